@@ -1,0 +1,94 @@
+#include "can/channel/input.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace executor::can {
+namespace {
+
+/// The first instant at which `limit` is exceeded: a frame that comes exactly on time still counts.
+Time just_after(Time start, Duration limit) noexcept {
+    return limit == Duration::zero() ? never : start + limit + Duration{1};
+}
+
+}  // namespace
+
+void Input::start(Time now) noexcept {
+    if (config_.timeout > Duration::zero()) timeout_due_ = just_after(now, std::max(config_.timeout, grace));
+}
+
+bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
+    if (frame.length < config_.length) {
+        counters_.too_short.add();
+        return false;
+    }
+    std::optional<std::uint64_t> counter;
+    if (config_.counter) counter = detail::read_raw(frame.data.data(), *config_.counter);
+    const bool same_scan = scan_ != nullptr && (counter ? counter == counter_ : !present_[index]);
+    if (same_scan ? present_[index] : counter && counter == ended_counter_) {
+        counters_.repeated.add();
+        return false;
+    }
+    bool committed = false;
+    if (!same_scan) {
+        committed = scan_ != nullptr && abandon_scan();
+        begin_scan(frame.time, counter);
+    }
+    config_.decode(frame, scan_->payload, index);
+    present_[index] = true;
+    last_frame_ = frame.time;
+    if (--missing_ > 0) return committed;
+
+    std::ranges::fill(scan_->origins, read);
+    end_scan();
+    counters_.complete.add();
+    timeout_due_ = just_after(last_frame_, config_.timeout);
+    topic_.commit({.first_frame = first_frame_, .last_frame = last_frame_, .committed = read, .valid = true});
+    return true;
+}
+
+bool Input::expire(Time time) noexcept {
+    const bool abandoned = scan_due_ <= time && abandon_scan();
+    if (timeout_due_ > time) return abandoned;
+    counters_.timeouts.add();
+    const Time silent_since = std::exchange(timeout_due_, never);
+    if (scan_ == nullptr) {
+        commit_invalid(silent_since, silent_since);
+    } else if (config_.drop_incomplete) {
+        // The topic has one draft, which the invalid sample needs.
+        abandon_scan();
+        commit_invalid(silent_since, silent_since);
+    } else {
+        abandon_scan();
+    }
+    return true;
+}
+
+void Input::begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept {
+    scan_ = &topic_.draft();
+    std::fill(present_.begin(), present_.end(), false);
+    missing_ = present_.size();
+    counter_ = counter;
+    first_frame_ = first_frame;
+    scan_due_ = just_after(first_frame, config_.within);
+}
+
+void Input::end_scan() noexcept {
+    scan_ = nullptr;
+    scan_due_ = never;
+    ended_counter_ = counter_;
+}
+
+bool Input::abandon_scan() noexcept {
+    end_scan();
+    counters_.incomplete.add();
+    if (!config_.drop_incomplete) commit_invalid(first_frame_, last_frame_);
+    return !config_.drop_incomplete;
+}
+
+void Input::commit_invalid(Time first_frame, Time last_frame) noexcept {
+    std::ranges::fill(topic_.draft().origins, never);
+    topic_.commit({.first_frame = first_frame, .last_frame = last_frame, .committed = clock_.now(), .valid = false});
+}
+
+}  // namespace executor::can

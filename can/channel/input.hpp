@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <executor/channel/detail/config.hpp>
+
+#include "src/core/clock.hpp"
+#include "src/ipc/topic.hpp"
+#include "src/monitor/counter.hpp"
+
+namespace executor::can {
+
+struct InputCounters {
+    monitor::Counter complete;    ///< valid samples
+    monitor::Counter incomplete;  ///< scans that ended with frames missing
+    monitor::Counter timeouts;
+    monitor::Counter too_short;  ///< frames
+    monitor::Counter repeated;   ///< frames that their scan already had, or that came after it was over
+};
+
+/// Turns the frames of one scan, or of one message, into samples. It judges by the frames' times of arrival, so a
+/// late wake-up causes no timeout. Threads: the channel's. Realtime: safe, but for the constructor.
+class Input {
+public:
+    /// No timeout is reported in the first second, while the other nodes start.
+    static constexpr Duration grace = std::chrono::seconds{1};
+
+    Input(const detail::InputConfig& config, ipc::Topic& topic, const Clock& clock)
+        : config_{config}, topic_{topic}, clock_{clock}, present_(config.messages.size()) {}
+
+    void start(Time now) noexcept;
+
+    /// Takes the frame of message `index`, read from the bus at `read`. Returns whether a sample was committed.
+    bool accept(const Frame& frame, std::size_t index, Time read) noexcept;
+
+    /// Ends what was due by `time`. Returns whether a sample was committed.
+    bool expire(Time time) noexcept;
+
+    [[nodiscard]] Time due() const noexcept { return std::min(scan_due_, timeout_due_); }
+    [[nodiscard]] const detail::InputConfig& config() const noexcept { return config_; }
+    /// Threads: any.
+    [[nodiscard]] const InputCounters& counters() const noexcept { return counters_; }
+
+private:
+    void begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept;
+    void end_scan() noexcept;
+    bool abandon_scan() noexcept;
+    void commit_invalid(Time first_frame, Time last_frame) noexcept;
+
+    const detail::InputConfig& config_;
+    ipc::Topic& topic_;
+    const Clock& clock_;
+    ipc::Slot* scan_ = nullptr;  // null between scans
+    std::vector<bool> present_;
+    std::size_t missing_ = 0;
+    std::optional<std::uint64_t> counter_;
+    std::optional<std::uint64_t> ended_counter_;
+    Time first_frame_{};
+    Time last_frame_{};
+    Time scan_due_ = never;
+    Time timeout_due_ = never;
+    InputCounters counters_;
+};
+
+}  // namespace executor::can

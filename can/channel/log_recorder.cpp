@@ -1,0 +1,78 @@
+#include "can/channel/log_recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "src/core/file.hpp"
+
+namespace executor::can {
+
+using namespace std::chrono_literals;
+
+Result<std::unique_ptr<LogRecorder>> LogRecorder::create(const Clock& clock, std::filesystem::path all,
+                                                         std::filesystem::path sent) {
+    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock}};
+    if (!all.empty()) recorder->logs_.push_back({std::move(all), false});
+    if (!sent.empty()) recorder->logs_.push_back({std::move(sent), true});
+    for (const Log& log : recorder->logs_) {
+        EXECUTOR_TRY(check_log_format(log.path));
+        EXECUTOR_TRY(check_writable(log.path));
+    }
+    return recorder;
+}
+
+Tap* LogRecorder::tap(std::string interface, Direction direction) {
+    if (direction == Direction::received && std::ranges::all_of(logs_, &Log::sent_only)) return nullptr;
+    return &sources_.emplace_back(std::move(interface), direction).tap;
+}
+
+Result<void> LogRecorder::open_files() {
+    for (Log& log : logs_) {
+        auto writer = LogWriter::create(log.path);
+        EXECUTOR_TRY(writer);
+        log.writer = std::move(*writer);
+    }
+    return {};
+}
+
+Time LogRecorder::step() noexcept {
+    // The newest frames are held back, since another channel may yet deliver an older one.
+    const Time now = clock_.now();
+    write_until(now - 50ms);
+    return now + 20ms;
+}
+
+void LogRecorder::write_until(Time time) {
+    for (Source& source : sources_) {
+        while (const auto frame = source.tap.frames.try_pop()) pending_.push_back({*frame, &source});
+    }
+    std::ranges::stable_sort(pending_, {}, [](const Pending& entry) { return entry.frame.time; });
+    const auto ripe = std::ranges::find_if(pending_, [&](const Pending& entry) { return entry.frame.time > time; });
+    for (Log& log : logs_) {
+        if (!log.writer) continue;
+        for (const Pending& pending : std::span{pending_.begin(), ripe}) {
+            if (log.sent_only && pending.source->direction != Direction::sent) continue;
+            LogEntry entry{pending.source->interface, pending.frame};
+            entry.frame.time = std::chrono::round<std::chrono::microseconds>(timeline_.to_log(entry.frame.time));
+            log.writer->append(entry);
+        }
+        if (auto flushed = log.writer->flush(); !flushed) {
+            outcome_ = std::move(flushed);
+            log.writer.reset();
+        }
+    }
+    pending_.erase(pending_.begin(), ripe);
+}
+
+Result<void> LogRecorder::finish() {
+    write_until(never);
+    EXECUTOR_TRY(outcome_);
+    std::uint64_t lost = 0;
+    for (const Source& source : sources_) lost += source.tap.lost.value();
+    if (lost == 0) return {};
+    return Error{fmt::format("{} frames are missing from the recording, which could not keep up", lost),
+                 "record to a faster disk, or replay at a lower --speed"};
+}
+
+}  // namespace executor::can

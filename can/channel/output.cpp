@@ -1,0 +1,82 @@
+#include "can/channel/output.hpp"
+
+#include <algorithm>
+
+namespace executor::can {
+
+void Output::start(Time now) noexcept {
+    if (config_.period > Duration::zero()) period_due_ = now;
+    changed_.store(config_.on_write && config_.substitute, std::memory_order_relaxed);
+}
+
+const Frame* Output::poll(Time now) noexcept {
+    if (!stopped_) take_write();
+    if (expires_ <= now) replace(nullptr);
+    if (send_due() > now) return nullptr;
+    if (value_ != nullptr) return reinterpret_cast<const Frame*>(value_->payload);
+    if (config_.substitute) return &*config_.substitute;
+    changed_.store(false, std::memory_order_relaxed);
+    advance_period(now);
+    return nullptr;
+}
+
+void Output::take_write() noexcept {
+    ipc::Slot* write = writes_.take();
+    if (write == nullptr) return;
+    if (write->stamp.valid) return replace(write);
+    write->release();
+    replace(nullptr);
+}
+
+void Output::replace(ipc::Slot* value) noexcept {
+    if (unsent_ && config_.on_write) counters_.superseded.add();
+    if (value_ != nullptr) value_->release();
+    value_ = value;
+    unsent_ = value != nullptr;
+    changed_.store(config_.on_write, std::memory_order_relaxed);
+    expires_ =
+        value != nullptr && config_.max_age > Duration::zero() ? value->stamp.committed + config_.max_age : never;
+}
+
+void Output::settle(Time now, bool sent) noexcept {
+    (sent ? counters_.sent : counters_.failed).add();
+    if (sent && value_ == nullptr) counters_.substitutes.add();
+    if (sent && unsent_) {
+        for (const std::size_t chain : config_.chains) chains_[chain].arrive(value_->origins[chain], now);
+    }
+    unsent_ = false;
+    gap_ends_ = now + config_.min_gap;
+    // A write restarts the period, which then only fills silences. Otherwise the phase is kept.
+    if (changed_.exchange(false, std::memory_order_relaxed) && period_due_ != never) period_due_ = now;
+    advance_period(now);
+}
+
+void Output::advance_period(Time now) noexcept {
+    if (period_due_ > now) return;
+    const auto missed = (now - period_due_) / config_.period;
+    if (value_ != nullptr || config_.substitute) counters_.missed_periods.add(static_cast<std::uint64_t>(missed));
+    period_due_ += (missed + 1) * config_.period;
+}
+
+void Output::stop() noexcept {
+    if (!stopped_) take_write();
+    stopped_ = true;
+    replace(nullptr);
+    changed_.store(config_.substitute.has_value(), std::memory_order_relaxed);
+    period_due_ = never;
+    gap_ends_ = {};
+}
+
+Time Output::send_due() const noexcept {
+    return changed_.load(std::memory_order_relaxed) ? gap_ends_ : std::max(period_due_, gap_ends_);
+}
+
+bool Output::has_unsent_change() const noexcept {
+    return changed_.load(std::memory_order_relaxed) || (config_.on_write && !stopped_ && !writes_.empty());
+}
+
+std::uint64_t Output::superseded() const noexcept {
+    return counters_.superseded.value() + (config_.on_write ? writes_.dropped() : 0);
+}
+
+}  // namespace executor::can

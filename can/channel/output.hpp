@@ -1,0 +1,67 @@
+#pragma once
+
+#include <span>
+
+#include <executor/channel/detail/config.hpp>
+
+#include "src/core/clock.hpp"
+#include "src/ipc/topic.hpp"
+#include "src/monitor/chain.hpp"
+#include "src/monitor/counter.hpp"
+
+namespace executor::can {
+
+struct OutputCounters {
+    monitor::Counter sent;  ///< substitutes included
+    monitor::Counter substitutes;
+    monitor::Counter superseded;  ///< on-write values that were replaced, or grew too old, before they could leave
+    monitor::Counter failed;      ///< frames that the bus refused for good
+    monitor::Counter missed_periods;
+};
+
+/// What one transmitted message should say, and when. Threads: one at a time, unless noted. Realtime: safe.
+class Output {
+public:
+    Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains) noexcept
+        : config_{config}, writes_{writes}, chains_{chains} {}
+
+    void start(Time now) noexcept;
+
+    /// Takes in the latest write and its age. Returns the frame to send now, or null.
+    [[nodiscard]] const Frame* poll(Time now) noexcept;
+
+    /// The frame from poll() went to the bus at `now`, or was lost.
+    void settle(Time now, bool sent) noexcept;
+
+    /// From now on the only frame due is the substitute, once and at once.
+    void stop() noexcept;
+
+    /// When poll() may next have a frame.
+    [[nodiscard]] Time due() const noexcept { return std::min(send_due(), expires_); }
+
+    /// Threads: any.
+    [[nodiscard]] bool has_unsent_change() const noexcept;
+    [[nodiscard]] std::uint64_t superseded() const noexcept;
+    [[nodiscard]] const OutputCounters& counters() const noexcept { return counters_; }
+    [[nodiscard]] const detail::OutputConfig& config() const noexcept { return config_; }
+
+private:
+    void take_write() noexcept;
+    void replace(ipc::Slot* value) noexcept;
+    void advance_period(Time now) noexcept;
+    [[nodiscard]] Time send_due() const noexcept;
+
+    const detail::OutputConfig& config_;
+    ipc::Subscription& writes_;
+    std::span<monitor::Chain> chains_;
+    ipc::Slot* value_ = nullptr;        // null: the substitute, or silence
+    bool unsent_ = false;               // the value has not left yet
+    std::atomic<bool> changed_{false};  // to be sent without waiting for the period
+    Time period_due_ = never;
+    Time gap_ends_{};
+    Time expires_ = never;
+    bool stopped_ = false;
+    OutputCounters counters_;
+};
+
+}  // namespace executor::can

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <vector>
+
+#include "can/channel/bus.hpp"
+#include "can/channel/input.hpp"
+#include "can/channel/tap.hpp"
+#include "src/core/runnable.hpp"
+
+namespace executor::can {
+
+/// The receiving half of a channel: reads its bus, and hands each frame to the input that lists it.
+/// Threads: set-up, then the channel's, unless noted. Realtime: step() is safe.
+class Receiver final : public IRunnable {
+public:
+    /// `tap` may be null.
+    Receiver(IBus& bus, const Clock& clock, Tap* tap) noexcept : bus_{bus}, clock_{clock}, tap_{tap} {}
+
+    void add(const detail::InputConfig& config, ipc::Topic& topic);
+    void start(Time now) noexcept;
+
+    /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
+    Time step() noexcept override;
+
+    /// Reads no more frames, and reports no more timeouts. Threads: any.
+    void close() noexcept { closed_.store(true, std::memory_order_relaxed); }
+
+    /// Threads: any.
+    [[nodiscard]] std::uint64_t received() const noexcept { return received_.value(); }
+    [[nodiscard]] std::uint64_t error_frames() const noexcept { return error_frames_.value(); }
+    /// Whether frames were read from the bus that have not yet been dealt with.
+    [[nodiscard]] bool busy() const noexcept { return busy_.load(std::memory_order_acquire); }
+    [[nodiscard]] const std::deque<Input>& inputs() const noexcept { return inputs_; }
+
+    /// Frames that were read but not dealt with. Threads: any, once the channel has stopped.
+    [[nodiscard]] std::size_t backlog() const noexcept { return count_ - next_; }
+
+private:
+    struct Route {
+        std::uint32_t key;
+        Input* input;
+        std::size_t index;
+    };
+
+    Time handle_batch(Time now) noexcept;
+    bool route(const Frame& frame) noexcept;
+    bool expire(Time time) noexcept;
+
+    IBus& bus_;
+    const Clock& clock_;
+    Tap* tap_;
+    std::deque<Input> inputs_;
+    std::vector<Route> routes_;  // sorted by key
+    std::array<Frame, 16> batch_{};
+    std::size_t count_ = 0;
+    std::size_t next_ = 0;
+    Time read_{};
+    Time earliest_due_ = never;  // never later than any input's, and put right when it comes
+    std::atomic<bool> busy_{false};
+    std::atomic<bool> closed_{false};
+    monitor::Counter received_;
+    monitor::Counter error_frames_;
+};
+
+}  // namespace executor::can

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "can/channel/bus.hpp"
+#include "can/channel/output.hpp"
+#include "can/channel/tap.hpp"
+#include "src/core/runnable.hpp"
+
+namespace executor::can {
+
+/// The sending half of a channel: hands due frames to the bus in arbitration order. A realtime writer does this on
+/// its own thread if no one else is at it, which saves a wake-up. No one ever waits for a turn.
+class Transmitter final : public IRunnable, private IWaker {
+public:
+    /// `channel` wakes the thread that steps this object. `tap` may be null.
+    Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap) noexcept
+        : bus_{bus}, clock_{clock}, channel_{channel}, tap_{tap} {}
+
+    /// A writer that is not realtime only wakes the channel, since it could be preempted while it has the turn.
+    /// Threads: set-up.
+    void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
+             bool realtime_writer);
+    void start(Time now) noexcept;
+
+    /// Threads: the channel's. Realtime: safe, O(messages).
+    Time step() noexcept override;
+
+    /// Sends every substitute, waiting a short while for a busy bus. Threads: any, once the others have stopped.
+    void stop() noexcept;
+
+    /// Threads: any.
+    [[nodiscard]] bool busy() const noexcept;
+    [[nodiscard]] std::span<const std::unique_ptr<Output>> outputs() const noexcept { return outputs_; }
+
+private:
+    void wake() noexcept override;
+    bool take_turn() noexcept;
+    bool end_turn() noexcept;
+    Time drain() noexcept;
+    bool send(Output& output, const Frame& frame) noexcept;
+
+    IBus& bus_;
+    const Clock& clock_;
+    IWaker& channel_;
+    Tap* tap_;
+    std::vector<std::unique_ptr<Output>> outputs_;  // in arbitration order
+    std::atomic<unsigned> claims_{0};               // the first claim has the turn
+    Time channel_due_ = never;                      // when the channel will step by itself
+    Duration retry_{};
+};
+
+}  // namespace executor::can

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <executor/codec/detail/signal.hpp>
+#include <executor/core/time.hpp>
+
+/// The content of a DBC file. Threads: any. Realtime: unsafe.
+namespace executor::can::dbc {
+
+struct Flaw {
+    int line = 0;
+    std::string message;
+};
+
+struct Range {
+    std::uint64_t first = 0;
+    std::uint64_t last = 0;
+};
+
+struct Choice {
+    std::int64_t raw = 0;
+    std::string label;
+};
+
+struct Signal {
+    std::string name;
+    detail::SignalLayout layout{};
+    std::string unit{};
+    int line = 0;
+    bool is_multiplexor = false;
+    std::vector<Range> selected_by{};          ///< the multiplexor's raw values for which it is present; empty: always
+    std::optional<std::size_t> multiplexor{};  ///< index in the message
+    double start_raw = 0;
+    std::vector<Choice> choices{};
+};
+
+struct Message {
+    std::string name;
+    std::uint32_t id = 0;
+    bool extended = false;
+    bool fd = false;
+    bool bit_rate_switch = false;
+    unsigned length = 0;
+    int line = 0;
+    Duration cycle_time{};
+    std::vector<Signal> signals{};
+    std::vector<Flaw> flaws{};  ///< what makes this message unusable; the others are unaffected
+
+    [[nodiscard]] const Signal* find(std::string_view signal) const noexcept;
+    /// Whether the multiplexors in `data` select `signal`.
+    [[nodiscard]] bool carries(const Signal& signal, const std::uint8_t* data) const noexcept;
+};
+
+struct Database {
+    std::vector<Message> messages;
+    std::vector<Flaw> flaws;  ///< lines that were not understood and belong to no message
+
+    [[nodiscard]] const Message* find(std::string_view message) const noexcept;
+};
+
+/// Reads what it can and notes the rest as flaws, for the caller to weigh by what it uses.
+[[nodiscard]] Database parse(std::string_view text);
+
+}  // namespace executor::can::dbc

@@ -1,0 +1,41 @@
+function(executor_require package debian_name)
+    if(NOT ${package}_FOUND)
+        message(FATAL_ERROR "${package} was not found. Install ${debian_name}, or run tools/install-packages.")
+    endif()
+endfunction()
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+find_package(fmt 8 QUIET)
+executor_require(fmt libfmt-dev)
+find_package(yaml-cpp QUIET)
+executor_require(yaml-cpp libyaml-cpp-dev)
+find_package(CLI11 2 QUIET)
+executor_require(CLI11 libcli11-dev)
+find_package(nlohmann_json 3.9 QUIET)
+executor_require(nlohmann_json nlohmann-json3-dev)
+
+find_package(iceoryx_posh QUIET)
+if(NOT iceoryx_posh_FOUND OR NOT iceoryx_posh_VERSION MATCHES "^2\\.0\\.")
+    message(FATAL_ERROR
+        "iceoryx 2.0 was not found. Debian 12 and Ubuntu 24.04 have it as libiceoryx-posh-dev. Ubuntu 22.04 has only "
+        "1.x: there, build iceoryx 2.0 or install ROS 2 Humble's, and add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+
+set(EXECUTOR_HAS_CUDA OFF)
+if(EXECUTOR_ENABLE_GPU AND EXECUTOR_ENABLE_CUDA)
+    find_package(CUDAToolkit 12 QUIET)
+    if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)
+        set(EXECUTOR_HAS_CUDA ON)
+    endif()
+endif()
+
+set(EXECUTOR_HAS_OPENCL OFF)
+if(EXECUTOR_ENABLE_GPU AND EXECUTOR_ENABLE_OPENCL)
+    find_path(EXECUTOR_OPENCL_INCLUDE_DIR CL/cl.h)
+    if(EXECUTOR_OPENCL_INCLUDE_DIR)
+        set(EXECUTOR_HAS_OPENCL ON)
+    endif()
+endif()
+
+message(STATUS "executor: CUDA backend ${EXECUTOR_HAS_CUDA}, OpenCL backend ${EXECUTOR_HAS_OPENCL}")

@@ -1,0 +1,41 @@
+# How this project's own libraries and programs are built.
+
+function(executor_set_options target)
+    target_compile_features(${target} PUBLIC cxx_std_20)
+    set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+    if(EXECUTOR_STRICT)
+        target_compile_options(${target} PRIVATE
+            -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
+            -Woverloaded-virtual -Wdouble-promotion -Wformat=2 -Wimplicit-fallthrough -Werror
+            # GCC 12 sees overlapping copies in std::string's operator+ that are not there.
+            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+    endif()
+endfunction()
+
+# For code whose speed no one notices, since it is most of a first build's time.
+function(executor_compile_quickly target)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
+# executor_add_module(<name> [INTERNAL] <sources>...): the library executor_<name>, installed unless INTERNAL.
+# Private headers are included by their path from the project's root.
+function(executor_add_module name)
+    cmake_parse_arguments(PARSE_ARGV 1 module "INTERNAL" "" "")
+    add_library(executor_${name} STATIC ${module_UNPARSED_ARGUMENTS})
+    executor_set_options(executor_${name})
+    target_include_directories(executor_${name} PUBLIC
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+    if(module_INTERNAL)
+        executor_compile_quickly(executor_${name})
+    else()
+        set_target_properties(executor_${name} PROPERTIES EXPORT_NAME detail_${name})
+        install(TARGETS executor_${name} EXPORT executor)
+    endif()
+endfunction()
+
+# executor_add_program(<name> <folder under the build tree> <sources>...)
+function(executor_add_program name folder)
+    add_executable(${name} ${ARGN})
+    executor_set_options(${name})
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+endfunction()

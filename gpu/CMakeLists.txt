@@ -1,0 +1,18 @@
+executor_add_module(gpu backends.cpp gpu.cpp memory_pool.cpp stage.cpp host/host_device.cpp)
+target_link_libraries(executor_gpu PUBLIC executor_rt)
+
+if(EXECUTOR_HAS_CUDA)
+    target_sources(executor_gpu PRIVATE cuda/cuda_device.cpp cuda/cuda_queue.cpp)
+    _executor_add_cuda_source(executor_gpu cuda/gate.cu)
+    target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_CUDA)
+    # The static runtime looks for the driver only when it is first used.
+    target_link_libraries(executor_gpu PUBLIC CUDA::cudart_static)
+endif()
+
+if(EXECUTOR_HAS_OPENCL)
+    target_sources(executor_gpu PRIVATE
+        opencl/opencl_api.cpp opencl/opencl_device.cpp opencl/opencl_queue.cpp opencl/stage_source.cpp)
+    target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_OPENCL)
+    target_include_directories(executor_gpu SYSTEM PRIVATE ${EXECUTOR_OPENCL_INCLUDE_DIR})
+    target_link_libraries(executor_gpu PRIVATE ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <cstdint>
+
+#include "gpu/mailbox.hpp"
+
+/// The first and the last kernel of every pass. Threads: the GPU's. Realtime: calls the driver.
+namespace executor::gpu::cuda {
+
+struct GatePort {
+    void* shadow;  ///< device memory that takes the copy, or stands in for the sample in an empty pass; may be null
+    std::uint32_t copied_bytes;  ///< 0: kernels use the sample in place
+};
+
+struct Gate {
+    Mailbox* mailbox;
+    detail::Pass* pass;
+    std::uint32_t port_count;
+    GatePort ports[detail::max_ports];  // NOLINT(*-avoid-c-arrays)
+};
+
+/// An input up to this size is copied by the gate, in one read by each of its threads.
+inline constexpr std::uint32_t gate_copy_limit = 4096;
+
+cudaError_t enqueue_gate(const Gate& gate, cudaStream_t stream);
+cudaError_t enqueue_completion(const Gate& gate, cudaStream_t stream);
+
+}  // namespace executor::gpu::cuda

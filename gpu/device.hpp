@@ -1,0 +1,86 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <executor/gpu/detail/plan.hpp>
+
+#include "gpu/mailbox.hpp"
+#include "gpu/memory_pool.hpp"
+#include "src/core/result.hpp"
+#include "src/core/runnable.hpp"
+#include "src/rt/thread.hpp"
+
+/// What a backend adds: only its own calls. Realtime: unsafe, unless noted.
+namespace executor::gpu {
+
+struct PortShape {
+    std::size_t size = 0;
+    bool is_input = false;
+};
+
+/// A stage, as a backend gets it. It outlives the queue made from it.
+struct StagePlan {
+    std::string name;
+    std::vector<PortShape> ports;
+    bool armed = false;
+    IWaker* on_completion = nullptr;  ///< for a backend that can tell without being asked
+    detail::Steps steps{};
+    detail::Pass* pass = nullptr;  ///< a device address
+    Mailbox* mailbox = nullptr;
+};
+
+/// Runs the passes of one stage, in order. A pass waits at the gate, runs the steps, and completes.
+/// Destruction waits for the passes that are left, so cancel every mailbox first.
+class IQueue {
+public:
+    virtual ~IQueue() = default;
+
+    /// Adds one pass. Threads: the GPU's.
+    virtual Result<void> enqueue() = 0;
+
+    /// Fails if the device will never complete what is queued. Threads: the GPU's.
+    virtual Result<void> check() = 0;
+
+    /// Follows each write to the doorbell, for a device that sleeps. Threads: any. Realtime: safe.
+    virtual void on_doorbell() noexcept {}
+};
+
+struct DeviceTraits {
+    std::string name;
+    std::uint64_t pool_address = 0;
+    bool can_arm = false;
+    bool signals_completion = false;
+};
+
+/// Threads: set-up.
+class IDevice {
+public:
+    virtual ~IDevice() = default;
+
+    [[nodiscard]] virtual DeviceTraits traits() const = 0;
+
+    /// Lets kernels use whole pages of host memory until the device goes. Returns their address in a doorbell.
+    virtual Result<std::uint64_t> map(std::span<std::byte> pages) {
+        return reinterpret_cast<std::uint64_t>(pages.data());
+    }
+
+    /// Does all that a first run would be slow at.
+    virtual Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) = 0;
+};
+
+struct DeviceOptions {
+    int index = 0;
+    std::size_t pool_size = 0;  ///< taken and zeroed when the device opens
+    std::string_view opencl_source{};
+    /// Sets priority and core for each thread that plays the device.
+    std::function<Result<void>(rt::Thread&)> place_thread{};
+};
+
+}  // namespace executor::gpu

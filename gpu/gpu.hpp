@@ -1,0 +1,55 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gpu/stage.hpp"
+#include "src/core/memory.hpp"
+
+namespace executor::gpu {
+
+using StageFactory = std::function<std::unique_ptr<detail::IStageCode>(Setup&)>;
+
+/// One device with its memory pool and its stages. Threads: set-up. Realtime: unsafe.
+class Gpu {
+public:
+    [[nodiscard]] static Result<std::unique_ptr<Gpu>> open(GpuBackend backend, const DeviceOptions& options);
+    Gpu(const Gpu&) = delete;
+    Gpu& operator=(const Gpu&) = delete;
+    ~Gpu();
+
+    /// Lets stages work in place on these pages, which must outlive this object.
+    Result<void> map(std::span<std::byte> pages);
+
+    /// Constructs and records the user's stage, and loads it. `plan` needs its name, ports, dispatch and waker; a
+    /// backend that cannot arm launches instead. Add every stage before the first is topped up, because loading
+    /// would wait for that gate. What the user's code throws passes through.
+    [[nodiscard]] Result<Stage*> add_stage(StagePlan plan, const StageFactory& factory);
+
+    /// Releases the gates. With several GPUs, cancel them all before any goes: freeing waits for every gate.
+    void cancel() noexcept;
+
+    [[nodiscard]] GpuBackend backend() const noexcept { return backend_; }
+    [[nodiscard]] const DeviceTraits& traits() const noexcept { return traits_; }
+    [[nodiscard]] std::size_t pool_used() const noexcept { return pool_.used(); }
+
+private:
+    Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, std::size_t pool_size)
+        : backend_{backend},
+          device_{std::move(device)},
+          traits_{device_->traits()},
+          pool_{traits_.pool_address, pool_size} {}
+
+    GpuBackend backend_;
+    std::deque<Pages> mailboxes_;
+    std::unique_ptr<IDevice> device_;
+    DeviceTraits traits_;
+    detail::MemoryPool pool_;
+    std::vector<Mapping> mappings_;
+    std::deque<Stage> stages_;
+};
+
+}  // namespace executor::gpu

@@ -1,0 +1,75 @@
+#pragma once
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+#include <memory>
+#include <string_view>
+#include <type_traits>
+
+#include "src/core/result.hpp"
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXECUTOR_OPENCL_FUNCTIONS(X) \
+    X(clGetPlatformIDs)              \
+    X(clGetDeviceIDs)                \
+    X(clGetDeviceInfo)               \
+    X(clCreateContext)               \
+    X(clReleaseContext)              \
+    X(clCreateCommandQueue)          \
+    X(clReleaseCommandQueue)         \
+    X(clCreateBuffer)                \
+    X(clReleaseMemObject)            \
+    X(clCreateProgramWithSource)     \
+    X(clBuildProgram)                \
+    X(clGetProgramBuildInfo)         \
+    X(clReleaseProgram)              \
+    X(clCreateKernel)                \
+    X(clReleaseKernel)               \
+    X(clSetKernelArg)                \
+    X(clEnqueueFillBuffer)           \
+    X(clEnqueueWriteBuffer)          \
+    X(clEnqueueReadBuffer)           \
+    X(clEnqueueNDRangeKernel)        \
+    X(clEnqueueMarkerWithWaitList)   \
+    X(clSetEventCallback)            \
+    X(clReleaseEvent)                \
+    X(clFlush)                       \
+    X(clFinish)
+
+/// OpenCL, loaded at run time so that a program starts where there is none. Threads: any. Realtime: unsafe.
+namespace executor::gpu::opencl {
+
+struct Api {
+#define EXECUTOR_OPENCL_MEMBER(name) decltype(&::name) name = nullptr;
+    EXECUTOR_OPENCL_FUNCTIONS(EXECUTOR_OPENCL_MEMBER)
+#undef EXECUTOR_OPENCL_MEMBER
+};
+// NOLINTEND(bugprone-macro-parentheses)
+
+Result<void> load_api();
+
+/// Needs a successful load_api().
+[[nodiscard]] const Api& api();
+
+Result<void> checked(cl_int code, std::string_view action);
+
+template <auto Release>
+struct Releaser {
+    template <class Handle>
+    void operator()(Handle handle) const noexcept {
+        (api().*Release)(handle);
+    }
+};
+
+template <class Handle, auto Release>
+using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<Release>>;
+
+using Context = Owned<cl_context, &Api::clReleaseContext>;
+using CommandQueue = Owned<cl_command_queue, &Api::clReleaseCommandQueue>;
+using Memory = Owned<cl_mem, &Api::clReleaseMemObject>;
+using Program = Owned<cl_program, &Api::clReleaseProgram>;
+using Kernel = Owned<cl_kernel, &Api::clReleaseKernel>;
+using Event = Owned<cl_event, &Api::clReleaseEvent>;
+
+}  // namespace executor::gpu::opencl

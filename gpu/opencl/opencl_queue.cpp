@@ -1,0 +1,156 @@
+#include "gpu/opencl/opencl_queue.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <atomic>
+#include <thread>
+#include <vector>
+
+#include "gpu/opencl/stage_source.hpp"
+#include "src/core/text.hpp"
+
+namespace executor::gpu::opencl {
+namespace {
+
+/// OpenCL has no gate: a pass is enqueued after the doorbell, and copies its samples through the pool.
+class OpenClQueue final : public IQueue {
+public:
+    OpenClQueue(const Target& target, const StagePlan& plan) : target_{target}, plan_{plan} {}
+    ~OpenClQueue() override {
+        if (queue_) api().clFinish(queue_.get());
+        // clFinish does not wait for callbacks.
+        while (callbacks_.load(std::memory_order_acquire) != 0)
+            std::this_thread::sleep_for(std::chrono::microseconds{100});
+    }
+
+    Result<void> load(std::string_view source, detail::MemoryPool& pool) {
+        for (const PortShape& port : plan_.ports) {
+            const auto offset = pool.allocate(port.size);
+            EXECUTOR_TRY(offset);
+            offsets_.push_back(*offset);
+        }
+        cl_int code = CL_SUCCESS;
+        queue_.reset(api().clCreateCommandQueue(target_.context, target_.device, 0, &code));
+        EXECUTOR_TRY(checked(code, "create a queue"));
+        EXECUTOR_TRY(build(stage_source(source, plan_.steps)));
+        for (const auto& step : plan_.steps) EXECUTOR_TRY(add_kernel(std::get<detail::KernelStep>(step)));
+        // A driver may compile again for each global size, so run every step once, doing nothing.
+        EXECUTOR_TRY(set_live(0));
+        EXECUTOR_TRY(enqueue_kernels());
+        EXECUTOR_TRY(checked(api().clFinish(queue_.get()), "warm the stage up"));
+        return set_live(1);
+    }
+
+    Result<void> enqueue() override {
+        EXECUTOR_TRY(copy_ports(true));
+        EXECUTOR_TRY(enqueue_kernels());
+        EXECUTOR_TRY(copy_ports(false));
+        cl_event marker = nullptr;
+        EXECUTOR_TRY(checked(api().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &marker), "enqueue a marker"));
+        const Event owner{marker};
+        callbacks_.fetch_add(1, std::memory_order_acq_rel);
+        const cl_int code = api().clSetEventCallback(marker, CL_COMPLETE, on_marker, this);
+        if (code != CL_SUCCESS) callbacks_.fetch_sub(1, std::memory_order_relaxed);
+        EXECUTOR_TRY(checked(code, "watch the marker"));
+        return checked(api().clFlush(queue_.get()), "flush the queue");
+    }
+
+    Result<void> check() override { return checked(status_.load(std::memory_order_acquire), "run the stage"); }
+
+private:
+    static void CL_CALLBACK on_marker(cl_event /*marker*/, cl_int status, void* context) {
+        auto& self = *static_cast<OpenClQueue*>(context);
+        // The driver orders this call after enqueue(), but ThreadSanitizer cannot see inside it.
+        static_cast<void>(self.callbacks_.load(std::memory_order_acquire));
+        if (status == CL_COMPLETE) {
+            complete(*self.plan_.mailbox, self.pass_);
+        } else {
+            self.status_.store(status, std::memory_order_release);
+        }
+        self.plan_.on_completion->wake();
+        self.callbacks_.fetch_sub(1, std::memory_order_release);
+    }
+
+    Result<void> build(const std::string& source) {
+        const char* text = source.c_str();
+        cl_int code = CL_SUCCESS;
+        program_.reset(api().clCreateProgramWithSource(target_.context, 1, &text, nullptr, &code));
+        EXECUTOR_TRY(checked(code, "create a program"));
+        if (api().clBuildProgram(program_.get(), 1, &target_.device, "-w", nullptr, nullptr) == CL_SUCCESS) return {};
+        std::size_t size = 0;
+        api().clGetProgramBuildInfo(program_.get(), target_.device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
+        std::string log(size, '\0');
+        api().clGetProgramBuildInfo(program_.get(), target_.device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
+        return Error{fmt::format("the kernels of stage '{}' do not compile:\n{}", plan_.name,
+                                 trim(log.substr(0, log.find('\0')))),
+                     "keep kernels to what OpenCL C 1.2 has, in a file of SOURCES whose name ends in kernels.h"};
+    }
+
+    Result<void> add_kernel(const detail::KernelStep& step) {
+        cl_int code = CL_SUCCESS;
+        const std::string entry = fmt::format("executor_step_{}", kernels_.size());
+        cl_kernel kernel = kernels_.emplace_back(api().clCreateKernel(program_.get(), entry.c_str(), &code)).get();
+        EXECUTOR_TRY(checked(code, "create a kernel"));
+        EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 0, sizeof(cl_mem), &target_.pool), "pass the pool"));
+        for (cl_uint i = 0; i < step.types.size(); ++i) {
+            const std::int8_t port = step.launch.ports[i];
+            const std::uint64_t value = port < 0 ? step.launch.values[i] : offsets_[static_cast<std::uint8_t>(port)];
+            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 2 + i, step.types[i].size, &value), "pass an argument"));
+        }
+        return {};
+    }
+
+    Result<void> set_live(cl_uint live) {
+        for (const Kernel& kernel : kernels_) {
+            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel.get(), 1, sizeof live, &live), "pass an argument"));
+        }
+        return {};
+    }
+
+    Result<void> enqueue_kernels() {
+        for (std::size_t i = 0; i < kernels_.size(); ++i) {
+            const auto& size = std::get<detail::KernelStep>(plan_.steps[i]).launch.size;
+            const std::array<std::size_t, 3> global{size[0], size[1], size[2]};
+            EXECUTOR_TRY(checked(api().clEnqueueNDRangeKernel(queue_.get(), kernels_[i].get(), 3, nullptr,
+                                                              global.data(), nullptr, 0, nullptr, nullptr),
+                                 "launch a kernel"));
+        }
+        return {};
+    }
+
+    Result<void> copy_ports(bool inputs) {
+        for (std::size_t i = 0; i < plan_.ports.size(); ++i) {
+            if (plan_.ports[i].is_input != inputs) continue;
+            void* sample = address_in(load_acquire(plan_.mailbox->doorbell[1 + i]));
+            const auto copy = [&](auto function) {
+                return function(queue_.get(), target_.pool, CL_FALSE, offsets_[i], plan_.ports[i].size, sample, 0,
+                                nullptr, nullptr);
+            };
+            EXECUTOR_TRY(
+                checked(inputs ? copy(api().clEnqueueWriteBuffer) : copy(api().clEnqueueReadBuffer), "copy a sample"));
+        }
+        return {};
+    }
+
+    Target target_;
+    const StagePlan& plan_;
+    std::vector<std::uint64_t> offsets_;
+    CommandQueue queue_;
+    Program program_;
+    std::vector<Kernel> kernels_;
+    detail::Pass pass_{.live = 1, .served = 0, .retired = 0, .ports = {}};
+    std::atomic<int> callbacks_{0};
+    std::atomic<cl_int> status_{CL_SUCCESS};
+};
+
+}  // namespace
+
+Result<std::unique_ptr<IQueue>> load_queue(const Target& target, std::string_view source, const StagePlan& plan,
+                                           detail::MemoryPool& pool) {
+    auto queue = std::make_unique<OpenClQueue>(target, plan);
+    EXECUTOR_TRY(queue->load(source, pool));
+    return queue;
+}
+
+}  // namespace executor::gpu::opencl

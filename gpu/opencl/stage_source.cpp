@@ -1,0 +1,60 @@
+#include "gpu/opencl/stage_source.hpp"
+
+#include <fmt/format.h>
+
+namespace executor::gpu::opencl {
+namespace {
+
+// The OpenCL meaning of <executor/gpu/kernel.h>.
+constexpr std::string_view prelude = R"(
+#pragma OPENCL FP_CONTRACT OFF
+#ifdef cl_khr_fp64
+#pragma OPENCL EXTENSION cl_khr_fp64 : enable
+#endif
+#define EXECUTOR_IN(Type) __global const Type*
+#define EXECUTOR_OUT(Type) __global Type*
+#define EXECUTOR_BUFFER(Type) __global Type*
+#define EXECUTOR_X ((uint)get_global_id(0))
+#define EXECUTOR_Y ((uint)get_global_id(1))
+#define EXECUTOR_Z ((uint)get_global_id(2))
+#define EXECUTOR_SIZE_X ((uint)get_global_size(0))
+#define EXECUTOR_SIZE_Y ((uint)get_global_size(1))
+#define EXECUTOR_SIZE_Z ((uint)get_global_size(2))
+#define EXECUTOR_FUNCTION static inline
+#define EXECUTOR_KERNEL(name, ...) static inline void name##_body(__VA_ARGS__)
+#define executor_atomic_add(total, amount) ((void)atomic_add(total, (uint)(amount)))
+)";
+
+std::string type_name(detail::ArgumentType type) {
+    using Kind = detail::ArgumentType::Kind;
+    if (type.kind == Kind::floating) return type.size == 4 ? "float" : "double";
+    const std::string sign = type.kind == Kind::signed_integer ? "" : "u";
+    switch (type.size) {
+        case 1: return sign + "char";
+        case 2: return sign + "short";
+        case 4: return sign + "int";
+        default: return sign + "long";
+    }
+}
+
+}  // namespace
+
+std::string stage_source(std::string_view kernels, const detail::Steps& steps) {
+    std::string source = fmt::format("{}{}\n#line 1 \"entries\"\n", prelude, kernels);
+    for (std::size_t index = 0; index < steps.size(); ++index) {
+        const auto& step = std::get<detail::KernelStep>(steps[index]);
+        std::string parameters;
+        std::vector<std::string> arguments;
+        for (std::size_t i = 0; i < step.types.size(); ++i) {
+            const bool is_pointer = step.types[i].kind == detail::ArgumentType::Kind::pointer;
+            parameters += fmt::format(", {} a{}", type_name(step.types[i]), i);
+            arguments.push_back(is_pointer ? fmt::format("(__global void*)(pool + a{})", i) : fmt::format("a{}", i));
+        }
+        source += fmt::format(
+            "__kernel void executor_step_{}(__global char* pool, uint live{}) {{ if (live) {}_body({}); }}\n", index,
+            parameters, step.name, fmt::join(arguments, ", "));
+    }
+    return source;
+}
+
+}  // namespace executor::gpu::opencl

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+#include <utility>
+
+#include <executor/gpu/backend.hpp>
+#include <executor/gpu/detail/plan.hpp>
+
+struct CUstream_st;  // what cudaStream_t points to
+
+/// What a GPU stage's class sees. All of it is for start-up: the starting thread calls the class's constructor and
+/// record() once. Realtime: unsafe.
+namespace executor::gpu {
+
+namespace detail {
+class MemoryPool;
+struct Access;
+}  // namespace detail
+
+/// A view of memory in the GPU's pool, which lives as long as the system.
+template <class T>
+class Buffer {
+public:
+    Buffer() = default;
+
+    /// The device address, for native work. Meaningless on OpenCL.
+    [[nodiscard]] T* data() const noexcept { return reinterpret_cast<T*>(address_); }  // NOLINT(*-no-int-to-ptr)
+    [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+private:
+    friend class Setup;
+    friend class Recorder;
+    Buffer(std::uint64_t address, std::size_t size) noexcept : address_{address}, size_{size} {}
+
+    std::uint64_t address_ = 0;
+    std::size_t size_ = 0;
+};
+
+/// Stands for the current sample of a topic: Port<const T> for an input, Port<T> for an output.
+template <class T>
+class Port {
+    friend class Recorder;
+    friend struct detail::Access;
+    explicit Port(std::int8_t index) noexcept : index_{index} {}
+
+    std::int8_t index_;
+};
+
+/// How many items a kernel runs for. y and z go up to 65,535.
+struct Extent {
+    std::uint32_t x = 1;
+    std::uint32_t y = 1;
+    std::uint32_t z = 1;
+};
+
+class Setup {
+public:
+    /// Zero at the start; it keeps its content from one sample to the next. A full pool stops the start.
+    template <class T>
+    [[nodiscard]] Buffer<T> scratch(std::size_t count) {
+        static_assert(std::is_trivially_copyable_v<T>, "device memory holds plain data");
+        return {allocate(count, sizeof(T)), count};
+    }
+
+    [[nodiscard]] GpuBackend backend() const noexcept { return backend_; }
+
+private:
+    friend struct detail::Access;
+    Setup(detail::MemoryPool& pool, GpuBackend backend) noexcept : pool_{&pool}, backend_{backend} {}
+    std::uint64_t allocate(std::size_t count, std::size_t size);
+
+    detail::MemoryPool* pool_;
+    GpuBackend backend_;
+};
+
+/// Notes a stage's work. It is replayed for each sample, each step after the one before.
+class Recorder {
+public:
+    /// Each argument is a port, a buffer or a number, to match the kernel's parameters.
+    template <class... Parameters, class... Arguments>
+    void launch(const detail::Kernel<Parameters...>& kernel, Extent extent, const Arguments&... arguments) {
+        static_assert(sizeof...(Parameters) == sizeof...(Arguments), "the kernel takes another number of arguments");
+        detail::KernelStep step{kernel.name, kernel.run_on_host, {pass_, {extent.x, extent.y, extent.z}, {}, {}}, {}};
+        (bind<Parameters>(step, arguments), ...);
+        steps_->emplace_back(std::move(step));
+    }
+
+    /// Work for one backend. A callable that takes a cudaStream_t enqueues CUDA work on it, and one that takes nothing
+    /// runs on the host backend. It is kept until the system stops. Any other backend refuses the stage.
+    /// CUDA work also runs with no sample, on dummy ports, so it must carry nothing over from one run to the next.
+    template <class Work>
+    void native(Work work) {
+        if constexpr (std::is_invocable_v<Work>) {
+            steps_->emplace_back(detail::NativeStep{GpuBackend::HOST, [work](void*) mutable { work(); }});
+        } else {
+            const auto run = [work](void* stream) mutable { work(static_cast<CUstream_st*>(stream)); };
+            steps_->emplace_back(detail::NativeStep{GpuBackend::CUDA, run});
+        }
+    }
+
+    /// For native work: a fixed place in device memory that points to the port's sample while the stage runs.
+    template <class T>
+    [[nodiscard]] T* const* current(Port<T> port) const noexcept {
+        return reinterpret_cast<T* const*>(pass_->ports + port.index_);
+    }
+
+private:
+    friend struct detail::Access;
+    using Kind = detail::ArgumentType::Kind;
+    Recorder(detail::Steps& steps, const detail::Pass* pass) noexcept : steps_{&steps}, pass_{pass} {}
+
+    static void add(detail::KernelStep& step, detail::ArgumentType type, std::uint64_t value, std::int8_t port = -1) {
+        step.launch.values[step.types.size()] = value;
+        step.launch.ports[step.types.size()] = port;
+        step.types.push_back(type);
+    }
+
+    template <class Parameter, class T>
+    static void bind(detail::KernelStep& step, const Port<T>& port) {
+        static_assert(std::is_pointer_v<Parameter> && std::is_convertible_v<T*, Parameter>,
+                      "this port does not match the kernel's parameter");
+        add(step, {Kind::pointer, 8}, 0, port.index_);
+    }
+
+    template <class Parameter, class T>
+    static void bind(detail::KernelStep& step, const Buffer<T>& buffer) {
+        static_assert(std::is_pointer_v<Parameter> && std::is_convertible_v<T*, Parameter>,
+                      "this buffer does not match the kernel's parameter");
+        add(step, {Kind::pointer, 8}, buffer.address_);
+    }
+
+    template <class Parameter, class Number>
+    static void bind(detail::KernelStep& step, const Number& number) {
+        static_assert(std::is_arithmetic_v<Parameter> && std::is_arithmetic_v<Number> && sizeof(Parameter) <= 8,
+                      "a kernel's argument is a port, a buffer or a number, as its parameter is");
+        const auto value = static_cast<Parameter>(number);
+        std::uint64_t bytes = 0;
+        std::memcpy(&bytes, &value, sizeof value);
+        constexpr Kind integer = std::is_signed_v<Parameter> ? Kind::signed_integer : Kind::unsigned_integer;
+        add(step, {std::is_floating_point_v<Parameter> ? Kind::floating : integer, sizeof value}, bytes);
+    }
+
+    detail::Steps* steps_;
+    const detail::Pass* pass_;
+};
+
+namespace detail {
+
+/// Lets the library and generated code make what users only receive.
+struct Access {
+    static Setup setup(MemoryPool& pool, GpuBackend backend) noexcept { return {pool, backend}; }
+    static Recorder recorder(Steps& steps, const Pass* pass) noexcept { return {steps, pass}; }
+    template <class T>
+    static Port<T> port(std::int8_t index) noexcept {
+        return Port<T>{index};
+    }
+};
+
+/// A user's stage object, behind its generated adapter.
+class IStageCode {
+public:
+    virtual ~IStageCode() = default;
+    virtual void record(Recorder& recorder) = 0;
+};
+
+}  // namespace detail
+}  // namespace executor::gpu

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include <executor/ipc/sample_header.hpp>
+
+namespace executor::ipc::detail {
+
+/// Every payload starts on a cache line, or on its type's alignment if that is more.
+inline constexpr std::size_t payload_alignment = 64;
+
+/// iceoryx allows a publisher no more.
+inline constexpr std::size_t loans_ahead = 8;
+
+/// Slots that one reader can occupy: its queue, and the sample that it works on.
+constexpr std::size_t slots_for_reader(std::size_t depth) noexcept { return depth + 1; }
+
+/// Slots beyond the readers': the one being written, and one that is changing hands.
+inline constexpr std::size_t slots_for_writer = 2;
+
+/// Chunks that a topic needs with no outside subscriber. A publisher keeps one of its own.
+constexpr std::size_t chunks_for(std::size_t slots) noexcept { return slots + loans_ahead + 1; }
+
+/// The `size` of an iceoryx pool that holds this payload behind a SampleHeader, an offset and padding.
+constexpr std::size_t pool_size_for(std::size_t size, std::size_t alignment) noexcept {
+    return (sizeof(SampleHeader) + alignment + size + 7) / 8 * 8;
+}
+
+struct TopicConfig {
+    std::string_view name;
+    std::size_t size = 0;
+    std::size_t alignment = payload_alignment;
+    std::size_t depth = 1;  ///< samples queued for each task that it triggers
+    std::uint64_t layout_hash = 0;
+    bool exported = false;
+};
+
+struct ChunkPoolConfig {
+    std::size_t size = 0;
+    std::size_t count = 0;
+};
+
+}  // namespace executor::ipc::detail

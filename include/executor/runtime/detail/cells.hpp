@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include <executor/core/time.hpp>
+
+/// What the runtime shares with a task's ports during one run.
+namespace executor::runtime::detail {
+
+struct InputCell {
+    const void* payload = nullptr;
+    Time first_frame{};
+    Time last_frame{};
+    bool valid = false;
+    bool fresh = false;
+};
+
+enum class Written : std::uint8_t { nothing, value, invalid };
+
+struct OutputCell {
+    void* payload = nullptr;
+    Written written = Written::nothing;
+};
+
+struct Cells {
+    Time now;
+    std::span<const InputCell> inputs;
+    std::span<OutputCell> outputs;
+};
+
+/// A user's task object, behind its generated adapter.
+class ITaskCode {
+public:
+    virtual ~ITaskCode() = default;
+    virtual void run(const Cells& cells) = 0;
+};
+
+}  // namespace executor::runtime::detail

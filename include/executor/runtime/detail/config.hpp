@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <variant>
+
+#include <executor/channel/detail/config.hpp>
+#include <executor/gpu/stage.hpp>
+#include <executor/ipc/detail/config.hpp>
+#include <executor/rt/detail/config.hpp>
+#include <executor/runtime/detail/cells.hpp>
+
+/// The constant tables that executor-gen writes. Indices refer to the lists of SystemConfig.
+namespace executor::runtime::detail {
+
+using Value =
+    std::variant<bool, std::uint32_t, std::int32_t, std::uint64_t, std::int64_t, double, Duration, std::string_view>;
+using Values = std::span<const Value>;
+
+struct ParameterConfig {
+    std::string_view name;
+    Value value;
+};
+
+struct GpuConfig {
+    rt::detail::ThreadConfig thread;
+    std::span<const gpu::GpuBackend> backends;
+    int device = 0;
+    std::size_t memory_pool = 0;
+};
+
+struct Place {
+    enum class Kind : std::uint8_t { channel, thread, gpu, pool };
+    Kind kind = Kind::pool;
+    std::size_t index = 0;
+};
+
+struct BackendBudget {
+    gpu::GpuBackend backend;
+    Duration budget;
+};
+
+/// A task's part in a chain.
+struct ChainLink {
+    std::size_t chain = 0;
+    std::optional<std::size_t> input{};  ///< among the task's inputs; none: the chain starts at the task's release
+    bool ends = false;
+};
+
+struct TaskConfig {
+    std::string_view name;
+    Place place;
+    Duration period{};                       ///< zero: the first input triggers it
+    std::span<const std::size_t> inputs{};   ///< topics
+    std::span<const std::size_t> outputs{};  ///< topics
+    Duration budget{};                       ///< zero: not judged
+    std::span<const BackendBudget> backend_budgets{};
+    Duration deadline{};  ///< zero: not judged
+    bool armed = false;
+    std::span<const ParameterConfig> parameters{};
+    std::span<const ChainLink> links{};
+    std::unique_ptr<ITaskCode> (*make_task)(Values) = nullptr;
+    std::unique_ptr<gpu::detail::IStageCode> (*make_stage)(gpu::Setup&, Values) = nullptr;
+};
+
+struct ChainConfig {
+    std::string_view name;
+    Duration deadline{};
+};
+
+struct PoolConfig {
+    unsigned threads = 0;
+    std::size_t queue = 0;
+};
+
+struct SystemConfig {
+    std::string_view name;
+    std::span<const ipc::detail::TopicConfig> topics{};
+    std::span<const ipc::detail::ChunkPoolConfig> chunk_pools{};
+    std::span<const can::detail::ChannelConfig> channels{};
+    std::span<const rt::detail::ThreadConfig> threads{};
+    PoolConfig pool{};
+    std::span<const GpuConfig> gpus{};
+    std::span<const TaskConfig> tasks{};
+    std::span<const ChainConfig> chains{};
+    std::string_view opencl_source{};
+};
+
+/// Defined by the program's generated tables.
+extern const SystemConfig generated_system;
+
+/// The standard main. Threads: the main one. Returns the exit status.
+int run_main(const SystemConfig& config, int argc, const char* const* argv) noexcept;
+
+}  // namespace executor::runtime::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string_view>
+
+#include <executor/gpu/backend.hpp>
+
+/// The backends' names in YAML, on the command line and in reports. Threads: any. Realtime: safe.
+namespace executor::gpu {
+
+struct BackendName {
+    GpuBackend backend;
+    std::string_view name;
+};
+
+inline constexpr std::array backend_names{BackendName{GpuBackend::CUDA, "cuda"},
+                                          BackendName{GpuBackend::OPENCL, "opencl"},
+                                          BackendName{GpuBackend::HOST, "host"}};
+
+[[nodiscard]] constexpr std::string_view name_of(GpuBackend backend) noexcept {
+    for (const BackendName& entry : backend_names) {
+        if (entry.backend == backend) return entry.name;
+    }
+    return "unsupported";
+}
+
+[[nodiscard]] constexpr std::optional<GpuBackend> backend_named(std::string_view name) noexcept {
+    for (const BackendName& entry : backend_names) {
+        if (entry.name == name) return entry.backend;
+    }
+    return std::nullopt;
+}
+
+}  // namespace executor::gpu

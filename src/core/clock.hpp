@@ -1,0 +1,44 @@
+#pragma once
+
+#include <ctime>
+
+#include <executor/core/time.hpp>
+
+namespace executor {
+
+/// The due time of something that waits for an event alone.
+inline constexpr Time never = Time::max();
+
+/// Threads: any. Realtime: safe.
+[[nodiscard]] inline Time monotonic_now() noexcept { return std::chrono::steady_clock::now(); }
+
+[[nodiscard]] constexpr timespec to_timespec(Time time) noexcept {
+    const auto count = time.time_since_epoch().count();
+    return {.tv_sec = count / std::nano::den, .tv_nsec = count % std::nano::den};
+}
+
+[[nodiscard]] constexpr Duration to_duration(const timespec& time) noexcept {
+    return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
+}
+
+/// The time of one system: the monotonic clock, or a virtual time that only its scheduler moves.
+class Clock {
+public:
+    Clock() = default;
+    explicit Clock(Time virtual_start) noexcept : is_virtual_{true}, virtual_now_{virtual_start} {}
+
+    /// Threads: any in real time; the scheduler's in virtual time. Realtime: safe.
+    [[nodiscard]] Time now() const noexcept { return is_virtual_ ? virtual_now_ : monotonic_now(); }
+    [[nodiscard]] bool is_virtual() const noexcept { return is_virtual_; }
+
+    /// Virtual time never goes back. Threads: the scheduler's.
+    void advance_to(Time time) noexcept {
+        if (time > virtual_now_) virtual_now_ = time;
+    }
+
+private:
+    bool is_virtual_ = false;
+    Time virtual_now_{};
+};
+
+}  // namespace executor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <executor/core/time.hpp>
+
+namespace executor {
+
+class IWaker {
+public:
+    virtual ~IWaker() = default;
+    /// Says that there is work. What the caller wrote before is visible to that work. Threads: any. Realtime: safe.
+    virtual void wake() noexcept = 0;
+};
+
+/// Work that never sleeps by itself, so that a thread, the pool and the virtual-time scheduler can all host it.
+class IRunnable {
+public:
+    virtual ~IRunnable() = default;
+    /// Does what is due. Returns when to be called again if nothing wakes it; an earlier call is harmless.
+    /// Threads: the host's, one call at a time.
+    virtual Time step() noexcept = 0;
+};
+
+/// A waker that can be handed out before its host exists. Until bind(), waking does nothing.
+class WakerRelay final : public IWaker {
+public:
+    /// Threads: set-up only.
+    void bind(IWaker& target) noexcept { target_ = &target; }
+    void wake() noexcept override {
+        if (target_ != nullptr) target_->wake();
+    }
+
+private:
+    IWaker* target_ = nullptr;
+};
+
+}  // namespace executor

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include <executor/core/time.hpp>
+
+#include "src/core/result.hpp"
+
+/// Reading and writing the quantities that people type. Threads: any. Realtime: unsafe.
+namespace executor {
+
+[[nodiscard]] std::string_view trim(std::string_view text) noexcept;
+[[nodiscard]] std::string_view without_bom(std::string_view text) noexcept;
+
+/// The whole of `text` as a decimal number, in any locale.
+template <class Number>
+[[nodiscard]] std::optional<Number> parse_number(std::string_view text) noexcept {
+    if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+    Number value{};
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return value;
+}
+
+/// "10ms", "1.5 s", "30us", "2min". At most a year.
+[[nodiscard]] Result<Duration> parse_duration(std::string_view text);
+/// "16MiB", "512 KiB", "64B".
+[[nodiscard]] Result<std::uint64_t> parse_size(std::string_view text);
+/// "500000", "500k", "2 Mbit/s".
+[[nodiscard]] Result<std::uint64_t> parse_bitrate(std::string_view text);
+
+/// Three significant digits and a unit: "14.2 us".
+[[nodiscard]] std::string format_duration(Duration duration);
+[[nodiscard]] std::string format_size(std::uint64_t bytes);
+
+/// At most `limit` characters of untrusted text, safe to show on a terminal.
+[[nodiscard]] std::string excerpt(std::string_view text, std::size_t limit = 80);
+
+/// A hint for an unknown name: the nearest of `known` if one is near, or else the list.
+[[nodiscard]] std::string suggest(std::string_view unknown, std::span<const std::string> known);
+
+}  // namespace executor

@@ -1,0 +1,174 @@
+#include "src/ipc/broker.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <grp.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include <array>
+#include <thread>
+
+#include <iceoryx_posh/internal/roudi/roudi.hpp>
+#include <iceoryx_posh/internal/runtime/posh_runtime_impl.hpp>
+#include <iceoryx_posh/roudi/iceoryx_roudi_components.hpp>
+
+#include "src/core/clock.hpp"
+#include "src/core/text.hpp"
+#include "src/core/unique_fd.hpp"
+#include "src/ipc/guard.hpp"
+
+namespace executor::ipc {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr const char* shm_folder = "/dev/shm";
+constexpr const char* management_file = "/dev/shm/iceoryx_mgmt";
+constexpr const char* roudi_socket = "/tmp/roudi";
+
+/// Unlike initRuntime's static, it ends when told to, before the broker does.
+class Runtime final : public iox::runtime::PoshRuntimeImpl {
+public:
+    Runtime(const iox::RuntimeName_t& name, iox::runtime::RuntimeLocation location)
+        : PoshRuntimeImpl{iox::cxx::make_optional<const iox::RuntimeName_t*>(&name), location} {
+        current = this;
+        setRuntimeFactory([](iox::cxx::optional<const iox::RuntimeName_t*>) -> PoshRuntime& { return *current; });
+    }
+    ~Runtime() override { setRuntimeFactory(defaultRuntimeFactory); }
+
+private:
+    static inline Runtime* current = nullptr;
+};
+
+bool is_locked(std::string_view name) {
+    const UniqueFd file{::open(fmt::format("/tmp/{}.lock", name).c_str(), O_RDONLY | O_CLOEXEC)};
+    if (!file) return errno == EACCES;
+    return ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
+}
+
+/// Keeps two systems that start together from both becoming the broker. Locking the folder creates no file.
+UniqueFd take_turn() {
+    UniqueFd folder{::open(shm_folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    const Time deadline = monotonic_now() + 700ms;
+    while (folder && ::flock(folder.get(), LOCK_EX | LOCK_NB) != 0 && monotonic_now() < deadline) {
+        std::this_thread::sleep_for(5ms);
+    }
+    return folder;
+}
+
+Result<std::string> own_group() {
+    group entry{};
+    group* found = nullptr;
+    std::vector<char> storage(std::size_t{1} << 20U);
+    ::getgrgid_r(::getegid(), &entry, storage.data(), storage.size(), &found);
+    if (found != nullptr) return std::string{entry.gr_name};
+    return Error{
+        fmt::format("iceoryx names its memory after this process's group, but group {} has no name", ::getegid()),
+        fmt::format("add one: groupadd -g {} executor", ::getegid())};
+}
+
+iox::RouDiConfig_t make_config(std::span<const detail::ChunkPoolConfig> pools, const std::string& group) {
+    iox::mepoo::MePooConfig chunks;
+    // Never used: iceoryx 2.0 can crash when a loan meets a release while every pool is nearly empty.
+    chunks.addMemPool({8, 64});
+    for (const auto& pool : pools) {
+        chunks.addMemPool({static_cast<std::uint32_t>(pool.size), static_cast<std::uint32_t>(pool.count)});
+    }
+    chunks.optimize();
+    const iox::posix::PosixGroup::string_t name{iox::cxx::TruncateToCapacity, group};
+    iox::RouDiConfig_t config;
+    config.m_sharedMemorySegments.push_back({name, name, chunks});
+    return config;
+}
+
+Result<void> check_room(const iox::RouDiConfig_t& config, const std::string& group) {
+    // The introspection pools, which the configuration does not list, take about 7 MiB.
+    const std::uint64_t needed = iox::mepoo::SegmentManager<>::requiredFullMemorySize(config) +
+                                 sizeof(iox::roudi::PortPoolData) + (std::uint64_t{8} << 20U);
+    struct statvfs space {};
+    if (::statvfs(shm_folder, &space) != 0 || ::access(shm_folder, W_OK) != 0) {
+        return Error{fmt::format("iceoryx cannot use {}: {}", shm_folder, errno_text(errno)),
+                     "mount a writable tmpfs there"};
+    }
+    std::uint64_t available = std::uint64_t{space.f_bavail} * space.f_frsize;
+    for (const std::string& leftover : {std::string{management_file}, fmt::format("{}/{}", shm_folder, group)}) {
+        if (struct stat file{}; ::stat(leftover.c_str(), &file) == 0) {
+            available += static_cast<std::uint64_t>(file.st_blocks) * 512;  // RouDi replaces it
+        }
+    }
+    if (available >= needed || space.f_blocks == 0) return {};
+    const std::uint64_t advice = (needed >> 20U) + 64;
+    return Error{
+        fmt::format("/dev/shm is too small for iceoryx: it needs {}, and {} is free", format_size(needed),
+                    format_size(available)),
+        fmt::format("enlarge it: `mount -o remount,size={0}M /dev/shm`, or `--shm-size={0}m` for Docker", advice)};
+}
+
+Result<void> check_access() {
+    for (const char* path : {roudi_socket, management_file}) {
+        if (::access(path, R_OK | W_OK) != 0 && errno == EACCES) {
+            return Error{fmt::format("a RouDi of another user is running, and {} is closed to this one", path),
+                         fmt::format("stop that RouDi, or give your group access: chgrp GROUP {} {}", roudi_socket,
+                                     management_file)};
+        }
+    }
+    return {};
+}
+
+}  // namespace
+
+struct Broker::Parts {
+    std::unique_ptr<iox::roudi::IceOryxRouDiComponents> components;
+    std::unique_ptr<iox::roudi::RouDi> roudi;
+    std::unique_ptr<Runtime> runtime;
+
+    void embed(const iox::RouDiConfig_t& config) {
+        components = std::make_unique<iox::roudi::IceOryxRouDiComponents>(config);
+        // With monitoring, RouDi would evict this very process after a breakpoint.
+        const iox::roudi::RouDi::RoudiStartupParameters parameters{iox::roudi::MonitoringMode::OFF, false};
+        roudi =
+            std::make_unique<iox::roudi::RouDi>(components->rouDiMemoryManager, components->portManager, parameters);
+        // A runtime that comes before the socket waits 100 ms.
+        for (int i = 0; i < 100 && ::access(roudi_socket, F_OK) != 0; ++i) std::this_thread::sleep_for(1ms);
+    }
+};
+
+bool roudi_is_running() { return is_locked(iox::roudi::ROUDI_LOCK_NAME); }
+
+Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
+                                                std::span<const detail::ChunkPoolConfig> pools) {
+    // The prefix matters: iceoryx deletes whatever file in /tmp has the runtime's name.
+    const std::string name = fmt::format("executor-{}", system);
+    const UniqueFd turn = take_turn();
+    if (is_locked(name)) {
+        return Error{fmt::format("the system '{}' is already running: /tmp/{}.lock is taken", system, name),
+                     "stop the other copy; a virtual-time replay without --export can run beside it"};
+    }
+    const auto group = own_group();
+    EXECUTOR_TRY(group);
+    const bool join = roudi_is_running();
+    const iox::RouDiConfig_t config = make_config(pools, *group);
+    EXECUTOR_TRY(join ? check_access() : check_room(config, *group));
+
+    const auto parts = std::make_shared<Parts>();
+    const Error late =
+        join ? Error{"the running RouDi does not answer", "restart it, or stop it to use the built-in one"}
+             : Error{"the built-in RouDi did not start", "check that /tmp and /dev/shm are writable"};
+    EXECUTOR_TRY(run_guarded(join ? 800ms : 30s, late, [parts, config, name, join]() -> Result<void> {
+        using Location = iox::runtime::RuntimeLocation;
+        if (!join) parts->embed(config);
+        parts->runtime =
+            std::make_unique<Runtime>(iox::RuntimeName_t{iox::cxx::TruncateToCapacity, name},
+                                      join ? Location::SEPARATE_PROCESS_FROM_ROUDI : Location::SAME_PROCESS_LIKE_ROUDI);
+        return {};
+    }));
+    return std::unique_ptr<Broker>{new Broker{parts}};
+}
+
+Broker::~Broker() = default;
+
+bool Broker::is_embedded() const noexcept { return parts_->roudi != nullptr; }
+
+}  // namespace executor::ipc

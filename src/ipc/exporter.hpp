@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "src/core/result.hpp"
+#include "src/core/runnable.hpp"
+#include "src/ipc/broker.hpp"
+#include "src/ipc/outlet.hpp"
+#include "src/ipc/topic.hpp"
+#include "src/rt/loop.hpp"
+
+namespace executor::ipc {
+
+/// Publishes topics over iceoryx from an ordinary thread named "export". If that thread is lost, the topics go on in
+/// their reserves. Threads: the owner's, unless noted. Realtime: unsafe.
+class Exporter final : private IRunnable, private IWaker {
+public:
+    enum class Pace : std::uint8_t {
+        free,     ///< a writer never waits
+        lockstep  ///< a writer waits for its sample to be published, unless the thread has stopped answering
+    };
+
+    /// Closes the exporter, or leaks it together with its topics if iceoryx does not let go.
+    struct Close {
+        void operator()(Exporter* exporter) const noexcept;
+    };
+    using Handle = std::unique_ptr<Exporter, Close>;
+
+    [[nodiscard]] static Result<Handle> open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
+                                             std::span<const detail::ChunkPoolConfig> pools, Pace pace);
+
+    /// Waits a bounded time for everything committed so far to be published.
+    void catch_up() noexcept;
+
+    [[nodiscard]] bool embeds_roudi() const noexcept { return broker_->is_embedded(); }
+    [[nodiscard]] std::span<std::byte> segment() const noexcept { return segment_; }
+    /// Threads: any.
+    [[nodiscard]] std::uint64_t published(const Topic& topic) const noexcept;
+
+private:
+    Exporter(std::vector<std::shared_ptr<Topic>> topics, Pace pace) : topics_{std::move(topics)}, pace_{pace} {}
+    ~Exporter() override = default;
+
+    Result<void> open_outlets(std::string_view system);
+    Time step() noexcept override;
+    void wake() noexcept override;
+
+    std::vector<std::shared_ptr<Topic>> topics_;
+    Pace pace_;
+    std::unique_ptr<Broker> broker_;
+    std::vector<std::unique_ptr<Outlet>> outlets_;
+    std::span<std::byte> segment_;
+    std::atomic<std::uint32_t> asked_{0};
+    std::atomic<std::uint32_t> answered_{0};
+    std::unique_ptr<rt::Loop> loop_;
+};
+
+}  // namespace executor::ipc

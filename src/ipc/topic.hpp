@@ -1,0 +1,115 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <executor/core/time.hpp>
+#include <executor/ipc/detail/config.hpp>
+
+#include "src/core/evicting_ring.hpp"
+#include "src/core/memory.hpp"
+#include "src/core/runnable.hpp"
+#include "src/core/spsc_ring.hpp"
+#include "src/monitor/counter.hpp"
+
+namespace executor::ipc {
+
+struct Stamp {
+    Time first_frame{};
+    Time last_frame{};
+    Time committed{};
+    bool valid = false;
+};
+
+/// One sample. The writer owns it until commit; from then on it is read-only until its last reader lets go.
+struct Slot {
+    std::byte* payload = nullptr;  ///< meaningless if the stamp is invalid
+    Stamp stamp;
+    std::uint64_t sequence = 0;
+    std::vector<Time> origins;  ///< for each chain of the system, when this sample entered it
+    std::atomic<std::size_t> readers{0};
+
+    /// Threads: the reader that took it. Realtime: safe.
+    void release() noexcept { readers.fetch_sub(1, std::memory_order_release); }
+};
+
+/// One reader's queue. When it is full, the oldest sample is dropped and counted.
+class Subscription {
+public:
+    Subscription(std::size_t depth, IWaker* waker) : queue_{depth}, waker_{waker} {}
+
+    /// The oldest sample, or null. Hold one at a time, and release() it.
+    /// Threads: one at a time. Realtime: safe.
+    [[nodiscard]] Slot* take() noexcept { return queue_.pop(); }
+
+    /// Threads: any. Realtime: safe.
+    [[nodiscard]] bool empty() const noexcept { return queue_.empty(); }
+    [[nodiscard]] std::uint64_t offered() const noexcept { return offered_.value(); }
+    [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_.value(); }
+
+private:
+    friend class Topic;
+    EvictingRing<Slot> queue_;
+    IWaker* waker_;
+    monitor::Counter offered_;
+    monitor::Counter dropped_;
+};
+
+/// Slots whose payloads are iceoryx chunks, on their way between a topic's writer and the exporter.
+struct ChunkExchange {
+    SpscRing<Slot*> loaned{detail::loans_ahead};
+    SpscRing<Slot*> written{detail::loans_ahead};
+    IWaker* exporter = nullptr;
+};
+
+/// Samples from one writer to any number of readers in this process, by pointer. The writer never waits and always
+/// finds a slot: an iceoryx chunk if one is loaned ahead, or else one of the private reserve.
+class Topic {
+public:
+    Topic(const detail::TopicConfig& config, std::size_t chains) : config_{config}, chains_{chains} {}
+
+    /// `waker`, if any, is called on the writer's thread after each commit. Threads: set-up, before allocate().
+    Subscription& subscribe(std::size_t depth, IWaker* waker);
+
+    /// Makes the reserve, large enough for all readers. Threads: set-up.
+    void allocate();
+
+    /// From now on, write into chunks from the returned exchange. Threads: set-up.
+    ChunkExchange& export_through(IWaker& exporter);
+
+    /// The slot to fill. Its payload holds leftovers. A draft that is not committed costs nothing.
+    /// Threads: the writer. Realtime: safe, O(slots).
+    [[nodiscard]] Slot& draft() noexcept;
+
+    /// Hands the last draft to the readers. Threads: the writer. Realtime: safe, O(readers).
+    void commit(const Stamp& stamp) noexcept;
+
+    /// What readers see in place of an invalid or missing sample. Threads: any.
+    [[nodiscard]] const std::byte* zeros() const noexcept { return memory_->data(); }
+    [[nodiscard]] std::span<std::byte> private_memory() const noexcept { return memory_->bytes(); }
+
+    [[nodiscard]] const detail::TopicConfig& config() const noexcept { return config_; }
+    [[nodiscard]] std::size_t chains() const noexcept { return chains_; }
+    /// The most slots that the writer and the readers can occupy at once.
+    [[nodiscard]] std::size_t slots() const noexcept { return slots_; }
+    [[nodiscard]] std::uint64_t written() const noexcept { return written_.value(); }
+
+private:
+    detail::TopicConfig config_;
+    std::size_t chains_;
+    std::size_t slots_ = detail::slots_for_writer;
+    std::deque<Subscription> subscriptions_;
+    std::optional<Pages> memory_;
+    std::vector<Slot> reserve_;
+    std::optional<ChunkExchange> exchange_;
+    Slot* draft_ = nullptr;
+    Slot* chunk_ = nullptr;  // taken from the exchange and not yet committed
+    monitor::Counter written_;
+};
+
+}  // namespace executor::ipc

@@ -1,0 +1,2 @@
+executor_add_module(monitor latency.cpp)
+target_link_libraries(executor_monitor PUBLIC executor_core)

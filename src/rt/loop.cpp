@@ -1,0 +1,58 @@
+#include "src/rt/loop.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace executor::rt {
+namespace {
+
+struct DeferredWakes {
+    std::array<IWaker*, 16> wakers{};
+    std::size_t count = 0;
+};
+
+// The initial-exec model keeps a first use from allocating, even inside a shared library.
+[[gnu::tls_model("initial-exec")]] thread_local DeferredWakes* deferred = nullptr;
+
+}  // namespace
+
+void wake_after_step(IWaker& waker) noexcept {
+    if (deferred == nullptr || deferred->count == deferred->wakers.size()) return waker.wake();
+    const auto waiting = std::span{deferred->wakers}.first(deferred->count);
+    if (std::ranges::find(waiting, &waker) == waiting.end()) deferred->wakers[deferred->count++] = &waker;
+}
+
+Result<std::unique_ptr<Loop>> Loop::create(std::string name) {
+    std::unique_ptr<Loop> loop{new Loop};
+    auto thread = Thread::spawn(std::move(name), [self = loop.get()] { self->run(); });
+    EXECUTOR_TRY(thread);
+    loop->thread_ = std::move(*thread);
+    return loop;
+}
+
+void Loop::start(IRunnable& runnable) noexcept {
+    runnable_.store(&runnable, std::memory_order_release);
+    parking_.wake();
+}
+
+void Loop::stop() noexcept {
+    stopping_.store(true, std::memory_order_release);
+    parking_.wake();
+    sleeper_.wake();
+    thread_.reset();
+}
+
+void Loop::run() noexcept {
+    const auto stopping = [this] { return stopping_.load(std::memory_order_acquire); };
+    while (runnable_.load(std::memory_order_acquire) == nullptr && !stopping()) parking_.sleep_until(never);
+    DeferredWakes wakes;
+    deferred = &wakes;
+    while (!stopping()) {
+        const Time due = runnable_.load(std::memory_order_relaxed)->step();
+        while (wakes.count > 0) wakes.wakers[--wakes.count]->wake();
+        if (due == never || due > monotonic_now()) sleeper_.sleep_until(due);
+    }
+    deferred = nullptr;
+}
+
+}  // namespace executor::rt

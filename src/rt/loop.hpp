@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "src/core/runnable.hpp"
+#include "src/rt/sleeper.hpp"
+#include "src/rt/thread.hpp"
+
+namespace executor::rt {
+
+/// A thread that hosts one runnable. It is parked until start(), so that it can be configured, and memory can be
+/// locked, before any work runs. Threads: the owner's, except wake(). Realtime: unsafe, except wake().
+class Loop final : public IWaker {
+public:
+    [[nodiscard]] static Result<std::unique_ptr<Loop>> create(std::string name);
+    ~Loop() override { stop(); }
+
+    /// Valid until stop().
+    [[nodiscard]] Thread& thread() noexcept { return *thread_; }
+
+    /// Also step whenever `fd` is readable. Before start() only.
+    Result<void> watch(int fd) { return sleeper_.watch(fd); }
+
+    void start(IRunnable& runnable) noexcept;
+
+    /// Lets the current step finish, and ends the thread. Waking stays harmless.
+    void stop() noexcept;
+
+    void wake() noexcept override { sleeper_.wake(); }
+
+private:
+    Loop() = default;
+    void run() noexcept;
+
+    Sleeper parking_;
+    Sleeper sleeper_;
+    std::atomic<IRunnable*> runnable_{nullptr};
+    std::atomic<bool> stopping_{false};
+    std::unique_ptr<Thread> thread_;
+};
+
+/// Wakes `waker` once the calling loop has finished its step, to keep a system call out of a chain.
+/// On a thread that is no loop it wakes at once. Threads: any. Realtime: safe.
+void wake_after_step(IWaker& waker) noexcept;
+
+}  // namespace executor::rt

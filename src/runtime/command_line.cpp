@@ -1,0 +1,54 @@
+#include "src/runtime/command_line.hpp"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+
+#include "src/core/backend_names.hpp"
+#include "src/core/text.hpp"
+#include "src/core/usage.hpp"
+
+namespace executor::runtime {
+
+std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
+    CLI::App app{
+        fmt::format("Runs the system '{}' until Ctrl-C, the end of --replay, or --duration.", options_.config.name)};
+    const auto add_path = [&](const char* flag, std::filesystem::path& path, const char* kind, const char* help) {
+        app.add_option_function<std::string>(
+               flag, [&path](const std::string& text) { path = text; }, help)
+            ->type_name(kind)
+            ->check([](const std::string& text) { return text.empty() ? "the file name is empty" : ""; });
+    };
+    add_path("--replay", options_.replay, "LOG", "Take the input from a log, in virtual time, as fast as it goes");
+    app.add_option("--speed", options_.speed, "Replay in real time, at X times the log's pace")->type_name("X");
+    add_path("--record", options_.record, "LOG", "Record the frames received and sent");
+    add_path("--record-sent", options_.record_sent, "LOG", "Record the frames sent");
+    app.add_option("--interface", interfaces_, "Put a channel on another interface")->type_name("CHANNEL=NAME");
+    app.add_option("--set", settings_, "Give a parameter another value")->type_name("TASK.PARAMETER=VALUE");
+    app.add_option("--backend", backend_, "Use this GPU backend or fail: cuda, opencl or host")->type_name("NAME");
+    app.add_option("--duration", duration_, "Stop after this time, such as 10s")->type_name("TIME");
+    app.add_flag("--best-effort", options_.best_effort, "Run even without realtime priority, cores or locked memory");
+    app.add_flag("--export", options_.export_topics, "Publish the topics over iceoryx in virtual time too");
+    add_path("--stats", options_.stats, "FILE", "Write counters and latencies as JSON at the end");
+    if (const auto status = parse_or_explain(app, argc, argv)) return status;
+    if (const auto applied = apply(); !applied) return complain(applied.error(), exit_usage);
+    return std::nullopt;
+}
+
+Result<void> CommandLine::apply() {
+    for (const std::string& assignment : interfaces_) EXECUTOR_TRY(options_.set_interface(assignment));
+    for (const std::string& assignment : settings_) EXECUTOR_TRY(options_.set_parameter(assignment));
+    if (backend_) {
+        options_.backend = gpu::backend_named(*backend_);
+        if (!options_.backend)
+            return Error{fmt::format("there is no backend '{}'", *backend_), "choose cuda, opencl or host"};
+    }
+    if (duration_) {
+        const auto duration = parse_duration(*duration_);
+        if (!duration) return Error{"--duration " + duration.error().message, duration.error().hint};
+        options_.duration = *duration;
+    }
+    return options_.check();
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,44 @@
+#include "src/runtime/cpu_task.hpp"
+
+#include <exception>
+#include <string_view>
+
+namespace executor::runtime {
+
+Time CpuTask::step() noexcept {
+    if (!outcome_) {
+        const Time now = clock_.now();
+        if (!ports_.begin(now)) return ports_.due();
+        outcome_ = run();
+        if (clock_.is_virtual()) {
+            worker_.hold_until(now + ports_.budget());
+            return now;
+        }
+    }
+    ports_.finish(clock_.now(), *outcome_);
+    outcome_.reset();
+    return ports_.due();
+}
+
+TaskPorts::Outcome CpuTask::run() noexcept {
+    const auto keep = [&](std::string_view text) {
+        if (first_failure_[0] == '\0') text.copy(first_failure_.data(), first_failure_.size() - 1);
+    };
+    try {
+        code_->run(ports_.cells());
+        return TaskPorts::Outcome::ran;
+    } catch (const std::exception& error) {
+        keep(error.what());
+    } catch (...) {
+        keep("an unknown exception");
+    }
+    return TaskPorts::Outcome::failed;
+}
+
+TaskStats CpuTask::stats() const {
+    TaskStats stats = ports_.stats();
+    stats.first_failure = first_failure_.data();
+    return stats;
+}
+
+}  // namespace executor::runtime

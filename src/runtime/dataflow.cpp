@@ -1,0 +1,147 @@
+#include "src/runtime/dataflow.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+
+namespace executor::runtime {
+
+using Kind = detail::Place::Kind;
+
+Dataflow::Task::Task(const detail::TaskConfig& config, Dataflow& flow, Worker& own)
+    : worker{own}, ports{config, flow.topics_, flow.chains_, trigger, flow.clock_}, budget{config.budget} {}
+
+Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
+    : config_{config}, clock_{clock}, writers_(config.topics.size()), chains_(config.chains.size()) {
+    for (const auto& channel : config.channels) {
+        Worker& worker = workers_.emplace_back(channel.thread, clock);
+        for (const auto& input : channel.inputs) writers_[input.topic] = &worker;
+    }
+    for (const auto& thread : config.threads) workers_.emplace_back(thread, clock);
+    for (const auto& gpu : config.gpus) workers_.emplace_back(gpu.thread, clock);
+    for (const auto& topic : config.topics) topics_.push_back(std::make_shared<ipc::Topic>(topic, chains_.size()));
+    for (std::size_t i = 0; i < chains_.size() && !clock.is_virtual(); ++i)
+        chains_[i].deadline = config.chains[i].deadline;
+
+    for (const auto& task : config.tasks) {
+        const bool pooled = task.place.kind == Kind::pool;
+        if (pooled) workers_.emplace_back(rt::detail::ThreadConfig{task.name}, clock).pooled = true;
+        Worker& worker = pooled ? workers_.back() : worker_of(task.place);
+        tasks_.emplace_back(task, *this, worker);
+        for (const std::size_t topic : task.outputs) writers_[topic] = &worker;
+    }
+}
+
+Worker& Dataflow::worker_of(detail::Place place) noexcept {
+    const std::size_t channels = place.kind == Kind::channel ? 0 : config_.channels.size();
+    const std::size_t threads = place.kind == Kind::gpu ? config_.threads.size() : 0;
+    return workers_[channels + threads + place.index];
+}
+
+void Dataflow::add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder) {
+    const auto& config = config_.channels[channels_.size()];
+    Worker& worker = workers_[channels_.size()];
+    Channel& channel = channels_.emplace_back(std::move(interface), std::move(bus), worker, clock_, recorder);
+    for (const auto& input : config.inputs) channel.receiver.add(input, *topics_[input.topic]);
+    for (const auto& output : config.outputs) {
+        const Worker* writer = writers_[output.topic];
+        channel.transmitter.add(output, *topics_[output.topic], chains_, writer != nullptr && !writer->pooled);
+    }
+}
+
+void Dataflow::allocate_topics() {
+    for (const auto& topic : topics_) topic->allocate();
+}
+
+Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedStage> stages) {
+    // A pass receives, runs the tasks in the order of their declaration, and sends.
+    for (Channel& channel : channels_) channel.worker.add(channel.receiver);
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+        Task& task = tasks_[i];
+        const detail::TaskConfig& config = config_.tasks[i];
+        if (config.place.kind == Kind::gpu) {
+            add_stage(task, stages[i]);
+            continue;
+        }
+        try {
+            task.worker.add(
+                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_));
+        } catch (const std::exception& error) {
+            return Error{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
+        }
+        task.trigger.bind(task.worker.waker);
+    }
+    for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
+    return {};
+}
+
+void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {
+    const detail::TaskConfig& config = task.ports.config();
+    const auto budget =
+        std::ranges::find(config.backend_budgets, loaded.gpu->backend(), &detail::BackendBudget::backend);
+    if (budget != config.backend_budgets.end()) task.budget = budget->budget;
+
+    // An armed stage is rung by the thread that writes its trigger, with no wake-up between.
+    Worker* writer = config.period == Duration::zero() ? writers_[config.inputs[0]] : nullptr;
+    Worker& starter = loaded.stage->is_armed() && writer != nullptr && !writer->pooled ? *writer : task.worker;
+    // Spinning on the core of a thread that plays the device would only keep it from running.
+    const bool on_cpu = loaded.gpu->backend() == gpu::GpuBackend::HOST;
+    const bool shares_core = on_cpu && starter.thread.cpu >= 0 && starter.thread.cpu == task.worker.thread.cpu;
+    task.on_gpu.emplace(task.ports, *loaded.stage,
+                        StageTask::Threads{.starter = starter,
+                                           .gpu = task.worker,
+                                           .starter_may_spin = &starter != &task.worker && !shares_core,
+                                           .gpu_may_spin = !loaded.gpu->traits().signals_completion},
+                        clock_);
+    task.trigger.bind(starter.waker);
+}
+
+void Dataflow::start(Time now) noexcept {
+    for (Channel& channel : channels_) {
+        channel.receiver.start(now);
+        channel.transmitter.start(now);
+    }
+    for (Task& task : tasks_) task.ports.start(now, task.budget);
+}
+
+void Dataflow::close_inputs() noexcept {
+    for (Channel& channel : channels_) channel.receiver.close();
+    for (Task& task : tasks_) task.ports.close();
+}
+
+bool Dataflow::is_quiet() const noexcept {
+    // Looking in the direction of the flow, and at what is over before what was begun, no sample can slip between.
+    if (std::ranges::any_of(channels_, [](const Channel& channel) { return channel.receiver.busy(); })) return false;
+    std::uint64_t settled = 0;
+    std::uint64_t released = 0;
+    for (const Task& task : tasks_) settled += task.ports.settled();
+    for (const Task& task : tasks_) released += task.ports.released();
+    return settled == released &&
+           std::ranges::none_of(channels_, [](const Channel& channel) { return channel.transmitter.busy(); });
+}
+
+void Dataflow::send_substitutes() noexcept {
+    for (Channel& channel : channels_) channel.transmitter.stop();
+}
+
+Result<void> Dataflow::gpu_health() const {
+    for (const Task& task : tasks_) {
+        if (const Error* failure = task.on_gpu ? task.on_gpu->failure() : nullptr) {
+            return Error{fmt::format("stage '{}' lost its device: {}", task.ports.config().name, failure->message),
+                         "its outputs are invalid until the program is restarted"};
+        }
+    }
+    return {};
+}
+
+void Dataflow::fill(Stats& stats) const {
+    for (const Channel& channel : channels_) stats.channels.push_back(channel.stats());
+    for (const Task& task : tasks_) stats.tasks.push_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());
+    for (std::size_t i = 0; i < chains_.size(); ++i) {
+        stats.chains.push_back(
+            {std::string{config_.chains[i].name}, chains_[i].latency.summary(), chains_[i].deadline_misses.value()});
+    }
+}
+
+}  // namespace executor::runtime

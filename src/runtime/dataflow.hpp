@@ -1,0 +1,74 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "src/runtime/channel.hpp"
+#include "src/runtime/cpu_task.hpp"
+#include "src/runtime/options.hpp"
+#include "src/runtime/stage_task.hpp"
+
+namespace executor::runtime {
+
+/// The tables made into objects: topics, channels and tasks, wired to each other and to their workers. It starts no
+/// thread and opens no device. Threads: the one that runs the system. Realtime: unsafe.
+class Dataflow {
+public:
+    /// Where a GPU task's stage was loaded.
+    struct LoadedStage {
+        gpu::Stage* stage = nullptr;
+        const gpu::Gpu* gpu = nullptr;
+    };
+
+    Dataflow(const detail::SystemConfig& config, const Clock& clock);
+
+    /// First: call it for each channel of the tables, in order.
+    void add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder);
+    /// Second: all readers are known now.
+    void allocate_topics();
+    /// Third: constructs the users' tasks. `stages` has an entry for each task.
+    Result<void> add_tasks(const Options& options, std::span<const LoadedStage> stages);
+
+    /// Just before the workers run.
+    void start(Time now) noexcept;
+    /// Takes in no more frames and releases no more periods.
+    void close_inputs() noexcept;
+    /// Whether everything that was taken in has come out.
+    [[nodiscard]] bool is_quiet() const noexcept;
+    /// Once the workers have stopped.
+    void send_substitutes() noexcept;
+    void fill(Stats& stats) const;
+
+    /// The first stage that lost its device, as an error.
+    [[nodiscard]] Result<void> gpu_health() const;
+
+    [[nodiscard]] Worker& worker_of(detail::Place place) noexcept;
+    [[nodiscard]] std::deque<Worker>& workers() noexcept { return workers_; }
+    [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
+
+private:
+    struct Task {
+        Task(const detail::TaskConfig& config, Dataflow& flow, Worker& own);
+
+        Worker& worker;
+        WakerRelay trigger;
+        TaskPorts ports;
+        Duration budget;
+        std::optional<CpuTask> on_cpu;
+        std::optional<StageTask> on_gpu;
+    };
+
+    void add_stage(Task& task, const LoadedStage& loaded);
+
+    const detail::SystemConfig& config_;
+    const Clock& clock_;
+    std::deque<Worker> workers_;  // channels, threads, GPUs, then one for each task of the pool
+    std::vector<std::shared_ptr<ipc::Topic>> topics_;
+    std::vector<Worker*> writers_;  // for each topic; null if nothing writes it
+    std::vector<monitor::Chain> chains_;
+    std::deque<Channel> channels_;
+    std::deque<Task> tasks_;
+};
+
+}  // namespace executor::runtime

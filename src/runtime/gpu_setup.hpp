@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "gpu/gpu.hpp"
+#include "src/runtime/dataflow.hpp"
+#include "src/runtime/scheduler.hpp"
+
+namespace executor::runtime {
+
+/// A system's GPUs, each on the first of its backends that takes all its stages.
+/// Threads: the one that runs the system. Realtime: unsafe.
+class Gpus {
+public:
+    struct Context {
+        const Options& options;
+        Dataflow& dataflow;
+        IScheduler& scheduler;
+        std::span<std::byte> shared_memory;  ///< where the topics' chunks are; empty without iceoryx
+        const Notify& notify;
+    };
+
+    Gpus() = default;
+    Gpus(const Gpus&) = delete;
+    Gpus& operator=(const Gpus&) = delete;
+    ~Gpus();
+
+    Result<void> open(const Context& context);
+
+    /// Puts the first gates up, so that the first sample finds one.
+    Result<void> arm();
+
+    [[nodiscard]] std::span<const Dataflow::LoadedStage> stages() const noexcept { return stages_; }
+    void fill(Stats& stats, const detail::SystemConfig& config) const;
+
+private:
+    Result<void> choose_backend(const Context& context, std::size_t index);
+    Result<std::unique_ptr<gpu::Gpu>> try_backend(const Context& context, std::size_t index, gpu::GpuBackend backend);
+    Result<void> load_stage(const Context& context, gpu::Gpu& gpu, std::size_t task);
+
+    std::vector<std::unique_ptr<gpu::Gpu>> gpus_;
+    std::vector<Dataflow::LoadedStage> stages_;  // for each task
+};
+
+}  // namespace executor::runtime

@@ -1,0 +1,125 @@
+#include "src/runtime/options.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "src/core/text.hpp"
+
+namespace executor::runtime {
+namespace {
+
+template <class Entry, class Name>
+Result<std::size_t> index_of(std::span<const Entry> entries, Name name_of, std::string_view name,
+                             std::string_view what) {
+    std::vector<std::string> names;
+    for (const Entry& entry : entries) {
+        if (std::invoke(name_of, entry) == name) return names.size();
+        names.emplace_back(std::invoke(name_of, entry));
+    }
+    return Error{fmt::format("there is no {} '{}'", what, name), suggest(name, names)};
+}
+
+/// Reads `text` as the type that `value` has. The error's hint says what that type takes.
+template <class T>
+Result<void> assign(T& value, std::string_view text) {
+    if constexpr (std::is_same_v<T, std::string_view>) {
+        value = text;
+    } else if constexpr (std::is_same_v<T, bool>) {
+        if (text != "true" && text != "false") return Error{"", "give true or false"};
+        value = text == "true";
+    } else if constexpr (std::is_same_v<T, Duration>) {
+        const auto duration = parse_duration(text);
+        EXECUTOR_TRY(duration);
+        value = *duration;
+    } else if (const auto number = parse_number<T>(text); number && std::isfinite(*number)) {
+        value = *number;
+    } else if constexpr (std::is_integral_v<T>) {
+        return Error{"", fmt::format("give a whole number from {} to {}", std::numeric_limits<T>::min(),
+                                     std::numeric_limits<T>::max())};
+    } else {
+        return Error{"", "give a number such as 0.5"};
+    }
+    return {};
+}
+
+bool same_file(const std::filesystem::path& left, const std::filesystem::path& right) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    if (left.empty() || right.empty() || fs::is_other(left, ignored)) return false;
+    return fs::equivalent(left, right, ignored) || fs::weakly_canonical(fs::absolute(left, ignored), ignored) ==
+                                                       fs::weakly_canonical(fs::absolute(right, ignored), ignored);
+}
+
+}  // namespace
+
+Options::Options(const detail::SystemConfig& system) : config{system} {
+    for (const auto& channel : config.channels) interfaces.emplace_back(channel.interface);
+    for (const auto& task : config.tasks) {
+        auto& values = parameters.emplace_back();
+        for (const auto& parameter : task.parameters) values.push_back(parameter.value);
+    }
+}
+
+Result<void> Options::set_interface(std::string_view assignment) {
+    const std::size_t equals = assignment.find('=');
+    if (equals == std::string_view::npos || equals + 1 == assignment.size()) {
+        return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
+    }
+    const auto channel = index_of(
+        config.channels, [](const auto& entry) { return entry.thread.name; }, assignment.substr(0, equals), "channel");
+    EXECUTOR_TRY(channel);
+    interfaces[*channel] = assignment.substr(equals + 1);
+    return {};
+}
+
+Result<void> Options::set_parameter(std::string_view assignment) {
+    const std::size_t equals = assignment.find('=');
+    const std::string_view name = assignment.substr(0, equals);
+    const std::size_t dot = name.find('.');
+    if (equals == std::string_view::npos || dot == std::string_view::npos) {
+        return Error{fmt::format("--set cannot take '{}'", assignment), "write --set TASK.PARAMETER=VALUE"};
+    }
+    const auto task = index_of(config.tasks, &detail::TaskConfig::name, name.substr(0, dot), "task");
+    EXECUTOR_TRY(task);
+    const auto parameter =
+        index_of(config.tasks[*task].parameters, &detail::ParameterConfig::name, name.substr(dot + 1), "parameter");
+    EXECUTOR_TRY(parameter);
+    const std::string_view text = assignment.substr(equals + 1);
+    const auto assigned = std::visit([&](auto& value) { return assign(value, text); }, parameters[*task][*parameter]);
+    if (!assigned) return Error{fmt::format("{} cannot be '{}'", name, text), assigned.error().hint};
+    return {};
+}
+
+Result<void> Options::check() const {
+    if (speed && replay.empty()) return Error{"--speed sets the pace of a replay", "add --replay LOG, or leave it out"};
+    if (speed && !(*speed >= 1e-3 && *speed <= 1e6)) {
+        return Error{fmt::format("--speed cannot be {}", *speed),
+                     "give a factor from 0.001 to 1000000; 1 is the log's own pace"};
+    }
+    if (!replay.empty() && interfaces.empty()) {
+        return Error{"this system has no channel to replay a log on", "leave --replay out"};
+    }
+    for (const std::string& interface : interfaces) {
+        if (std::ranges::count(interfaces, interface) > 1) {
+            return Error{fmt::format("two channels would share the interface '{}'", interface),
+                         "move the other one too, with a second --interface"};
+        }
+    }
+    const std::array files{std::pair{"--replay", &replay}, std::pair{"--record", &record},
+                           std::pair{"--record-sent", &record_sent}, std::pair{"--stats", &stats}};
+    for (std::size_t i = 0; i < files.size(); ++i) {
+        for (std::size_t j = i + 1; j < files.size(); ++j) {
+            if (!same_file(*files[i].second, *files[j].second)) continue;
+            return Error{fmt::format("{} would overwrite '{}', the file of {}", files[j].first,
+                                     files[i].second->string(), files[i].first),
+                         "give each its own file"};
+        }
+    }
+    return {};
+}
+
+}  // namespace executor::runtime

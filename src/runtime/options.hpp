@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <executor/runtime/detail/config.hpp>
+
+#include "src/core/result.hpp"
+
+namespace executor::runtime {
+
+/// How one run differs from the tables. Threads: one at a time. Realtime: unsafe.
+struct Options {
+    /// Starts from the tables' interfaces and parameters.
+    explicit Options(const detail::SystemConfig& system);
+
+    /// Takes "CHANNEL=NAME".
+    Result<void> set_interface(std::string_view assignment);
+    /// Takes "TASK.PARAMETER=VALUE". A text value is not copied, and must outlive the system.
+    Result<void> set_parameter(std::string_view assignment);
+    /// Refuses combinations that make no sense or would destroy a file.
+    [[nodiscard]] Result<void> check() const;
+
+    [[nodiscard]] bool virtual_time() const noexcept { return !replay.empty() && !speed; }
+
+    const detail::SystemConfig& config;
+    std::vector<std::string> interfaces;                 ///< for each channel
+    std::vector<std::vector<detail::Value>> parameters;  ///< for each task
+    std::filesystem::path replay;
+    std::filesystem::path record;
+    std::filesystem::path record_sent;
+    std::filesystem::path stats;
+    std::optional<double> speed;
+    std::optional<Duration> duration;
+    std::optional<gpu::GpuBackend> backend;
+    bool best_effort = false;
+    bool export_topics = false;
+};
+
+}  // namespace executor::runtime

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/monitor/latency.hpp"
+
+/// The books of a run that has ended. docs/running.md says what each figure means.
+namespace executor::runtime {
+
+struct InputStats {
+    std::string name;
+    std::uint64_t complete = 0;
+    std::uint64_t incomplete = 0;
+    std::uint64_t timeouts = 0;
+    std::uint64_t too_short = 0;
+    std::uint64_t repeated = 0;
+};
+
+struct OutputStats {
+    std::string name;
+    std::uint64_t sent = 0;
+    std::uint64_t substitutes = 0;
+    std::uint64_t superseded = 0;
+    std::uint64_t failed = 0;
+    std::uint64_t missed_periods = 0;
+};
+
+struct ChannelStats {
+    std::string name;
+    std::string interface;
+    std::uint64_t received = 0;
+    std::uint64_t sent = 0;
+    std::uint64_t dropped = 0;
+    std::uint64_t overflows = 0;
+    std::uint64_t errors = 0;
+    std::vector<InputStats> inputs{};
+    std::vector<OutputStats> outputs{};
+};
+
+struct StageStats {
+    bool armed = false;
+    std::uint64_t unarmed = 0;
+    std::uint64_t awaited_in_place = 0;
+};
+
+struct TaskStats {
+    std::string name;
+    std::uint64_t runs = 0;
+    std::uint64_t skipped = 0;
+    std::uint64_t dropped = 0;
+    std::uint64_t failures = 0;
+    std::uint64_t deadline_misses = 0;
+    std::uint64_t budget_overruns = 0;
+    monitor::LatencySummary delay;
+    monitor::LatencySummary run_time;
+    std::string first_failure{};
+    std::optional<StageStats> stage{};
+};
+
+struct TopicStats {
+    std::string name;
+    std::uint64_t written = 0;
+    std::uint64_t exported = 0;
+    std::uint64_t not_exported = 0;
+};
+
+struct GpuStats {
+    std::string name;
+    std::string backend;
+    std::string device;
+    std::uint64_t pool_used = 0;
+};
+
+struct ChainStats {
+    std::string name;
+    monitor::LatencySummary latency;
+    std::uint64_t deadline_misses = 0;
+};
+
+struct Stats {
+    std::string system;
+    bool realtime = false;
+    bool virtual_time = false;
+    std::string roudi = "unused";  ///< or "embedded", or "joined"
+    Duration elapsed{};
+    std::vector<ChannelStats> channels{};
+    std::vector<TaskStats> tasks{};
+    std::vector<TopicStats> topics{};
+    std::vector<GpuStats> gpus{};
+    std::vector<ChainStats> chains{};
+};
+
+/// Threads: any. Realtime: unsafe.
+[[nodiscard]] std::string to_json(const Stats& stats);
+[[nodiscard]] std::string to_table(const Stats& stats);
+
+}  // namespace executor::runtime

@@ -1,0 +1,98 @@
+#include <nlohmann/json.hpp>
+
+#include "src/runtime/stats.hpp"
+
+namespace executor::runtime {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double microseconds(Duration duration) { return std::chrono::duration<double, std::micro>{duration}.count(); }
+
+Json json_of(const monitor::LatencySummary& latency) {
+    return {{"count", latency.count},
+            {"p50_us", microseconds(latency.p50)},
+            {"p99_us", microseconds(latency.p99)},
+            {"max_us", microseconds(latency.max)}};
+}
+
+Json json_of(const InputStats& input) {
+    return {{"complete", input.complete},
+            {"incomplete", input.incomplete},
+            {"timeouts", input.timeouts},
+            {"too_short", input.too_short},
+            {"repeated", input.repeated}};
+}
+
+Json json_of(const OutputStats& output) {
+    return {{"sent", output.sent},
+            {"substitutes", output.substitutes},
+            {"superseded", output.superseded},
+            {"failed", output.failed},
+            {"missed_periods", output.missed_periods}};
+}
+
+Json json_of(const TaskStats& task) {
+    Json json{{"runs", task.runs},
+              {"skipped", task.skipped},
+              {"dropped", task.dropped},
+              {"failures", task.failures},
+              {"deadline_misses", task.deadline_misses},
+              {"budget_overruns", task.budget_overruns},
+              {"delay", json_of(task.delay)},
+              {"run_time", json_of(task.run_time)}};
+    if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
+    if (task.stage) {
+        json["dispatch"] = task.stage->armed ? "armed" : "launch";
+        json["unarmed"] = task.stage->unarmed;
+        json["awaited_in_place"] = task.stage->awaited_in_place;
+    }
+    return json;
+}
+
+Json json_of(const TopicStats& topic) {
+    return {{"written", topic.written}, {"exported", topic.exported}, {"not_exported", topic.not_exported}};
+}
+
+Json json_of(const GpuStats& gpu) {
+    return {{"backend", gpu.backend}, {"device", gpu.device}, {"pool_used_bytes", gpu.pool_used}};
+}
+
+Json json_of(const ChainStats& chain) {
+    Json json = json_of(chain.latency);
+    json["deadline_misses"] = chain.deadline_misses;
+    return json;
+}
+
+Json json_of(const ChannelStats& channel);
+
+template <class Entry>
+Json by_name(const std::vector<Entry>& entries) {
+    Json json = Json::object();
+    for (const Entry& entry : entries) json[entry.name] = json_of(entry);
+    return json;
+}
+
+Json json_of(const ChannelStats& channel) {
+    return {{"interface", channel.interface},    {"received", channel.received},       {"sent", channel.sent},
+            {"dropped", channel.dropped},        {"overflows", channel.overflows},     {"errors", channel.errors},
+            {"inputs", by_name(channel.inputs)}, {"outputs", by_name(channel.outputs)}};
+}
+
+}  // namespace
+
+std::string to_json(const Stats& stats) {
+    const Json json{{"system", stats.system},
+                    {"realtime", stats.realtime},
+                    {"virtual_time", stats.virtual_time},
+                    {"roudi", stats.roudi},
+                    {"elapsed_us", microseconds(stats.elapsed)},
+                    {"channels", by_name(stats.channels)},
+                    {"tasks", by_name(stats.tasks)},
+                    {"topics", by_name(stats.topics)},
+                    {"gpus", by_name(stats.gpus)},
+                    {"chains", by_name(stats.chains)}};
+    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace executor::runtime

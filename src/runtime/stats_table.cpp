@@ -1,0 +1,104 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "src/core/text.hpp"
+#include "src/runtime/stats.hpp"
+
+namespace executor::runtime {
+namespace {
+
+/// Names on the left, figures on the right. Prints nothing without rows.
+class Table {
+public:
+    template <class... Cells>
+    explicit Table(const Cells&... heading) {
+        add(heading...);
+    }
+
+    template <class... Cells>
+    void add(const Cells&... cells) {
+        rows_.push_back({fmt::to_string(cells)...});
+        widths_.resize(sizeof...(cells));
+        for (std::size_t i = 0; i < widths_.size(); ++i) widths_[i] = std::max(widths_[i], rows_.back()[i].size());
+    }
+
+    [[nodiscard]] std::string text() const {
+        if (rows_.size() == 1) return {};
+        std::string text = "\n";
+        for (const auto& row : rows_) {
+            text += fmt::format("{:<{}}", row[0], std::max<std::size_t>(widths_[0], 10));
+            for (std::size_t i = 1; i < row.size(); ++i) text += fmt::format("  {:>{}}", row[i], widths_[i]);
+            text += '\n';
+        }
+        return text;
+    }
+
+private:
+    std::vector<std::vector<std::string>> rows_;
+    std::vector<std::size_t> widths_;
+};
+
+std::string shown(const monitor::LatencySummary& latency, Duration monitor::LatencySummary::*figure) {
+    return latency.count == 0 ? "-" : format_duration(latency.*figure);
+}
+
+/// A line for each loss that the tables have no column for, and only if it happened.
+std::string list_losses(const Stats& stats) {
+    std::string text;
+    const auto line = [&](const std::string& name, std::uint64_t count, std::string_view what) {
+        if (count != 0) text += fmt::format("{}: {} {}\n", name, count, what);
+    };
+    for (const ChannelStats& channel : stats.channels) {
+        line(channel.name, channel.overflows, "frames lost in the kernel's receive queue");
+        line(channel.name, channel.errors, "error frames or failed reads");
+        for (const InputStats& input : channel.inputs) {
+            const std::string name = channel.name + "." + input.name;
+            line(name, input.incomplete, "incomplete scans");
+            line(name, input.timeouts, "timeouts");
+            line(name, input.too_short, "frames too short");
+            line(name, input.repeated, "frames repeated or late");
+        }
+        for (const OutputStats& output : channel.outputs) {
+            const std::string name = channel.name + "." + output.name;
+            line(name, output.superseded, "values superseded before they were sent");
+            line(name, output.failed, "frames refused by the bus");
+            line(name, output.missed_periods, "periods missed");
+        }
+    }
+    for (const TaskStats& task : stats.tasks) {
+        line(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
+        line(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
+        line(task.name, task.stage ? task.stage->unarmed : 0, "samples found the stage not armed");
+    }
+    for (const TopicStats& topic : stats.topics) line(topic.name, topic.not_exported, "samples not exported");
+    return text.empty() ? text : "\n" + text;
+}
+
+}  // namespace
+
+std::string to_table(const Stats& stats) {
+    using Summary = monitor::LatencySummary;
+    const char* real_mode = stats.realtime ? "in real time" : "without realtime rights";
+    const char* mode = stats.virtual_time ? "in virtual time, where each task takes exactly its budget" : real_mode;
+
+    Table channels{"channel", "interface", "received", "sent", "dropped"};
+    for (const auto& row : stats.channels) channels.add(row.name, row.interface, row.received, row.sent, row.dropped);
+    Table gpus{"gpu", "backend", "pool used"};
+    for (const auto& row : stats.gpus) gpus.add(row.name, row.backend, format_size(row.pool_used));
+    Table tasks{"task", "runs", "dropped", "late", "over budget", "p50", "p99", "max"};
+    for (const auto& row : stats.tasks) {
+        tasks.add(row.name, row.runs, row.dropped, row.deadline_misses, row.budget_overruns,
+                  shown(row.run_time, &Summary::p50), shown(row.run_time, &Summary::p99),
+                  shown(row.run_time, &Summary::max));
+    }
+    Table chains{"chain", "count", "late", "latency p50", "p99", "max"};
+    for (const auto& row : stats.chains) {
+        chains.add(row.name, row.latency.count, row.deadline_misses, shown(row.latency, &Summary::p50),
+                   shown(row.latency, &Summary::p99), shown(row.latency, &Summary::max));
+    }
+    return fmt::format("\n{} ran for {} {}\n", stats.system, format_duration(stats.elapsed), mode) + channels.text() +
+           gpus.text() + tasks.text() + chains.text() + list_losses(stats);
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,192 @@
+#include "src/runtime/system.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "can/channel/socket_can_bus.hpp"
+#include "src/ipc/exporter.hpp"
+#include "src/ipc/guard.hpp"
+#include "src/runtime/gpu_setup.hpp"
+
+namespace executor::runtime {
+
+using namespace std::chrono_literals;
+
+class System::Parts {
+public:
+    Parts(Options options, Notify notify) : options_{std::move(options)}, notify_{std::move(notify)} {}
+    Parts(const Parts&) = delete;
+    Parts& operator=(const Parts&) = delete;
+    ~Parts() {
+        if (scheduler_) scheduler_->stop();
+    }
+
+    /// What fails quickly comes first, and what changes the user's files comes last.
+    Result<void> create() {
+        EXECUTOR_TRY(open_logs());
+        dataflow_.emplace(options_.config, clock_);
+        EXECUTOR_TRY(open_channels());
+        dataflow_->allocate_topics();
+        EXECUTOR_TRY(host_workers());
+        EXECUTOR_TRY(open_exporter());
+        EXECUTOR_TRY(gpus_.open(
+            {options_, *dataflow_, *scheduler_, exporter_ ? exporter_->segment() : std::span<std::byte>{}, notify_}));
+        EXECUTOR_TRY(dataflow_->add_tasks(options_, gpus_.stages()));
+        EXECUTOR_TRY(scheduler_->lock_memory());
+        EXECUTOR_TRY(gpus_.arm());
+        return recorder_ ? recorder_->open_files() : Result<void>{};
+    }
+
+    Outcome run(const std::function<bool()>& interrupted) {
+        const Time start = begin();
+        bool gpu_lost = false;
+        scheduler_->run_until(options_.duration ? start + *options_.duration : never, [&] {
+            if (!gpu_lost && !dataflow_->gpu_health()) {
+                gpu_lost = true;
+                notify_(dataflow_->gpu_health().error().message);
+            }
+            return interrupted() || (replay_ && replay_->finished());
+        });
+        const Duration elapsed = std::max(clock_.now() - start, Duration::zero());
+
+        dataflow_->close_inputs();
+        scheduler_->run_until(clock_.now() + (clock_.is_virtual() ? 10s : 300ms),
+                              [&] { return dataflow_->is_quiet(); });
+        scheduler_->stop();
+        dataflow_->send_substitutes();
+        if (exporter_) exporter_->catch_up();
+        return {.stats = stats(elapsed), .errors = finish()};
+    }
+
+private:
+    Result<void> open_logs() {
+        if (!options_.replay.empty()) {
+            auto replay = can::Replay::open(options_.replay, options_.interfaces);
+            EXECUTOR_TRY(replay);
+            replay_ = std::move(*replay);
+            if (options_.virtual_time()) clock_ = Clock{replay_->log_start()};
+        }
+        if (options_.record.empty() && options_.record_sent.empty()) return {};
+        auto recorder = can::LogRecorder::create(clock_, options_.record, options_.record_sent);
+        EXECUTOR_TRY(recorder);
+        recorder_ = std::move(*recorder);
+        return {};
+    }
+
+    Result<void> open_channels() {
+        for (std::size_t i = 0; i < options_.interfaces.size(); ++i) {
+            auto bus = open_bus(i);
+            EXECUTOR_TRY(bus);
+            dataflow_->add_channel(options_.interfaces[i], std::move(*bus), recorder_.get());
+        }
+        return {};
+    }
+
+    Result<std::unique_ptr<can::IBus>> open_bus(std::size_t channel) {
+        if (replay_) {
+            Worker& worker = dataflow_->worker_of({detail::Place::Kind::channel, channel});
+            auto bus = std::make_unique<can::SimulatedBus>(clock_, worker.waker);
+            simulated_.push_back(bus.get());
+            return bus;
+        }
+        const auto& config = options_.config.channels[channel];
+        return can::open_socket_can(options_.interfaces[channel],
+                                    std::ranges::any_of(config.outputs, &can::detail::OutputConfig::fd));
+    }
+
+    Result<void> host_workers() {
+        std::deque<Worker>& workers = dataflow_->workers();
+        if (replay_) workers.emplace_back(rt::detail::ThreadConfig{"replay"}, clock_).add(*replay_);
+        if (recorder_) workers.emplace_back(rt::detail::ThreadConfig{"record"}, clock_).add(*recorder_);
+        scheduler_ = clock_.is_virtual() ? make_virtual_scheduler(clock_)
+                                         : make_thread_scheduler(options_.config.pool, options_.best_effort, notify_);
+        for (Worker& worker : workers) EXECUTOR_TRY(scheduler_->host(worker));
+        return {};
+    }
+
+    Result<void> open_exporter() {
+        auto topics = dataflow_->topics();
+        std::erase_if(topics, [](const auto& topic) { return !topic->config().exported; });
+        if (topics.empty() || (clock_.is_virtual() && !options_.export_topics)) return {};
+        using Pace = ipc::Exporter::Pace;
+        auto exporter = ipc::Exporter::open(options_.config.name, std::move(topics), options_.config.chunk_pools,
+                                            clock_.is_virtual() ? Pace::lockstep : Pace::free);
+        EXECUTOR_TRY(exporter);
+        exporter_ = std::move(*exporter);
+        notify_(exporter_->embeds_roudi() ? "iceoryx: RouDi runs inside this program"
+                                          : "iceoryx: joined the running RouDi");
+        return {};
+    }
+
+    Time begin() {
+        // A replay starts a moment ahead, so that its first frames are read and every thread is up.
+        const Time start = clock_.now() + (replay_ && !clock_.is_virtual() ? 20ms : 0ms);
+        const Time wall{std::chrono::system_clock::now().time_since_epoch()};
+        const can::LogTimeline timeline = replay_
+                                              ? replay_->start(clock_, start, options_.speed.value_or(1), simulated_)
+                                              : can::LogTimeline{.clock_start = start, .log_start = wall};
+        if (replay_) replay_->step();
+        if (recorder_) recorder_->set_timeline(timeline);
+        dataflow_->start(start);
+        scheduler_->start();
+        return start;
+    }
+
+    std::vector<Error> finish() {
+        std::vector<Error> errors;
+        const auto keep = [&](const Result<void>& result) {
+            if (!result) errors.push_back(result.error());
+        };
+        if (replay_) {
+            for (const std::string& warning : replay_->warnings()) notify_("warning: " + warning);
+            if (replay_->finished()) keep(replay_->outcome());
+        }
+        if (recorder_) keep(recorder_->finish());
+        keep(dataflow_->gpu_health());
+        if (exporter_ && !ipc::fatal_error().empty()) notify_("warning: iceoryx failed with " + ipc::fatal_error());
+        return errors;
+    }
+
+    [[nodiscard]] Stats stats(Duration elapsed) const {
+        Stats stats{.system = std::string{options_.config.name},
+                    .realtime = scheduler_->is_realtime(),
+                    .virtual_time = clock_.is_virtual(),
+                    .elapsed = elapsed};
+        if (exporter_) stats.roudi = exporter_->embeds_roudi() ? "embedded" : "joined";
+        dataflow_->fill(stats);
+        gpus_.fill(stats, options_.config);
+        for (const auto& topic : dataflow_->topics()) {
+            if (!topic->config().exported) continue;
+            const std::uint64_t exported = exporter_ ? exporter_->published(*topic) : 0;
+            stats.topics.push_back({std::string{topic->config().name}, topic->written(), exported,
+                                    exporter_ ? topic->written() - exported : 0});
+        }
+        return stats;
+    }
+
+    // In the order of need: each part may use those above it until it goes.
+    Options options_;
+    Notify notify_;
+    Clock clock_;
+    std::unique_ptr<can::Replay> replay_;
+    std::unique_ptr<can::LogRecorder> recorder_;
+    ipc::Exporter::Handle exporter_;
+    std::optional<Dataflow> dataflow_;
+    std::vector<can::SimulatedBus*> simulated_;
+    std::unique_ptr<IScheduler> scheduler_;
+    Gpus gpus_;
+};
+
+System::System(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
+
+System::~System() = default;
+
+Result<std::unique_ptr<System>> System::create(const Options& options, Notify notify) {
+    auto parts = std::make_unique<Parts>(options, std::move(notify));
+    EXECUTOR_TRY(parts->create());
+    return std::unique_ptr<System>{new System{std::move(parts)}};
+}
+
+System::Outcome System::run(const std::function<bool()>& interrupted) { return parts_->run(interrupted); }
+
+}  // namespace executor::runtime

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "src/core/result.hpp"
+#include "src/runtime/options.hpp"
+#include "src/runtime/stats.hpp"
+
+namespace executor::runtime {
+
+/// A system from its tables: everything is paid for in create(). One at a time may use iceoryx.
+/// Threads: one. Realtime: unsafe.
+class System {
+public:
+    struct Outcome {
+        Stats stats;
+        std::vector<Error> errors;  ///< what went wrong after the start: a damaged log, a full disk, a lost GPU
+    };
+
+    /// `notify` gets the lines that a user should see, during create() and run().
+    [[nodiscard]] static Result<std::unique_ptr<System>> create(const Options& options,
+                                                                std::function<void(const std::string&)> notify);
+    ~System();
+
+    /// Runs until the duration or the replay ends, or `interrupted` holds. Work in flight is then finished, and the
+    /// substitutes are sent. Call it once.
+    [[nodiscard]] Outcome run(const std::function<bool()>& interrupted);
+
+private:
+    class Parts;
+    explicit System(std::unique_ptr<Parts> parts);
+
+    std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace executor::runtime

@@ -1,0 +1,152 @@
+#include "src/runtime/task_ports.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace executor::runtime {
+
+TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
+                     std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock)
+    : config_{config},
+      clock_{clock},
+      chains_{chains},
+      input_cells_(config.inputs.size()),
+      output_cells_(config.outputs.size()) {
+    for (const std::size_t index : config.inputs) {
+        ipc::Topic& topic = *topics[index];
+        const bool triggers = is_triggered() && readings_.empty();
+        readings_.push_back(
+            {&topic, triggers ? &topic.subscribe(topic.config().depth, &waker) : &topic.subscribe(1, nullptr)});
+    }
+    for (const std::size_t index : config.outputs) writings_.push_back({topics[index].get()});
+}
+
+void TaskPorts::start(Time now, Duration budget) noexcept {
+    budget_ = budget;
+    if (!is_triggered()) next_release_ = now;
+}
+
+Time TaskPorts::due() const noexcept {
+    if (is_triggered()) return readings_[0].subscription->empty() ? never : began_;
+    return closed_.load(std::memory_order_relaxed) ? never : next_release_;
+}
+
+bool TaskPorts::release(Time now) noexcept {
+    if (is_triggered()) {
+        readings_[0].slot = readings_[0].subscription->take();
+        if (readings_[0].slot == nullptr) return false;
+        released_at_ = readings_[0].slot->stamp.committed;
+        return true;
+    }
+    if (now < due()) return false;
+    // After an overrun or a pause the phase is kept, and there is no burst to catch up.
+    const auto missed = (now - next_release_) / config_.period;
+    missed_periods_.add(static_cast<std::uint64_t>(missed));
+    periods_.add();
+    released_at_ = next_release_ + missed * config_.period;
+    next_release_ = released_at_ + config_.period;
+    return true;
+}
+
+bool TaskPorts::begin(Time now) noexcept {
+    if (!release(now)) return false;
+    began_ = now;
+    for (std::size_t i = 0; i < readings_.size(); ++i) {
+        Reading& reading = readings_[i];
+        bool fresh = i == 0 && is_triggered();
+        if (!fresh && !reading.subscription->empty()) {
+            // In this order, so that a reader never occupies more slots than were counted for it.
+            if (reading.slot != nullptr) reading.slot->release();
+            reading.slot = reading.subscription->take();
+            fresh = reading.slot != nullptr;
+        }
+        const ipc::Stamp stamp = reading.slot != nullptr ? reading.slot->stamp : ipc::Stamp{};
+        input_cells_[i] = {.payload = stamp.valid ? reading.slot->payload : reading.topic->zeros(),
+                           .first_frame = stamp.first_frame,
+                           .last_frame = stamp.last_frame,
+                           .valid = stamp.valid,
+                           .fresh = fresh};
+    }
+    for (std::size_t i = 0; i < writings_.size(); ++i) {
+        writings_[i].draft = &writings_[i].topic->draft();
+        output_cells_[i] = {.payload = writings_[i].draft->payload};
+    }
+    return true;
+}
+
+bool TaskPorts::inputs_valid() const noexcept { return std::ranges::all_of(input_cells_, &detail::InputCell::valid); }
+
+void TaskPorts::finish(Time now, Outcome outcome) noexcept {
+    commit_outputs(now, outcome);
+    for (const detail::ChainLink& link : config_.links) {
+        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(link), now);
+    }
+    if (is_triggered()) std::exchange(readings_[0].slot, nullptr)->release();
+
+    if (outcome == Outcome::failed) failures_.add();
+    if (outcome == Outcome::skipped) {
+        skipped_.add();
+    } else {
+        runs_.add();
+        delay_.record(began_ - released_at_);
+        run_time_.record(now - began_);
+    }
+    if (!clock_.is_virtual()) {
+        if (config_.deadline > Duration::zero() && now - released_at_ > config_.deadline) deadline_misses_.add();
+        if (budget_ > Duration::zero() && now - began_ > budget_) budget_overruns_.add();
+    }
+    finished_.fetch_add(1, std::memory_order_release);
+}
+
+void TaskPorts::commit_outputs(Time now, Outcome outcome) noexcept {
+    ipc::Stamp stamp = stamp_of_inputs();
+    stamp.committed = now;
+    for (std::size_t i = 0; i < writings_.size(); ++i) {
+        const detail::Written written = output_cells_[i].written;
+        if (written == detail::Written::nothing && outcome == Outcome::ran && inputs_valid()) continue;
+        stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
+        std::vector<Time>& origins = writings_[i].draft->origins;
+        std::ranges::fill(origins, never);
+        for (const detail::ChainLink& link : config_.links) origins[link.chain] = origin_of(link);
+        writings_[i].topic->commit(stamp);
+    }
+}
+
+ipc::Stamp TaskPorts::stamp_of_inputs() const noexcept {
+    if (is_triggered()) return readings_[0].slot->stamp;
+    ipc::Stamp span{.first_frame = never, .last_frame = Time::min()};
+    for (const detail::InputCell& cell : input_cells_) {
+        if (!cell.valid) continue;
+        span.first_frame = std::min(span.first_frame, cell.first_frame);
+        span.last_frame = std::max(span.last_frame, cell.last_frame);
+    }
+    return span.first_frame != never ? span : ipc::Stamp{.first_frame = released_at_, .last_frame = released_at_};
+}
+
+Time TaskPorts::origin_of(const detail::ChainLink& link) const noexcept {
+    if (!link.input) return released_at_;
+    const detail::InputCell& cell = input_cells_[*link.input];
+    return cell.valid && cell.fresh ? readings_[*link.input].slot->origins[link.chain] : never;
+}
+
+std::uint64_t TaskPorts::settled() const noexcept {
+    return finished_.load(std::memory_order_acquire) + (is_triggered() ? readings_[0].subscription->dropped() : 0);
+}
+
+std::uint64_t TaskPorts::released() const noexcept {
+    return is_triggered() ? readings_[0].subscription->offered() : periods_.value();
+}
+
+TaskStats TaskPorts::stats() const {
+    return {.name = std::string{config_.name},
+            .runs = runs_.value(),
+            .skipped = skipped_.value(),
+            .dropped = released() - finished_.load(std::memory_order_acquire) + missed_periods_.value(),
+            .failures = failures_.value(),
+            .deadline_misses = deadline_misses_.value(),
+            .budget_overruns = budget_overruns_.value(),
+            .delay = delay_.summary(),
+            .run_time = run_time_.summary()};
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <executor/runtime/detail/config.hpp>
+
+#include "src/ipc/topic.hpp"
+#include "src/monitor/chain.hpp"
+#include "src/runtime/stats.hpp"
+
+namespace executor::runtime {
+
+/// What CPU tasks and GPU stages share: when a run is released, the samples that it holds, what leaves afterwards,
+/// and the books. Threads: one at a time, unless noted. Realtime: safe, but for the constructor and stats().
+class TaskPorts {
+public:
+    enum class Outcome : std::uint8_t { ran, skipped, failed };
+
+    /// `waker` is called for each sample of the trigger.
+    TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
+              std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock);
+
+    void start(Time now, Duration budget) noexcept;
+
+    /// Returns false if no run is due. Otherwise the cells are set up, and finish() must follow.
+    [[nodiscard]] bool begin(Time now) noexcept;
+    void finish(Time now, Outcome outcome) noexcept;
+
+    /// When begin() is next worth calling without a wake-up.
+    [[nodiscard]] Time due() const noexcept;
+
+    [[nodiscard]] detail::Cells cells() noexcept { return {began_, input_cells_, output_cells_}; }
+    [[nodiscard]] bool inputs_valid() const noexcept;
+    [[nodiscard]] Time began() const noexcept { return began_; }
+    [[nodiscard]] Duration budget() const noexcept { return budget_; }
+    [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }
+
+    /// Ends periodic releases. Threads: any.
+    void close() noexcept { closed_.store(true, std::memory_order_relaxed); }
+    /// Releases that are over, and releases so far. Read the first before the second. Threads: any.
+    [[nodiscard]] std::uint64_t settled() const noexcept;
+    [[nodiscard]] std::uint64_t released() const noexcept;
+    /// Threads: any, once the system has stopped.
+    [[nodiscard]] TaskStats stats() const;
+
+private:
+    struct Reading {
+        ipc::Topic* topic;
+        ipc::Subscription* subscription;
+        ipc::Slot* slot = nullptr;
+    };
+    struct Writing {
+        ipc::Topic* topic;
+        ipc::Slot* draft = nullptr;
+    };
+
+    [[nodiscard]] bool is_triggered() const noexcept { return config_.period == Duration::zero(); }
+    bool release(Time now) noexcept;
+    [[nodiscard]] ipc::Stamp stamp_of_inputs() const noexcept;
+    [[nodiscard]] Time origin_of(const detail::ChainLink& link) const noexcept;
+    void commit_outputs(Time now, Outcome outcome) noexcept;
+
+    const detail::TaskConfig& config_;
+    const Clock& clock_;
+    std::span<monitor::Chain> chains_;
+    std::vector<Reading> readings_;
+    std::vector<Writing> writings_;
+    std::vector<detail::InputCell> input_cells_;
+    std::vector<detail::OutputCell> output_cells_;
+    Duration budget_{};
+    Time next_release_ = never;
+    Time released_at_{};
+    Time began_{};
+    std::atomic<bool> closed_{false};
+    std::atomic<std::uint64_t> finished_{0};
+    monitor::Counter periods_;
+    monitor::Counter missed_periods_;
+    monitor::Counter runs_;
+    monitor::Counter skipped_;
+    monitor::Counter failures_;
+    monitor::Counter deadline_misses_;
+    monitor::Counter budget_overruns_;
+    monitor::Latency delay_;
+    monitor::Latency run_time_;
+};
+
+}  // namespace executor::runtime

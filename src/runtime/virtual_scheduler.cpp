@@ -1,0 +1,58 @@
+#include <algorithm>
+#include <deque>
+
+#include "src/runtime/scheduler.hpp"
+
+namespace executor::runtime {
+namespace {
+
+class VirtualScheduler final : public IScheduler {
+public:
+    explicit VirtualScheduler(Clock& clock) noexcept : clock_{clock} {}
+
+    Result<void> host(Worker& worker) override {
+        worker.waker.bind(turns_.emplace_back(worker, clock_));
+        return {};
+    }
+
+    Result<void> place(rt::Thread& /*thread*/, const rt::detail::ThreadConfig& /*config*/) override { return {}; }
+    Result<void> lock_memory() override { return {}; }
+    void start() override {}
+    void stop() noexcept override {}
+    [[nodiscard]] bool is_realtime() const noexcept override { return false; }
+
+    void run_until(Time limit, const std::function<bool()>& done) override {
+        while (!done()) {
+            const auto next = std::ranges::min_element(turns_, {}, [](const Turn& turn) {
+                return std::pair{turn.due, -turn.worker.thread.priority};
+            });
+            if (next == turns_.end() || next->due >= limit) {
+                if (limit != never) clock_.advance_to(limit);
+                return;
+            }
+            clock_.advance_to(next->due);
+            next->due = never;
+            const Time due = std::max(next->worker.step(), clock_.now());
+            next->due = std::min(next->due, due);
+        }
+    }
+
+private:
+    struct Turn final : IWaker {
+        Turn(Worker& hosted, const Clock& time) noexcept : worker{hosted}, clock{time}, due{time.now()} {}
+        void wake() noexcept override { due = std::min(due, clock.now()); }
+
+        Worker& worker;
+        const Clock& clock;
+        Time due;
+    };
+
+    Clock& clock_;
+    std::deque<Turn> turns_;
+};
+
+}  // namespace
+
+std::unique_ptr<IScheduler> make_virtual_scheduler(Clock& clock) { return std::make_unique<VirtualScheduler>(clock); }
+
+}  // namespace executor::runtime

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <iterator>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "src/core/result.hpp"
+#include "tools/gen/cpp_text.hpp"
+#include "tools/model/model.hpp"
+
+/// Each function writes one generated file. The same model always gives the same text.
+namespace executor::gen {
+
+/// Source text, a line at a time.
+class Code {
+public:
+    /// Starts with the notice that the file is generated.
+    explicit Code(const model::System& system);
+
+    template <class... Arguments>
+    void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
+        fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+        text_ += '\n';
+    }
+    void line() { text_ += '\n'; }
+
+    [[nodiscard]] const std::string& text() const noexcept { return text_; }
+
+private:
+    std::string text_;
+};
+
+/// The C++ names that more than one file uses.
+class Names {
+public:
+    explicit Names(const model::System& system);
+
+    /// A message's struct, within its channel's namespace. The messages of a scan share the first one's.
+    [[nodiscard]] const std::string& message(std::size_t channel, const can::dbc::Message& message) const {
+        return messages_.at({channel, &message});
+    }
+    /// The full name of the type that an edge carries.
+    [[nodiscard]] const std::string& payload(std::size_t edge) const { return payloads_[edge]; }
+    /// The full name of an edge's message struct.
+    [[nodiscard]] std::string element(const model::System& system, std::size_t edge) const;
+
+private:
+    std::map<std::pair<std::size_t, const can::dbc::Message*>, std::string> messages_;
+    std::vector<std::string> payloads_;
+};
+
+/// "system.yaml:12"
+[[nodiscard]] std::string place_of(const model::Location& location);
+[[nodiscard]] std::string layout_literal(const can::detail::SignalLayout& layout);
+[[nodiscard]] std::string port_type(const model::Task& task, const model::Edge& edge, bool is_input,
+                                    const std::string& payload);
+[[nodiscard]] std::string parameter_type(const model::Parameter& parameter);
+[[nodiscard]] std::string parameter_literal(const model::Parameter& parameter);
+
+[[nodiscard]] std::string emit_types(const model::System& system);
+[[nodiscard]] std::string emit_messages(const model::System& system, const Names& names);
+[[nodiscard]] std::string emit_ports(const model::System& system, const Names& names);
+
+struct UserCode {
+    std::vector<std::filesystem::path> headers;       ///< where the tasks' classes are
+    std::vector<std::filesystem::path> kernel_files;  ///< portable kernels
+    std::vector<std::filesystem::path> include_folders;
+};
+
+[[nodiscard]] std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,
+                                      const std::string& opencl_source);
+[[nodiscard]] std::string emit_main(const model::System& system);
+[[nodiscard]] std::string emit_cuda_kernels(const model::System& system, const UserCode& user);
+
+/// The types and kernels as one OpenCL source, with their quoted includes in place. Adds what it reads to `files`.
+[[nodiscard]] Result<std::string> opencl_source(const model::System& system, const UserCode& user,
+                                                std::vector<std::filesystem::path>& files);
+
+}  // namespace executor::gen

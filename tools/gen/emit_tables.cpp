@@ -1,0 +1,292 @@
+#include <array>
+#include <cctype>
+
+#include "src/core/backend_names.hpp"
+#include "tools/gen/emit.hpp"
+
+namespace executor::gen {
+namespace {
+
+using Rows = std::vector<std::string>;
+using Kind = model::Edge::Kind;
+
+/// A braced list of named fields. What is empty, false or zero is left to the table's default.
+class Fields {
+public:
+    Fields& add(std::string_view name, const std::string& value) {
+        if (!value.empty()) fields_.push_back(fmt::format(".{} = {}", name, value));
+        return *this;
+    }
+    Fields& add(std::string_view name, Duration value) {
+        return add(name, value == Duration::zero() ? "" : duration_literal(value));
+    }
+    Fields& flag(std::string_view name, bool value) { return add(name, value ? "true" : ""); }
+    Fields& number(std::string_view name, std::uint64_t value) { return add(name, fmt::to_string(value)); }
+
+    [[nodiscard]] std::string text(std::string_view indent = "    ") const {
+        const std::string line = fmt::format("{{{}}}", fmt::join(fields_, ", "));
+        return line.size() <= 110 ? line : fmt::format("{{{}}}", fmt::join(fields_, fmt::format(",\n{} ", indent)));
+    }
+
+private:
+    Rows fields_;
+};
+
+template <class Item, class Convert>
+Rows rows_of(const std::vector<Item>& items, Convert convert) {
+    Rows rows;
+    for (const Item& item : items) rows.push_back(convert(item));
+    return rows;
+}
+
+std::string thread_literal(const model::Thread& thread) {
+    return fmt::format("{{.name = {}, .priority = {}, .cpu = {}}}", string_literal(thread.name), thread.priority,
+                       thread.cpu);
+}
+
+std::string id_literal(const can::dbc::Message* message) {
+    return Fields{}.add("id", fmt::format("0x{:X}", message->id)).flag("extended", message->extended).text();
+}
+
+std::string backend_literal(gpu::GpuBackend backend) {
+    std::string name{gpu::name_of(backend)};
+    for (char& c : name) c = static_cast<char>(std::toupper(c));
+    return "executor::gpu::GpuBackend::" + name;
+}
+
+std::string frame_literal(const can::Frame& frame) {
+    const std::span data{frame.data.data(), frame.length};
+    return "executor::can::Frame" + Fields{}
+                                        .add("id", fmt::format("0x{:X}", frame.id))
+                                        .number("length", frame.length)
+                                        .flag("extended", frame.extended)
+                                        .flag("fd", frame.fd)
+                                        .flag("bit_rate_switch", frame.bit_rate_switch)
+                                        .add("data", fmt::format("{{{:#04x}}}", fmt::join(data, ", ")))
+                                        .text("        ");
+}
+
+class TableWriter {
+public:
+    TableWriter(Code& code, const model::System& system, const Names& names)
+        : code_{code}, system_{system}, names_{names} {}
+
+    /// Returns the fields of the SystemConfig that refers to the tables.
+    Fields write() {
+        const auto pool = [](const auto& row) {
+            return Fields{}.number("size", row.size).number("count", row.count).text();
+        };
+        const auto chain = [](const model::Chain& row) {
+            return Fields{}.add("name", string_literal(row.name)).add("deadline", row.deadline).text();
+        };
+        Fields fields;
+        fields.add("name", string_literal(system_.name));
+        fields.add("topics",
+                   table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));
+        fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(system_.chunk_pools, pool)));
+        fields.add("channels", table("wire::ChannelConfig", "channels",
+                                     rows_of(system_.channels, [&](const auto& row) { return channel(row); })));
+        fields.add("threads",
+                   table("executor::rt::detail::ThreadConfig", "threads", rows_of(system_.threads, thread_literal)));
+        fields.add("pool", Fields{}.number("threads", system_.pool.threads).number("queue", system_.pool.queue).text());
+        fields.add("gpus",
+                   table("GpuConfig", "gpus", rows_of(system_.gpus, [&](const auto& row) { return gpu(row); })));
+        fields.add("tasks",
+                   table("TaskConfig", "tasks", rows_of(system_.tasks, [&](const auto& row) { return task(row); })));
+        fields.add("chains", table("ChainConfig", "chains", rows_of(system_.chains, chain)));
+        return fields;
+    }
+
+private:
+    /// Returns the table's name, or nothing if it has no rows.
+    std::string table(std::string_view type, std::string_view wanted, const Rows& rows) {
+        if (rows.empty()) return {};
+        std::string name = scope_.claim(wanted);
+        const std::string line = fmt::to_string(fmt::join(rows, ", "));
+        if (line.size() < 50) {
+            code_.line("\nconstexpr {} {}[] = {{{}}};", type, name, line);
+        } else {
+            code_.line("\nconstexpr {} {}[] = {{\n    {},\n}};", type, name, fmt::join(rows, ",\n    "));
+        }
+        return name;
+    }
+
+    std::string indices(std::string_view name, const std::vector<std::size_t>& values) {
+        return table("std::size_t", name, rows_of(values, [](std::size_t value) { return fmt::to_string(value); }));
+    }
+
+    [[nodiscard]] std::string topic(const model::Edge& edge) const {
+        const auto index = static_cast<std::size_t>(&edge - system_.edges.data());
+        const model::Type* type = edge.kind == Kind::topic ? &system_.types[edge.type] : nullptr;
+        const bool overaligned = type != nullptr && type->alignment > ipc::detail::payload_alignment;
+        return Fields{}
+            .add("name", string_literal(edge.name))
+            .add("size", fmt::format("sizeof({})",
+                                     edge.kind == Kind::transmitted ? "executor::can::Frame" : names_.payload(index)))
+            .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
+            .number("depth", edge.depth)
+            .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
+            .flag("exported", type != nullptr)
+            .text();
+    }
+
+    std::string input(const model::Input& input) {
+        const model::Edge& edge = system_.edges[input.edge];
+        return Fields{}
+            .add("name", string_literal(edge.local_name()))
+            .number("topic", input.edge)
+            .add("messages",
+                 table("wire::MessageId", snake_case(edge.name) + "_ids", rows_of(edge.messages, id_literal)))
+            .number("length", edge.messages[0]->length)
+            .add("decode", fmt::format("wire::decode_into<{}>", names_.element(system_, input.edge)))
+            .add("counter",
+                 input.counter != nullptr ? "wire::SignalLayout" + layout_literal(input.counter->layout) : "")
+            .add("within", input.within)
+            .flag("drop_incomplete", input.drop_incomplete)
+            .add("timeout", input.timeout)
+            .text();
+    }
+
+    std::string output(const model::Output& output) {
+        const model::Edge& edge = system_.edges[output.edge];
+        return Fields{}
+            .add("name", string_literal(edge.local_name()))
+            .number("topic", output.edge)
+            .add("id", id_literal(edge.messages[0]))
+            .flag("fd", edge.messages[0]->fd)
+            .flag("on_write", output.on_write)
+            .add("period", output.period)
+            .add("min_gap", output.min_gap)
+            .add("max_age", output.max_age)
+            .add("substitute", output.substitute ? frame_literal(*output.substitute) : "")
+            .add("chains", indices(snake_case(edge.name) + "_chains", output.chains))
+            .text();
+    }
+
+    std::string channel(const model::Channel& channel) {
+        return Fields{}
+            .add("thread", thread_literal(channel))
+            .add("interface", string_literal(channel.interface))
+            .add("inputs", table("wire::InputConfig", channel.name + "_inputs",
+                                 rows_of(channel.inputs, [&](const auto& row) { return input(row); })))
+            .add("outputs", table("wire::OutputConfig", channel.name + "_outputs",
+                                  rows_of(channel.outputs, [&](const auto& row) { return output(row); })))
+            .text();
+    }
+
+    std::string gpu(const model::Gpu& gpu) {
+        return Fields{}
+            .add("thread", thread_literal(gpu))
+            .add("backends",
+                 table("executor::gpu::GpuBackend", gpu.name + "_backends", rows_of(gpu.backends, backend_literal)))
+            .add("device", fmt::to_string(gpu.device))
+            .number("memory_pool", gpu.memory_pool)
+            .text();
+    }
+
+    /// Writes the struct that makes the task's Parameters and its Io or Ports, and returns its name.
+    std::string wiring(const model::Task& task) {
+        const std::string scope = "::gen::" + identifier(task.name);
+        std::string name = scope_.claim(task.name + "_wiring");
+        Rows values;
+        for (const model::Parameter& parameter : task.parameters) {
+            values.push_back(fmt::format("std::get<{}>(values[{}])", parameter_type(parameter), values.size()));
+        }
+        code_.line("\n// {}\nstruct {} {{", place_of(task.location), name);
+        code_.line("    using Class = ::{};  // declare it in a header that is listed under SOURCES", task.class_name);
+        code_.line("    static {}::Parameters parameters(Values{}) {{ return {{{}}}; }}", scope,
+                   values.empty() ? "" : " values", fmt::join(values, ", "));
+        Rows ports;
+        if (!task.on_gpu()) ports.emplace_back("executor::TaskIo{cells.now}");
+        for (std::size_t i = 0; i < task.inputs.size() + task.outputs.size(); ++i) {
+            const bool is_input = i < task.inputs.size();
+            const std::size_t position = is_input ? i : i - task.inputs.size();
+            const std::size_t edge = (is_input ? task.inputs : task.outputs)[position];
+            ports.push_back(task.on_gpu()
+                                ? fmt::format("executor::gpu::detail::Access::port<{}{}>({})", is_input ? "const " : "",
+                                              names_.payload(edge), i)
+                                : fmt::format("{}{{cells.{}[{}]}}",
+                                              port_type(task, system_.edges[edge], is_input, names_.payload(edge)),
+                                              is_input ? "inputs" : "outputs", position));
+        }
+        code_.line("    static {}::{} {{", scope, task.on_gpu() ? "Ports ports()" : "Io io(const Cells& cells)");
+        code_.line("        return {{{}}};\n    }}\n}};", fmt::join(ports, ",\n                "));
+        return name;
+    }
+
+    std::string task(const model::Task& task) {
+        constexpr std::array places{"channel", "thread", "gpu", "pool"};
+        const auto budget = [](const auto& row) {
+            return fmt::format("{{{}, {}}}", backend_literal(row.backend), duration_literal(row.budget));
+        };
+        const auto parameter = [](const model::Parameter& row) {
+            return fmt::format("{{{}, {}{{{}}}}}", string_literal(row.name), parameter_type(row),
+                               parameter_literal(row));
+        };
+        const auto link = [](const auto& row) {
+            return Fields{}
+                .number("chain", row.chain)
+                .add("input", row.input ? fmt::to_string(*row.input) : "")
+                .flag("ends", row.ends)
+                .text();
+        };
+        const std::string maker = task.on_gpu() ? "make_stage" : "make_task";
+        const std::string made = fmt::format("{}<{}>", maker, wiring(task));
+        return Fields{}
+            .add("name", string_literal(task.name))
+            .add("place", fmt::format("{{Place::Kind::{}, {}}}", places.at(static_cast<std::size_t>(task.place.kind)),
+                                      task.place.index))
+            .add("period", task.period)
+            .add("inputs", indices(task.name + "_inputs", task.inputs))
+            .add("outputs", indices(task.name + "_outputs", task.outputs))
+            .add("budget", task.budget)
+            .add("backend_budgets",
+                 table("BackendBudget", task.name + "_budgets", rows_of(task.backend_budgets, budget)))
+            .add("deadline", task.deadline)
+            .flag("armed", task.armed)
+            .add("parameters", table("ParameterConfig", task.name + "_parameters", rows_of(task.parameters, parameter)))
+            .add("links", table("ChainLink", task.name + "_links", rows_of(task.links, link)))
+            .add(maker, made)
+            .text();
+    }
+
+    Code& code_;
+    const model::System& system_;
+    const Names& names_;
+    Scope scope_;
+};
+
+}  // namespace
+
+std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,
+                        const std::string& opencl_source) {
+    Code code{system};
+    code.line("#include <executor/runtime/detail/adapters.hpp>\n\n#include \"gen/system.hpp\"\n");
+    for (const auto& header : user.headers) code.line("#include \"{}\"", header.string());
+    // Inside the runtime's own namespace, no name of the user's can hide one of the tables' types.
+    code.line("\nnamespace executor::runtime::detail {{\nnamespace {{\n\nusing namespace std::chrono_literals;");
+    code.line("using ipc::detail::ChunkPoolConfig;\nusing ipc::detail::TopicConfig;\nnamespace wire = can::detail;");
+    Fields fields = TableWriter{code, system, names}.write();
+    if (!opencl_source.empty()) {
+        code.line("\nconstexpr char opencl_source[] =");
+        for (std::string_view rest = opencl_source; !rest.empty();) {
+            const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+            rest.remove_prefix(line.size());
+            code.line("    {}{}", string_literal(line), rest.empty() ? ";" : "");
+        }
+        fields.add("opencl_source", "{opencl_source, sizeof opencl_source - 1}");
+    }
+    code.line("\n}}  // namespace\n\nconstexpr SystemConfig generated_system =\n    {};", fields.text());
+    code.line("\n}}  // namespace executor::runtime::detail");
+    return code.text();
+}
+
+std::string emit_main(const model::System& system) {
+    Code code{system};
+    code.line("#include <executor/runtime/detail/config.hpp>\n\nint main(int argc, char** argv) {{");
+    code.line(
+        "    return executor::runtime::detail::run_main(executor::runtime::detail::generated_system, argc, argv);\n}}");
+    return code.text();
+}
+
+}  // namespace executor::gen

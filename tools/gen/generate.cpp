@@ -1,0 +1,49 @@
+#include "tools/gen/generate.hpp"
+
+#include "src/core/file.hpp"
+
+namespace executor::gen {
+namespace {
+
+namespace fs = std::filesystem;
+
+Result<void> update_file(const fs::path& path, const std::string& text) {
+    const auto present = read_file(path, text.size());
+    return present && *present == text ? Result<void>{} : write_file(path, text);
+}
+
+std::string in_make_syntax(const fs::path& path) {
+    std::string text;
+    for (const char c : fs::absolute(path).lexically_normal().string()) {
+        if (c == ' ' || c == '#') text += '\\';
+        if (c == '$') text += '$';
+        text += c;
+    }
+    return text;
+}
+
+}  // namespace
+
+Result<void> generate(const model::System& system, const UserCode& user, const fs::path& folder) {
+    std::vector<fs::path> inputs = system.files;
+    const auto kernels = opencl_source(system, user, inputs);
+    EXECUTOR_TRY(kernels);
+    std::error_code code;
+    fs::create_directories(folder / "gen", code);
+    if (code) return write_error(folder / "gen", code.value());
+
+    const Names names{system};
+    EXECUTOR_TRY(update_file(folder / "gen/types.h", emit_types(system)));
+    EXECUTOR_TRY(update_file(folder / "gen/messages.hpp", emit_messages(system, names)));
+    EXECUTOR_TRY(update_file(folder / "gen/system.hpp", emit_ports(system, names)));
+    EXECUTOR_TRY(update_file(folder / "gen/tables.cpp", emit_tables(system, names, user, *kernels)));
+    EXECUTOR_TRY(update_file(folder / "gen/main.cpp", emit_main(system)));
+    EXECUTOR_TRY(update_file(folder / "gen/kernels.cu", emit_cuda_kernels(system, user)));
+
+    std::string rule = in_make_syntax(folder / "generated.stamp") + ":";
+    for (const fs::path& input : inputs) rule += " \\\n  " + in_make_syntax(input);
+    EXECUTOR_TRY(write_file(folder / "generated.d", rule + "\n"));
+    return write_file(folder / "generated.stamp", system.name + "\n");
+}
+
+}  // namespace executor::gen

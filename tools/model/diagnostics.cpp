@@ -1,0 +1,53 @@
+#include "tools/model/diagnostics.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "src/core/text.hpp"
+
+namespace executor::model {
+namespace {
+
+constexpr std::size_t most_shown = 100;
+constexpr std::size_t widest_line = 200;
+
+std::string show_source(const Location& location) {
+    std::string_view text = location.file->text;
+    for (int line = 1; line < location.line; ++line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
+    text = text.substr(0, text.find_first_of("\r\n"));
+    std::string shown = fmt::format("{:5} | {}\n", location.line, excerpt(text, widest_line));
+    const auto column = static_cast<std::size_t>(location.column);
+    if (column == 0 || column > std::min(text.size(), widest_line)) return shown;
+    const std::string_view word = text.substr(column - 1, widest_line);
+    const std::size_t width = std::clamp<std::size_t>(word.find_first_of(" ,:]}"), 1, word.size());
+    return shown + fmt::format("      | {}^{}\n", std::string(column - 1, ' '), std::string(width - 1, '~'));
+}
+
+}  // namespace
+
+void Diagnostics::error(const Location& location, const Error& error) {
+    ++errors_;
+    add(location, "error", error);
+}
+
+void Diagnostics::warning(const Location& location, const Error& warning) { add(location, "warning", warning); }
+
+void Diagnostics::add(const Location& location, const char* severity, const Error& error) {
+    if (shown_.size() == most_shown) return;
+    std::string place;
+    if (location.file) {
+        place = location.file->path.string() + ":";
+        if (location.line > 0) place += fmt::format("{}:", location.line);
+        if (location.column > 0) place += fmt::format("{}:", location.column);
+        place += ' ';
+    }
+    const std::string heading = fmt::format("{}{}: {}\n", place, severity, excerpt(error.message, 1000));
+    if (!shown_.insert(heading).second) return;
+    text_ += heading;
+    if (location.file && location.line > 0) text_ += show_source(location);
+    if (!error.hint.empty()) text_ += fmt::format("hint: {}\n", excerpt(error.hint, 1000));
+    if (shown_.size() == most_shown) text_ += "further messages are left out\n";
+}
+
+}  // namespace executor::model

@@ -1,0 +1,150 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include <executor/codec/frame.hpp>
+#include <executor/ipc/detail/config.hpp>
+#include <executor/runtime/detail/config.hpp>
+
+#include "can/codec/dbc.hpp"
+#include "tools/model/diagnostics.hpp"
+
+/// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
+namespace executor::model {
+
+struct Named {
+    std::string name;
+    Location location{};
+};
+
+struct Target : Named {
+    std::string architecture{};
+    std::optional<int> cores{};
+};
+
+struct Thread : Named {
+    int priority = 0;
+    int cpu = -1;
+};
+
+/// Whatever carries samples from one writer to its readers. Its name is the one that tasks use.
+struct Edge : Named {
+    enum class Kind : std::uint8_t { topic, received, scan, transmitted };
+    Kind kind = Kind::topic;
+    std::size_t depth = 4;
+    std::size_t type = 0;     ///< of a topic
+    std::size_t channel = 0;  ///< of the other kinds
+    std::vector<const can::dbc::Message*> messages{};
+    std::optional<std::size_t> writer{};  ///< a task
+
+    /// The name without its channel.
+    [[nodiscard]] std::string local_name() const { return name.substr(name.find('.') + 1); }
+};
+
+struct Input {
+    std::size_t edge = 0;
+    const can::dbc::Signal* counter = nullptr;
+    Duration within{};
+    bool drop_incomplete = false;
+    Duration timeout{};
+};
+
+struct Output {
+    std::size_t edge = 0;
+    bool on_write = false;
+    Duration period{};
+    Duration min_gap{};
+    Duration max_age{};
+    std::optional<can::Frame> substitute{};
+    std::vector<std::size_t> chains{};
+};
+
+struct Channel : Thread {
+    std::string interface {};
+    std::uint64_t bitrate = 0;
+    bool listen_only = false;
+    std::shared_ptr<const can::dbc::Database> database{};
+    std::vector<Input> inputs{};
+    std::vector<Output> outputs{};
+};
+
+struct Gpu : Thread {
+    std::vector<gpu::GpuBackend> backends{};
+    int device = 0;
+    std::uint64_t memory_pool = 0;
+};
+
+struct Field {
+    std::string name;
+    std::string c_type;
+    std::optional<std::size_t> type{};  ///< if it is one of the system's
+    std::vector<std::size_t> extents{};
+};
+
+struct Type : Named {
+    std::vector<Field> fields{};
+    std::string header{};  ///< of a type of the user's own, which has no fields
+    std::size_t size = 0;
+    std::size_t alignment = 1;
+    std::uint64_t layout_hash = 0;
+};
+
+struct Parameter : Named {
+    /// A text value is kept in `text`.
+    runtime::detail::Value value{};
+    std::string text{};
+};
+
+struct Task : Named {
+    std::string class_name{};
+    runtime::detail::Place place{};
+    Duration period{};                  ///< zero: the first input triggers it
+    std::vector<std::size_t> inputs{};  ///< edges
+    std::vector<std::size_t> outputs{};
+    Duration budget{};
+    std::vector<runtime::detail::BackendBudget> backend_budgets{};
+    Duration deadline{};
+    bool armed = false;
+    std::vector<Parameter> parameters{};
+    std::vector<runtime::detail::ChainLink> links{};
+
+    [[nodiscard]] bool on_gpu() const noexcept { return place.kind == runtime::detail::Place::Kind::gpu; }
+};
+
+struct Chain : Named {
+    Duration deadline{};
+};
+
+struct System : Named {
+    Target target{};
+    std::vector<std::filesystem::path> files{};  ///< all that were read
+    std::vector<Channel> channels{};
+    std::vector<Thread> threads{};
+    runtime::detail::PoolConfig pool{};
+    std::vector<Gpu> gpus{};
+    std::vector<Type> types{};
+    std::vector<Edge> edges{};
+    std::vector<Task> tasks{};
+    std::vector<Chain> chains{};
+    std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};
+};
+
+/// Returns nothing if `diagnostics` got an error. `targets` is the folder of the built-in targets.
+[[nodiscard]] std::optional<System> read_system(const std::filesystem::path& path, const std::filesystem::path& targets,
+                                                Diagnostics& diagnostics);
+
+/// Every signal at its start value.
+[[nodiscard]] can::Frame start_frame(const can::dbc::Message& message);
+
+/// The raw bits of a signal's start value.
+[[nodiscard]] std::uint64_t start_raw(const can::dbc::Signal& signal);
+
+/// The signals' indices, each after its multiplexor.
+[[nodiscard]] std::vector<std::size_t> encoding_order(const can::dbc::Message& message);
+
+}  // namespace executor::model

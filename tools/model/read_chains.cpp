@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+
+#include "src/core/text.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::model {
+namespace {
+
+constexpr const char* path_hint =
+    "a path is a received message or scan, the tasks that it passes in order, and a transmitted message; "
+    "either end may be left out";
+
+/// Follows a path, and gives each task on it a link.
+class PathReader {
+public:
+    explicit PathReader(System& system) : system_{system}, chain_{system.chains.size()} {}
+
+    void read(const Node& path) {
+        const std::vector<Node> hops = path.items();
+        for (const Node& hop : hops) {
+            const std::string name = hop.text();
+            const auto task = index_named(system_.tasks, name);
+            const auto edge = index_named(system_.edges, name);
+            if (!task && !edge) {
+                return hop.error(fmt::format("there is no task, message or scan '{}'", name),
+                                 suggest(name, names_of(system_.tasks, system_.edges)));
+            }
+            if (!(task ? pass_task(system_.tasks[*task]) : pass_edge(*edge, &hop == &hops.back()))) {
+                return hop.error(fmt::format("'{}' cannot come {} in this chain", name,
+                                             previous_.empty() ? "first" : "after '" + previous_ + "'"),
+                                 path_hint);
+            }
+            previous_ = name;
+        }
+        if (last_task_ == nullptr) return path.error("this chain passes no task", path_hint);
+        last_task_->links.back().ends = !ends_on_bus_;
+    }
+
+private:
+    bool pass_task(Task& task) {
+        const auto input = std::ranges::find_first_of(task.inputs, carriers_);
+        const bool seen = !task.links.empty() && task.links.back().chain == chain_;
+        if (seen || (!previous_.empty() && input == task.inputs.end())) return false;
+        task.links.push_back({.chain = chain_});
+        if (!previous_.empty()) task.links.back().input = static_cast<std::size_t>(input - task.inputs.begin());
+        carriers_ = task.outputs;
+        last_task_ = &task;
+        return true;
+    }
+
+    bool pass_edge(std::size_t index, bool is_last) {
+        const Edge& edge = system_.edges[index];
+        const bool received = edge.kind == Edge::Kind::received || edge.kind == Edge::Kind::scan;
+        if (previous_.empty() ? !received : std::ranges::count(carriers_, index) == 0) return false;
+        carriers_ = {index};
+        if (edge.kind != Edge::Kind::transmitted) return true;
+        std::ranges::find(system_.channels[edge.channel].outputs, index, &Output::edge)->chains.push_back(chain_);
+        ends_on_bus_ = true;
+        return is_last;
+    }
+
+    System& system_;
+    std::size_t chain_;
+    std::string previous_;
+    std::vector<std::size_t> carriers_;  // the edges by which the path can go on
+    Task* last_task_ = nullptr;
+    bool ends_on_bus_ = false;
+};
+
+}  // namespace
+
+void read_chains(const Node& node, System& system) {
+    for (const Entry& entry : node.entries()) {
+        const Mapping keys{entry.value, fmt::format("chain '{}'", entry.name), {"path", "deadline"}};
+        if (const Node path = keys.require("path", "[radar.tracks, track, vehicle.Warning]"))
+            PathReader{system}.read(path);
+        system.chains.push_back({{entry.identifier(), entry.key.location()}, keys["deadline"].duration()});
+    }
+}
+
+}  // namespace executor::model

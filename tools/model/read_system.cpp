@@ -1,0 +1,119 @@
+#include <fmt/format.h>
+
+#include "src/core/backend_names.hpp"
+#include "src/core/text.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::model {
+namespace {
+
+constexpr runtime::detail::PoolConfig default_pool{.threads = 2, .queue = 256};
+
+void read_name(const Node& node, System& system) {
+    system.name = node.text();
+    system.location = node.location();
+    std::string plain = system.name;
+    std::ranges::replace(plain, '-', '_');
+    if (!plain.empty() && !is_identifier(plain)) {
+        node.error(fmt::format("'{}' cannot be a system's name", system.name),
+                   "use up to 64 letters, digits, dashes and underscores, starting with a letter");
+    }
+}
+
+void read_threads(const Node& node, System& system) {
+    for (const Entry& entry : node.entries()) {
+        const Mapping keys{entry.value, fmt::format("thread '{}'", entry.name), {"priority", "cpu"}};
+        system.threads.push_back(read_thread(entry, keys, 40, system));
+    }
+}
+
+void read_pool(const Node& node, System& system) {
+    const auto pooled = static_cast<std::size_t>(std::ranges::count_if(
+        system.tasks, [](const Task& task) { return task.place.kind == runtime::detail::Place::Kind::pool; }));
+    if (!node && pooled == 0) return;
+    const Mapping keys{node, "the pool", {"threads", "queue"}};
+    system.pool = {.threads = static_cast<unsigned>(keys["threads"].integer(1, 256, default_pool.threads)),
+                   .queue = static_cast<std::size_t>(keys["queue"].integer(1, 1 << 20, default_pool.queue))};
+    if (system.pool.queue < pooled) {
+        keys["queue"].error(
+            fmt::format("the pool's queue of {} is shorter than its {} tasks", system.pool.queue, pooled),
+            fmt::format("set 'queue' to at least {}", pooled));
+    }
+}
+
+void read_gpus(const Node& node, System& system) {
+    const std::vector<std::string> known = names_of(gpu::backend_names);
+    for (const Entry& entry : node.entries()) {
+        const Mapping keys{
+            entry.value, fmt::format("gpu '{}'", entry.name), {"backend", "device", "memory_pool", "priority", "cpu"}};
+        Gpu gpu{read_thread(entry, keys, 30, system)};
+        for (const Node& item : keys["backend"].items()) {
+            if (const auto index = item.choice(known)) gpu.backends.push_back(gpu::backend_names[*index].backend);
+        }
+        if (keys["backend"].items().empty()) {
+            for (const auto& fallback : gpu::backend_names) gpu.backends.push_back(fallback.backend);
+        }
+        gpu.device = static_cast<int>(keys["device"].integer(0, 255, 0));
+        gpu.memory_pool = keys["memory_pool"].quantity(parse_size, std::uint64_t{16} << 20U);
+        system.gpus.push_back(std::move(gpu));
+    }
+}
+
+}  // namespace
+
+Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system) {
+    const auto taken = names_of(system.channels, system.threads, system.gpus);
+    if (entry.name == "pool" || std::ranges::count(taken, entry.name) > 0) {
+        entry.key.error(
+            fmt::format("the name '{}' is taken", entry.name),
+            "channels, threads, GPUs and the pool need different names, since 'runs_on' can be any of them");
+    }
+    const Thread thread{{entry.identifier(), entry.key.location()},
+                        static_cast<int>(keys["priority"].integer(1, 99, default_priority)),
+                        static_cast<int>(keys["cpu"].integer(0, 1023, -1))};
+    if (const auto cores = system.target.cores; cores && thread.cpu >= *cores) {
+        keys["cpu"].error(fmt::format("the target '{}' has no cpu {}", system.target.name, thread.cpu),
+                          fmt::format("choose from 0 to {}", *cores - 1));
+    }
+    return thread;
+}
+
+void check_format(const Mapping& file) {
+    const Node format = file.require("format", "1");
+    if (const auto version = format.integer(1, 1'000'000, 1); version != 1) {
+        format.error(fmt::format("this release reads format 1, not {}", version), "use a later release of executor");
+    }
+}
+
+std::filesystem::path path_beside(const Node& node, const std::string& path) {
+    return node.location().file->path.parent_path() / path;
+}
+
+std::optional<System> read_system(const std::filesystem::path& path, const std::filesystem::path& targets,
+                                  Diagnostics& diagnostics) {
+    const std::size_t earlier_errors = diagnostics.errors();
+    const Node root = Node::load(path, {}, diagnostics);
+    if (!root) return std::nullopt;
+    const Mapping file{
+        root,
+        "the system",
+        {"format", "name", "target", "channels", "threads", "pool", "gpus", "types", "topics", "tasks", "chains"}};
+    System system;
+    system.files.push_back(path);
+    check_format(file);
+    read_name(file.require("name", "my_system"), system);
+    read_target(file["target"], targets, system, diagnostics);
+    read_channels(file["channels"], system, diagnostics);
+    read_threads(file["threads"], system);
+    read_gpus(file["gpus"], system);
+    read_types(file["types"], system);
+    read_topics(file["topics"], system);
+    read_tasks(file["tasks"], system, diagnostics);
+    read_pool(file["pool"], system);
+    read_chains(file["chains"], system);
+    if (diagnostics.errors() == earlier_errors) plan_memory(system, diagnostics);
+    if (diagnostics.errors() != earlier_errors) return std::nullopt;
+    return system;
+}
+
+}  // namespace executor::model

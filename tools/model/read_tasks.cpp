@@ -1,0 +1,235 @@
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "src/core/backend_names.hpp"
+#include "src/core/text.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::model {
+namespace {
+
+using runtime::detail::Place;
+
+bool is_class_name(std::string_view name) {
+    const std::size_t colons = name.find("::");
+    if (colons == std::string_view::npos) return is_identifier(name);
+    return is_identifier(name.substr(0, colons)) && is_class_name(name.substr(colons + 2));
+}
+
+/// A parameter has the first of these types that its default value can be read as.
+Parameter read_parameter(const Entry& entry) {
+    Parameter parameter{{entry.identifier(), entry.key.location()}, std::string_view{}, entry.value.text()};
+    const std::string& text = parameter.text;
+    if (entry.value.is_quoted()) return parameter;
+    const auto read_as = [&]<class Number>(Number) {
+        const auto number = parse_number<Number>(text);
+        if (number && std::isfinite(*number)) parameter.value = *number;
+        return number && std::isfinite(*number);
+    };
+    if (text == "true" || text == "false") {
+        parameter.value = text == "true";
+    } else if (const auto duration = parse_duration(text)) {
+        parameter.value = *duration;
+    } else {
+        static_cast<void>(read_as(std::uint32_t{}) || read_as(std::int32_t{}) || read_as(std::uint64_t{}) ||
+                          read_as(std::int64_t{}) || read_as(double{}));
+    }
+    return parameter;
+}
+
+class TaskReader {
+public:
+    TaskReader(const Entry& entry, System& system)
+        : entry_{entry},
+          system_{system},
+          keys_{entry.value,
+                fmt::format("task '{}'", entry.name),
+                {"class", "runs_on", "trigger", "period", "reads", "writes", "dispatch", "budget", "deadline",
+                 "parameters"}},
+          task_{{entry.identifier(), entry.key.location()}} {}
+
+    Task read() {
+        if (index_named(system_.channels, task_.name)) {
+            entry_.key.error(fmt::format("the name '{}' is taken by a channel", task_.name),
+                             "rename one of them; each gets a namespace in the generated code");
+        }
+        read_class(keys_.require("class", "my::Task"));
+        const bool placed = read_place(keys_.require("runs_on", "pool"));
+        read_release();
+        for (const Node& item : keys_["reads"].items()) connect(item, task_.inputs);
+        for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
+        task_.deadline = keys_["deadline"].duration(task_.period);
+        if (placed) read_budget(keys_["budget"]);
+        task_.armed = keys_["dispatch"].choice({"launch", "armed"}) == 1U;
+        if (placed) check_gpu_rules();
+        for (const Entry& parameter : keys_["parameters"].entries())
+            task_.parameters.push_back(read_parameter(parameter));
+        return std::move(task_);
+    }
+
+private:
+    void read_class(const Node& node) {
+        task_.class_name = node.text();
+        if (task_.class_name.starts_with("::")) task_.class_name.erase(0, 2);
+        if (!task_.class_name.empty() && (task_.class_name.size() > 500 || !is_class_name(task_.class_name))) {
+            node.error(fmt::format("'{}' is not the name of a C++ class", task_.class_name),
+                       "write it as in my::Task; give a template an alias");
+        }
+    }
+
+    bool read_place(const Node& node) {
+        auto names = names_of(system_.channels, system_.threads, system_.gpus);
+        names.emplace_back("pool");
+        const auto choice = node.choice(names);
+        if (!choice) return false;
+        if (const auto channel = index_named(system_.channels, names[*choice]))
+            task_.place = {Place::Kind::channel, *channel};
+        if (const auto thread = index_named(system_.threads, names[*choice]))
+            task_.place = {Place::Kind::thread, *thread};
+        if (const auto gpu = index_named(system_.gpus, names[*choice])) task_.place = {Place::Kind::gpu, *gpu};
+        return true;
+    }
+
+    void read_release() {
+        const Node trigger = keys_["trigger"];
+        task_.period = keys_["period"].duration();
+        if (static_cast<bool>(trigger) == static_cast<bool>(keys_["period"])) {
+            entry_.key.error(fmt::format("task '{}' needs either 'trigger' or 'period'", task_.name),
+                             "give exactly one; further inputs go under 'reads'");
+        }
+        if (trigger) connect(trigger, task_.inputs);
+    }
+
+    void connect(const Node& node, std::vector<std::size_t>& edges) {
+        const std::string name = node.text();
+        if (name.empty()) return;
+        const bool writes = &edges == &task_.outputs;
+        const auto index = index_named(system_.edges, name);
+        if (!index)
+            return node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
+        Edge& edge = system_.edges[*index];
+        if (edge.kind != Edge::Kind::topic && writes != (edge.kind == Edge::Kind::transmitted)) {
+            return node.error(fmt::format("'{}' is {}, so no task can {} it", name, writes ? "received" : "transmitted",
+                                          writes ? "write" : "read"),
+                              "tasks read what a channel receives, and write what it transmits");
+        }
+        if (std::ranges::count(task_.inputs, *index) + std::ranges::count(task_.outputs, *index) > 0) {
+            return node.error(fmt::format("task '{}' names '{}' twice", task_.name, name),
+                              "a trigger is read anyway, and a task keeps its own last output in a member");
+        }
+        if (writes && edge.writer) {
+            const Task& other = system_.tasks[*edge.writer];
+            return node.error(
+                fmt::format("'{}' is also written by task '{}' (line {})", name, other.name, other.location.line),
+                "give each writer a topic of its own");
+        }
+        if (task_.on_gpu() && edge.kind != Edge::Kind::topic) {
+            node.error(fmt::format("a GPU stage works on topics, and '{}' is none", name),
+                       "put a task on a CPU thread between");
+        }
+        if (writes) edge.writer = system_.tasks.size();
+        edges.push_back(*index);
+    }
+
+    [[nodiscard]] std::string hint_for(const std::string& name, bool writes) const {
+        const std::size_t dot = name.find('.');
+        if (const auto channel = index_named(system_.channels, name.substr(0, dot));
+            channel && dot != std::string::npos) {
+            const auto& database = system_.channels[*channel].database;
+            if (database && database->find(name.substr(dot + 1)) != nullptr) {
+                return fmt::format("list '{}' under '{}' of its channel", name.substr(dot + 1),
+                                   writes ? "transmit" : "receive");
+            }
+        }
+        return suggest(name, names_of(system_.edges));
+    }
+
+    void read_budget(const Node& node) {
+        if (!task_.on_gpu() || !node.is_mapping()) {
+            task_.budget = node.duration();
+            return;
+        }
+        const Mapping budgets{node, "the budget", names_of(gpu::backend_names)};
+        const auto& listed = system_.gpus[task_.place.index].backends;
+        for (const auto& [backend, name] : gpu::backend_names) {
+            const Node budget = std::ranges::count(listed, backend) > 0 ? budgets.require(name, "15ms") : budgets[name];
+            if (!budget) continue;
+            task_.backend_budgets.push_back({backend, budget.duration()});
+            task_.budget =
+                std::max(task_.budget, task_.backend_budgets.back().budget);  // for one that --backend forces
+        }
+    }
+
+    void check_gpu_rules() const {
+        if (!task_.on_gpu()) {
+            if (keys_["dispatch"])
+                keys_["dispatch"].error("only a task on a GPU has a 'dispatch'", "remove it, or change 'runs_on'");
+        } else if (keys_["writes"].items().empty()) {
+            entry_.key.error(fmt::format("the GPU stage '{}' writes nothing", task_.name), "add 'writes: [TOPIC]'");
+        } else if (task_.inputs.size() + task_.outputs.size() > gpu::detail::max_ports) {
+            entry_.key.error(fmt::format("a GPU stage has at most {} inputs and outputs", gpu::detail::max_ports),
+                             "merge some topics");
+        }
+    }
+
+    const Entry& entry_;
+    System& system_;
+    Mapping keys_;
+    Task task_;
+};
+
+void check_writers(System& system, Diagnostics& diagnostics) {
+    for (const Edge& edge : system.edges) {
+        if (edge.kind != Edge::Kind::topic || edge.writer) continue;
+        diagnostics.error(edge.location, {fmt::format("no task writes the topic '{}'", edge.name),
+                                          "add it to a task's 'writes', or remove it"});
+    }
+    for (Channel& channel : system.channels) {
+        for (Output& output : channel.outputs) {
+            const Edge& edge = system.edges[output.edge];
+            if (edge.writer || output.substitute) continue;
+            if (output.period > Duration::zero()) {
+                output.substitute = start_frame(*edge.messages[0]);
+            } else {
+                diagnostics.warning(edge.location, {fmt::format("'{}' is never sent", edge.name),
+                                                    "add it to a task's 'writes', or give it a 'period'"});
+            }
+        }
+    }
+}
+
+void check_cycles(const System& system, Diagnostics& diagnostics) {
+    const auto upstream = [&](std::size_t index) {
+        const Task& task = system.tasks[index];
+        return task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
+    };
+    for (std::size_t first = 0; first < system.tasks.size(); ++first) {
+        std::string path = system.tasks[first].name;
+        auto task = upstream(first);
+        // Only from its first member, so that a cycle is reported once.
+        for (std::size_t hops = 0; task && *task > first && hops < system.tasks.size();
+             ++hops, task = upstream(*task)) {
+            path += " <- " + system.tasks[*task].name;
+        }
+        if (task != first) continue;
+        diagnostics.error(system.tasks[first].location,
+                          {fmt::format("these tasks wait for each other, so none ever runs: {} <- {}", path,
+                                       system.tasks[first].name),
+                           "give one a 'period', and move its trigger to 'reads'"});
+    }
+}
+
+}  // namespace
+
+void read_tasks(const Node& node, System& system, Diagnostics& diagnostics) {
+    const std::size_t earlier_errors = diagnostics.errors();
+    for (const Entry& entry : node.entries()) system.tasks.push_back(TaskReader{entry, system}.read());
+    // After a mistake above, these would only report its echo.
+    const auto resolved = [](const Edge& edge) { return edge.kind == Edge::Kind::topic || !edge.messages.empty(); };
+    if (diagnostics.errors() != earlier_errors || !std::ranges::all_of(system.edges, resolved)) return;
+    check_writers(system, diagnostics);
+    check_cycles(system, diagnostics);
+}
+
+}  // namespace executor::model

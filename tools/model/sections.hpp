@@ -1,0 +1,48 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/model/model.hpp"
+#include "tools/model/yaml.hpp"
+
+/// The readers of a system file's sections. Each needs those above it to have run.
+namespace executor::model {
+
+void read_target(const Node& node, const std::filesystem::path& built_in, System& system, Diagnostics& diagnostics);
+void read_channels(const Node& node, System& system, Diagnostics& diagnostics);
+void read_types(const Node& node, System& system);
+void read_topics(const Node& node, System& system);
+void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
+void read_chains(const Node& node, System& system);
+void plan_memory(System& system, Diagnostics& diagnostics);
+
+/// Reads `priority` and `cpu`, and checks that no other thread has the name.
+Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system);
+
+/// The frame for a `substitute`: start values, but for the signals given.
+can::Frame read_substitute(const Node& node, const can::dbc::Message& message);
+
+/// Reports a format that this release does not read.
+void check_format(const Mapping& file);
+
+/// A path given in a file, which counts from that file's folder.
+[[nodiscard]] std::filesystem::path path_beside(const Node& node, const std::string& path);
+
+template <class Item>
+[[nodiscard]] std::optional<std::size_t> index_named(const std::vector<Item>& items, std::string_view name) {
+    const auto found = std::ranges::find_if(items, [&](const Item& item) { return item.name == name; });
+    if (found == items.end()) return std::nullopt;
+    return static_cast<std::size_t>(found - items.begin());
+}
+
+template <class... Lists>
+[[nodiscard]] std::vector<std::string> names_of(const Lists&... lists) {
+    std::vector<std::string> names;
+    (std::ranges::for_each(lists, [&](const auto& item) { names.emplace_back(item.name); }), ...);
+    return names;
+}
+
+}  // namespace executor::model

@@ -1,0 +1,220 @@
+#include "tools/model/yaml.hpp"
+
+#include <fmt/format.h>
+#include <yaml-cpp/yaml.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+#include "src/core/file.hpp"
+#include "src/core/text.hpp"
+
+namespace executor::model {
+namespace {
+
+constexpr std::size_t largest_file = std::size_t{4} << 20U;
+constexpr std::size_t most_nodes = 1'000'000;  // after aliases are expanded
+constexpr int deepest_merge = 16;
+
+}  // namespace
+
+struct Node::Document {
+    std::shared_ptr<const SourceFile> file;
+    Diagnostics* diagnostics;
+    std::size_t nodes = 0;
+
+    /// Counts a node that is about to be read.
+    bool admit() {
+        if (++nodes == most_nodes) {
+            diagnostics->error({file},
+                               {"its aliases expand to more than a million values", "use fewer nested aliases"});
+        }
+        return nodes < most_nodes;
+    }
+};
+
+Node::Node(std::shared_ptr<Document> document, const YAML::Node* yaml, Location location, std::string key)
+    : document_{std::move(document)},
+      yaml_{yaml == nullptr ? nullptr : std::make_shared<const YAML::Node>(*yaml)},
+      location_{std::move(location)},
+      key_{std::move(key)} {}
+
+Node Node::load(const std::filesystem::path& path, const Location& named_at, Diagnostics& diagnostics) {
+    const auto text = read_file(path, largest_file);
+    const auto file = std::make_shared<const SourceFile>(SourceFile{path, text ? std::string{without_bom(*text)} : ""});
+    const auto document = std::make_shared<Document>(Document{file, &diagnostics});
+    try {
+        std::vector<YAML::Node> roots = YAML::LoadAll(file->text);
+        std::erase_if(roots, [](const YAML::Node& root) { return root.IsNull(); });
+        if (!text) {
+            diagnostics.error(named_at, text.error());
+        } else if (roots.size() > 1) {
+            diagnostics.error({file, roots[1].Mark().line + 1},
+                              {"a second document begins here", "remove the '---' above"});
+        } else if (roots.empty() || !roots[0].IsMap()) {
+            diagnostics.error({file},
+                              {"the file has no keys", "begin it with the lines 'format: 1' and 'name: my_system'"});
+        } else {
+            return {document, roots.data(), {file, roots[0].Mark().line + 1, 1}, "the file"};
+        }
+    } catch (const YAML::Exception& error) {
+        diagnostics.error(
+            {file, error.mark.line + 1, error.mark.column + 1},
+            {"this is not valid YAML: " + error.msg,
+             "indent with spaces, close each bracket, and quote a value such as \"f32[16]\" or \"Track{0..15}\""});
+    }
+    return {document, nullptr, {file}, ""};
+}
+
+Node Node::child(const YAML::Node& yaml, std::string key) const {
+    const YAML::Mark mark = yaml.Mark();
+    // An empty value has the place of whatever follows it.
+    return {document_, &yaml, yaml.IsNull() ? location_ : Location{document_->file, mark.line + 1, mark.column + 1},
+            std::move(key)};
+}
+
+bool Node::is_mapping() const { return yaml_ && yaml_->IsMap(); }
+bool Node::is_sequence() const { return yaml_ && yaml_->IsSequence(); }
+bool Node::is_quoted() const { return yaml_ && yaml_->Tag() == "!"; }
+
+void Node::error(std::string message, std::string hint) const {
+    document_->diagnostics->error(location_, {std::move(message), std::move(hint)});
+}
+
+std::optional<std::string> Node::scalar() const {
+    if (!yaml_) return std::nullopt;
+    if (yaml_->IsScalar()) return std::string{trim(yaml_->Scalar())};
+    error(fmt::format(fmt::runtime(yaml_->IsNull() ? "'{}' has no value" : "'{}' takes a single value"), key_),
+          fmt::format("write '{}: VALUE'", key_));
+    return std::nullopt;
+}
+
+std::string Node::text(std::string fallback) const {
+    const auto value = scalar();
+    if (value && value->empty()) error(fmt::format("'{}' is empty", key_), "give it a value, or remove it");
+    return value.value_or(std::move(fallback));
+}
+
+std::int64_t Node::integer(std::int64_t lowest, std::int64_t highest, std::int64_t fallback) const {
+    const auto value = scalar();
+    if (!value) return fallback;
+    const auto number = parse_number<std::int64_t>(*value);
+    if (number && lowest <= *number && *number <= highest) return *number;
+    error(fmt::format("'{}' cannot be '{}'", key_, *value),
+          fmt::format("give a whole number from {} to {}", lowest, highest));
+    return fallback;
+}
+
+bool Node::boolean(bool fallback) const {
+    const auto value = scalar();
+    if (bool flag = false; value && YAML::convert<bool>::decode(*yaml_, flag)) return flag;
+    if (value) error(fmt::format("'{}' cannot be '{}'", key_, *value), "give true or false");
+    return fallback;
+}
+
+Duration Node::duration(Duration fallback) const {
+    const auto parse = [](std::string_view text) -> Result<std::uint64_t> {
+        const auto parsed = parse_duration(text);
+        EXECUTOR_TRY(parsed);
+        return static_cast<std::uint64_t>(parsed->count());
+    };
+    return Duration{quantity(parse, static_cast<std::uint64_t>(fallback.count()))};
+}
+
+std::uint64_t Node::quantity(Result<std::uint64_t> (*parse)(std::string_view), std::uint64_t fallback) const {
+    const auto value = scalar();
+    if (!value) return fallback;
+    const auto parsed = parse(*value);
+    if (parsed && *parsed > 0) return *parsed;
+    if (parsed) error(fmt::format("'{}' cannot be zero", key_), "give it a value, or remove it");
+    if (!parsed) error(fmt::format("{}: {}", key_, parsed.error().message), parsed.error().hint);
+    return std::max<std::uint64_t>(fallback, 1);  // not zero, which would read as a second mistake: a missing key
+}
+
+std::optional<std::size_t> Node::choice(const std::vector<std::string>& choices) const {
+    const auto value = scalar();
+    if (!value) return std::nullopt;
+    const auto found = std::ranges::find(choices, *value);
+    if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
+    error(fmt::format("'{}' cannot be '{}'", key_, *value), suggest(*value, choices));
+    return std::nullopt;
+}
+
+std::vector<Node> Node::items() const {
+    if (!yaml_ || yaml_->IsNull()) return {};
+    if (!is_sequence()) return {*this};
+    std::vector<Node> items;
+    for (auto item = yaml_->begin(); item != yaml_->end() && document_->admit(); ++item)
+        items.push_back(child(*item, key_));
+    return items;
+}
+
+std::vector<Entry> Node::entries() const {
+    std::vector<Entry> entries;
+    collect_entries(entries, 0);
+    return entries;
+}
+
+void Node::collect_entries(std::vector<Entry>& entries, int depth) const {  // NOLINT(misc-no-recursion): bounded
+    if (!yaml_ || yaml_->IsNull()) return;
+    if (!is_mapping())
+        return error(fmt::format("'{}' takes keys with values", key_),
+                     "write {key: value}, with a space after the colon");
+    if (depth == deepest_merge)
+        return error("merge keys are nested too deeply", "check for an anchor that merges itself");
+    std::map<std::string, int> lines;
+    for (const Entry& earlier : entries) lines.emplace(earlier.name, 0);  // these override what is merged
+    std::vector<Node> merged;
+    for (auto pair = yaml_->begin(); pair != yaml_->end() && document_->admit(); ++pair) {
+        const Node key = child(pair->first, "a key");
+        const std::string name = key.text();
+        const Node value = key.child(pair->second, name);
+        if (name == "<<") {
+            std::ranges::move(value.items(), std::back_inserter(merged));
+        } else if (const auto [first, is_new] = lines.emplace(name, key.location_.line); is_new) {
+            entries.push_back({name, key, value});
+        } else if (first->second != 0) {
+            key.error(fmt::format("'{}' is given twice", name),
+                      fmt::format("remove this one or the one on line {}", first->second));
+        }
+    }
+    for (const Node& base : merged) base.collect_entries(entries, depth + 1);
+}
+
+bool is_identifier(std::string_view text) noexcept {
+    const auto allowed = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); };
+    return !text.empty() && text.size() <= 64 && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
+           std::ranges::all_of(text, allowed);
+}
+
+const std::string& Entry::identifier() const {
+    if (!is_identifier(name)) {
+        key.error(fmt::format("'{}' cannot be a name", name),
+                  "use up to 64 letters, digits and underscores, starting with a letter");
+    }
+    return name;
+}
+
+Mapping::Mapping(const Node& node, std::string what, const std::vector<std::string>& keys)
+    : node_{node}, what_{std::move(what)}, entries_{node.entries()} {
+    for (const Entry& entry : entries_) {
+        // Keys that start with "x-" are the user's own, as a place for anchors.
+        if (std::ranges::find(keys, entry.name) != keys.end() || entry.name.starts_with("x-")) continue;
+        entry.key.error(fmt::format("{} has an unknown key '{}'", what_, entry.name), suggest(entry.name, keys));
+    }
+}
+
+Node Mapping::operator[](std::string_view key) const {
+    const auto found = std::ranges::find(entries_, key, &Entry::name);
+    return found != entries_.end() ? found->value : Node{node_.document_, nullptr, node_.location_, std::string{key}};
+}
+
+Node Mapping::require(std::string_view key, std::string_view example) const {
+    Node value = (*this)[key];
+    if (!value)
+        node_.error(fmt::format("{} needs '{}'", what_, key), fmt::format("add a line such as '{}: {}'", key, example));
+    return value;
+}
+
+}  // namespace executor::model

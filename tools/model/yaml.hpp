@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <executor/core/time.hpp>
+
+#include "tools/model/diagnostics.hpp"
+
+namespace YAML {
+class Node;
+}
+
+/// Typed reading of YAML. Whatever does not fit is reported where it stands, and a fallback lets reading go on.
+namespace executor::model {
+
+struct Entry;
+
+/// A value in a file, or the absence of one.
+class Node {
+public:
+    /// Returns an absent node if the file cannot be read; that is reported at `named_at`.
+    [[nodiscard]] static Node load(const std::filesystem::path& path, const Location& named_at,
+                                   Diagnostics& diagnostics);
+
+    explicit operator bool() const noexcept { return yaml_ != nullptr; }
+    [[nodiscard]] bool is_mapping() const;
+    [[nodiscard]] bool is_sequence() const;
+    [[nodiscard]] bool is_quoted() const;
+    [[nodiscard]] const Location& location() const noexcept { return location_; }
+    void error(std::string message, std::string hint) const;
+
+    /// An absent node gives the fallback.
+    [[nodiscard]] std::string text(std::string fallback = {}) const;
+    [[nodiscard]] std::int64_t integer(std::int64_t lowest, std::int64_t highest, std::int64_t fallback) const;
+    [[nodiscard]] bool boolean(bool fallback) const;
+    /// More than zero, unless it is the fallback.
+    [[nodiscard]] Duration duration(Duration fallback = {}) const;
+    [[nodiscard]] std::uint64_t quantity(Result<std::uint64_t> (*parse)(std::string_view),
+                                         std::uint64_t fallback) const;
+    /// The position of the value among `choices`.
+    [[nodiscard]] std::optional<std::size_t> choice(const std::vector<std::string>& choices) const;
+
+    /// A single value counts as a list of one.
+    [[nodiscard]] std::vector<Node> items() const;
+    /// In the file's order, with merge keys resolved and duplicates reported.
+    [[nodiscard]] std::vector<Entry> entries() const;
+
+private:
+    friend class Mapping;
+    struct Document;
+
+    Node(std::shared_ptr<Document> document, const YAML::Node* yaml, Location location, std::string key);
+    [[nodiscard]] Node child(const YAML::Node& yaml, std::string key) const;
+    [[nodiscard]] std::optional<std::string> scalar() const;
+    void collect_entries(std::vector<Entry>& entries, int depth) const;
+
+    std::shared_ptr<Document> document_;
+    std::shared_ptr<const YAML::Node> yaml_;
+    Location location_;
+    std::string key_;
+};
+
+struct Entry {
+    std::string name;
+    Node key;
+    Node value;
+
+    /// Reports a name that could not stand in C++.
+    [[nodiscard]] const std::string& identifier() const;
+};
+
+/// A mapping with fixed keys.
+class Mapping {
+public:
+    /// `what` names it in messages, as in "channel 'radar'". Keys that are not in `keys` are reported.
+    Mapping(const Node& node, std::string what, const std::vector<std::string>& keys);
+
+    [[nodiscard]] Node operator[](std::string_view key) const;
+    /// Reports a missing key, with `example` as the hint.
+    [[nodiscard]] Node require(std::string_view key, std::string_view example) const;
+
+private:
+    Node node_;
+    std::string what_;
+    std::vector<Entry> entries_;
+};
+
+[[nodiscard]] bool is_identifier(std::string_view text) noexcept;
+
+}  // namespace executor::model
