@@ -6,6 +6,7 @@ namespace executor::can {
 
 void Output::start(Time now) noexcept {
     if (config_.period > Duration::zero()) period_due_ = now;
+    gap_ends_ = now;
     changed_.store(config_.on_write && config_.substitute, std::memory_order_relaxed);
 }
 

@@ -4,7 +4,7 @@
 
 #include "gen/types.h"
 
-// NOLINTBEGIN(*-cstyle-cast, *-use-auto, google-readability-casting): OpenCL compiles this as C
+// NOLINTBEGIN(*-avoid-c-arrays, *-use-auto, *-loop-convert): OpenCL compiles this as C
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 
@@ -40,18 +40,25 @@ EXECUTOR_KERNEL(count_hits, EXECUTOR_IN(Scene) scene, EXECUTOR_BUFFER(uint32_t) 
     // Braking ends at a standstill. Oncoming traffic is already past that, and gets no faster.
     const float slowest = vx < -scene->speed ? vx : -scene->speed;
 
-    uint32_t hit = 0;
-    for (uint32_t step = 0; step < FCW_STEPS; ++step) {
+    // Drawn ahead of the steps, which depend on each other, so that a CPU can draw several at once.
+    float along[32];
+    float across[32];
+    for (uint32_t step = 0; step < 32; ++step) {
         const uint32_t jitter = random_bits(seed + step);
-        vx += (ax + spread(jitter)) * FCW_STEP_SECONDS;
-        vx = vx < slowest ? slowest : vx;
-        vy += 0.5F * FCW_STEP_SECONDS * spread(jitter >> 16U);
-        const float before = x;
-        x += vx * FCW_STEP_SECONDS;
-        y += vy * FCW_STEP_SECONDS;
-        hit |= (uint32_t)(before > 0.0F) & (uint32_t)(x <= 0.0F) & (uint32_t)(fabs(y) < FCW_HALF_LANE);
+        along[step] = (ax + spread(jitter)) * FCW_STEP_SECONDS;
+        across[step] = 0.5F * FCW_STEP_SECONDS * spread(jitter >> 16U);
     }
-    if (hit != 0) executor_atomic_add(&hits[track], 1);
+    for (uint32_t step = 0; step < FCW_STEPS; ++step) {
+        vx += along[step];
+        vx = vx > slowest ? vx : slowest;
+        vy += across[step];
+        y += vy * FCW_STEP_SECONDS;
+        x += vx * FCW_STEP_SECONDS;
+        if (x <= 0.0F) {
+            if (fabs(y) < FCW_HALF_LANE) executor_atomic_add(&hits[track], 1);
+            return;
+        }
+    }
 }
 
 /// One item: finds the lead and the worst track, and clears the hits for the next scene.
@@ -78,4 +85,4 @@ EXECUTOR_KERNEL(summarise, EXECUTOR_IN(Scene) scene, EXECUTOR_BUFFER(uint32_t) h
 }
 
 #pragma GCC diagnostic pop
-// NOLINTEND(*-cstyle-cast, *-use-auto, google-readability-casting)
+// NOLINTEND(*-avoid-c-arrays, *-use-auto, *-loop-convert)

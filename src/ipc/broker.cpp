@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include <array>
+#include <iostream>
 #include <thread>
 
 #include <iceoryx_posh/internal/roudi/roudi.hpp>
@@ -40,6 +40,22 @@ public:
 
 private:
     static inline Runtime* current = nullptr;
+};
+
+/// RouDi announces its memory and its readiness on the standard streams, whatever the log level.
+class Hush {
+public:
+    Hush() : out_{std::cout.rdbuf(nullptr)}, log_{std::clog.rdbuf(nullptr)} {}
+    Hush(const Hush&) = delete;
+    Hush& operator=(const Hush&) = delete;
+    ~Hush() {
+        std::cout.rdbuf(out_);
+        std::clog.rdbuf(log_);
+    }
+
+private:
+    std::streambuf* out_;
+    std::streambuf* log_;
 };
 
 bool is_locked(std::string_view name) {
@@ -84,7 +100,7 @@ iox::RouDiConfig_t make_config(std::span<const detail::ChunkPoolConfig> pools, c
 }
 
 Result<void> check_room(const iox::RouDiConfig_t& config, const std::string& group) {
-    // The introspection pools, which the configuration does not list, take about 7 MiB.
+    // The introspection pools, which the configuration does not list, take a few MiB more.
     const std::uint64_t needed = iox::mepoo::SegmentManager<>::requiredFullMemorySize(config) +
                                  sizeof(iox::roudi::PortPoolData) + (std::uint64_t{8} << 20U);
     struct statvfs space {};
@@ -152,6 +168,7 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
     const iox::RouDiConfig_t config = make_config(pools, *group);
     EXECUTOR_TRY(join ? check_access() : check_room(config, *group));
 
+    const Hush hush;
     const auto parts = std::make_shared<Parts>();
     const Error late =
         join ? Error{"the running RouDi does not answer", "restart it, or stop it to use the built-in one"}

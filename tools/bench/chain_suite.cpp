@@ -1,0 +1,164 @@
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <thread>
+
+#include "can/codec/log_file.hpp"
+#include "examples/collision_warning/simulated_drive.hpp"
+#include "gpu/backends.hpp"
+#include "src/core/clock.hpp"
+#include "src/rt/thread.hpp"
+#include "src/runtime/system.hpp"
+#include "tasks.hpp"
+#include "tools/bench/figure.hpp"
+#include "tools/bench/usual_cuda.hpp"
+
+namespace executor::bench {
+namespace {
+
+using monitor::LatencySummary;
+using runtime::detail::generated_system;
+
+struct Comparison {
+    LatencySummary armed;
+    LatencySummary usual;
+    std::string conditions;
+};
+
+#ifdef EXECUTOR_HAS_CUDA
+
+struct TimedScene {
+    Duration at;
+    Scene scene;
+};
+
+/// The scenes that the system makes from the first `length` of the log.
+Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Duration length) {
+    auto reader = can::LogReader::open(log);
+    EXECUTOR_TRY(reader);
+    std::vector<TimedScene> scenes;
+    std::array<gen::radar::Track0, 16> tracks{};
+    gen::vehicle::Speed speed;
+    std::size_t frames = 0;
+    for (std::optional<Time> start;;) {
+        const auto entry = reader->next();
+        EXECUTOR_TRY(entry);
+        if (!*entry || (start && (*entry)->frame.time - *start > length)) return scenes;
+        const can::Frame& frame = (*entry)->frame;
+        if (!start) start = frame.time;
+        if ((*entry)->interface == "can0" && frame.id == gen::vehicle::Speed::frame_id) speed = gen::vehicle::Speed::decode(frame);
+        const std::uint32_t slot = frame.id - gen::radar::Track0::frame_id;
+        if ((*entry)->interface != "can1" || slot >= tracks.size()) continue;
+        tracks[slot] = gen::radar::Track0::decode(frame);
+        if (++frames % tracks.size() == 0) fcw::fill_scene(scenes.emplace_back(TimedScene{frame.time - *start, {}}).scene, tracks, speed);
+    }
+}
+
+/// On a thread placed as the radar channel's is, each scene at its time in the log.
+Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
+    UsualCuda usual{futures};
+    const auto latency = std::make_unique<monitor::Latency>();
+    std::exception_ptr failure;
+    auto thread = rt::Thread::spawn("usual", [&] {
+        const Time start = monotonic_now() + std::chrono::milliseconds{50};
+        try {
+            for (const TimedScene& timed : scenes) {
+                std::this_thread::sleep_until(start + timed.at);
+                const Time begun = monotonic_now();
+                static_cast<void>(usual.run(timed.scene));
+                latency->record(monotonic_now() - begun);
+            }
+        } catch (...) {
+            failure = std::current_exception();
+        }
+    });
+    EXECUTOR_TRY(thread);
+    const auto& place = generated_system.channels.back().thread;
+    static_cast<void>((*thread)->set_affinity({&place.cpu, 1}));
+    static_cast<void>((*thread)->set_priority(place.priority));
+    thread->reset();
+    if (failure) std::rethrow_exception(failure);
+    return latency->summary();
+}
+
+Result<runtime::Stats> measure_armed(const std::filesystem::path& log, Duration length) {
+    runtime::Options options{generated_system};
+    options.replay = log;
+    options.speed = 1;
+    options.duration = length;
+    options.backend = gpu::GpuBackend::CUDA;
+    options.best_effort = true;
+    auto system = runtime::System::create(options, [](const std::string&) {});
+    EXECUTOR_TRY(system);
+    auto outcome = (*system)->run([] { return false; });
+    if (!outcome.errors.empty()) return outcome.errors[0];
+    return std::move(outcome.stats);
+}
+
+Result<Comparison> compare(const std::filesystem::path& log, Duration length) {
+    const auto predict = std::ranges::find(generated_system.tasks, "predict", &runtime::detail::TaskConfig::name);
+    const auto futures = std::get<std::uint32_t>(predict->parameters[0].value);
+    const auto scenes = read_scenes(log, length);
+    EXECUTOR_TRY(scenes);
+    // One after the other, since a waiting gate and a launching thread would disturb each other.
+    const auto stats = measure_armed(log, length);
+    EXECUTOR_TRY(stats);
+    const LatencySummary armed = stats->chains[0].latency;
+    if (armed.count == 0) return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
+    const auto usual = measure_usual(*scenes, futures);
+    EXECUTOR_TRY(usual);
+    return Comparison{armed, *usual,
+                      fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures, stats->gpus[0].device,
+                                  UsualCuda::driver(), stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
+}
+
+#else
+
+Result<Comparison> compare(const std::filesystem::path& /*log*/, Duration /*length*/) { return Error{"built without CUDA"}; }
+
+#endif
+
+Result<Comparison> compare_on_drive(const Settings& settings) {
+    if (!settings.drive.empty()) return compare(settings.drive, settings.length);
+    const auto log = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}.log", ::getpid());
+    const auto written = fcw::Drive::write(log, settings.length);
+    auto comparison = written ? compare(log, settings.length) : written.error();
+    std::filesystem::remove(log);
+    return comparison;
+}
+
+}  // namespace
+
+Result<void> run_chain_suite(const Settings& settings, const Report& report) {
+    std::optional<Comparison> comparison;
+    std::string note;
+    if (const auto device = gpu::open_device(gpu::GpuBackend::CUDA, {.pool_size = 256}); !device) {
+        note = "needs CUDA: " + device.error().message;
+    } else {
+        const auto compared = compare_on_drive(settings);
+        EXECUTOR_TRY(compared);
+        comparison = *compared;
+        note = comparison->conditions;
+    }
+    const auto add = [&](const char* name, Duration LatencySummary::*percentile, int fraction) {
+        Figure figure{.name = fmt::format("scan to warning, armed, {}", name),
+                      .unit = "us",
+                      .baseline_name = "usual CUDA",
+                      .goal = fraction == 0 ? "" : fmt::format("at most 1/{} of the baseline", fraction),
+                      .note = note};
+        if (comparison) {
+            figure.value = microseconds(comparison->armed.*percentile);
+            figure.baseline = microseconds(comparison->usual.*percentile);
+            if (fraction != 0) figure.met = *figure.value * fraction <= *figure.baseline;
+        }
+        report(figure);
+    };
+    add("p50", &LatencySummary::p50, 5);
+    add("p99", &LatencySummary::p99, 4);
+    add("max", &LatencySummary::max, 0);
+    return {};
+}
+
+}  // namespace executor::bench

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/core/result.hpp"
+#include "src/monitor/latency.hpp"
+
+namespace executor::bench {
+
+/// One measured figure beside its baseline from the same run.
+struct Figure {
+    std::string name;
+    std::string unit;
+    std::string baseline_name;
+    std::string goal;  ///< in words; empty for a figure that is only reported
+    std::optional<double> value{};
+    std::optional<double> baseline{};
+    std::optional<bool> met{};
+    std::string note{};  ///< the hardware and size, or why it could not run
+};
+
+struct Settings {
+    std::filesystem::path drive;  ///< empty: a simulated one
+    Duration length{};            ///< of each side of a comparison at a real cadence
+};
+
+using Report = std::function<void(const Figure&)>;
+
+/// From the frame that completes a radar scan to the warning frame, against usual CUDA.
+Result<void> run_chain_suite(const Settings& settings, const Report& report);
+
+[[nodiscard]] inline double microseconds(Duration duration) {
+    return std::chrono::duration<double, std::micro>{duration}.count();
+}
+
+}  // namespace executor::bench
