@@ -1,8 +1,10 @@
 #include "gpu/stage.hpp"
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::gpu {
 
-bool Stage::ring(std::span<const std::byte* const> payloads) noexcept {
+EXECUTOR_HOT bool Stage::ring(std::span<const std::byte* const> payloads) noexcept {
     const std::uint32_t sequence = rung_.load(std::memory_order_relaxed) + 1;
     // Read first: afterwards the pass may already have come and gone.
     const bool awaited = plan_->armed && passes_queued() > 0;
@@ -14,7 +16,7 @@ bool Stage::ring(std::span<const std::byte* const> payloads) noexcept {
     return awaited;
 }
 
-bool Stage::done() const noexcept {
+EXECUTOR_HOT bool Stage::done() const noexcept {
     return static_cast<std::uint32_t>(load_acquire(plan_->mailbox->completion)) ==
            rung_.load(std::memory_order_relaxed);
 }
@@ -37,12 +39,12 @@ void Stage::cancel() noexcept {
     queue_->on_doorbell();
 }
 
-std::uint32_t Stage::passes_queued() const noexcept {
+EXECUTOR_HOT std::uint32_t Stage::passes_queued() const noexcept {
     const auto retired = static_cast<std::uint32_t>(load_acquire(plan_->mailbox->completion) >> 32U);
     return enqueued_.load(std::memory_order_relaxed) - retired;
 }
 
-std::uint64_t Stage::device_address(const std::byte* payload) const noexcept {
+EXECUTOR_HOT std::uint64_t Stage::device_address(const std::byte* payload) const noexcept {
     for (const Mapping& mapping : mappings_) {
         const auto offset =
             reinterpret_cast<std::uintptr_t>(payload) - reinterpret_cast<std::uintptr_t>(mapping.host.data());

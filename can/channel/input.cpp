@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::can {
 namespace {
 
@@ -17,7 +19,7 @@ void Input::start(Time now) noexcept {
     if (config_.timeout > Duration::zero()) timeout_due_ = just_after(now, std::max(config_.timeout, grace));
 }
 
-bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
+EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
     if (frame.length < config_.length) {
         counters_.too_short.add();
         return false;
@@ -73,7 +75,7 @@ void Input::begin_scan(Time first_frame, std::optional<std::uint64_t> counter) n
     scan_due_ = just_after(first_frame, config_.within);
 }
 
-void Input::end_scan() noexcept {
+EXECUTOR_HOT void Input::end_scan() noexcept {
     scan_ = nullptr;
     scan_due_ = never;
     ended_counter_ = counter_;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::can {
 
 void Output::start(Time now) noexcept {
@@ -10,7 +12,7 @@ void Output::start(Time now) noexcept {
     changed_.store(config_.on_write && config_.substitute, std::memory_order_relaxed);
 }
 
-const Frame* Output::poll(Time now) noexcept {
+EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
     if (!stopped_) take_write();
     if (expires_ <= now) replace(nullptr);
     if (send_due() > now) return nullptr;
@@ -21,7 +23,7 @@ const Frame* Output::poll(Time now) noexcept {
     return nullptr;
 }
 
-void Output::take_write() noexcept {
+EXECUTOR_HOT void Output::take_write() noexcept {
     ipc::Slot* write = writes_.take();
     if (write == nullptr) return;
     if (write->stamp.valid) return replace(write);
@@ -29,7 +31,7 @@ void Output::take_write() noexcept {
     replace(nullptr);
 }
 
-void Output::replace(ipc::Slot* value) noexcept {
+EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
     if (unsent_ && config_.on_write) counters_.superseded.add();
     if (value_ != nullptr) value_->release();
     value_ = value;
@@ -68,7 +70,7 @@ void Output::stop() noexcept {
     gap_ends_ = {};
 }
 
-Time Output::send_due() const noexcept {
+EXECUTOR_HOT Time Output::send_due() const noexcept {
     return changed_.load(std::memory_order_relaxed) ? gap_ends_ : std::max(period_due_, gap_ends_);
 }
 

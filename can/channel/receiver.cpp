@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "can/codec/frame_rules.hpp"
+#include "src/core/hot_path.hpp"
 
 namespace executor::can {
 
@@ -21,7 +22,7 @@ void Receiver::start(Time now) noexcept {
     }
 }
 
-Time Receiver::step() noexcept {
+EXECUTOR_HOT Time Receiver::step() noexcept {
     const Time now = clock_.now();
     if (next_ < count_) return handle_batch(now);
 
@@ -46,14 +47,14 @@ Time Receiver::step() noexcept {
     return std::min(earliest_due_, bus_.next_arrival());
 }
 
-Time Receiver::handle_batch(Time now) noexcept {
+EXECUTOR_HOT Time Receiver::handle_batch(Time now) noexcept {
     while (next_ < count_) {
         if (expire(batch_[next_].time) || route(batch_[next_++])) break;
     }
     return now;
 }
 
-bool Receiver::route(const Frame& frame) noexcept {
+EXECUTOR_HOT bool Receiver::route(const Frame& frame) noexcept {
     if (frame.error) error_frames_.add();
     if (frame.error || frame.remote) return false;
     const std::uint32_t key = arbitration_key(frame.id, frame.extended);
@@ -66,7 +67,7 @@ bool Receiver::route(const Frame& frame) noexcept {
     return committed;
 }
 
-bool Receiver::expire(Time time) noexcept {
+EXECUTOR_HOT bool Receiver::expire(Time time) noexcept {
     if (time < earliest_due_) return false;
     bool committed = false;
     earliest_due_ = never;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "can/codec/frame_rules.hpp"
+#include "src/core/hot_path.hpp"
 
 namespace executor::can {
 
@@ -23,24 +24,33 @@ void Transmitter::start(Time now) noexcept {
     for (const auto& output : outputs_) output->start(now);
 }
 
-bool Transmitter::take_turn() noexcept { return claims_.fetch_add(1, std::memory_order_acq_rel) == 0; }
+EXECUTOR_HOT bool Transmitter::take_turn() noexcept { return claims_.fetch_add(1, std::memory_order_acq_rel) == 0; }
 
 /// Returns whether anyone was turned away meanwhile.
-bool Transmitter::end_turn() noexcept { return claims_.exchange(0, std::memory_order_acq_rel) > 1; }
+EXECUTOR_HOT bool Transmitter::end_turn() noexcept { return claims_.exchange(0, std::memory_order_acq_rel) > 1; }
 
-Time Transmitter::step() noexcept {
+EXECUTOR_HOT Time Transmitter::step() noexcept {
     if (!take_turn()) return never;  // whoever has it wakes the channel
     const Time due = channel_due_ = drain();
     return end_turn() ? clock_.now() : due;
 }
 
-void Transmitter::wake() noexcept {
+EXECUTOR_HOT void Transmitter::wake() noexcept {
     if (!take_turn()) return;
     const bool sooner = drain() < channel_due_;
     if (end_turn() || sooner) channel_.wake();
 }
 
-Time Transmitter::drain() noexcept {
+EXECUTOR_HOT void Transmitter::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    prefetch(&bus_, cache_line);
+    for (const auto& output : std::span{outputs_}.first(std::min<std::size_t>(outputs_.size(), 8))) {
+        prefetch(output.get(), sizeof *output);
+        prefetch(&output->config(), sizeof output->config());
+    }
+}
+
+EXECUTOR_HOT Time Transmitter::drain() noexcept {
     if (outputs_.empty()) return never;
     const Time now = clock_.now();
     Time due = never;
@@ -56,7 +66,7 @@ Time Transmitter::drain() noexcept {
     return blocked ? std::min(due, now + retry_) : due;
 }
 
-bool Transmitter::send(Output& output, const Frame& frame) noexcept {
+EXECUTOR_HOT bool Transmitter::send(Output& output, const Frame& frame) noexcept {
     const SendResult result = bus_.send(frame);
     if (result == SendResult::busy) return false;
     const Time now = clock_.now();

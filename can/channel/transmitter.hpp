@@ -37,6 +37,7 @@ public:
 
 private:
     void wake() noexcept override;
+    void warm_up() const noexcept override;
     bool take_turn() noexcept;
     bool end_turn() noexcept;
     Time drain() noexcept;

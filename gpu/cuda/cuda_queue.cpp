@@ -12,7 +12,19 @@
 namespace executor::gpu::cuda {
 namespace {
 
-Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream) {
+/// With `overlap`, the kernel may start early if it was compiled to wait: see follow_previous_kernel().
+Result<void> launch_entry(const void* entry, dim3 grid, unsigned block, void* argument, cudaStream_t stream,
+                          bool overlap) {
+    cudaFuncAttributes compiled{};
+    if (overlap) EXECUTOR_TRY(checked(cudaFuncGetAttributes(&compiled, entry), "load a kernel"));
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid, dim3{block}, 0, stream, &early, compiled.ptxVersion >= 90 ? 1U : 0U};
+    return checked(cudaLaunchKernelExC(&config, entry, &argument), "launch a kernel");
+}
+
+Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream, bool overlap) {
     const detail::CudaKernel* kernel = detail::CudaKernel::first;
     while (kernel != nullptr && step.name != kernel->name) kernel = kernel->next;
     if (kernel == nullptr) {
@@ -22,8 +34,7 @@ Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream)
     detail::Launch launch = step.launch;
     const auto block = static_cast<unsigned>(std::min<std::size_t>(round_up(launch.size[0], 32), 256));
     const dim3 grid{(launch.size[0] + block - 1) / block, launch.size[1], launch.size[2]};
-    void* argument = &launch;
-    return checked(cudaLaunchKernel(kernel->entry, grid, dim3{block}, &argument, 0, stream), "launch a kernel");
+    return launch_entry(kernel->entry, grid, block, &launch, stream, overlap);
 }
 
 Result<void> enqueue_native(const detail::NativeStep& step, cudaStream_t stream) {
@@ -88,13 +99,14 @@ private:
     }
 
     Result<void> enqueue_steps() {
-        EXECUTOR_TRY(checked(enqueue_gate(gate_, stream_.get()), "launch the gate"));
+        const bool overlap = !has_native_work_;
+        EXECUTOR_TRY(launch_entry(gate_entry(), {}, gate_threads, &gate_, stream_.get(), false));
         for (const auto& step : plan_.steps) {
             const auto* kernel = std::get_if<detail::KernelStep>(&step);
-            EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, stream_.get())
+            EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, stream_.get(), overlap)
                                            : enqueue_native(std::get<detail::NativeStep>(step), stream_.get()));
         }
-        return checked(enqueue_completion(gate_, stream_.get()), "launch the completion");
+        return launch_entry(completion_entry(), {}, 1, &gate_, stream_.get(), overlap);
     }
 
     Result<void> capture() {

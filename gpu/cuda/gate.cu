@@ -6,7 +6,7 @@ namespace executor::gpu::cuda {
 namespace {
 
 constexpr unsigned whole_warp = 0xFFFF'FFFF;
-constexpr unsigned gate_threads = gate_copy_limit / sizeof(uint4);
+static_assert(gate_threads * sizeof(uint4) == gate_copy_limit);
 
 __device__ std::uint64_t device_time_ns() {
     std::uint64_t time;
@@ -42,6 +42,10 @@ __global__ void gate_kernel(const __grid_constant__ Gate gate) {
         if (threadIdx.x == 0) gate.pass->live = live;
     }
     if (!__syncthreads_or(live)) return;
+#if __CUDA_ARCH__ >= 900
+    // Not sooner: the next kernel would occupy the whole device while the gate waits.
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
     // Payloads start on a cache line, so reading up to 15 bytes too many stays on the page.
     for (std::uint32_t index = 0; index < gate.port_count; ++index) {
         if (threadIdx.x * sizeof(uint4) < gate.ports[index].copied_bytes) {
@@ -50,18 +54,14 @@ __global__ void gate_kernel(const __grid_constant__ Gate gate) {
     }
 }
 
-__global__ void completion_kernel(Mailbox* mailbox, detail::Pass* pass) { complete(*mailbox, *pass); }
+__global__ void completion_kernel(const __grid_constant__ Gate gate) {
+    detail::follow_previous_kernel();
+    complete(*gate.mailbox, *gate.pass);
+}
 
 }  // namespace
 
-cudaError_t enqueue_gate(const Gate& gate, cudaStream_t stream) {
-    gate_kernel<<<1, gate_threads, 0, stream>>>(gate);
-    return cudaGetLastError();
-}
-
-cudaError_t enqueue_completion(const Gate& gate, cudaStream_t stream) {
-    completion_kernel<<<1, 1, 0, stream>>>(gate.mailbox, gate.pass);
-    return cudaGetLastError();
-}
+const void* gate_entry() noexcept { return reinterpret_cast<const void*>(&gate_kernel); }
+const void* completion_entry() noexcept { return reinterpret_cast<const void*>(&completion_kernel); }
 
 }  // namespace executor::gpu::cuda

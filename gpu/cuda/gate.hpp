@@ -1,12 +1,10 @@
 #pragma once
 
-#include <cuda_runtime_api.h>
-
 #include <cstdint>
 
 #include "gpu/mailbox.hpp"
 
-/// The first and the last kernel of every pass. Threads: the GPU's. Realtime: calls the driver.
+/// The first and the last kernel of every pass. Threads: any.
 namespace executor::gpu::cuda {
 
 struct GatePort {
@@ -24,7 +22,10 @@ struct Gate {
 /// An input up to this size is copied by the gate, in one read by each of its threads.
 inline constexpr std::uint32_t gate_copy_limit = 4096;
 
-cudaError_t enqueue_gate(const Gate& gate, cudaStream_t stream);
-cudaError_t enqueue_completion(const Gate& gate, cudaStream_t stream);
+inline constexpr unsigned gate_threads = 256;
+
+/// Each takes a Gate, and runs as one block: of gate_threads, and of one thread.
+[[nodiscard]] const void* gate_entry() noexcept;
+[[nodiscard]] const void* completion_entry() noexcept;
 
 }  // namespace executor::gpu::cuda

@@ -10,7 +10,8 @@ Result<Api> find_functions() {
     // Never closed: drivers keep threads of their own.
     void* library = ::dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) {
-        return Error{"libOpenCL.so.1 is not installed", "install an OpenCL driver, such as pocl-opencl-icd"};
+        return Error{"libOpenCL.so.1 is not installed",
+                     "install ocl-icd-libopencl1, and a driver such as pocl-opencl-icd"};
     }
     Api found;
     const char* missing = nullptr;

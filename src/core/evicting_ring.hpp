@@ -44,6 +44,9 @@ public:
         return head == tail_.load(std::memory_order_acquire);
     }
 
+    /// Threads: any.
+    void warm_up() const noexcept { __builtin_prefetch(cells_.data()); }
+
 private:
     std::atomic<T*>& cell(std::uint64_t position) noexcept { return cells_[position % cells_.size()]; }
 

@@ -9,6 +9,9 @@ public:
     virtual ~IWaker() = default;
     /// Says that there is work. What the caller wrote before is visible to that work. Threads: any. Realtime: safe.
     virtual void wake() noexcept = 0;
+
+    /// Prefetches what wake() will soon need. Threads: any. Realtime: safe.
+    virtual void warm_up() const noexcept {}
 };
 
 /// Work that never sleeps by itself, so that a thread, the pool and the virtual-time scheduler can all host it.
@@ -18,6 +21,9 @@ public:
     /// Does what is due. Returns when to be called again if nothing wakes it; an earlier call is harmless.
     /// Threads: the host's, one call at a time.
     virtual Time step() noexcept = 0;
+
+    /// Prefetches what a step will soon need, while the host has to wait anyway. Threads: the host's.
+    virtual void warm_up() const noexcept {}
 };
 
 /// A waker that can be handed out before its host exists. Until bind(), waking does nothing.

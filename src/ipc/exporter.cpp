@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "src/core/hot_path.hpp"
 #include "src/ipc/guard.hpp"
 #include "src/rt/futex.hpp"
 
@@ -78,7 +79,7 @@ Time Exporter::step() noexcept {
     return never;
 }
 
-void Exporter::wake() noexcept {
+EXECUTOR_HOT void Exporter::wake() noexcept {
     if (pace_ == Pace::lockstep) return catch_up();
     rt::wake_after_step(*loop_);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::ipc {
 
 Subscription& Topic::subscribe(std::size_t depth, IWaker* waker) {
@@ -25,7 +27,7 @@ ChunkExchange& Topic::export_through(IWaker& exporter) {
     return *exchange_;
 }
 
-Slot& Topic::draft() noexcept {
+EXECUTOR_HOT Slot& Topic::draft() noexcept {
     if (exchange_ && chunk_ == nullptr) chunk_ = exchange_->loaned.try_pop().value_or(nullptr);
     draft_ = chunk_;
     // Only the writer adds readers, and they cannot occupy every slot, so the first pass finds one.
@@ -37,7 +39,7 @@ Slot& Topic::draft() noexcept {
     return *draft_;
 }
 
-void Topic::commit(const Stamp& stamp) noexcept {
+EXECUTOR_HOT void Topic::commit(const Stamp& stamp) noexcept {
     Slot& slot = *draft_;
     written_.add();
     slot.stamp = stamp;
@@ -56,6 +58,19 @@ void Topic::commit(const Stamp& stamp) noexcept {
         if (subscription.waker_ != nullptr) subscription.waker_->wake();
     }
     if (exchange_) exchange_->exporter->wake();
+}
+
+EXECUTOR_HOT void Topic::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    for (const Subscription& subscription : subscriptions_) {
+        subscription.queue_.warm_up();
+        if (subscription.waker_ != nullptr) subscription.waker_->warm_up();
+    }
+    // A topic whose readers keep up stays in its first two slots.
+    for (const Slot& slot : std::span{reserve_}.first(2)) {
+        prefetch(slot.payload, 2 * cache_line);
+        prefetch(slot.origins.data(), cache_line);
+    }
 }
 
 }  // namespace executor::ipc

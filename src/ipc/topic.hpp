@@ -89,6 +89,9 @@ public:
     /// Hands the last draft to the readers. Threads: the writer. Realtime: safe, O(readers).
     void commit(const Stamp& stamp) noexcept;
 
+    /// Prefetches what draft() and commit() touch, the readers' wakers included. Threads: any. Realtime: safe.
+    void warm_up() const noexcept;
+
     /// What readers see in place of an invalid or missing sample. Threads: any.
     [[nodiscard]] const std::byte* zeros() const noexcept { return memory_->data(); }
     [[nodiscard]] std::span<std::byte> private_memory() const noexcept { return memory_->bytes(); }

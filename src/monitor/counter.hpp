@@ -5,10 +5,14 @@
 
 namespace executor::monitor {
 
-/// Threads: any. Realtime: safe. It orders nothing, and a reading may lag.
+/// It orders nothing, and a reading may lag. Realtime: safe.
 class Counter {
 public:
-    void add(std::uint64_t count = 1) noexcept { value_.fetch_add(count, std::memory_order_relaxed); }
+    /// Threads: one writer at a time. With no locked instruction, the core need not wait for a cold cache line.
+    void add(std::uint64_t count = 1) noexcept { value_.store(value() + count, std::memory_order_relaxed); }
+    /// Threads: any, if no one calls add().
+    void add_shared(std::uint64_t count = 1) noexcept { value_.fetch_add(count, std::memory_order_relaxed); }
+    /// Threads: any.
     [[nodiscard]] std::uint64_t value() const noexcept { return value_.load(std::memory_order_relaxed); }
 
 private:

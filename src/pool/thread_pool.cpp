@@ -20,7 +20,7 @@ Result<std::unique_ptr<ThreadPool>> ThreadPool::create(unsigned threads, std::si
 bool ThreadPool::try_post(Job job) noexcept {
     if (queued_.fetch_add(1, std::memory_order_relaxed) >= capacity_ || !queue_.try_push(job)) {
         queued_.fetch_sub(1, std::memory_order_relaxed);
-        refused_.add();
+        refused_.add_shared();
         return false;
     }
     signal(1);

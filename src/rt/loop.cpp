@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::rt {
 namespace {
 
@@ -16,7 +18,7 @@ struct DeferredWakes {
 
 }  // namespace
 
-void wake_after_step(IWaker& waker) noexcept {
+EXECUTOR_HOT void wake_after_step(IWaker& waker) noexcept {
     if (deferred == nullptr || deferred->count == deferred->wakers.size()) return waker.wake();
     const auto waiting = std::span{deferred->wakers}.first(deferred->count);
     if (std::ranges::find(waiting, &waker) == waiting.end()) deferred->wakers[deferred->count++] = &waker;

@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "src/core/hot_path.hpp"
 #include "src/rt/futex.hpp"
 
 namespace executor::rt {
@@ -32,7 +33,7 @@ void Sleeper::sleep_until(Time deadline) noexcept {
     state_.exchange(awake, std::memory_order_acq_rel);
 }
 
-void Sleeper::wake() noexcept {
+EXECUTOR_HOT void Sleeper::wake() noexcept {
     if (state_.exchange(woken, std::memory_order_acq_rel) != asleep) return;
     if (watched_ < 0) {
         futex_wake(state_, 1);

@@ -3,9 +3,11 @@
 #include <exception>
 #include <string_view>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::runtime {
 
-Time CpuTask::step() noexcept {
+EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
         if (!ports_.begin(now)) return ports_.due();
@@ -20,7 +22,7 @@ Time CpuTask::step() noexcept {
     return ports_.due();
 }
 
-TaskPorts::Outcome CpuTask::run() noexcept {
+EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
     const auto keep = [&](std::string_view text) {
         if (first_failure_[0] == '\0') text.copy(first_failure_.data(), first_failure_.size() - 1);
     };
@@ -33,6 +35,11 @@ TaskPorts::Outcome CpuTask::run() noexcept {
         keep("an unknown exception");
     }
     return TaskPorts::Outcome::failed;
+}
+
+EXECUTOR_HOT void CpuTask::warm_up() const noexcept {
+    ports_.warm_up();
+    code_->warm_up();
 }
 
 TaskStats CpuTask::stats() const {

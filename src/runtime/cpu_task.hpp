@@ -15,6 +15,7 @@ public:
         : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock} {}
 
     Time step() noexcept override;
+    void warm_up() const noexcept override;
 
     /// Threads: any, once the system has stopped.
     [[nodiscard]] TaskStats stats() const;

@@ -97,7 +97,7 @@ void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {
     task.trigger.bind(starter.waker);
 }
 
-void Dataflow::start(Time now) noexcept {
+void Dataflow::start(Time now) {
     for (Channel& channel : channels_) {
         channel.receiver.start(now);
         channel.transmitter.start(now);

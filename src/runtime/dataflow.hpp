@@ -31,7 +31,7 @@ public:
     Result<void> add_tasks(const Options& options, std::span<const LoadedStage> stages);
 
     /// Just before the workers run.
-    void start(Time now) noexcept;
+    void start(Time now);
     /// Takes in no more frames and releases no more periods.
     void close_inputs() noexcept;
     /// Whether everything that was taken in has come out.

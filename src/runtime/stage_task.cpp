@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "src/core/hot_path.hpp"
 #include "src/rt/loop.hpp"
 
 namespace executor::runtime {
@@ -19,9 +20,11 @@ StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, Threads threads, const
     threads.gpu.add(gpu_half_);
 }
 
-bool StageTask::is_short() const noexcept { return ports_.budget() > 0ns && ports_.budget() <= short_budget; }
+EXECUTOR_HOT bool StageTask::is_short() const noexcept {
+    return ports_.budget() > 0ns && ports_.budget() <= short_budget;
+}
 
-Time StageTask::start_sample() noexcept {
+EXECUTOR_HOT Time StageTask::start_sample() noexcept {
     if (handed_over_.load(std::memory_order_acquire)) return never;
     const Time now = clock_.now();
     if (!ports_.begin(now)) return ports_.due();
@@ -40,7 +43,7 @@ Time StageTask::start_sample() noexcept {
     return never;
 }
 
-bool StageTask::ring() noexcept {
+EXECUTOR_HOT bool StageTask::ring() noexcept {
     const detail::Cells cells = ports_.cells();
     auto payload = payloads_.begin();
     for (const detail::InputCell& cell : cells.inputs) *payload++ = static_cast<const std::byte*>(cell.payload);
@@ -50,8 +53,11 @@ bool StageTask::ring() noexcept {
     return awaited;
 }
 
-bool StageTask::await_in_place() noexcept {
+EXECUTOR_HOT bool StageTask::await_in_place() noexcept {
     if (!threads_.starter_may_spin || !is_short()) return false;
+    // The wait is free time for fetching what the rest of the chain needs.
+    ports_.warm_up();
+    threads_.starter.warm_up();
     const Time limit = ports_.began() + ports_.budget();
     while (!stage_.done()) {
         if (monotonic_now() > limit) return false;
@@ -96,7 +102,7 @@ void StageTask::await_in_virtual_time() noexcept {
     }
 }
 
-void StageTask::finish() noexcept {
+EXECUTOR_HOT void StageTask::finish() noexcept {
     for (detail::OutputCell& cell : ports_.cells().outputs) cell.written = detail::Written::value;
     ports_.finish(clock_.now(), stage_.done() ? TaskPorts::Outcome::ran : TaskPorts::Outcome::failed);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "src/core/hot_path.hpp"
+
 namespace executor::runtime {
 
 TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
@@ -21,17 +23,19 @@ TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shar
     for (const std::size_t index : config.outputs) writings_.push_back({topics[index].get()});
 }
 
-void TaskPorts::start(Time now, Duration budget) noexcept {
+void TaskPorts::start(Time now, Duration budget) {
     budget_ = budget;
+    histograms_ = std::make_unique<Histograms>();
     if (!is_triggered()) next_release_ = now;
 }
 
-Time TaskPorts::due() const noexcept {
+EXECUTOR_HOT Time TaskPorts::due() const noexcept {
+    if (ended_ != never) return ended_;
     if (is_triggered()) return readings_[0].subscription->empty() ? never : began_;
     return closed_.load(std::memory_order_relaxed) ? never : next_release_;
 }
 
-bool TaskPorts::release(Time now) noexcept {
+EXECUTOR_HOT bool TaskPorts::release(Time now) noexcept {
     if (is_triggered()) {
         readings_[0].slot = readings_[0].subscription->take();
         if (readings_[0].slot == nullptr) return false;
@@ -48,7 +52,8 @@ bool TaskPorts::release(Time now) noexcept {
     return true;
 }
 
-bool TaskPorts::begin(Time now) noexcept {
+EXECUTOR_HOT bool TaskPorts::begin(Time now) noexcept {
+    if (ended_ != never) book();
     if (!release(now)) return false;
     began_ = now;
     for (std::size_t i = 0; i < readings_.size(); ++i) {
@@ -74,9 +79,11 @@ bool TaskPorts::begin(Time now) noexcept {
     return true;
 }
 
-bool TaskPorts::inputs_valid() const noexcept { return std::ranges::all_of(input_cells_, &detail::InputCell::valid); }
+EXECUTOR_HOT bool TaskPorts::inputs_valid() const noexcept {
+    return std::ranges::all_of(input_cells_, &detail::InputCell::valid);
+}
 
-void TaskPorts::finish(Time now, Outcome outcome) noexcept {
+EXECUTOR_HOT void TaskPorts::finish(Time now, Outcome outcome) noexcept {
     commit_outputs(now, outcome);
     for (const detail::ChainLink& link : config_.links) {
         if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(link), now);
@@ -84,21 +91,32 @@ void TaskPorts::finish(Time now, Outcome outcome) noexcept {
     if (is_triggered()) std::exchange(readings_[0].slot, nullptr)->release();
 
     if (outcome == Outcome::failed) failures_.add();
-    if (outcome == Outcome::skipped) {
-        skipped_.add();
-    } else {
-        runs_.add();
-        delay_.record(began_ - released_at_);
-        run_time_.record(now - began_);
-    }
-    if (!clock_.is_virtual()) {
-        if (config_.deadline > Duration::zero() && now - released_at_ > config_.deadline) deadline_misses_.add();
-        if (budget_ > Duration::zero() && now - began_ > budget_) budget_overruns_.add();
-    }
-    finished_.fetch_add(1, std::memory_order_release);
+    if (outcome == Outcome::skipped) skipped_.add();
+    if (outcome != Outcome::skipped) ended_ = now;
+    finished_.store(finished_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
-void TaskPorts::commit_outputs(Time now, Outcome outcome) noexcept {
+void TaskPorts::book() noexcept {
+    const Time ended = std::exchange(ended_, never);
+    runs_.add();
+    histograms_->delay.record(began_ - released_at_);
+    histograms_->run_time.record(ended - began_);
+    if (clock_.is_virtual()) return;
+    if (config_.deadline > Duration::zero() && ended - released_at_ > config_.deadline) deadline_misses_.add();
+    if (budget_ > Duration::zero() && ended - began_ > budget_) budget_overruns_.add();
+}
+
+EXECUTOR_HOT void TaskPorts::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    prefetch(&config_, sizeof config_);
+    prefetch(config_.links.data(), config_.links.size_bytes());
+    prefetch(readings_.data(), readings_.size() * sizeof(Reading));
+    prefetch(input_cells_.data(), input_cells_.size() * sizeof(detail::InputCell));
+    prefetch(output_cells_.data(), output_cells_.size() * sizeof(detail::OutputCell));
+    for (const Writing& writing : writings_) writing.topic->warm_up();
+}
+
+EXECUTOR_HOT void TaskPorts::commit_outputs(Time now, Outcome outcome) noexcept {
     ipc::Stamp stamp = stamp_of_inputs();
     stamp.committed = now;
     for (std::size_t i = 0; i < writings_.size(); ++i) {
@@ -112,7 +130,7 @@ void TaskPorts::commit_outputs(Time now, Outcome outcome) noexcept {
     }
 }
 
-ipc::Stamp TaskPorts::stamp_of_inputs() const noexcept {
+EXECUTOR_HOT ipc::Stamp TaskPorts::stamp_of_inputs() const noexcept {
     if (is_triggered()) return readings_[0].slot->stamp;
     ipc::Stamp span{.first_frame = never, .last_frame = Time::min()};
     for (const detail::InputCell& cell : input_cells_) {
@@ -123,7 +141,7 @@ ipc::Stamp TaskPorts::stamp_of_inputs() const noexcept {
     return span.first_frame != never ? span : ipc::Stamp{.first_frame = released_at_, .last_frame = released_at_};
 }
 
-Time TaskPorts::origin_of(const detail::ChainLink& link) const noexcept {
+EXECUTOR_HOT Time TaskPorts::origin_of(const detail::ChainLink& link) const noexcept {
     if (!link.input) return released_at_;
     const detail::InputCell& cell = input_cells_[*link.input];
     return cell.valid && cell.fresh ? readings_[*link.input].slot->origins[link.chain] : never;
@@ -137,7 +155,8 @@ std::uint64_t TaskPorts::released() const noexcept {
     return is_triggered() ? readings_[0].subscription->offered() : periods_.value();
 }
 
-TaskStats TaskPorts::stats() const {
+TaskStats TaskPorts::stats() {
+    if (ended_ != never) book();
     return {.name = std::string{config_.name},
             .runs = runs_.value(),
             .skipped = skipped_.value(),
@@ -145,8 +164,8 @@ TaskStats TaskPorts::stats() const {
             .failures = failures_.value(),
             .deadline_misses = deadline_misses_.value(),
             .budget_overruns = budget_overruns_.value(),
-            .delay = delay_.summary(),
-            .run_time = run_time_.summary()};
+            .delay = histograms_->delay.summary(),
+            .run_time = histograms_->run_time.summary()};
 }
 
 }  // namespace executor::runtime

@@ -14,7 +14,7 @@
 namespace executor::runtime {
 
 /// What CPU tasks and GPU stages share: when a run is released, the samples that it holds, what leaves afterwards,
-/// and the books. Threads: one at a time, unless noted. Realtime: safe, but for the constructor and stats().
+/// and the books. Threads: one at a time, unless noted. Realtime: safe, but for the constructor, start() and stats().
 class TaskPorts {
 public:
     enum class Outcome : std::uint8_t { ran, skipped, failed };
@@ -23,11 +23,14 @@ public:
     TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
               std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock);
 
-    void start(Time now, Duration budget) noexcept;
+    void start(Time now, Duration budget);
 
     /// Returns false if no run is due. Otherwise the cells are set up, and finish() must follow.
     [[nodiscard]] bool begin(Time now) noexcept;
     void finish(Time now, Outcome outcome) noexcept;
+
+    /// Prefetches what begin() and finish() touch.
+    void warm_up() const noexcept;
 
     /// When begin() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept;
@@ -44,7 +47,7 @@ public:
     [[nodiscard]] std::uint64_t settled() const noexcept;
     [[nodiscard]] std::uint64_t released() const noexcept;
     /// Threads: any, once the system has stopped.
-    [[nodiscard]] TaskStats stats() const;
+    [[nodiscard]] TaskStats stats();
 
 private:
     struct Reading {
@@ -62,6 +65,7 @@ private:
     [[nodiscard]] ipc::Stamp stamp_of_inputs() const noexcept;
     [[nodiscard]] Time origin_of(const detail::ChainLink& link) const noexcept;
     void commit_outputs(Time now, Outcome outcome) noexcept;
+    void book() noexcept;
 
     const detail::TaskConfig& config_;
     const Clock& clock_;
@@ -74,6 +78,7 @@ private:
     Time next_release_ = never;
     Time released_at_{};
     Time began_{};
+    Time ended_ = never;  // of a run that is not in the histograms yet: that waits until the chain is through
     std::atomic<bool> closed_{false};
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter periods_;
@@ -83,8 +88,11 @@ private:
     monitor::Counter failures_;
     monitor::Counter deadline_misses_;
     monitor::Counter budget_overruns_;
-    monitor::Latency delay_;
-    monitor::Latency run_time_;
+    struct Histograms {
+        monitor::Latency delay;
+        monitor::Latency run_time;
+    };
+    std::unique_ptr<Histograms> histograms_;  // apart, to keep the tasks on few pages
 };
 
 }  // namespace executor::runtime

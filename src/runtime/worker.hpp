@@ -8,6 +8,7 @@
 #include <executor/rt/detail/config.hpp>
 
 #include "src/core/clock.hpp"
+#include "src/core/hot_path.hpp"
 #include "src/core/runnable.hpp"
 
 namespace executor::runtime {
@@ -37,6 +38,13 @@ public:
             if (held_until_ != never) return held_until_;
         }
         return due;
+    }
+
+    void warm_up() const noexcept override {
+        // Only the next few, so that it takes less time than the shortest wait.
+        const std::size_t end = std::min(next_ + 4, activities_.size());
+        for (std::size_t i = next_ + 1; i < end; ++i) activities_[i]->warm_up();
+        prefetch_hot_code();
     }
 
     rt::detail::ThreadConfig thread;

@@ -48,11 +48,13 @@ Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Du
         if (!*entry || (start && (*entry)->frame.time - *start > length)) return scenes;
         const can::Frame& frame = (*entry)->frame;
         if (!start) start = frame.time;
-        if ((*entry)->interface == "can0" && frame.id == gen::vehicle::Speed::frame_id) speed = gen::vehicle::Speed::decode(frame);
+        if ((*entry)->interface == "can0" && frame.id == gen::vehicle::Speed::frame_id)
+            speed = gen::vehicle::Speed::decode(frame);
         const std::uint32_t slot = frame.id - gen::radar::Track0::frame_id;
         if ((*entry)->interface != "can1" || slot >= tracks.size()) continue;
         tracks[slot] = gen::radar::Track0::decode(frame);
-        if (++frames % tracks.size() == 0) fcw::fill_scene(scenes.emplace_back(TimedScene{frame.time - *start, {}}).scene, tracks, speed);
+        if (++frames % tracks.size() == 0)
+            fcw::fill_scene(scenes.emplace_back(TimedScene{frame.time - *start, {}}).scene, tracks, speed);
     }
 }
 
@@ -106,17 +108,21 @@ Result<Comparison> compare(const std::filesystem::path& log, Duration length) {
     const auto stats = measure_armed(log, length);
     EXECUTOR_TRY(stats);
     const LatencySummary armed = stats->chains[0].latency;
-    if (armed.count == 0) return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
+    if (armed.count == 0)
+        return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
     const auto usual = measure_usual(*scenes, futures);
     EXECUTOR_TRY(usual);
     return Comparison{armed, *usual,
-                      fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures, stats->gpus[0].device,
-                                  UsualCuda::driver(), stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
+                      fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
+                                  stats->gpus[0].device, UsualCuda::driver(),
+                                  stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
 }
 
 #else
 
-Result<Comparison> compare(const std::filesystem::path& /*log*/, Duration /*length*/) { return Error{"built without CUDA"}; }
+Result<Comparison> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
+    return Error{"built without CUDA"};
+}
 
 #endif
 

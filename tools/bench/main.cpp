@@ -3,6 +3,7 @@
 #include <array>
 #include <exception>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "src/core/text.hpp"
 #include "src/core/usage.hpp"
@@ -35,7 +36,8 @@ void print_json(const Suite& suite, const Figure& figure) {
 }
 
 void print_text(const Suite& suite, const Figure& figure, std::string& last_note) {
-    if (figure.note != std::exchange(last_note, figure.note)) fmt::print("\n{}: {} ({})\n", suite.name, figure.note, EXECUTOR_BUILD);
+    if (figure.note != std::exchange(last_note, figure.note))
+        fmt::print("\n{}: {} ({})\n", suite.name, figure.note, EXECUTOR_BUILD);
     if (!figure.value) return fmt::print("  {:<46} not run\n", figure.name);
     const std::string verdict = figure.met ? fmt::format("{}: {}", *figure.met ? "met" : "MISSED", figure.goal) : "";
     fmt::print("  {:<46} {:>9.4g} {:<5} {:>9.4g} {:<28} {}\n", figure.name, *figure.value, figure.unit,

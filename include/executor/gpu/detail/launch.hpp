@@ -100,8 +100,17 @@ struct CudaKernel {
 };
 
 #ifdef __CUDACC__
+/// From compute capability 9.0 a kernel may be launched while the one before it still runs, which hides the launch.
+/// Every thread of such a kernel calls this first: it lets the next one launch too, and waits for the one before.
+__device__ inline void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;\n\tgriddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 template <auto Body>
 __global__ void cuda_entry(const __grid_constant__ Launch launch) {
+    follow_previous_kernel();
     const Item item{
         blockIdx.x * blockDim.x + threadIdx.x, blockIdx.y, blockIdx.z, launch.size[0], launch.size[1], launch.size[2]};
     if (item.x < item.size_x && launch.pass->live != 0) {

@@ -37,6 +37,8 @@ public:
         object_.run(io);
     }
 
+    void warm_up() const noexcept override { __builtin_prefetch(&object_); }
+
 private:
     decltype(Wiring::parameters({})) parameters_;
     Class object_;

@@ -34,6 +34,8 @@ class ITaskCode {
 public:
     virtual ~ITaskCode() = default;
     virtual void run(const Cells& cells) = 0;
+    /// Does nothing, but reaching it brings the pages of the object and of its code into the caches.
+    virtual void warm_up() const noexcept = 0;
 };
 
 }  // namespace executor::runtime::detail
