@@ -1,0 +1,49 @@
+find_package(GTest QUIET)
+executor_require(GTest "libgtest-dev and libgmock-dev")
+include(GoogleTest)
+
+add_library(test_support STATIC support/files.cpp support/process.cpp support/threads.cpp)
+executor_set_options(test_support)
+target_link_libraries(test_support PUBLIC executor_runtime GTest::gmock nlohmann_json::nlohmann_json)
+target_compile_definitions(test_support PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# executor_add_tests(<name> <sources>...). Tests whose suite is named *Live use iceoryx or realtime threads, and
+# run one at a time.
+function(executor_add_tests name)
+    executor_add_program(${name} tests/bin ${ARGN})
+    target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O1)
+    gtest_discover_tests(${name} TEST_FILTER "-*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+    gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
+endfunction()
+
+executor_add_tests(file_tests
+    core/text_test.cpp codec/dbc_test.cpp codec/log_test.cpp codec/signal_test.cpp model/read_system_test.cpp
+    gen/generate_test.cpp)
+target_link_libraries(file_tests PRIVATE executor_gen)
+
+executor_add_tests(thread_tests
+    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/pool_test.cpp ipc/topic_test.cpp
+    channel/receiver_test.cpp channel/transmitter_test.cpp)
+
+executor_add_tests(testbed_tests gpu/stage_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
+_executor_add_system_code(testbed_tests
+    CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
+if(EXECUTOR_HAS_CUDA)
+    target_compile_definitions(testbed_tests PRIVATE EXECUTOR_HAS_CUDA)
+endif()
+
+executor_add_tests(reference_tests
+    reference/bad_input_test.cpp reference/drive_test.cpp reference/iceoryx_test.cpp reference/realtime_test.cpp
+    support/allocations.cpp)
+get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
+_executor_add_system_code(reference_tests ${system})
+target_link_libraries(reference_tests PRIVATE simulated_drive)
+add_dependencies(reference_tests collision_warning watch_risk)
+
+add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
+add_test(NAME SocketCan.RunsUnderPreemptRt COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/socketcan/check ${PROJECT_BINARY_DIR})
+set_tests_properties(Package.BuildsAUsersSystemAndRegeneratesIt SocketCan.RunsUnderPreemptRt
+    PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+set_tests_properties(SocketCan.RunsUnderPreemptRt PROPERTIES RUN_SERIAL ON)

@@ -1,0 +1,180 @@
+#include "can/channel/transmitter.hpp"
+
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include <thread>
+
+#include "src/rt/loop.hpp"
+#include "tests/support/process.hpp"
+
+namespace executor::can {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+
+constexpr Frame frame_of(std::uint32_t id, char letter) {
+    return {.id = id, .length = 1, .data = {static_cast<std::uint8_t>(letter)}};
+}
+
+void write(ipc::Topic& topic, const Frame& frame, Time now, bool valid = true) {
+    new (topic.draft().payload) Frame{frame};
+    topic.commit({.committed = now, .valid = valid});
+}
+
+struct FakeBus final : IBus {
+    std::size_t receive(std::span<Frame> /*frames*/) noexcept override { return 0; }
+    SendResult send(const Frame& frame) noexcept override { return on_send(frame); }
+    std::function<SendResult(const Frame&)> on_send;
+};
+
+/// Steps the transmitter only when it has asked for that, as a channel would. A sent frame reads "a@10": a letter, and
+/// the time in milliseconds.
+class Sending : public testing::Test, private IWaker {
+protected:
+    Sending() {
+        bus_.on_send = [this](const Frame& frame) {
+            if (answer_ == SendResult::sent) {
+                sent_.push_back(
+                    fmt::format("{:c}@{}", static_cast<char>(frame.data[0]), clock_.now().time_since_epoch() / 1ms));
+            }
+            return answer_;
+        };
+    }
+
+    void start(std::vector<detail::OutputConfig> configs) {
+        configs_ = std::move(configs);
+        for (const auto& config : configs_) {
+            ipc::Topic& topic = topics_.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame)}, 0);
+            transmitter_.add(config, topic, {}, true);
+            topic.allocate();
+        }
+        transmitter_.start(Time{});
+    }
+
+    void run_until(Duration time) {
+        while (due_ <= Time{time}) {
+            clock_.advance_to(due_);
+            due_ = transmitter_.step();
+        }
+        clock_.advance_to(Time{time});
+    }
+
+    void write_at(Duration time, char letter, std::size_t output = 0) {
+        run_until(time);
+        write(topics_[output], frame_of(configs_[output].id.id, letter), clock_.now(), letter != '?');
+    }
+
+    [[nodiscard]] const Output& output() const { return *transmitter_.outputs()[0]; }
+
+    Clock clock_{Time{}};
+    FakeBus bus_;
+    SendResult answer_ = SendResult::sent;
+    std::vector<std::string> sent_;
+    Transmitter transmitter_{bus_, clock_, *this, nullptr};
+
+private:
+    void wake() noexcept override { due_ = clock_.now(); }
+
+    std::vector<detail::OutputConfig> configs_;
+    std::deque<ipc::Topic> topics_;
+    Time due_{};
+};
+
+TEST_F(Sending, SubstitutesBeforeTheFirstWriteAfterMaxAgeOnInvalidAndAtStop) {
+    start(
+        {{.name = "", .id = {1}, .on_write = true, .period = 100ms, .max_age = 150ms, .substitute = frame_of(1, 'S')}});
+    write_at(120ms, 'a');
+    write_at(300ms, 'b');
+    write_at(310ms, '?');
+    write_at(320ms, 'c');
+    run_until(330ms);
+    transmitter_.stop();
+
+    EXPECT_THAT(sent_, ElementsAre("S@0", "S@100", "a@120", "a@220", "S@270", "b@300", "S@310", "c@320", "S@330"));
+    EXPECT_EQ(output().counters().substitutes.value(), 5U);
+}
+
+TEST_F(Sending, KeepsTheMinimumGapAndCountsWhatWasSuperseded) {
+    start({{.name = "", .id = {1}, .on_write = true, .min_gap = 10ms}});
+    write_at(1ms, 'a');
+    write_at(2ms, 'b');
+    write_at(3ms, 'c');
+    run_until(1s);
+
+    EXPECT_THAT(sent_, ElementsAre("a@1", "c@11"));
+    EXPECT_EQ(output().superseded(), 1U);
+}
+
+TEST_F(Sending, CyclicKeepsItsPhaseAndWithoutASubstituteFallsSilent) {
+    start({{.name = "", .id = {1}, .period = 10ms, .max_age = 20ms}});
+    write_at(13ms, 'a');
+    write_at(17ms, 'b');
+    run_until(100ms);
+    transmitter_.stop();
+
+    EXPECT_THAT(sent_, ElementsAre("b@20", "b@30"));
+    EXPECT_EQ(output().superseded(), 0U);
+}
+
+TEST_F(Sending, AfterAFullQueueSendsInArbitrationOrderAndNothingStale) {
+    start({{.name = "", .id = {0x300}, .on_write = true},
+           {.name = "", .id = {0x100}, .on_write = true},
+           {.name = "", .id = {0x200}, .on_write = true, .max_age = 5ms}});
+    answer_ = SendResult::busy;
+    write_at(1ms, 'c', 0);
+    write_at(1ms, 'b', 2);
+    write_at(2ms, 'a', 1);
+    run_until(50ms);
+    answer_ = SendResult::sent;
+    run_until(60ms);
+
+    EXPECT_THAT(sent_, ElementsAre(testing::StartsWith("a@5"), testing::StartsWith("c@5")));
+    EXPECT_EQ(transmitter_.outputs()[1]->superseded(), 1U);
+}
+
+TEST_F(Sending, CountsFramesThatTheBusRefuses) {
+    start({{.name = "", .id = {1}, .period = 10ms, .substitute = frame_of(1, 'S')}});
+    answer_ = SendResult::failed;
+    run_until(25ms);
+    answer_ = SendResult::sent;
+    run_until(30ms);
+
+    EXPECT_THAT(sent_, ElementsAre("S@30"));
+    EXPECT_EQ(output().counters().failed.value(), 3U);
+}
+
+TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
+    constexpr std::uint64_t writes = 20'000;
+    const Clock clock;
+    FakeBus bus;
+    std::uint64_t frames = 0;  // not atomic: only the thread that has the turn may send
+    bus.on_send = [&](const Frame&) { return ++frames % 100 == 0 ? SendResult::busy : SendResult::sent; };
+    const auto channel = test::must(rt::Loop::create("channel"));
+    Transmitter transmitter{bus, clock, *channel, nullptr};
+    const detail::OutputConfig config{.name = "", .id = {1}, .on_write = true};
+    std::deque<ipc::Topic> topics;
+    for (const bool realtime : {true, true, false}) {
+        transmitter.add(config, topics.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame)}, 0), {},
+                        realtime);
+        topics.back().allocate();
+    }
+    transmitter.start(clock.now());
+    channel->start(transmitter);
+    {
+        std::vector<std::jthread> writers;
+        for (ipc::Topic& topic : topics) {
+            writers.emplace_back([&] {
+                for (std::uint64_t i = 0; i < writes; ++i) write(topic, frame_of(1, 'a'), clock.now());
+            });
+        }
+    }
+    for (const auto& output : transmitter.outputs()) {
+        EXPECT_TRUE(test::eventually([&] { return output->counters().sent.value() + output->superseded() == writes; }));
+    }
+    channel->stop();
+}
+
+}  // namespace
+}  // namespace executor::can

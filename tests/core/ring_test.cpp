@@ -1,0 +1,89 @@
+#include <gtest/gtest.h>
+
+#include <thread>
+#include <utility>
+
+#include "src/core/evicting_ring.hpp"
+#include "src/core/mpmc_ring.hpp"
+#include "src/core/spsc_ring.hpp"
+
+namespace executor {
+namespace {
+
+constexpr std::size_t many = 100'000;
+
+TEST(SpscRing, RefusesWhenFullAndKeepsWhatItHas) {
+    SpscRing<int> ring{2};
+    ASSERT_TRUE(ring.try_push(1));
+    ASSERT_TRUE(ring.try_push(2));
+
+    EXPECT_FALSE(ring.try_push(3));
+
+    EXPECT_EQ(ring.try_pop(), 1);
+    EXPECT_EQ(ring.try_pop(), 2);
+    EXPECT_EQ(ring.try_pop(), std::nullopt);
+}
+
+TEST(SpscRing, KeepsOrderBetweenThreads) {
+    SpscRing<std::size_t> ring{256};
+    const std::jthread producer{[&] {
+        for (std::size_t i = 0; i < many; ++i) {
+            while (!ring.try_push(i)) std::this_thread::yield();
+        }
+    }};
+    std::size_t out_of_order = 0;
+    for (std::size_t expected = 0; expected < many; ++expected) {
+        while (ring.front() == nullptr) std::this_thread::yield();
+        if (ring.try_pop() != expected) ++out_of_order;
+    }
+    EXPECT_EQ(out_of_order, 0U);
+}
+
+TEST(EvictingRing, GivesEachPointerToExactlyOneSide) {
+    std::vector<int> takers(many);
+    EvictingRing<int> ring{3};
+    std::atomic<bool> pushed{false};
+    std::thread producer{[&] {
+        for (int& value : takers) {
+            if (int* evicted = ring.push(&value)) ++*evicted;
+        }
+        pushed = true;
+    }};
+    const int* last = nullptr;
+    while (!pushed || !ring.empty()) {
+        int* value = ring.pop();
+        if (value == nullptr) continue;
+        EXPECT_GT(value, std::exchange(last, value));
+        ++*value;
+    }
+    producer.join();
+
+    EXPECT_EQ(last, &takers.back());
+    EXPECT_EQ(std::ranges::count(takers, 1), many);
+}
+
+TEST(MpmcRing, DeliversEachValueOnceAmongManyThreads) {
+    MpmcRing<std::size_t> ring{64};
+    std::vector<int> seen(many);
+    std::atomic<std::size_t> next{0};
+    std::atomic<std::size_t> taken{0};
+    {
+        std::vector<std::jthread> threads;
+        for (int pair = 0; pair < 3; ++pair) {
+            threads.emplace_back([&] {
+                for (std::size_t value = next++; value < many; value = next++) {
+                    while (!ring.try_push(value)) std::this_thread::yield();
+                }
+            });
+            threads.emplace_back([&] {
+                for (std::size_t value = 0; taken < many; std::this_thread::yield()) {
+                    for (; ring.try_pop(value); ++taken) ++seen[value];
+                }
+            });
+        }
+    }
+    EXPECT_EQ(std::ranges::count(seen, 1), many);
+}
+
+}  // namespace
+}  // namespace executor

@@ -1,0 +1,5 @@
+#pragma once
+
+typedef struct Number {
+    uint32_t value;
+} Number;

@@ -1,0 +1,211 @@
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "can/codec/log_file.hpp"
+#include "gen/messages.hpp"
+#include "gpu/backends.hpp"
+#include "tests/support/allocations.hpp"
+#include "tests/support/in_process.hpp"
+#include "tests/support/process.hpp"
+#include "tests/support/threads.hpp"
+
+namespace executor::runtime {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace gen::bus;
+using test::must;
+using test::named;
+using testing::ElementsAre;
+
+class Testbed : public testing::Test {
+protected:
+    /// The commands 1, 2, 3, ... at these times.
+    void command_at(const std::vector<Duration>& times) {
+        auto log = must(can::LogWriter::create(options_.replay));
+        std::uint32_t value = 0;
+        for (const Duration time : times) {
+            can::LogEntry entry{"can0"};
+            Command{++value}.encode(entry.frame);
+            entry.frame.time = start + time;
+            log.append(entry);
+        }
+        must(log.flush());
+    }
+
+    void command_every(Duration period, int count) {
+        std::vector<Duration> times;
+        for (int i = 0; i < count; ++i) times.push_back(i * period);
+        command_at(times);
+    }
+
+    Stats run() { return test::run_to_end(*test::create(options_)); }
+
+    /// "value@milliseconds" for each frame of a message.
+    template <class Message>
+    std::vector<std::string> sent() {
+        std::vector<std::string> frames;
+        for (const auto& message : test::read_messages<Message>(options_.record_sent)) {
+            frames.push_back(fmt::format("{}@{:g}", message.value, (message.time - start) / 1.0ms));
+        }
+        return frames;
+    }
+
+    template <class Message>
+    std::vector<std::uint32_t> values() {
+        std::vector<std::uint32_t> values;
+        for (const auto& message : test::read_messages<Message>(options_.record_sent)) values.push_back(message.value);
+        return values;
+    }
+
+    static constexpr Time start{1'700'000'000s};
+    test::TempDir folder_;
+    Options options_ = test::replaying(folder_ / "in.log", folder_ / "out.log");
+};
+
+TEST_F(Testbed, InVirtualTimeEachTaskTakesItsBudgetOnItsOwnThread) {
+    command_at({0ms, 30ms, 110ms});
+
+    const Stats stats = run();
+
+    EXPECT_THAT(sent<Echo>(), ElementsAre("9999@1.4", "1@3", "2@33", "3@113", "9999@115"));
+    EXPECT_THAT(sent<Pooled>(), ElementsAre("1@5", "2@35", "3@115"));
+    EXPECT_THAT(sent<Squared>(), ElementsAre("1@1.4", "4@31.4", "9@111.4"));
+    EXPECT_THAT(sent<Sampled>(), ElementsAre("2@50", "2@100"));
+    EXPECT_EQ(named(stats.chains, "echo").latency.max, 3ms);
+    EXPECT_EQ(named(stats.chains, "gpu").latency.max, 1400us);
+    EXPECT_EQ(named(stats.chains, "sampled").latency.max, 20ms);
+    EXPECT_EQ(named(stats.tasks, "sample").runs, 6U);
+    EXPECT_EQ(named(stats.tasks, "fill").runs, 2U);
+}
+
+TEST_F(Testbed, SendsACyclicMessageThatNoTaskWritesWithItsStartValues) {
+    command_at({0ms, 250ms});
+    run();
+    EXPECT_THAT(sent<Heartbeat>(), ElementsAre(testing::StartsWith("42@"), "42@100", "42@200", "42@255"));
+}
+
+TEST_F(Testbed, CarriesATimeoutThroughEveryTaskToTheSubstitute) {
+    command_at({0ms, 10ms, 900ms});
+
+    const Stats stats = run();
+
+    EXPECT_THAT(sent<Echo>(), ElementsAre("9999@1.4", "1@3", "2@13", "9999@513", "3@903", "9999@905"));
+    EXPECT_THAT(values<Squared>(), ElementsAre(1, 4, 9));
+    EXPECT_EQ(named(stats.tasks, "multiply").skipped, 1U);
+    EXPECT_EQ(stats.channels[0].inputs[0].timeouts, 1U);
+}
+
+TEST_F(Testbed, ContainsAnExceptionAndDiscardsWhatThatRunWrote) {
+    command_every(10ms, 3);
+    must(options_.set_parameter("capture.throw_at=2"));
+    must(options_.set_parameter("capture.scale=2.5"));
+
+    const Stats stats = run();
+
+    EXPECT_THAT(values<Echo>(), ElementsAre(9999, 2, 9999, 7, 9999));
+    EXPECT_EQ(named(stats.tasks, "capture").failures, 1U);
+    EXPECT_EQ(named(stats.tasks, "capture").first_failure, "say \"hi\"");
+}
+
+TEST_F(Testbed, CountsWhatATaskThatCannotKeepUpLoses) {
+    command_every(3ms, 1000);  // the pool's task needs 4 ms for each
+
+    const TaskStats pooled = named(run().tasks, "pooled");
+
+    EXPECT_GT(pooled.dropped, 100U);
+    EXPECT_EQ(pooled.runs + pooled.dropped, 1000U);
+    EXPECT_EQ(values<Pooled>().back(), 1000U);
+}
+
+TEST_F(Testbed, RecordsBothDirectionsInTimeOrder) {
+    command_every(7ms, 100);
+    options_.record = folder_ / "all.log";
+
+    const Stats stats = run();
+
+    const auto frames = test::read_frames(options_.record);
+    EXPECT_EQ(frames.size(), stats.channels[0].received + stats.channels[0].sent);
+    EXPECT_TRUE(std::ranges::is_sorted(frames, {}, &can::Frame::time));
+}
+
+class TestbedLive : public Testbed {
+protected:
+    void SetUp() override {
+        SKIP_IF(test::iceoryx_obstacle());
+        options_.speed = 1;
+    }
+
+    /// Holds however slow the machine is: nothing is assumed to be on time, only to be counted.
+    void expect_balanced_books(const Stats& stats, std::uint64_t commands) {
+        EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
+        for (const char* name : {"pooled", "multiply"}) {
+            const TaskStats& task = named(stats.tasks, name);
+            EXPECT_GT(task.runs, 0U) << name;
+            EXPECT_EQ(task.runs + task.dropped, commands) << name;
+        }
+        const OutputStats& pooled = named(stats.channels[0].outputs, "Pooled");
+        EXPECT_EQ(pooled.sent + pooled.superseded, named(stats.tasks, "pooled").runs);
+        EXPECT_GT(named(stats.tasks, "sample").runs, 1U);
+        if (named(stats.tasks, "multiply").dropped > 0) return;
+        for (const auto& squared : test::read_messages<Squared>(options_.record_sent)) {
+            const auto value = static_cast<std::uint32_t>(std::lround(std::sqrt(squared.value)));
+            EXPECT_EQ(squared.total, value * (value + 1) / 2);
+        }
+    }
+};
+
+TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
+    command_every(1ms, 1000);
+    for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
+        if (!gpu::open_device(backend, {.pool_size = 256})) continue;
+        options_.backend = backend;
+        const Stats stats = run();
+        SCOPED_TRACE(stats.gpus[0].backend);
+        expect_balanced_books(stats, 1000);
+        EXPECT_EQ(named(stats.tasks, "multiply").stage.value().armed, backend != gpu::GpuBackend::OPENCL);
+    }
+}
+
+TEST_F(TestbedLive, CountsARunThatTakesLongerThanItsBudget) {
+    command_every(20ms, 3);
+    must(options_.set_parameter("capture.pause=2ms"));
+    EXPECT_EQ(named(run().tasks, "capture").budget_overruns, 3U);
+}
+
+TEST_F(TestbedLive, SendsTheSameWhileThePublishingThreadIsFrozen) {
+    command_every(1ms, 1100);
+    run();
+    const std::vector<std::uint32_t> undisturbed = values<Echo>();
+
+    const auto system = test::create(options_);
+    const test::FrozenThread frozen{"export"};
+    const Stats stats = test::run_to_end(*system);
+
+    EXPECT_EQ(named(stats.topics, "number").not_exported, 1100U);
+    const auto commands = [](std::vector<std::uint32_t> echoes) {
+        std::erase(echoes, 9999);  // whether the first one leaves depends on when the thread starts
+        return echoes;
+    };
+    EXPECT_EQ(commands(values<Echo>()).size(), 1100U);
+    EXPECT_EQ(commands(values<Echo>()), commands(undisturbed));
+}
+
+TEST_F(TestbedLive, AllocatesOnNoThreadUnlessATaskDoes) {
+    if (!test::AllocationWatch::is_possible()) GTEST_SKIP() << "a sanitizer has replaced the allocator";
+    command_at({0ms, 10ms, 20ms, 700ms});  // with a timeout between
+    const auto allocations = [&] {
+        const auto system = test::create(options_);
+        const test::AllocationWatch watch{
+            {"bus", "control", "main", "host-multiply", "pool-0", "pool-1", "pool-timer"}};
+        test::run_to_end(*system);
+        return watch.counts();
+    };
+    EXPECT_THAT(allocations(), testing::IsEmpty());
+
+    must(options_.set_parameter("capture.allocate=true"));
+    EXPECT_THAT(allocations(), ElementsAre(testing::Pair("bus", 4)));
+}
+
+}  // namespace
+}  // namespace executor::runtime

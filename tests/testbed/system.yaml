@@ -1,0 +1,55 @@
+# One number goes every way through the runtime, and each way reports it in a message of its own.
+format: 1
+name: testbed
+
+channels:
+  bus:
+    interface: can0
+    dbc: bus.dbc
+    priority: 45
+    receive:
+      Command: {timeout: 500ms}
+      Awkward:
+    transmit:
+      Echo: {send: on_write, substitute: {Value: 9999}}
+      Pooled:
+      Squared:
+      Sampled: {send: cyclic, period: 50ms}
+      Heartbeat:
+
+threads:
+  control: {priority: 40}
+
+gpus:
+  main: {backend: host, memory_pool: 1MiB}
+
+types:
+  Number: {value: u32}
+  Square: {of: Number, square: u64, total: u32}
+  Block: {words: "u32[2][2048]"}
+
+topics:
+  number: {type: Number, depth: 128}
+  copy: {type: Number, depth: 100}
+  square: {type: Square, depth: 128}
+  block: {type: Block}
+
+tasks:
+  capture:
+    class: testbed::Capture
+    runs_on: bus
+    trigger: bus.Command
+    writes: [number, copy]
+    budget: 1ms
+    parameters: {throw_at: -1, allocate: false, scale: 1.0, label: "say \"hi\"", pause: 0s}
+  echo: {class: "testbed::EchoTask", runs_on: bus, trigger: number, writes: [bus.Echo], budget: 2ms}
+  pooled: {class: "testbed::PoolTask", runs_on: pool, trigger: copy, writes: [bus.Pooled], budget: 4ms}
+  multiply: {class: "testbed::Multiply", runs_on: main, dispatch: armed, trigger: copy, writes: [square], budget: 400us}
+  report: {class: "testbed::Report", runs_on: control, trigger: square, writes: [bus.Squared]}
+  sample: {class: "testbed::Sample", runs_on: pool, period: 20ms, reads: [number], writes: [bus.Sampled]}
+  fill: {class: "testbed::Fill", runs_on: main, period: 100ms, writes: [block], budget: 1ms}
+
+chains:
+  echo: {path: [bus.Command, capture, echo, bus.Echo]}
+  gpu: {path: [bus.Command, capture, multiply, report]}
+  sampled: {path: [bus.Command, capture, sample, bus.Sampled]}

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <stdexcept>
+#include <thread>
+
+#include "gen/system.hpp"
+#include "testbed_kernels.h"
+
+namespace testbed {
+
+namespace gpu = executor::gpu;
+
+class Capture {
+public:
+    explicit Capture(const gen::capture::Parameters& parameters) : parameters_{parameters} {}
+
+    void run(gen::capture::Io& io) {
+        if (!io.command.valid()) return;
+        io.number.write().value = io.copy.write().value =
+            static_cast<std::uint32_t>(io.command->value * parameters_.scale);
+        if (parameters_.allocate) kept_ = std::make_unique<int>();
+        if (parameters_.pause.count() > 0) std::this_thread::sleep_for(parameters_.pause);
+        if (std::cmp_equal(io.command->value, parameters_.throw_at))
+            throw std::runtime_error{std::string{parameters_.label}};
+    }
+
+private:
+    gen::capture::Parameters parameters_;
+    std::unique_ptr<int> kept_;
+};
+
+struct EchoTask {
+    static void run(gen::echo::Io& io) {
+        if (io.number.valid()) io.echo.send({.value = io.number->value});
+    }
+};
+
+struct PoolTask {
+    static void run(gen::pooled::Io& io) {
+        if (io.copy.valid()) io.pooled.send({.value = io.copy->value});
+    }
+};
+
+struct Multiply {
+    explicit Multiply(gpu::Setup& gpu) : total{gpu.scratch<std::uint32_t>(1)} {}
+    void record(gpu::Recorder& recorder, gen::multiply::Ports io) const {
+        recorder.launch(kernels::square_it, {}, io.copy, total, io.square);
+    }
+    gpu::Buffer<std::uint32_t> total;
+};
+
+struct Report {
+    static void run(gen::report::Io& io) {
+        if (io.square.valid())
+            io.squared.send({.value = static_cast<std::uint32_t>(io.square->square), .total = io.square->total});
+    }
+};
+
+struct Sample {
+    static void run(gen::sample::Io& io) {
+        if (io.number.valid() && io.number.fresh()) io.sampled.send({.value = io.number->value});
+    }
+};
+
+struct Fill {
+    static void record(gpu::Recorder& recorder, gen::fill::Ports io) {
+        recorder.launch(kernels::number_words, {2048, 2}, io.block);
+    }
+};
+
+}  // namespace testbed

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <executor/gpu/kernel.h>
+
+#include "gen/types.h"
+
+/// `total` sums every value so far, so a pass that ran twice or ran empty would show.
+EXECUTOR_KERNEL(square_it, EXECUTOR_IN(Number) in, EXECUTOR_BUFFER(uint32_t) total, EXECUTOR_OUT(Square) out) {
+    const uint64_t wide = in->value;
+    *total += in->value;
+    out->of = *in;
+    out->square = wide * wide;
+    out->total = *total;
+}
+
+EXECUTOR_KERNEL(number_words, EXECUTOR_OUT(Block) out) {
+    out->words[EXECUTOR_Y][EXECUTOR_X] = EXECUTOR_Y * EXECUTOR_SIZE_X + EXECUTOR_X;
+}
+
+EXECUTOR_KERNEL(sum_words, EXECUTOR_IN(Block) in, EXECUTOR_BUFFER(uint32_t) sum, uint8_t weight, float threshold) {
+    if (threshold < 0.5F) executor_atomic_add(sum, in->words[EXECUTOR_Z][EXECUTOR_X] * weight);
+}
+
+EXECUTOR_KERNEL(take_sum, EXECUTOR_BUFFER(uint32_t) sum, EXECUTOR_OUT(Number) out) {
+    out->value = *sum;
+    *sum = 0;
+}
