@@ -5,7 +5,7 @@ add_library(executor::executor ALIAS executor)
 target_compile_features(executor INTERFACE cxx_std_20)
 target_include_directories(executor INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_runtime>)
+target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_facade>)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/executor)
 include(CMakePackageConfigHelpers)

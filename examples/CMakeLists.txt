@@ -1,1 +1,2 @@
 add_subdirectory(collision_warning)
+add_subdirectory(api)

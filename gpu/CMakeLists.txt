@@ -1,8 +1,13 @@
-executor_add_module(gpu backends.cpp gpu.cpp memory_pool.cpp stage.cpp host/host_device.cpp)
-target_link_libraries(executor_gpu PUBLIC executor_rt)
+executor_add_module(gpu
+    backends.cpp gpu.cpp stage.cpp
+    memory/allocator.cpp memory/memory_pool.cpp
+    executor/device_executor.cpp executor/gpu_executor.cpp executor/memory_manager.cpp executor/opencl_program.cpp
+    executor/stream.cpp executor/streams.cpp
+    host/host_device.cpp host/host_queue.cpp cuda/cuda_loader.cpp)
+target_link_libraries(executor_gpu PUBLIC executor_rt PRIVATE ${CMAKE_DL_LIBS})
 
 if(EXECUTOR_HAS_CUDA)
-    target_sources(executor_gpu PRIVATE cuda/cuda_device.cpp cuda/cuda_queue.cpp)
+    target_sources(executor_gpu PRIVATE cuda/cuda_device.cpp cuda/cuda_queue.cpp cuda/cuda_stream.cpp)
     _executor_add_cuda_source(executor_gpu cuda/gate.cu)
     target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_CUDA)
     # The static runtime looks for the driver only when it is first used.
@@ -11,8 +16,8 @@ endif()
 
 if(EXECUTOR_HAS_OPENCL)
     target_sources(executor_gpu PRIVATE
-        opencl/opencl_api.cpp opencl/opencl_device.cpp opencl/opencl_queue.cpp opencl/stage_source.cpp)
+        opencl/opencl_api.cpp opencl/opencl_build.cpp opencl/opencl_device.cpp opencl/opencl_memory.cpp
+        opencl/opencl_queue.cpp opencl/opencl_stream.cpp opencl/stage_source.cpp)
     target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_OPENCL)
     target_include_directories(executor_gpu SYSTEM PRIVATE ${EXECUTOR_OPENCL_INCLUDE_DIR})
-    target_link_libraries(executor_gpu PRIVATE ${CMAKE_DL_LIBS})
 endif()

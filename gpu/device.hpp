@@ -11,8 +11,9 @@
 
 #include <executor/gpu/detail/plan.hpp>
 
+#include "gpu/device_stream.hpp"
 #include "gpu/mailbox.hpp"
-#include "gpu/memory_pool.hpp"
+#include "gpu/memory/memory_pool.hpp"
 #include "src/core/result.hpp"
 #include "src/core/runnable.hpp"
 #include "src/rt/thread.hpp"
@@ -55,16 +56,24 @@ public:
 struct DeviceTraits {
     std::string name;
     std::uint64_t pool_address = 0;
+    std::size_t alignment = detail::MemoryPool::least_alignment;
     bool can_arm = false;
     bool signals_completion = false;
+    bool is_cpu = false;
 };
 
-/// Threads: set-up.
+enum class MemoryKind : std::uint8_t { device, unified, host };
+
+/// Threads: set-up for map() and load(), and any for the rest.
 class IDevice {
 public:
     virtual ~IDevice() = default;
 
     [[nodiscard]] virtual DeviceTraits traits() const = 0;
+    [[nodiscard]] virtual GpuDeviceInfo info() const = 0;
+    /// For a backend where each thread has a current device. Returns what leave() restores.
+    [[nodiscard]] virtual int enter() const noexcept { return 0; }
+    virtual void leave(int /*previous*/) const noexcept {}
 
     /// Lets kernels use whole pages of host memory until the device goes. Returns their address in a doorbell.
     virtual Result<std::uint64_t> map(std::span<std::byte> pages) {
@@ -73,6 +82,32 @@ public:
 
     /// Does all that a first run would be slow at.
     virtual Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) = 0;
+
+    /// Outside the pool.
+    [[nodiscard]] virtual Result<void*> allocate(MemoryKind kind, std::size_t bytes) = 0;
+    virtual void free(MemoryKind kind, void* memory) noexcept = 0;
+    /// Whether the user has taken device memory there from the driver directly.
+    [[nodiscard]] virtual bool has_foreign_memory_at(const void* /*memory*/) const { return false; }
+    /// Returns whether this device's streams can now copy from the other's memory.
+    virtual bool reach(const IDevice& /*other*/) { return false; }
+    [[nodiscard]] virtual Result<std::unique_ptr<IStream>> create_stream() = 0;
+    [[nodiscard]] virtual Result<std::shared_ptr<detail::IProgram>> build(const std::string& /*source*/,
+                                                                          const std::string& /*options*/) {
+        return Error{"this backend compiles nothing at run time"};
+    }
+};
+
+/// Makes a device the calling thread's current one for a while.
+class DeviceScope {
+public:
+    explicit DeviceScope(const IDevice& device) noexcept : device_{device}, previous_{device.enter()} {}
+    DeviceScope(const DeviceScope&) = delete;
+    DeviceScope& operator=(const DeviceScope&) = delete;
+    ~DeviceScope() { device_.leave(previous_); }
+
+private:
+    const IDevice& device_;
+    int previous_;
 };
 
 struct DeviceOptions {

@@ -32,7 +32,7 @@ Result<void> check_steps(const StagePlan& plan, GpuBackend backend) {
 }  // namespace
 
 std::uint64_t Setup::allocate(std::size_t count, std::size_t size) {
-    const auto address = pool_->allocate(count, size);
+    const auto address = pool_->reserve(count, size);
     if (!address) throw std::length_error{address.error().message + "; " + address.error().hint};
     return *address;
 }
@@ -59,7 +59,8 @@ Result<void> Gpu::map(std::span<std::byte> pages) {
 }
 
 Result<Stage*> Gpu::add_stage(StagePlan plan, const StageFactory& factory) {
-    const auto pass = pool_.allocate(sizeof(detail::Pass));
+    const DeviceScope scope{*device_};
+    const auto pass = pool_.reserve(sizeof(detail::Pass));
     EXECUTOR_TRY(pass);
     plan.pass = static_cast<detail::Pass*>(address_in(*pass));
     plan.mailbox = new (mailboxes_.emplace_back(sizeof(Mailbox)).data()) Mailbox{};
@@ -74,6 +75,7 @@ Result<Stage*> Gpu::add_stage(StagePlan plan, const StageFactory& factory) {
 
     auto queue = device_->load(*recorded, pool_);
     EXECUTOR_TRY(queue);
+    stage_memory_ = pool_.used();
     return &stages_.emplace_back(std::move(recorded), std::move(code), std::move(*queue), mappings_);
 }
 

@@ -34,20 +34,25 @@ public:
 
     [[nodiscard]] GpuBackend backend() const noexcept { return backend_; }
     [[nodiscard]] const DeviceTraits& traits() const noexcept { return traits_; }
-    [[nodiscard]] std::size_t pool_used() const noexcept { return pool_.used(); }
+    [[nodiscard]] IDevice& device() const noexcept { return *device_; }
+    /// Once the stages are added, it may pass to an executor.
+    [[nodiscard]] detail::MemoryPool& pool() noexcept { return pool_; }
+    /// What the stages have taken from the pool.
+    [[nodiscard]] std::size_t stage_memory() const noexcept { return stage_memory_; }
 
 private:
     Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, std::size_t pool_size)
         : backend_{backend},
           device_{std::move(device)},
           traits_{device_->traits()},
-          pool_{traits_.pool_address, pool_size} {}
+          pool_{traits_.pool_address, pool_size, traits_.alignment} {}
 
     GpuBackend backend_;
     std::deque<Pages> mailboxes_;
     std::unique_ptr<IDevice> device_;
     DeviceTraits traits_;
     detail::MemoryPool pool_;
+    std::size_t stage_memory_ = 0;
     std::vector<Mapping> mappings_;
     std::deque<Stage> stages_;
 };

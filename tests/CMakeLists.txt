@@ -4,7 +4,7 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/files.cpp support/process.cpp support/threads.cpp)
 executor_set_options(test_support)
-target_link_libraries(test_support PUBLIC executor_runtime GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC executor_facade GTest::gmock nlohmann_json::nlohmann_json)
 target_compile_definitions(test_support PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # executor_add_tests(<name> <sources>...). Tests whose suite is named *Live use iceoryx or realtime threads, and
@@ -23,14 +23,24 @@ executor_add_tests(file_tests
 target_link_libraries(file_tests PRIVATE executor_gen)
 
 executor_add_tests(thread_tests
-    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/pool_test.cpp ipc/topic_test.cpp
+    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp ipc/topic_test.cpp
     channel/receiver_test.cpp channel/transmitter_test.cpp)
 
 executor_add_tests(testbed_tests gpu/stage_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
 _executor_add_system_code(testbed_tests
     CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
+executor_add_tests(api_tests
+    api/gpu_memory_test.cpp api/gpu_work_test.cpp api/manager_test.cpp api/pool_test.cpp api/realtime_test.cpp
+    support/allocations.cpp)
+_executor_add_cuda_source(api_tests api/cuda_kernels.cu)
+foreach(example gpu_basic gpu_device_query gpu_multi_device gpu_opencl)
+    add_test(NAME Examples.${example} COMMAND ${example})
+    set_tests_properties(Examples.${example} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "^skipped: ")
+endforeach()
+
 if(EXECUTOR_HAS_CUDA)
     target_compile_definitions(testbed_tests PRIVATE EXECUTOR_HAS_CUDA)
+    target_compile_definitions(api_tests PRIVATE EXECUTOR_HAS_CUDA)
 endif()
 
 executor_add_tests(reference_tests

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/core/hot_path.hpp"
+#include "src/core/period.hpp"
 
 namespace executor::can {
 
@@ -55,10 +56,8 @@ void Output::settle(Time now, bool sent) noexcept {
 }
 
 void Output::advance_period(Time now) noexcept {
-    if (period_due_ > now) return;
-    const auto missed = (now - period_due_) / config_.period;
-    if (value_ != nullptr || config_.substitute) counters_.missed_periods.add(static_cast<std::uint64_t>(missed));
-    period_due_ += (missed + 1) * config_.period;
+    const std::uint64_t passed = pass_releases(period_due_, config_.period, now);
+    if (passed > 1 && (value_ != nullptr || config_.substitute)) counters_.missed_periods.add(passed - 1);
 }
 
 void Output::stop() noexcept {

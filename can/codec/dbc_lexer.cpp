@@ -58,17 +58,19 @@ std::vector<Statement> split_statements(std::string_view text) {
     bool may_start = true;
     for (std::size_t at = 0; at < text.size();) {
         const char c = text[at];
-        if (c == '\n' || c == '\r' || c == ' ' || c == '\t') {
-            may_start = may_start || c == '\n' || c == '\r';
+        if (c == ' ' || c == '\t') {
             ++at;
-            line += c == '\n' || (c == '\r' && !text.substr(at).starts_with('\n')) ? 1 : 0;
+        } else if (c == '\n' || c == '\r') {
+            may_start = true;
+            at += text.substr(at).starts_with("\r\n") ? 2U : 1U;
+            ++line;
         } else if (may_start && text.substr(at).starts_with("//")) {
             at = std::min(text.find_first_of("\r\n", at), text.size());
         } else if (c == '"') {
             const std::size_t end = string_end(text, at + 1);
             tokens.push_back({text.substr(at + 1, end - at - 1), true});
             line += static_cast<int>(std::ranges::count(tokens.back().text, '\n'));
-            at = text.substr(end).starts_with('"') ? end + 1 : end;
+            at = end + static_cast<std::size_t>(text.substr(end).starts_with('"'));
             may_start = false;
         } else {
             const bool single = punctuation.find(c) != std::string_view::npos;

@@ -74,8 +74,9 @@ class Health {
 public:
     void run(gen::health::Io& io) {
         using namespace std::chrono_literals;
-        const Status health{.radar_ok = io.tracks.valid() && io.now() - io.tracks.last_frame() < 150ms,
-                            .speed_ok = io.speed.valid()};
+        const bool radar_ok = io.tracks.valid() && io.now() - io.tracks.last_frame() < 150ms;
+        const Status health{.radar_ok = static_cast<std::uint8_t>(radar_ok),
+                            .speed_ok = static_cast<std::uint8_t>(io.speed.valid())};
         if (health.radar_ok == last_.radar_ok && health.speed_ok == last_.speed_ok && io.now() < repeat_at_) return;
         io.status.write() = last_ = health;
         repeat_at_ = io.now() + 1s;

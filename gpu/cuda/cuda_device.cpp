@@ -1,10 +1,11 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <vector>
 
 #include "gpu/backends.hpp"
 #include "gpu/cuda/cuda_api.hpp"
 #include "gpu/cuda/cuda_queue.hpp"
+#include "gpu/cuda/cuda_stream.hpp"
 #include "src/core/memory.hpp"
 
 namespace executor::gpu {
@@ -14,25 +15,56 @@ using cuda::checked;
 
 class CudaDevice final : public IDevice {
 public:
-    Result<void> open(const DeviceOptions& options) {
-        index_ = options.index;
-        cudaDeviceProp properties{};
+    explicit CudaDevice(int index) noexcept : index_{index} {}
+
+    Result<void> open(std::size_t pool_size) {
+        const DeviceScope scope{*this};
         EXECUTOR_TRY(checked(cudaSetDevice(index_), "select the device"));
-        EXECUTOR_TRY(checked(cudaGetDeviceProperties(&properties, index_), "query the device"));
-        name_ = properties.name;
+        EXECUTOR_TRY(checked(cudaGetDeviceProperties(&properties_, index_), "query the device"));
+        if (pool_size == 0) return {};
         void* pool = nullptr;
-        EXECUTOR_TRY(
-            checked(cudaMalloc(&pool, options.pool_size), fmt::format("take a pool of {} bytes", options.pool_size)));
+        EXECUTOR_TRY(checked(cudaMalloc(&pool, pool_size), fmt::format("take a pool of {} bytes", pool_size)));
         pool_.reset(pool);
-        EXECUTOR_TRY(checked(cudaMemset(pool, 0, options.pool_size), "clear the pool"));
-        return checked(cudaStreamSynchronize(nullptr), "clear the pool");
+        // NOLINTBEGIN(*-no-int-to-ptr)
+        EXECUTOR_TRY(checked(cudaMemsetAsync(pool, 0, pool_size, cudaStreamPerThread), "clear the pool"));
+        return checked(cudaStreamSynchronize(cudaStreamPerThread), "clear the pool");
+        // NOLINTEND(*-no-int-to-ptr)
     }
 
     [[nodiscard]] DeviceTraits traits() const override {
-        return {.name = name_, .pool_address = reinterpret_cast<std::uint64_t>(pool_.get()), .can_arm = true};
+        return {.name = properties_.name, .pool_address = address_of(pool_.get()), .can_arm = true};
+    }
+
+    [[nodiscard]] GpuDeviceInfo info() const override {
+        const DeviceScope scope{*this};
+        std::size_t free = 0;
+        std::size_t total = 0;
+        static_cast<void>(checked(cudaMemGetInfo(&free, &total), "ask for the free memory"));
+        const auto& grid = properties_.maxGridSize;
+        return {properties_.name,
+                GpuBackend::CUDA,
+                index_,
+                properties_.totalGlobalMem,
+                free,
+                properties_.major,
+                properties_.minor,
+                properties_.maxThreadsPerBlock,
+                {grid[0], grid[1], grid[2]}};
+    }
+
+    [[nodiscard]] int enter() const noexcept override {
+        int previous = index_;
+        cudaGetDevice(&previous);
+        if (previous != index_) cudaSetDevice(index_);
+        return previous;
+    }
+
+    void leave(int previous) const noexcept override {
+        if (previous != index_) cudaSetDevice(previous);
     }
 
     Result<std::uint64_t> map(std::span<std::byte> pages) override {
+        const DeviceScope scope{*this};
         const cudaError_t code =
             cudaHostRegister(pages.data(), pages.size(), cudaHostRegisterMapped | cudaHostRegisterPortable);
         if (code == cudaSuccess) registrations_.emplace_back(pages.data());
@@ -42,7 +74,7 @@ public:
         }
         void* address = nullptr;
         EXECUTOR_TRY(checked(cudaHostGetDevicePointer(&address, pages.data(), 0), "map the topics' memory"));
-        return reinterpret_cast<std::uint64_t>(address);
+        return address_of(address);
     }
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) override {
@@ -51,31 +83,68 @@ public:
         return cuda::load_queue(index_, plan, static_cast<Mailbox*>(address_in(*mailbox)), pool);
     }
 
+    Result<void*> allocate(MemoryKind kind, std::size_t bytes) override {
+        const DeviceScope scope{*this};
+        void* memory = nullptr;
+        cudaError_t code = cudaSuccess;
+        switch (kind) {
+            case MemoryKind::device: code = cudaMalloc(&memory, bytes); break;
+            case MemoryKind::unified: code = cudaMallocManaged(&memory, bytes); break;
+            case MemoryKind::host: code = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable); break;
+        }
+        if (code != cudaSuccess) return checked(code, fmt::format("allocate {} bytes", bytes)).error();
+        return memory;
+    }
+
+    void free(MemoryKind kind, void* memory) noexcept override {
+        const DeviceScope scope{*this};
+        if ((kind == MemoryKind::host ? cudaFreeHost(memory) : cudaFree(memory)) != cudaSuccess) cudaGetLastError();
+    }
+
+    [[nodiscard]] bool has_foreign_memory_at(const void* memory) const override {
+        cudaPointerAttributes attributes{};
+        return checked(cudaPointerGetAttributes(&attributes, memory), "look a pointer up") &&
+               (attributes.type == cudaMemoryTypeDevice || attributes.type == cudaMemoryTypeManaged);
+    }
+
+    bool reach(const IDevice& other) override {
+        const auto* peer = dynamic_cast<const CudaDevice*>(&other);
+        if (peer == nullptr) return false;
+        const DeviceScope scope{*this};
+        // If this fails, it was on already, or the driver stages the copy itself.
+        if (peer->index_ != index_ && cudaDeviceEnablePeerAccess(peer->index_, 0) != cudaSuccess) cudaGetLastError();
+        return true;
+    }
+
+    Result<std::unique_ptr<IStream>> create_stream() override { return cuda::create_stream(index_); }
+
 private:
-    int index_ = 0;
-    std::string name_;
+    int index_;
+    cudaDeviceProp properties_{};
     cuda::DeviceMemory pool_;
     std::vector<cuda::Registration> registrations_;
 };
 
-}  // namespace
-
-Result<std::unique_ptr<IDevice>> open_cuda_device(const DeviceOptions& options) {
+Result<int> count() {
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
         return Error{"no NVIDIA driver is installed", "install one, or use another backend"};
     }
-    int count = 0;
-    if (const auto counted = checked(cudaGetDeviceCount(&count), "find a device"); !counted) {
+    int devices = 0;
+    if (const auto counted = checked(cudaGetDeviceCount(&devices), "find a device"); !counted) {
         return Error{counted.error().message, "check that `nvidia-smi` shows a GPU and a recent enough driver"};
     }
-    if (options.index >= count) {
-        return Error{fmt::format("there is no device {}", options.index),
-                     fmt::format("choose a device below {}", count)};
-    }
-    auto device = std::make_unique<CudaDevice>();
-    EXECUTOR_TRY(device->open(options));
+    return devices;
+}
+
+Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
+    auto device = std::make_unique<CudaDevice>(options.index);
+    EXECUTOR_TRY(device->open(options.pool_size));
     return device;
 }
+
+}  // namespace
+
+const Backend cuda_backend{GpuBackend::CUDA, count, open};
 
 }  // namespace executor::gpu

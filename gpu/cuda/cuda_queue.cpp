@@ -91,7 +91,7 @@ private:
             const PortShape& port = plan_.ports[i];
             const bool copied = port.is_input && port.size <= gate_copy_limit;
             if (!copied && !has_native_work_) continue;
-            const auto shadow = pool.allocate(round_up(port.size, 16));
+            const auto shadow = pool.reserve(round_up(port.size, 16));
             EXECUTOR_TRY(shadow);
             gate_.ports[i] = {address_in(*shadow), copied ? static_cast<std::uint32_t>(port.size) : 0};
         }

@@ -1,6 +1,8 @@
 #pragma once
 
-#define CL_TARGET_OPENCL_VERSION 120
+// 1.2 is all that a driver needs. Unified memory uses 2.0 where it is there.
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 
 #include <memory>
@@ -34,8 +36,14 @@
     X(clEnqueueMarkerWithWaitList)   \
     X(clSetEventCallback)            \
     X(clReleaseEvent)                \
+    X(clCreateSubBuffer)             \
+    X(clEnqueueCopyBuffer)           \
+    X(clGetKernelInfo)               \
+    X(clGetEventInfo)                \
+    X(clGetEventProfilingInfo)       \
     X(clFlush)                       \
     X(clFinish)
+#define EXECUTOR_OPENCL_SVM_FUNCTIONS(X) X(clSVMAlloc) X(clSVMFree) X(clSetKernelArgSVMPointer)
 
 /// OpenCL, loaded at run time so that a program starts where there is none. Threads: any. Realtime: unsafe.
 namespace executor::gpu::opencl {
@@ -43,7 +51,10 @@ namespace executor::gpu::opencl {
 struct Api {
 #define EXECUTOR_OPENCL_MEMBER(name) decltype(&::name) name = nullptr;
     EXECUTOR_OPENCL_FUNCTIONS(EXECUTOR_OPENCL_MEMBER)
+    EXECUTOR_OPENCL_SVM_FUNCTIONS(EXECUTOR_OPENCL_MEMBER)
 #undef EXECUTOR_OPENCL_MEMBER
+
+    [[nodiscard]] bool has_svm() const noexcept { return clSVMAlloc != nullptr; }
 };
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -1,5 +1,3 @@
-#include "gpu/opencl/opencl_queue.hpp"
-
 #include <fmt/format.h>
 
 #include <array>
@@ -7,8 +5,8 @@
 #include <thread>
 #include <vector>
 
+#include "gpu/opencl/opencl_target.hpp"
 #include "gpu/opencl/stage_source.hpp"
-#include "src/core/text.hpp"
 
 namespace executor::gpu::opencl {
 namespace {
@@ -26,9 +24,9 @@ public:
 
     Result<void> load(std::string_view source, detail::MemoryPool& pool) {
         for (const PortShape& port : plan_.ports) {
-            const auto offset = pool.allocate(port.size);
-            EXECUTOR_TRY(offset);
-            offsets_.push_back(*offset);
+            const auto address = pool.reserve(port.size);
+            EXECUTOR_TRY(address);
+            offsets_.push_back(*address - target_.pool_address);
         }
         cl_int code = CL_SUCCESS;
         queue_.reset(api().clCreateCommandQueue(target_.context, target_.device, 0, &code));
@@ -73,18 +71,14 @@ private:
     }
 
     Result<void> build(const std::string& source) {
-        const char* text = source.c_str();
-        cl_int code = CL_SUCCESS;
-        program_.reset(api().clCreateProgramWithSource(target_.context, 1, &text, nullptr, &code));
-        EXECUTOR_TRY(checked(code, "create a program"));
-        if (api().clBuildProgram(program_.get(), 1, &target_.device, "-w", nullptr, nullptr) == CL_SUCCESS) return {};
-        std::size_t size = 0;
-        api().clGetProgramBuildInfo(program_.get(), target_.device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-        std::string log(size, '\0');
-        api().clGetProgramBuildInfo(program_.get(), target_.device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-        return Error{fmt::format("the kernels of stage '{}' do not compile:\n{}", plan_.name,
-                                 trim(log.substr(0, log.find('\0')))),
-                     "keep kernels to what OpenCL C 1.2 has, in a file of SOURCES whose name ends in kernels.h"};
+        auto program = compile(target_, source, "-w");
+        if (!program) {
+            return Error{
+                fmt::format("the kernels of stage '{}' do not compile:\n{}", plan_.name, program.error().message),
+                "keep kernels to what OpenCL C 1.2 has, in a file of SOURCES whose name ends in kernels.h"};
+        }
+        program_ = std::move(*program);
+        return {};
     }
 
     Result<void> add_kernel(const detail::KernelStep& step) {
@@ -92,10 +86,13 @@ private:
         const std::string entry = fmt::format("executor_step_{}", kernels_.size());
         cl_kernel kernel = kernels_.emplace_back(api().clCreateKernel(program_.get(), entry.c_str(), &code)).get();
         EXECUTOR_TRY(checked(code, "create a kernel"));
-        EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 0, sizeof(cl_mem), &target_.pool), "pass the pool"));
+        EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 0, sizeof(cl_mem), &pool_), "pass the pool"));
         for (cl_uint i = 0; i < step.types.size(); ++i) {
             const std::int8_t port = step.launch.ports[i];
-            const std::uint64_t value = port < 0 ? step.launch.values[i] : offsets_[static_cast<std::uint8_t>(port)];
+            std::uint64_t value = step.launch.values[i];
+            if (step.types[i].kind == detail::ArgumentType::Kind::pointer) {
+                value = port < 0 ? value - target_.pool_address : offsets_[static_cast<std::uint8_t>(port)];
+            }
             EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 2 + i, step.types[i].size, &value), "pass an argument"));
         }
         return {};
@@ -124,8 +121,8 @@ private:
             if (plan_.ports[i].is_input != inputs) continue;
             void* sample = address_in(load_acquire(plan_.mailbox->doorbell[1 + i]));
             const auto copy = [&](auto function) {
-                return function(queue_.get(), target_.pool, CL_FALSE, offsets_[i], plan_.ports[i].size, sample, 0,
-                                nullptr, nullptr);
+                return function(queue_.get(), pool_, CL_FALSE, offsets_[i], plan_.ports[i].size, sample, 0, nullptr,
+                                nullptr);
             };
             EXECUTOR_TRY(
                 checked(inputs ? copy(api().clEnqueueWriteBuffer) : copy(api().clEnqueueReadBuffer), "copy a sample"));
@@ -134,6 +131,7 @@ private:
     }
 
     Target target_;
+    cl_mem pool_ = target_.buffers->find(pointer_to(target_.pool_address))->buffer;
     const StagePlan& plan_;
     std::vector<std::uint64_t> offsets_;
     CommandQueue queue_;

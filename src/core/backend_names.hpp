@@ -22,7 +22,7 @@ inline constexpr std::array backend_names{BackendName{GpuBackend::CUDA, "cuda"},
     for (const BackendName& entry : backend_names) {
         if (entry.backend == backend) return entry.name;
     }
-    return "unsupported";
+    return backend == GpuBackend::SYCL ? "sycl" : "hip";
 }
 
 [[nodiscard]] constexpr std::optional<GpuBackend> backend_named(std::string_view name) noexcept {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <ctime>
 
 #include <executor/core/time.hpp>
@@ -8,6 +10,14 @@ namespace executor {
 
 /// The due time of something that waits for an event alone.
 inline constexpr Time never = Time::max();
+/// A wait is cut to this, so that adding it to a time cannot overflow.
+inline constexpr Duration longest_wait = std::chrono::hours{24 * 365 * 100};
+
+/// From zero to the longest wait.
+[[nodiscard]] constexpr Duration from_milliseconds(std::int64_t count) noexcept {
+    constexpr std::chrono::milliseconds one{1};
+    return std::clamp<std::int64_t>(count, 0, longest_wait / one) * one;
+}
 
 /// Threads: any. Realtime: safe.
 [[nodiscard]] inline Time monotonic_now() noexcept { return std::chrono::steady_clock::now(); }

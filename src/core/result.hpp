@@ -26,9 +26,8 @@ struct Error {
 template <class T>
 class [[nodiscard]] Result {
 public:
-    template <class U>
-    requires std::is_convertible_v<U&&, T> Result(U&& value)
-        : state_{std::in_place_index<0>, std::forward<U>(value)} {}  // NOLINT(*-forwarding-reference-*)
+    template <class U, std::enable_if_t<std::is_convertible_v<U&&, T>, int> = 0>
+    Result(U&& value) : state_{std::in_place_index<0>, std::forward<U>(value)} {}
     Result(Error error) : state_{std::in_place_index<1>, std::move(error)} {}
 
     explicit operator bool() const noexcept { return state_.index() == 0; }

@@ -34,6 +34,7 @@ public:
     Runtime(const iox::RuntimeName_t& name, iox::runtime::RuntimeLocation location)
         : PoshRuntimeImpl{iox::cxx::make_optional<const iox::RuntimeName_t*>(&name), location} {
         current = this;
+        // NOLINTNEXTLINE(*-unnecessary-value-param): iceoryx fixes the signature
         setRuntimeFactory([](iox::cxx::optional<const iox::RuntimeName_t*>) -> PoshRuntime& { return *current; });
     }
     ~Runtime() override { setRuntimeFactory(defaultRuntimeFactory); }

@@ -1,2 +1,2 @@
-executor_add_module(pool strands.cpp thread_pool.cpp)
-target_link_libraries(executor_pool PUBLIC executor_monitor executor_rt)
+executor_add_module(pool pool_executor.cpp strands.cpp thread_pool.cpp timers.cpp)
+target_link_libraries(executor_pool PUBLIC executor_rt)

@@ -30,7 +30,10 @@ Time Strands::Strand::fire_if_due(Time now) noexcept {
 }
 
 void Strands::Strand::post() noexcept {
-    if (owner_.pool_.try_post({[](void* self) noexcept { static_cast<Strand*>(self)->run(); }, this})) return;
+    Job job = executor::detail::plain_job([this] { run(); });
+    if (owner_.pool_.try_post(job, normal_priority, ThreadPool::Affinity::back_of_queue) !=
+        ExecutorErrorCode::QueueFull)
+        return;
     due_.store(monotonic_now() + std::chrono::milliseconds{1}, std::memory_order_relaxed);
     refused_.store(true, std::memory_order_release);
     owner_.timer_.wake();

@@ -14,7 +14,8 @@ namespace executor::rt {
 /// locked, before any work runs. Threads: the owner's, except wake(). Realtime: unsafe, except wake().
 class Loop final : public IWaker {
 public:
-    [[nodiscard]] static Result<std::unique_ptr<Loop>> create(std::string name);
+    [[nodiscard]] static Result<std::unique_ptr<Loop>> create(std::string name,
+                                                              std::size_t stack_bytes = Thread::realtime_stack);
     ~Loop() override { stop(); }
 
     /// Valid until stop().

@@ -91,4 +91,11 @@ Result<void> Thread::set_affinity(std::span<const int> cpus) {
                              ::sysconf(_SC_NPROCESSORS_ONLN) - 1)};
 }
 
+unsigned usable_cores() noexcept {
+    cpu_set_t usable;
+    const long cores =
+        ::sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : ::sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 0 ? static_cast<unsigned>(cores) : 1;
+}
+
 }  // namespace executor::rt

@@ -16,6 +16,7 @@ namespace executor::rt {
 class Thread {
 public:
     static constexpr std::size_t realtime_stack = std::size_t{1} << 20U;
+    static constexpr std::size_t ordinary_stack = std::size_t{8} << 20U;  ///< for code that was written for std::thread
 
     [[nodiscard]] static Result<std::unique_ptr<Thread>> spawn(std::string name, std::function<void()> body,
                                                                std::size_t stack_bytes = realtime_stack);
@@ -38,5 +39,8 @@ private:
     pthread_t handle_{};
     bool started_ = false;
 };
+
+/// How many cores the calling thread may run on. Threads: any. Realtime: unsafe.
+[[nodiscard]] unsigned usable_cores() noexcept;
 
 }  // namespace executor::rt

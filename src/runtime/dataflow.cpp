@@ -125,6 +125,10 @@ void Dataflow::send_substitutes() noexcept {
     for (Channel& channel : channels_) channel.transmitter.stop();
 }
 
+void Dataflow::destroy_tasks() noexcept {
+    for (Task& task : tasks_) task.on_cpu.reset();
+}
+
 Result<void> Dataflow::gpu_health() const {
     for (const Task& task : tasks_) {
         if (const Error* failure = task.on_gpu ? task.on_gpu->failure() : nullptr) {

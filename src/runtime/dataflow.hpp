@@ -38,6 +38,7 @@ public:
     [[nodiscard]] bool is_quiet() const noexcept;
     /// Once the workers have stopped.
     void send_substitutes() noexcept;
+    void destroy_tasks() noexcept;
     void fill(Stats& stats) const;
 
     /// The first stage that lost its device, as an error.

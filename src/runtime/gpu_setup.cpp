@@ -22,7 +22,7 @@ struct StageRefused : std::runtime_error {
 }  // namespace
 
 Gpus::~Gpus() {
-    for (const auto& gpu : gpus_) gpu->cancel();
+    cancel();
     // The first to map a page owns the mapping, so it goes last.
     while (!gpus_.empty()) gpus_.pop_back();
 }
@@ -123,10 +123,27 @@ Result<void> Gpus::arm() {
     return {};
 }
 
+void Gpus::cancel() noexcept {
+    for (const auto& gpu : gpus_) gpu->cancel();
+}
+
+std::vector<Offer::Gpu> Gpus::to_offer(const detail::SystemConfig& config) const {
+    std::vector<Offer::Gpu> offered;
+    offered.reserve(gpus_.size());
+    for (std::size_t i = 0; i < gpus_.size(); ++i) {
+        offered.push_back({{.name = std::string{config.gpus[i].thread.name},
+                            .backend = gpus_[i]->backend(),
+                            .device_id = config.gpus[i].device,
+                            .memory_pool_size = config.gpus[i].memory_pool},
+                           gpus_[i]});
+    }
+    return offered;
+}
+
 void Gpus::fill(Stats& stats, const detail::SystemConfig& config) const {
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
         stats.gpus.push_back({std::string{config.gpus[i].thread.name}, std::string{name_of(gpus_[i]->backend())},
-                              gpus_[i]->traits().name, gpus_[i]->pool_used()});
+                              gpus_[i]->traits().name, gpus_[i]->stage_memory()});
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include "gpu/gpu.hpp"
 #include "src/runtime/dataflow.hpp"
+#include "src/runtime/offer.hpp"
 #include "src/runtime/scheduler.hpp"
 
 namespace executor::runtime {
@@ -31,6 +32,9 @@ public:
 
     /// Puts the first gates up, so that the first sample finds one.
     Result<void> arm();
+    /// Releases every gate for good.
+    void cancel() noexcept;
+    [[nodiscard]] std::vector<Offer::Gpu> to_offer(const detail::SystemConfig& config) const;
 
     [[nodiscard]] std::span<const Dataflow::LoadedStage> stages() const noexcept { return stages_; }
     void fill(Stats& stats, const detail::SystemConfig& config) const;
@@ -40,7 +44,7 @@ private:
     Result<std::unique_ptr<gpu::Gpu>> try_backend(const Context& context, std::size_t index, gpu::GpuBackend backend);
     Result<void> load_stage(const Context& context, gpu::Gpu& gpu, std::size_t task);
 
-    std::vector<std::unique_ptr<gpu::Gpu>> gpus_;
+    std::vector<std::shared_ptr<gpu::Gpu>> gpus_;
     std::vector<Dataflow::LoadedStage> stages_;  // for each task
 };
 

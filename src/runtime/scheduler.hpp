@@ -7,7 +7,7 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "src/core/result.hpp"
-#include "src/rt/thread.hpp"
+#include "src/pool/thread_pool.hpp"
 #include "src/runtime/worker.hpp"
 
 namespace executor::runtime {
@@ -42,8 +42,9 @@ public:
     [[nodiscard]] virtual bool is_realtime() const noexcept = 0;
 };
 
-/// With `best_effort`, what the system refuses is told to `notify` instead of failing.
-[[nodiscard]] std::unique_ptr<IScheduler> make_thread_scheduler(detail::PoolConfig pool, bool best_effort,
+/// With `best_effort`, what the system refuses is told to `notify` instead of failing. `pool` hosts the pooled
+/// workers, and stops with the scheduler. It may be null if there are none.
+[[nodiscard]] std::unique_ptr<IScheduler> make_thread_scheduler(pool::ThreadPool* pool, bool best_effort,
                                                                 Notify notify);
 
 /// Picks by time, then priority, then the order of host(), and moves `clock`.

@@ -18,7 +18,9 @@ public:
     Parts(const Parts&) = delete;
     Parts& operator=(const Parts&) = delete;
     ~Parts() {
-        if (scheduler_) scheduler_->stop();
+        stop();
+        if (dataflow_) dataflow_->destroy_tasks();  // while they can still free what they took from a GPU
+        gpus_.cancel();  // before the offer ends: a job, or freeing memory, may be waiting behind a gate
     }
 
     /// What fails quickly comes first, and what changes the user's files comes last.
@@ -27,10 +29,12 @@ public:
         dataflow_.emplace(options_.config, clock_);
         EXECUTOR_TRY(open_channels());
         dataflow_->allocate_topics();
+        EXECUTOR_TRY(start_pool());
         EXECUTOR_TRY(host_workers());
         EXECUTOR_TRY(open_exporter());
         EXECUTOR_TRY(gpus_.open(
             {options_, *dataflow_, *scheduler_, exporter_ ? exporter_->segment() : std::span<std::byte>{}, notify_}));
+        offer_.emplace(pool_, gpus_.to_offer(options_.config));
         EXECUTOR_TRY(dataflow_->add_tasks(options_, gpus_.stages()));
         EXECUTOR_TRY(scheduler_->lock_memory());
         EXECUTOR_TRY(gpus_.arm());
@@ -52,7 +56,7 @@ public:
         dataflow_->close_inputs();
         scheduler_->run_until(clock_.now() + (clock_.is_virtual() ? 10s : 300ms),
                               [&] { return dataflow_->is_quiet(); });
-        scheduler_->stop();
+        stop();
         dataflow_->send_substitutes();
         if (exporter_) exporter_->catch_up();
         return {.stats = stats(elapsed), .errors = finish()};
@@ -94,12 +98,30 @@ private:
                                     std::ranges::any_of(config.outputs, &can::detail::OutputConfig::fd));
     }
 
+    /// In virtual time too, where only the run-time API uses it.
+    Result<void> start_pool() {
+        const detail::PoolConfig& config = options_.config.pool;
+        if (config.threads == 0) return {};
+        pool_ = std::make_shared<pool::PoolExecutor>(
+            pool::PoolOptions{.threads = config.threads, .capacity = config.queue});
+        const ExecutorResult started = pool_->pool().start();
+        return started ? Result<void>{} : Error{started.message};
+    }
+
+    void stop() {
+        if (scheduler_) scheduler_->stop();
+        if (!pool_) return;
+        pool_->close(false);
+        pool_->join();
+    }
+
     Result<void> host_workers() {
         std::deque<Worker>& workers = dataflow_->workers();
         if (replay_) workers.emplace_back(rt::detail::ThreadConfig{"replay"}, clock_).add(*replay_);
         if (recorder_) workers.emplace_back(rt::detail::ThreadConfig{"record"}, clock_).add(*recorder_);
-        scheduler_ = clock_.is_virtual() ? make_virtual_scheduler(clock_)
-                                         : make_thread_scheduler(options_.config.pool, options_.best_effort, notify_);
+        scheduler_ = clock_.is_virtual()
+                         ? make_virtual_scheduler(clock_)
+                         : make_thread_scheduler(pool_ ? &pool_->pool() : nullptr, options_.best_effort, notify_);
         for (Worker& worker : workers) EXECUTOR_TRY(scheduler_->host(worker));
         return {};
     }
@@ -173,8 +195,10 @@ private:
     ipc::Exporter::Handle exporter_;
     std::optional<Dataflow> dataflow_;
     std::vector<can::SimulatedBus*> simulated_;
+    std::shared_ptr<pool::PoolExecutor> pool_;
     std::unique_ptr<IScheduler> scheduler_;
     Gpus gpus_;
+    std::optional<Offer> offer_;
 };
 
 System::System(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}

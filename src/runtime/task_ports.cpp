@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "src/core/hot_path.hpp"
+#include "src/core/period.hpp"
 
 namespace executor::runtime {
 
@@ -43,12 +44,9 @@ EXECUTOR_HOT bool TaskPorts::release(Time now) noexcept {
         return true;
     }
     if (now < due()) return false;
-    // After an overrun or a pause the phase is kept, and there is no burst to catch up.
-    const auto missed = (now - next_release_) / config_.period;
-    missed_periods_.add(static_cast<std::uint64_t>(missed));
+    missed_periods_.add(pass_releases(next_release_, config_.period, now) - 1);
     periods_.add();
-    released_at_ = next_release_ + missed * config_.period;
-    next_release_ = released_at_ + config_.period;
+    released_at_ = next_release_ - config_.period;
     return true;
 }
 

@@ -14,13 +14,13 @@ namespace {
 
 class ThreadScheduler final : public IScheduler {
 public:
-    ThreadScheduler(detail::PoolConfig pool, bool best_effort, Notify notify)
-        : pool_config_{pool}, best_effort_{best_effort}, notify_{std::move(notify)} {}
+    ThreadScheduler(pool::ThreadPool* pool, bool best_effort, Notify notify)
+        : pool_{pool}, best_effort_{best_effort}, notify_{std::move(notify)} {}
     ~ThreadScheduler() override { ThreadScheduler::stop(); }
 
     Result<void> host(Worker& worker) override {
-        if (pool_config_.threads > 0 && !pool_) EXECUTOR_TRY(create_pool());
         if (worker.pooled) {
+            if (!strands_) EXECUTOR_TRY(create_strands());
             worker.waker.bind(strands_->host(worker));
             return {};
         }
@@ -58,7 +58,9 @@ public:
     void stop() noexcept override {
         for (const Host& host : hosts_) host.loop->stop();
         if (timer_) timer_->stop();
-        if (pool_) pool_->stop();
+        if (pool_ == nullptr) return;
+        pool_->close(false);
+        pool_->join();
     }
 
     [[nodiscard]] bool is_realtime() const noexcept override {
@@ -71,12 +73,9 @@ private:
         Worker* worker;
     };
 
-    Result<void> create_pool() {
-        auto pool = pool::ThreadPool::create(pool_config_.threads, pool_config_.queue);
-        EXECUTOR_TRY(pool);
+    Result<void> create_strands() {
         auto timer = rt::Loop::create("pool-timer");
         EXECUTOR_TRY(timer);
-        pool_ = std::move(*pool);
         timer_ = std::move(*timer);
         strands_.emplace(*pool_, *timer_);
         return {};
@@ -91,21 +90,20 @@ private:
         return {};
     }
 
-    detail::PoolConfig pool_config_;
+    pool::ThreadPool* pool_;
     bool best_effort_;
     Notify notify_;
     bool priority_refused_ = false;
     bool affinity_refused_ = false;
     bool memory_refused_ = false;
     std::vector<Host> hosts_;
-    std::unique_ptr<pool::ThreadPool> pool_;
     std::unique_ptr<rt::Loop> timer_;
     std::optional<pool::Strands> strands_;
 };
 
 }  // namespace
 
-std::unique_ptr<IScheduler> make_thread_scheduler(detail::PoolConfig pool, bool best_effort, Notify notify) {
+std::unique_ptr<IScheduler> make_thread_scheduler(pool::ThreadPool* pool, bool best_effort, Notify notify) {
     return std::make_unique<ThreadScheduler>(pool, best_effort, std::move(notify));
 }
 

@@ -164,6 +164,7 @@ TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
     channel->start(transmitter);
     {
         std::vector<std::jthread> writers;
+        writers.reserve(topics.size());
         for (ipc::Topic& topic : topics) {
             writers.emplace_back([&] {
                 for (std::uint64_t i = 0; i < writes; ++i) write(topic, frame_of(1, 'a'), clock.now());

@@ -1,10 +1,11 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <thread>
 #include <utility>
 
 #include "src/core/evicting_ring.hpp"
-#include "src/core/mpmc_ring.hpp"
+#include "src/core/slab.hpp"
 #include "src/core/spsc_ring.hpp"
 
 namespace executor {
@@ -62,27 +63,36 @@ TEST(EvictingRing, GivesEachPointerToExactlyOneSide) {
     EXPECT_EQ(std::ranges::count(takers, 1), many);
 }
 
-TEST(MpmcRing, DeliversEachValueOnceAmongManyThreads) {
-    MpmcRing<std::size_t> ring{64};
+TEST(IndexRing, CarriesEachValueOfASlabOnceAmongManyThreads) {
+    Slab<std::size_t> slab{4};
+    IndexRing ring{4};
     std::vector<int> seen(many);
     std::atomic<std::size_t> next{0};
     std::atomic<std::size_t> taken{0};
-    {
-        std::vector<std::jthread> threads;
-        for (int pair = 0; pair < 3; ++pair) {
-            threads.emplace_back([&] {
-                for (std::size_t value = next++; value < many; value = next++) {
-                    while (!ring.try_push(value)) std::this_thread::yield();
-                }
-            });
-            threads.emplace_back([&] {
-                for (std::size_t value = 0; taken < many; std::this_thread::yield()) {
-                    for (; ring.try_pop(value); ++taken) ++seen[value];
-                }
-            });
+    const auto produce = [&] {
+        for (std::size_t value = next++; value < many; value = next++) {
+            auto index = slab.take();
+            for (; !index; index = slab.take()) std::this_thread::yield();
+            slab[*index] = value;
+            ring.push(*index);
         }
+    };
+    const auto consume = [&] {
+        for (; taken < many; std::this_thread::yield()) {
+            while (const auto index = ring.pop()) {
+                ++seen[slab[*index]];
+                slab.give_back(*index);
+                ++taken;
+            }
+        }
+    };
+    {
+        const std::array threads{std::jthread{produce}, std::jthread{produce}, std::jthread{produce},
+                                 std::jthread{consume}, std::jthread{consume}, std::jthread{consume}};
     }
     EXPECT_EQ(std::ranges::count(seen, 1), many);
+    EXPECT_EQ(slab.taken(), many);
+    EXPECT_TRUE(ring.empty());
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <executor/executor.hpp>
+
 #include "can/codec/log_file.hpp"
 #include "gen/messages.hpp"
 #include "gpu/backends.hpp"
@@ -21,7 +23,7 @@ using testing::ElementsAre;
 class Testbed : public testing::Test {
 protected:
     /// The commands 1, 2, 3, ... at these times.
-    void command_at(const std::vector<Duration>& times) {
+    void command_at(const std::vector<Duration>& times) const {
         auto log = must(can::LogWriter::create(options_.replay));
         std::uint32_t value = 0;
         for (const Duration time : times) {
@@ -33,8 +35,9 @@ protected:
         must(log.flush());
     }
 
-    void command_every(Duration period, int count) {
+    void command_every(Duration period, int count) const {
         std::vector<Duration> times;
+        times.reserve(static_cast<std::size_t>(count));
         for (int i = 0; i < count; ++i) times.push_back(i * period);
         command_at(times);
     }
@@ -158,12 +161,52 @@ protected:
 TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
     command_every(1ms, 1000);
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
-        if (!gpu::open_device(backend, {.pool_size = 256})) continue;
+        if (!gpu::count_devices(backend)) continue;
         options_.backend = backend;
         const Stats stats = run();
         SCOPED_TRACE(stats.gpus[0].backend);
         expect_balanced_books(stats, 1000);
         EXPECT_EQ(named(stats.tasks, "multiply").stage.value().armed, backend != gpu::GpuBackend::OPENCL);
+    }
+}
+
+TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
+    command_every(1ms, 500);
+    Executor& shared = Executor::instance();
+    for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
+        if (!gpu::count_devices(backend)) continue;
+        options_.backend = backend;
+        auto system = test::create(options_);
+        EXPECT_THAT(shared.get_gpu_executor_names(), ElementsAre("main"));
+        EXPECT_FALSE(shared.register_gpu_executor("main", {.backend = gpu::GpuBackend::HOST}));
+        const auto round_trip = [&](std::uint32_t value) {
+            IGpuExecutor& gpu = *shared.get_gpu_executor("main");
+            void* block = gpu.allocate_device_memory(sizeof value);
+            gpu.copy_to_device(block, &value, sizeof value, true);
+            shared.submit_gpu("main", [](void*) {}).get();
+            std::uint32_t back = 0;
+            gpu.copy_to_host(&back, block, sizeof back);
+            gpu.free_device_memory(block);
+            return back;
+        };
+        std::uint32_t rounds = 0;
+
+        const auto outcome = system->run([&] {
+            ++rounds;
+            EXPECT_EQ(shared.submit(round_trip, rounds).get(), rounds);
+            return false;
+        });
+
+        expect_balanced_books(outcome.stats, 500);
+        const gpu::GpuExecutorStatus status = shared.get_gpu_executor_status("main");
+        EXPECT_EQ(status.backend, backend);
+        EXPECT_EQ(status.completed_kernels, rounds);
+        EXPECT_EQ(status.memory_used_bytes, outcome.stats.gpus[0].pool_used);
+        EXPECT_EQ(status.memory_total_bytes, 1U << 20U);
+        EXPECT_GE(shared.get_async_executor_status().completed_tasks,
+                  named(outcome.stats.tasks, "pooled").runs + rounds);
+        system.reset();
+        EXPECT_EQ(shared.get_gpu_executor("main"), nullptr);
     }
 }
 

@@ -1,12 +1,20 @@
-executor_add_program(executor-bench bin chain_suite.cpp main.cpp)
+executor_add_program(executor-bench bin
+    chain_suite.cpp comparison.cpp gpu_suite.cpp main.cpp pool_suite.cpp realtime_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
-target_link_libraries(executor-bench PRIVATE executor_runtime simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(executor-bench PRIVATE executor_facade simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_OPTIONS -O1
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
+find_package(TBB 2021 QUIET)
+if(TBB_FOUND)
+    target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_TBB)
+    target_link_libraries(executor-bench PRIVATE TBB::tbb)
+endif()
+
 if(EXECUTOR_HAS_CUDA)
     target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_CUDA)
+    _executor_add_cuda_source(executor-bench tiny_kernel.cu)
     _executor_add_cuda_source(executor-bench usual_cuda.cu executor-bench_generate)
 endif()

@@ -12,18 +12,16 @@
 #include "src/rt/thread.hpp"
 #include "src/runtime/system.hpp"
 #include "tasks.hpp"
-#include "tools/bench/figure.hpp"
+#include "tools/bench/comparison.hpp"
 #include "tools/bench/usual_cuda.hpp"
 
 namespace executor::bench {
 namespace {
 
-using monitor::LatencySummary;
 using runtime::detail::generated_system;
 
-struct Comparison {
-    LatencySummary armed;
-    LatencySummary usual;
+struct Measured {
+    Comparison comparison;
     std::string conditions;
 };
 
@@ -99,7 +97,7 @@ Result<runtime::Stats> measure_armed(const std::filesystem::path& log, Duration 
     return std::move(outcome.stats);
 }
 
-Result<Comparison> compare(const std::filesystem::path& log, Duration length) {
+Result<Measured> compare(const std::filesystem::path& log, Duration length) {
     const auto predict = std::ranges::find(generated_system.tasks, "predict", &runtime::detail::TaskConfig::name);
     const auto futures = std::get<std::uint32_t>(predict->parameters[0].value);
     const auto scenes = read_scenes(log, length);
@@ -112,21 +110,21 @@ Result<Comparison> compare(const std::filesystem::path& log, Duration length) {
         return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
     const auto usual = measure_usual(*scenes, futures);
     EXECUTOR_TRY(usual);
-    return Comparison{armed, *usual,
-                      fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
-                                  stats->gpus[0].device, UsualCuda::driver(),
-                                  stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
+    return Measured{{armed, *usual},
+                    fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
+                                stats->gpus[0].device, UsualCuda::driver(),
+                                stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
 }
 
 #else
 
-Result<Comparison> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
+Result<Measured> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
     return Error{"built without CUDA"};
 }
 
 #endif
 
-Result<Comparison> compare_on_drive(const Settings& settings) {
+Result<Measured> compare_on_drive(const Settings& settings) {
     if (!settings.drive.empty()) return compare(settings.drive, settings.length);
     const auto log = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}.log", ::getpid());
     const auto written = fcw::Drive::write(log, settings.length);
@@ -140,30 +138,16 @@ Result<Comparison> compare_on_drive(const Settings& settings) {
 Result<void> run_chain_suite(const Settings& settings, const Report& report) {
     std::optional<Comparison> comparison;
     std::string note;
-    if (const auto device = gpu::open_device(gpu::GpuBackend::CUDA, {.pool_size = 256}); !device) {
-        note = "needs CUDA: " + device.error().message;
+    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
+        note = "needs CUDA: " + devices.error().message;
     } else {
         const auto compared = compare_on_drive(settings);
         EXECUTOR_TRY(compared);
-        comparison = *compared;
-        note = comparison->conditions;
+        comparison = compared->comparison;
+        note = compared->conditions;
     }
-    const auto add = [&](const char* name, Duration LatencySummary::*percentile, int fraction) {
-        Figure figure{.name = fmt::format("scan to warning, armed, {}", name),
-                      .unit = "us",
-                      .baseline_name = "usual CUDA",
-                      .goal = fraction == 0 ? "" : fmt::format("at most 1/{} of the baseline", fraction),
-                      .note = note};
-        if (comparison) {
-            figure.value = microseconds(comparison->armed.*percentile);
-            figure.baseline = microseconds(comparison->usual.*percentile);
-            if (fraction != 0) figure.met = *figure.value * fraction <= *figure.baseline;
-        }
-        report(figure);
-    };
-    add("p50", &LatencySummary::p50, 5);
-    add("p99", &LatencySummary::p99, 4);
-    add("max", &LatencySummary::max, 0);
+    report_latency(report, {.name = "scan to warning, armed", .baseline_name = "usual CUDA", .note = note}, comparison,
+                   {at_most(&LatencySummary::p50, 0.2), at_most(&LatencySummary::p99, 0.25)});
     return {};
 }
 

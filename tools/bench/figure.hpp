@@ -14,9 +14,9 @@ namespace executor::bench {
 /// One measured figure beside its baseline from the same run.
 struct Figure {
     std::string name;
-    std::string unit;
-    std::string baseline_name;
-    std::string goal;  ///< in words; empty for a figure that is only reported
+    std::string unit{};
+    std::string baseline_name{};
+    std::string goal{};  ///< in words; empty for a figure that is only reported
     std::optional<double> value{};
     std::optional<double> baseline{};
     std::optional<bool> met{};
@@ -32,6 +32,10 @@ using Report = std::function<void(const Figure&)>;
 
 /// From the frame that completes a radar scan to the warning frame, against usual CUDA.
 Result<void> run_chain_suite(const Settings& settings, const Report& report);
+/// The run-time API: the thread pool, a realtime task, and a CUDA executor.
+Result<void> run_pool_suite(const Settings& settings, const Report& report);
+Result<void> run_realtime_suite(const Settings& settings, const Report& report);
+Result<void> run_gpu_suite(const Settings& settings, const Report& report);
 
 [[nodiscard]] inline double microseconds(Duration duration) {
     return std::chrono::duration<double, std::micro>{duration}.count();

@@ -17,7 +17,8 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{Suite{"chain", run_chain_suite}};
+constexpr std::array suites{Suite{"pool", run_pool_suite}, Suite{"realtime", run_realtime_suite},
+                            Suite{"gpu", run_gpu_suite}, Suite{"chain", run_chain_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;
@@ -38,9 +39,9 @@ void print_json(const Suite& suite, const Figure& figure) {
 void print_text(const Suite& suite, const Figure& figure, std::string& last_note) {
     if (figure.note != std::exchange(last_note, figure.note))
         fmt::print("\n{}: {} ({})\n", suite.name, figure.note, EXECUTOR_BUILD);
-    if (!figure.value) return fmt::print("  {:<46} not run\n", figure.name);
+    if (!figure.value) return fmt::print("  {:<48} not run\n", figure.name);
     const std::string verdict = figure.met ? fmt::format("{}: {}", *figure.met ? "met" : "MISSED", figure.goal) : "";
-    fmt::print("  {:<46} {:>9.4g} {:<5} {:>9.4g} {:<28} {}\n", figure.name, *figure.value, figure.unit,
+    fmt::print("  {:<48} {:>9.4g} {:<5} {:>9.4g} {:<28} {}\n", figure.name, *figure.value, figure.unit,
                figure.baseline.value_or(0), figure.baseline_name, verdict);
 }
 

@@ -3,14 +3,11 @@
 #include <stdexcept>
 
 #include "risk_kernels.h"
+#include "tools/bench/plain_cuda.hpp"
 #include "tools/bench/usual_cuda.hpp"
 
 namespace executor::bench {
 namespace {
-
-void check(cudaError_t code) {
-    if (code != cudaSuccess) throw std::runtime_error{std::string{"CUDA: "} + cudaGetErrorString(code)};
-}
 
 __global__ void count_hits(const Scene* scene, std::uint32_t* hits, std::uint32_t futures) {
     const std::uint32_t future = blockIdx.x * blockDim.x + threadIdx.x;

@@ -68,9 +68,9 @@ Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority
             fmt::format("the name '{}' is taken", entry.name),
             "channels, threads, GPUs and the pool need different names, since 'runs_on' can be any of them");
     }
-    const Thread thread{{entry.identifier(), entry.key.location()},
-                        static_cast<int>(keys["priority"].integer(1, 99, default_priority)),
-                        static_cast<int>(keys["cpu"].integer(0, 1023, -1))};
+    Thread thread{{entry.identifier(), entry.key.location()},
+                  static_cast<int>(keys["priority"].integer(1, 99, default_priority)),
+                  static_cast<int>(keys["cpu"].integer(0, 1023, -1))};
     if (const auto cores = system.target.cores; cores && thread.cpu >= *cores) {
         keys["cpu"].error(fmt::format("the target '{}' has no cpu {}", system.target.name, thread.cpu),
                           fmt::format("choose from 0 to {}", *cores - 1));

@@ -12,9 +12,11 @@ namespace {
 using runtime::detail::Place;
 
 bool is_class_name(std::string_view name) {
-    const std::size_t colons = name.find("::");
-    if (colons == std::string_view::npos) return is_identifier(name);
-    return is_identifier(name.substr(0, colons)) && is_class_name(name.substr(colons + 2));
+    for (std::size_t colons = name.find("::"); colons != std::string_view::npos; colons = name.find("::")) {
+        if (!is_identifier(name.substr(0, colons))) return false;
+        name.remove_prefix(colons + 2);
+    }
+    return is_identifier(name);
 }
 
 /// A parameter has the first of these types that its default value can be read as.

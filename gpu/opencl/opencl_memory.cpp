@@ -1,0 +1,42 @@
+#include "gpu/opencl/opencl_memory.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "gpu/memory/heap.hpp"
+
+namespace executor::gpu::opencl {
+
+Buffers::~Buffers() {
+    while (!buffers_.empty()) destroy(pointer_to(buffers_.begin()->first));
+}
+
+Result<void*> Buffers::create(cl_context context, std::size_t bytes) {
+    cl_int code = CL_SUCCESS;
+    Memory memory{api().clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, &code)};
+    EXECUTOR_TRY(checked(code, fmt::format("allocate {} bytes", bytes)));
+    void* start = ::mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED) return Error{fmt::format("cannot reserve {} addresses: {}", bytes, errno_text(errno))};
+    const std::lock_guard lock{mutex_};
+    buffers_[address_of(start)] = {std::move(memory), bytes};
+    return start;
+}
+
+void Buffers::destroy(void* start) noexcept {
+    const std::lock_guard lock{mutex_};
+    ::munmap(start, buffers_.extract(address_of(start)).mapped().size);
+}
+
+std::optional<Buffers::Place> Buffers::find(const void* memory) const {
+    const std::lock_guard lock{mutex_};
+    auto entry = buffers_.upper_bound(address_of(memory));
+    if (entry == buffers_.begin()) return std::nullopt;
+    const auto& [start, buffer] = *--entry;
+    const std::size_t offset = address_of(memory) - start;
+    return offset < buffer.size ? std::optional{Place{buffer.memory.get(), offset, buffer.size}} : std::nullopt;
+}
+
+}  // namespace executor::gpu::opencl

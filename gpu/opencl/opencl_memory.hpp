@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "gpu/opencl/opencl_api.hpp"
+
+namespace executor::gpu::opencl {
+
+/// OpenCL 1.2 has handles where CUDA has pointers. So each buffer gets a range of addresses that is reserved, and that
+/// nothing is behind: pointers into it can be added to, and the host faults if it follows one.
+/// Threads: any. Realtime: unsafe.
+class Buffers {
+public:
+    struct Place {
+        cl_mem buffer;
+        std::size_t offset;
+        std::size_t buffer_size;
+    };
+
+    Buffers() = default;
+    Buffers(const Buffers&) = delete;
+    Buffers& operator=(const Buffers&) = delete;
+    ~Buffers();
+
+    [[nodiscard]] Result<void*> create(cl_context context, std::size_t bytes);
+    void destroy(void* start) noexcept;
+    /// Nothing for an address of the host.
+    [[nodiscard]] std::optional<Place> find(const void* memory) const;
+
+private:
+    struct Buffer {
+        Memory memory;
+        std::size_t size;
+    };
+
+    mutable std::mutex mutex_;
+    std::map<std::uint64_t, Buffer> buffers_;
+};
+
+}  // namespace executor::gpu::opencl

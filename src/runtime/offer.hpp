@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "gpu/executor/device_executor.hpp"
+#include "src/pool/pool_executor.hpp"
+
+namespace executor::runtime {
+
+/// Offers a system's pool and GPUs to the run-time API, for as long as it lives. If several systems run in one process,
+/// the first has the offer. Threads: the one that runs the system; any for the static functions. Realtime: unsafe.
+class Offer {
+public:
+    struct Gpu {
+        gpu::GpuExecutorConfig config;
+        std::shared_ptr<gpu::Gpu> device;
+        std::shared_ptr<gpu::DeviceExecutor> executor{};  ///< made when it is first asked for
+    };
+
+    /// `pool` may be null.
+    Offer(const std::shared_ptr<pool::PoolExecutor>& pool, std::vector<Gpu> gpus);
+    Offer(const Offer&) = delete;
+    Offer& operator=(const Offer&) = delete;
+    /// Discards the GPUs' queued jobs, and waits for the rest.
+    ~Offer();
+
+    /// Null if there is none. It is never destroyed, so it may be used as the system ends. Realtime: safe.
+    [[nodiscard]] static pool::PoolExecutor* pool() noexcept;
+    /// Null if there is none. Throws ExecutorError if it cannot start.
+    [[nodiscard]] static std::shared_ptr<IGpuExecutor> gpu(const std::string& name);
+    [[nodiscard]] static std::vector<std::string> gpu_names();
+
+private:
+    std::vector<Gpu> gpus_;
+};
+
+}  // namespace executor::runtime

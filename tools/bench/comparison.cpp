@@ -1,0 +1,71 @@
+#include "tools/bench/comparison.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <fstream>
+#include <utility>
+
+#include "src/core/text.hpp"
+#include "src/rt/thread.hpp"
+
+namespace executor::bench {
+
+LatencySummary summarise(Samples samples) {
+    if (samples.empty()) return {};
+    std::ranges::sort(samples);
+    const std::size_t count = samples.size();
+    return {count, samples[(count - 1) / 2], samples[(count * 99 - 1) / 100], samples.back()};
+}
+
+Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
+                     const std::function<void(Samples&)>& baseline) {
+    Samples our_samples;
+    Samples baseline_samples;
+    for (int block = 0; block <= blocks; ++block) {
+        ours(our_samples);
+        baseline(baseline_samples);
+        if (block > 0) continue;
+        our_samples.clear();
+        baseline_samples.clear();
+    }
+    return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples))};
+}
+
+Goal at_most(Duration LatencySummary::*percentile, double times_baseline) {
+    return {percentile, fmt::format("at most {:g}x the baseline", times_baseline),
+            [times_baseline](Duration ours, Duration baseline) { return ours <= times_baseline * baseline; }};
+}
+
+void report_latency(const Report& report, const Figure& figure, const std::optional<Comparison>& comparison,
+                    const std::vector<Goal>& goals) {
+    using Summary = LatencySummary;
+    for (const auto& [name, percentile] :
+         {std::pair{"p50", &Summary::p50}, std::pair{"p99", &Summary::p99}, std::pair{"max", &Summary::max}}) {
+        Figure row = figure;
+        row.name += std::string{", "} + name;
+        row.unit = "us";
+        const auto goal = std::ranges::find(goals, percentile, &Goal::percentile);
+        if (goal != goals.end()) row.goal = goal->text;
+        if (comparison) {
+            const Duration ours = comparison->ours.*percentile;
+            const Duration baseline = comparison->baseline.*percentile;
+            row.value = microseconds(ours);
+            row.baseline = microseconds(baseline);
+            if (goal != goals.end()) row.met = goal->is_met(ours, baseline);
+        }
+        report(row);
+    }
+}
+
+std::string describe_cpu() {
+    std::ifstream info{"/proc/cpuinfo"};
+    std::string line;
+    while (std::getline(info, line) && !line.starts_with("model name")) {
+    }
+    return fmt::format("{}, {} cores",
+                       info ? trim(std::string_view{line}.substr(line.find(':') + 1)) : "an unnamed CPU",
+                       rt::usable_cores());
+}
+
+}  // namespace executor::bench

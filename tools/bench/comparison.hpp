@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "src/monitor/latency.hpp"
+#include "tools/bench/figure.hpp"
+
+/// Threads: one. Realtime: unsafe.
+namespace executor::bench {
+
+using monitor::LatencySummary;
+using Samples = std::vector<Duration>;
+
+struct Comparison {
+    LatencySummary ours;
+    LatencySummary baseline;
+};
+
+/// Exact, unlike a histogram.
+[[nodiscard]] LatencySummary summarise(Samples samples);
+
+/// Lets each side add a block of samples in turn, so that a change in the machine's mood hits both. A first block of
+/// each is thrown away.
+[[nodiscard]] Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
+                                   const std::function<void(Samples&)>& baseline);
+
+struct Goal {
+    Duration LatencySummary::*percentile;
+    std::string text;
+    std::function<bool(Duration ours, Duration baseline)> is_met;
+};
+
+[[nodiscard]] Goal at_most(Duration LatencySummary::*percentile, double times_baseline);
+
+/// Reports p50, p99 and max. `figure` gives the name, the baseline's name and the note. With no comparison, they are
+/// reported as not run.
+void report_latency(const Report& report, const Figure& figure, const std::optional<Comparison>& comparison,
+                    const std::vector<Goal>& goals);
+
+/// The processor's name and the cores that this process may use.
+[[nodiscard]] std::string describe_cpu();
+
+}  // namespace executor::bench
