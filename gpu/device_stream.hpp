@@ -21,7 +21,8 @@ struct Slot {
     bool polled = false;  ///< or else wait() follows
 };
 
-/// A queue on the device that runs in order. Threads: one at a time, which has entered the device.
+/// A queue on the device that runs in order. Threads: one at a time, which has entered the device; but another may
+/// poll and time a slot that has ended.
 class IStream {
 public:
     /// For work that goes to the backend's default stream instead of the one that it is given.

@@ -81,8 +81,10 @@ EXECUTOR_HOT bool Transmitter::send(Output& output, const Frame& frame) noexcept
 }
 
 void Transmitter::stop() noexcept {
-    for (const auto& output : outputs_) output->stop();
     const Time give_up = monotonic_now() + 100ms;
+    // The turn is never given back.
+    while (!take_turn()) std::this_thread::sleep_for(50us);
+    for (const auto& output : outputs_) output->stop();
     while (drain() != never && monotonic_now() < give_up) std::this_thread::sleep_for(200us);
     for (const auto& output : outputs_) {
         if (output->has_unsent_change()) output->settle(clock_.now(), false);

@@ -12,14 +12,15 @@
 namespace executor::can {
 
 /// The sending half of a channel: hands due frames to the bus in arbitration order. A realtime writer does this on
-/// its own thread if no one else is at it, which saves a wake-up. No one ever waits for a turn.
+/// its own thread if no one else is at it, which saves a wake-up. No realtime thread waits for a turn.
 class Transmitter final : public IRunnable, private IWaker {
 public:
     /// `channel` wakes the thread that steps this object. `tap` may be null.
     Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap) noexcept
         : bus_{bus}, clock_{clock}, channel_{channel}, tap_{tap} {}
 
-    /// A writer that is not realtime only wakes the channel, since it could be preempted while it has the turn.
+    /// Without `realtime_writer` a write only wakes the channel: that is for a writer that could be preempted by less
+    /// urgent work while it has the turn.
     /// Threads: set-up.
     void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
              bool realtime_writer);
@@ -28,7 +29,8 @@ public:
     /// Threads: the channel's. Realtime: safe, O(messages).
     Time step() noexcept override;
 
-    /// Sends every substitute, waiting a short while for a busy bus. Threads: any, once the others have stopped.
+    /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
+    /// Threads: any, once. Realtime: unsafe.
     void stop() noexcept;
 
     /// Threads: any.

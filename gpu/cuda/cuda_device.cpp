@@ -18,6 +18,7 @@ public:
     explicit CudaDevice(int index) noexcept : index_{index} {}
 
     Result<void> open(std::size_t pool_size) {
+        EXECUTOR_TRY(checked(cudaGetDeviceCount(&devices_), "count the devices"));
         const DeviceScope scope{*this};
         EXECUTOR_TRY(checked(cudaSetDevice(index_), "select the device"));
         EXECUTOR_TRY(checked(cudaGetDeviceProperties(&properties_, index_), "query the device"));
@@ -52,9 +53,9 @@ public:
                 {grid[0], grid[1], grid[2]}};
     }
 
-    [[nodiscard]] int enter() const noexcept override {
+    [[nodiscard, gnu::hot]] int enter() const noexcept override {
         int previous = index_;
-        cudaGetDevice(&previous);
+        if (devices_ > 1) cudaGetDevice(&previous);
         if (previous != index_) cudaSetDevice(index_);
         return previous;
     }
@@ -120,6 +121,7 @@ public:
 
 private:
     int index_;
+    int devices_ = 0;
     cudaDeviceProp properties_{};
     cuda::DeviceMemory pool_;
     std::vector<cuda::Registration> registrations_;

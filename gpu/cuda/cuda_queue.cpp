@@ -7,6 +7,7 @@
 
 #include "gpu/cuda/cuda_api.hpp"
 #include "gpu/cuda/gate.hpp"
+#include "src/core/failure.hpp"
 #include "src/core/memory.hpp"
 
 namespace executor::gpu::cuda {
@@ -40,8 +41,8 @@ Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream,
 Result<void> enqueue_native(const detail::NativeStep& step, cudaStream_t stream) {
     try {
         step.run(stream);
-    } catch (const std::exception& error) {
-        return Error{fmt::format("its native work threw: {}", error.what())};
+    } catch (...) {
+        return Error{"its native work threw: " + message_of(std::current_exception())};
     }
     return checked(cudaGetLastError(), "enqueue native work");
 }

@@ -24,7 +24,7 @@ class CudaStream final : public IStream {
 public:
     explicit CudaStream(int device) noexcept : device_{device} {}
 
-    Result<void*> select(int lane) override {
+    [[gnu::hot]] Result<void*> select(int lane) override {
         cudaStream_t next = cudaStreamLegacy;  // NOLINT(*-no-int-to-ptr)
         if (lane != default_lane) {
             Stream& stream = lanes_[static_cast<std::size_t>(lane)];
@@ -39,7 +39,7 @@ public:
         return current_ = next;
     }
 
-    Result<void> begin(Slot slot) override {
+    [[gnu::hot]] Result<void> begin(Slot slot) override {
         cudaGetLastError();  // the thread's earlier mistakes are not this job's
         return slot.timed ? record(marks_[slot.index].began, cudaEventDefault, current_) : Result<void>{};
     }
@@ -79,7 +79,7 @@ public:
         return true;
     }
 
-    Result<void> wait() override { return checked(cudaStreamSynchronize(current_), "run the job"); }
+    [[gnu::hot]] Result<void> wait() override { return checked(cudaStreamSynchronize(current_), "run the job"); }
 
     Duration elapsed(Slot slot) override {
         float milliseconds = 0;

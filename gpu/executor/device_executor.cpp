@@ -85,24 +85,23 @@ std::future<void> DeviceExecutor::submit_kernel_impl(std::function<void(void*)> 
     return submit_work(detail::make_work(std::move(kernel)), config);
 }
 
-std::future<void> DeviceExecutor::submit_work(detail::Work work, const GpuTaskConfig& config) {
-    StreamJobs job;
-    job.push_back({.work = std::move(work), .config = config, .is_kernel = true});
-    std::future<void> future = job.front().promise.emplace().get_future();
-    streams_.submit(std::move(job));
+[[gnu::hot]] std::future<void> DeviceExecutor::submit_work(detail::Work&& work, const GpuTaskConfig& config) {
+    std::future<void> future;
+    streams_.submit({work, config, &future});
     return future;
 }
 
-void DeviceExecutor::synchronize() {
-    succeeded(streams_.wait(std::nullopt));
-    for (Allocator* allocator : {&device_memory_, &unified_memory_, &host_memory_}) allocator->reclaim();
-}
+void DeviceExecutor::synchronize() { succeeded(streams_.wait(std::nullopt)); }
 
 void DeviceExecutor::report(const Error& error) {
     ledger_.report(FailureKind::GpuFailure, exception_of(Code::InvalidArgument, error));
 }
 
-void* DeviceExecutor::allocate(Allocator& allocator, std::size_t bytes) {
+[[gnu::hot]] void* DeviceExecutor::allocate_device_memory(std::size_t bytes) { return allocate(device_memory_, bytes); }
+
+[[gnu::hot]] void DeviceExecutor::free_device_memory(void* memory) { succeeded(device_memory_.free(memory)); }
+
+[[gnu::hot]] void* DeviceExecutor::allocate(Allocator& allocator, std::size_t bytes) {
     const auto memory = allocator.allocate(bytes);
     return succeeded(memory) ? *memory : nullptr;
 }
@@ -114,8 +113,10 @@ void* DeviceExecutor::allocate_unified_memory(std::size_t bytes) {
 }
 
 Result<void> DeviceExecutor::check_on_device(const void* memory, std::size_t bytes) const {
+    // A job may use a block that was freed after it was submitted.
+    const bool in_job = Stream::of_this_thread(ledger_) != nullptr;
     for (const Allocator* allocator : {&device_memory_, &unified_memory_}) {
-        if (const auto room = allocator->bytes_from(memory)) return check_room(memory, *room, bytes);
+        if (const auto room = allocator->bytes_from(memory, in_job)) return check_room(memory, *room, bytes);
     }
     if (gpu_->device().has_foreign_memory_at(memory)) return {};
     return Error{fmt::format("{} is not device memory of '{}'", memory, get_name()),
@@ -127,7 +128,7 @@ Result<void> DeviceExecutor::check_on_host(const void* memory, std::size_t bytes
     if (device_memory_.bytes_from(memory)) {
         return Error{fmt::format("{} is device memory, not the host's", memory), "use copy_device_to_device"};
     }
-    const auto room = host_memory_.bytes_from(memory);
+    const auto room = host_memory_.bytes_from(memory, Stream::of_this_thread(ledger_) != nullptr);
     return room ? check_room(memory, *room, bytes) : Result<void>{};
 }
 
@@ -136,9 +137,8 @@ bool DeviceExecutor::transfer(Transfer on_stream, bool async, int stream_id) {
     const auto enqueue = [this, on_stream](void* /*stream*/) {
         if (const auto enqueued = on_stream(streams_.current()); !enqueued) fail(Code::DeviceError, enqueued.error());
     };
-    StreamJobs job;
-    job.push_back({.work = detail::make_work(enqueue), .config = {.stream_id = stream_id, .async = async}});
-    return !streams_.submit(std::move(job));
+    detail::Work work = detail::make_work(enqueue);
+    return !streams_.submit({work, {.stream_id = stream_id, .async = async}, nullptr});
 }
 
 bool DeviceExecutor::copy(void* to, const void* from, std::size_t bytes, bool async, int stream_id) {
@@ -219,6 +219,7 @@ bool DeviceExecutor::start() {
 void DeviceExecutor::stop() {
     close(true);
     DeviceExecutor::synchronize();
+    for (Allocator* allocator : {&device_memory_, &unified_memory_, &host_memory_}) allocator->reclaim();
 }
 
 }  // namespace executor::gpu

@@ -23,8 +23,8 @@ public:
     ~DeviceExecutor() override { DeviceExecutor::stop(); }
 
     void synchronize() override;
-    void* allocate_device_memory(std::size_t bytes) override { return allocate(device_memory_, bytes); }
-    void free_device_memory(void* memory) override { succeeded(device_memory_.free(memory)); }
+    void* allocate_device_memory(std::size_t bytes) override;
+    void free_device_memory(void* memory) override;
     void* allocate_unified_memory(std::size_t bytes) override;
     void free_unified_memory(void* memory) override { succeeded(unified_memory_.free(memory)); }
     bool prefetch_memory(const void* memory, std::size_t bytes, int device_id, int stream_id) override;
@@ -60,7 +60,7 @@ public:
 
     [[nodiscard]] Gpu& gpu() const noexcept { return *gpu_; }
     [[nodiscard]] const IProgress& progress() const noexcept { return streams_; }
-    [[nodiscard]] const Allocator& device_memory() const noexcept { return device_memory_; }
+    [[nodiscard]] Allocator& device_memory() noexcept { return device_memory_; }
     [[nodiscard]] const Allocator& unified_memory() const noexcept { return unified_memory_; }
 
 private:
@@ -68,7 +68,7 @@ private:
                    std::shared_ptr<Gpu> gpu);
 
     std::future<void> submit_kernel_impl(std::function<void(void*)> kernel, const GpuTaskConfig& config) override;
-    std::future<void> submit_work(detail::Work work, const GpuTaskConfig& config) override;
+    std::future<void> submit_work(detail::Work&& work, const GpuTaskConfig& config) override;
 
     void report(const Error& error);
     void* allocate(Allocator& allocator, std::size_t bytes);

@@ -7,7 +7,7 @@
 
 namespace executor {
 
-std::future<void> IGpuExecutor::submit_work(gpu::detail::Work work, const gpu::GpuTaskConfig& config) {
+std::future<void> IGpuExecutor::submit_work(gpu::detail::Work&& work, const gpu::GpuTaskConfig& config) {
     // std::function needs something that can be copied.
     return submit_kernel_impl([shared = std::make_shared<gpu::detail::Work>(std::move(work)),
                                config](void* stream) { shared->call->enqueue(stream, config); },

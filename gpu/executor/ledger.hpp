@@ -32,6 +32,14 @@ struct Ledger {
         return Lock{mutex};
     }
 
+    /// For a job to leave its stream.
+    template <class Predicate>
+    void wait(Lock& held, const Predicate& done) {
+        ++waiters;
+        job_left.wait(held, done);
+        --waiters;
+    }
+
     /// Without the lock.
     void report(FailureKind kind, const std::exception_ptr& failure) {
         std::string message = message_of(failure);
@@ -46,22 +54,21 @@ struct Ledger {
     const std::shared_ptr<monitor::Supervision> supervision;
     std::atomic<bool> has_spinner{false};
 
-    // Written under the lock, and read without.
+    // Under the lock, as are the streams' queues. The atomic ones are also read without.
+    alignas(cache_line) mutable std::mutex mutex;
     std::atomic<std::uint64_t> submitted{0};
-    std::atomic<std::uint64_t> finished{0};
-
-    // Under the lock, as are the streams' queues.
-    mutable std::mutex mutex;
-    std::condition_variable job_left;
-    bool running = true;
     std::size_t queued = 0;
     std::size_t kernels = 0;
+    std::atomic<std::uint64_t> finished{0};
+    bool running = true;
+    unsigned waiters = 0;
     std::size_t completed = 0;
     std::size_t failed = 0;
     std::size_t rejected = 0;
     std::uint64_t weighted_ns = 0;
     std::uint64_t weights = 0;
     std::string last_error;
+    std::condition_variable job_left;
 };
 
 }  // namespace executor::gpu

@@ -15,6 +15,8 @@ struct NoJobs final : IProgress {
 };
 
 Result<void*> take_from(IGpuExecutor& executor, std::size_t bytes) {
+    // Past the failure callback, which must not run under the manager's lock.
+    if (auto* own = dynamic_cast<DeviceExecutor*>(&executor)) return own->device_memory().allocate(bytes);
     if (void* memory = executor.allocate_device_memory(bytes)) return memory;
     return Error{fmt::format("cannot take {} bytes from '{}': {}", bytes, executor.get_name(),
                              executor.get_status().last_error_message)};
@@ -62,7 +64,7 @@ GpuMemoryManager::~GpuMemoryManager() = default;
 
 void* GpuMemoryManager::allocate(std::size_t bytes) {
     const auto memory = parts_->allocator.allocate(bytes);
-    if (parts_->own != nullptr && parts_->pool) parts_->own->succeeded(memory);
+    if (parts_->own != nullptr) parts_->own->succeeded(memory);
     return memory ? *memory : nullptr;
 }
 

@@ -22,7 +22,7 @@ OpenClProgram::OpenClProgram(IGpuExecutor& executor, const std::string& source, 
 
 detail::KernelArgument OpenClProgram::memory_argument(const void* memory) const {
     using Kind = detail::KernelArgument::Kind;
-    const auto& executor = static_cast<const DeviceExecutor&>(*executor_);
+    auto& executor = static_cast<DeviceExecutor&>(*executor_);
     if (memory == nullptr) return {Kind::buffer};
     if (const std::size_t bytes = executor.device_memory().bytes_from(memory).value_or(0); bytes > 0) {
         return {Kind::buffer, memory, bytes};

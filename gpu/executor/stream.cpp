@@ -12,6 +12,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+std::future<void> future_of(const std::exception_ptr& failure) {
+    std::promise<void> promise;
+    failure ? promise.set_exception(failure) : promise.set_value();
+    return promise.get_future();
+}
+
 /// Keeps the first failure of a job, and returns whether there was none this time.
 template <class T>
 bool note(StreamJob& job, const Result<T>& result) {
@@ -20,6 +26,10 @@ bool note(StreamJob& job, const Result<T>& result) {
 }
 
 }  // namespace
+
+void StreamRequest::answer(const std::exception_ptr& failure) const {
+    if (future != nullptr) *future = future_of(failure);
+}
 
 /// Marks the thread that has a stream to itself.
 class Stream::Turn {
@@ -38,10 +48,24 @@ private:
     monitor::Supervision::Serving serving_;
 };
 
-Stream* Stream::of_this_thread(const Ledger& ledger) noexcept {
+[[gnu::hot]] Stream* Stream::of_this_thread(const Ledger& ledger) noexcept {
     const Turn* turn = Turn::innermost;
     while (turn != nullptr && &turn->stream.ledger_ != &ledger) turn = turn->outer;
     return turn != nullptr ? &turn->stream : nullptr;
+}
+
+[[gnu::hot]] bool Stream::is_held_by_this_thread() const noexcept {
+    const Turn* turn = Turn::innermost;
+    while (turn != nullptr && &turn->stream != this) turn = turn->outer;
+    return turn != nullptr;
+}
+
+/// A synchronous job cannot wait for the callable that submits it. A callable's copy belongs between the launches
+/// around it, until the callable has queued a job that the copy must follow.
+[[gnu::hot]] bool Stream::nests(const StreamRequest& request) noexcept {
+    if (!is_held_by_this_thread()) return false;
+    if (request.config.async && request.future != nullptr) copies_nest_ = false;
+    return !request.config.async || copies_nest_;
 }
 
 Stream::Stream(IDevice& device, Ledger& ledger, int priority, std::unique_ptr<IStream> native)
@@ -58,7 +82,7 @@ Result<std::shared_ptr<Stream>> Stream::create(IDevice& device, Ledger& ledger, 
     auto native = device.create_stream();
     EXECUTOR_TRY(native);
     EXECUTOR_TRY((*native)->select(priority));
-    auto loop = rt::Loop::create("stream-" + ledger.config.name, rt::Thread::ordinary_stack);
+    auto loop = rt::Loop::create("stream-" + ledger.config.name, rt::Thread::Kind::ordinary);
     EXECUTOR_TRY(loop);
     std::shared_ptr<Stream> stream{new Stream{device, ledger, priority, std::move(*native)}};
     stream->loop_ = std::move(*loop);
@@ -68,48 +92,69 @@ Result<std::shared_ptr<Stream>> Stream::create(IDevice& device, Ledger& ledger, 
 
 Stream::~Stream() {
     loop_->stop();
+    relief_.loop.reset();
     set_spinning(false);
 }
 
-void Stream::admit(StreamJobs& job) {
-    StreamJob& added = job.front();
-    added.number = ledger_.submitted.load(std::memory_order_relaxed);
-    ledger_.submitted.store(added.number + 1, std::memory_order_release);
-    if (added.is_kernel && ledger_.supervision->monitors(ledger_.config.enable_monitoring)) {
-        added.weight = monitor::sample_weight(ledger_.kernels++);
-    }
+[[gnu::hot]] StreamJobs::iterator Stream::admit(const StreamRequest& request) {
+    if (spare_.empty()) spare_.emplace_back();
+    const auto job = spare_.begin();
+    job->is_kernel = request.future != nullptr;
+    job->launched = job->finished = false;
+    const bool monitored = job->is_kernel && ledger_.supervision->monitors(ledger_.config.enable_monitoring);
+    job->weight = monitored ? monitor::sample_weight(ledger_.kernels++) : 0;
+    job->number = ledger_.submitted.load(std::memory_order_relaxed);
+    job->work = std::move(request.work);
+    job->config = request.config;
+    ledger_.submitted.store(job->number + 1, std::memory_order_release);
     if (!is_idle()) ++ledger_.queued;
-    waiting_.splice(waiting_.end(), job);
-    note_startable();
+    waiting_.splice(waiting_.end(), spare_, job);
+    return job;
 }
 
 void Stream::note_startable() noexcept {
     startable_.store(!waiting_.empty() && waiting_.front().config.async, std::memory_order_relaxed);
 }
 
-void Stream::submit(StreamJobs& job, Ledger::Lock& lock) {
-    admit(job);
+[[gnu::hot]] void Stream::submit(const StreamRequest& request, Ledger::Lock& lock) {
+    const auto job = admit(request);
+    if (job->is_kernel) *request.future = std::move(job->future);
+    note_startable();
     lock.unlock();
     loop_->wake();
 }
 
-std::exception_ptr Stream::run_on_caller(StreamJobs& job, Ledger::Lock& lock) {
-    const auto own = job.begin();
-    admit(job);
-    ledger_.job_left.wait(lock, [&] { return flying_.empty() && waiting_.begin() == own; });
+[[gnu::hot]] std::exception_ptr Stream::run_on_caller(const StreamRequest& request, Ledger::Lock& lock) {
+    const auto own = admit(request);
+    ledger_.wait(lock, [&] { return flying_.empty() && waiting_.begin() == own; });
     lock.unlock();
     const Turn turn{*this};
     const DeviceScope scope{device_};
     own->slot = {.timed = own->weight > 0};
-    enqueue(*own);
+    if (!own->failure) enqueue(*own);
+    if (ready_.empty()) make_ready_futures();
     note(*own, native_->wait());
     std::exception_ptr failure = own->failure;
+    if (failure) {
+        request.answer(failure);
+    } else if (request.future != nullptr) {
+        *request.future = std::move(ready_.back());
+        ready_.pop_back();
+    }
     finish(waiting_, own);
     if (startable_.load(std::memory_order_relaxed)) loop_->wake();
     return failure;
 }
 
-std::exception_ptr Stream::run_nested(StreamJob& job) {
+/// Several at once, while the device is busy: with cold caches, the first costs as much as all the rest.
+void Stream::make_ready_futures() {
+    ready_.resize(16);
+    for (std::future<void>& future : ready_) future = future_of(nullptr);
+}
+
+std::exception_ptr Stream::run_nested(const StreamRequest& request) {
+    StreamJob job{.work = std::move(request.work), .config = request.config};
+    const Turn turn{*this};
     const DeviceScope scope{device_};
     const int outer_lane = lane_;
     note(job, native_->check_launches());  // or the outer callable's would be forgotten
@@ -117,19 +162,22 @@ std::exception_ptr Stream::run_nested(StreamJob& job) {
     note(job, native_->wait());
     note(job, native_->select(lane_ = outer_lane));
     if (job.failure) ledger_.report(FailureKind::GpuFailure, job.failure);
+    request.answer(job.failure);
     return job.failure;
 }
 
 /// Returns whether the job's end was marked. What a callable has enqueued before it threw must still be awaited.
-bool Stream::enqueue(StreamJob& job) {
+[[gnu::hot]] bool Stream::enqueue(StreamJob& job) {
     const int priority = job.config.priority == GpuTaskConfig{}.priority ? priority_ : job.config.priority;
     const auto handle = native_->select(lane_ = job.work.takes_stream ? priority : IStream::default_lane);
     if (!note(job, handle) || !note(job, native_->begin(job.slot))) return false;
+    const bool outer = std::exchange(copies_nest_, true);
     try {
         job.work.call->enqueue(*handle, job.config);
     } catch (...) {
         job.failure = std::current_exception();
     }
+    copies_nest_ = outer && copies_nest_;
     note(job, native_->check_launches());
     return note(job, native_->end(job.slot));
 }
@@ -146,18 +194,50 @@ bool Stream::launch_next() {
     {
         const Ledger::Lock lock = ledger_.lock();
         if (!startable_.load(std::memory_order_relaxed)) return false;
+        if (!flying_.empty()) flying_.back().launched = true;
         flying_.splice(flying_.end(), waiting_, waiting_.begin());
         note_startable();
     }
     StreamJob& job = flying_.back();
     job.slot = {.index = launches_++ % Slot::count, .timed = job.weight > 0, .polled = true};
     static_cast<void>(device_.enter());  // for good: this thread has no other device to go back to
+    if (flying_.size() > 1) call_relief();
     job.slot.polled = enqueue(job);
+    launching_.store(false, std::memory_order_relaxed);
     return true;
+}
+
+void Stream::call_relief() {
+    if (!relief_.loop) {
+        auto loop = rt::Loop::create("relief-" + ledger_.config.name);
+        if (!loop) return;  // futures may then be late, but none is lost
+        relief_.loop = std::move(*loop);
+        relief_.loop->start(relief_);
+    }
+    launching_.store(true);
+    if (!relief_.watching.exchange(true)) relief_.loop->wake();
+}
+
+/// It runs none of the user's code, so failures and the callables are left to the stream's thread.
+Time Stream::relieve() {
+    relief_.watching.store(false);
+    if (!launching_.load()) return never;
+    relief_.watching.store(true);
+    const DeviceScope scope{device_};
+    for (const std::unique_lock exclusive{retiring_, std::try_to_lock}; exclusive;) {
+        Ledger::Lock lock = ledger_.lock();
+        const auto job = std::ranges::find(flying_, false, &StreamJob::finished);
+        if (job == flying_.end() || !job->launched || job->failure) break;
+        lock.unlock();
+        if (const auto done = native_->poll(job->slot); !done || !*done) break;
+        deliver(*job, lock);
+    }
+    return monotonic_now() + 500us;
 }
 
 bool Stream::retire_oldest() {
     if (flying_.empty()) return false;
+    const std::lock_guard exclusive{retiring_};
     StreamJob& job = flying_.front();
     if (job.slot.polled) {
         const auto done = native_->poll(job.slot);
@@ -169,37 +249,46 @@ bool Stream::retire_oldest() {
     return true;
 }
 
-/// In this order, so that whoever sees the future ready finds the books up to date and the memory free, and whoever
-/// sees the job gone finds its future ready.
-void Stream::finish(StreamJobs& list, StreamJobs::iterator job) {
+/// In this order, so that whoever sees the job gone finds its future ready.
+[[gnu::hot]] void Stream::finish(StreamJobs& list, StreamJobs::iterator job) {
     job->work.call.reset();
     if (job->failure) ledger_.report(FailureKind::GpuFailure, job->failure);
-    const bool timed = job->slot.timed && !job->failure;
-    const Duration elapsed = timed ? std::max(native_->elapsed(job->slot), Duration::zero()) : 0ns;
+    std::exception_ptr failure;  // these two are destroyed without the lock
     StreamJobs gone;
-    Ledger::Lock lock = ledger_.lock();
-    job->finished = true;
-    ledger_.finished.fetch_add(1, std::memory_order_release);
-    if (job->is_kernel) ++(job->failure ? ledger_.failed : ledger_.completed);
-    if (timed) {
-        ledger_.weighted_ns += job->weight * static_cast<std::uint64_t>(elapsed.count());
-        ledger_.weights += job->weight;
-    }
-    if (job->promise) {
-        lock.unlock();  // waking the waiter takes long
-        job->failure ? job->promise->set_exception(std::move(job->failure)) : job->promise->set_value();
-        lock = ledger_.lock();
-    }
-    gone.splice(gone.end(), list, job);
+    Ledger::Lock lock{ledger_.mutex, std::defer_lock};
+    if (!job->finished) deliver(*job, lock);
+    if (!lock) lock = ledger_.lock();
+    failure = std::exchange(job->failure, nullptr);
+    StreamJobs& next_home = spare_.size() < Slot::count ? spare_ : gone;
+    next_home.splice(next_home.begin(), list, job);
     if (!is_idle()) --ledger_.queued;
     note_startable();
-    ledger_.job_left.notify_all();
+    if (ledger_.waiters > 0) ledger_.job_left.notify_all();
+}
+
+/// Whoever sees the future ready finds the books up to date and the memory free. `lock` may be held afterwards.
+[[gnu::hot]] void Stream::deliver(StreamJob& job, Ledger::Lock& lock) {
+    const bool timed = job.slot.timed && !job.failure;
+    const Duration elapsed = timed ? std::max(native_->elapsed(job.slot), Duration::zero()) : 0ns;
+    lock = ledger_.lock();
+    job.finished = true;
+    ledger_.finished.fetch_add(1, std::memory_order_release);
+    if (job.is_kernel) ++(job.failure ? ledger_.failed : ledger_.completed);
+    if (timed) {
+        ledger_.weighted_ns += job.weight * static_cast<std::uint64_t>(elapsed.count());
+        ledger_.weights += job.weight;
+    }
+    if (job.future.valid()) return;  // no one has taken it
+    lock.unlock();                   // waking the waiter takes long
+    job.failure ? job.promise.set_exception(std::move(job.failure)) : job.promise.set_value();
+    job.promise = {};
+    job.future = job.promise.get_future();
 }
 
 Time Stream::rest() {
     const Time now = monotonic_now();
     const Duration quiet = now - last_progress_;
-    set_spinning(quiet < spin_time_);
+    set_spinning(quiet < spin_time_ || (!flying_.empty() && quiet < 50us));
     if (spinning_) {
         std::this_thread::yield();
         return now;
@@ -233,10 +322,14 @@ std::uint64_t Stream::oldest_unfinished() const noexcept {
     return no_job;
 }
 
-void Stream::discard(StreamJobs& discarded) {
+void Stream::discard(StreamJobs& discarded, const std::exception_ptr& reason) {
+    bool has_gap = false;
     for (auto next = waiting_.begin(); next != waiting_.end();) {
         const auto job = next++;
+        if (!job->config.async && has_gap) job->failure = reason;  // it may depend on what was discarded
         if (!job->config.async) continue;
+        has_gap = true;
+        job->promise.set_exception(reason);
         discarded.splice(discarded.end(), waiting_, job);
         ledger_.finished.fetch_add(1, std::memory_order_release);
         if (job->is_kernel) ++ledger_.failed;

@@ -7,7 +7,7 @@
 #include <limits>
 #include <list>
 #include <memory>
-#include <optional>
+#include <vector>
 
 #include "gpu/device.hpp"
 #include "gpu/executor/ledger.hpp"
@@ -15,21 +15,32 @@
 
 namespace executor::gpu {
 
-/// A kernel or a copy, from its submission until its future is ready.
-struct StreamJob {
-    detail::Work work;
-    GpuTaskConfig config;
-    bool is_kernel = false;
-    std::optional<std::promise<void>> promise{};
+/// A kernel, which has a future, or a copy, which has none.
+struct StreamRequest {
+    detail::Work& work;
+    const GpuTaskConfig& config;
+    std::future<void>* future;
 
-    std::uint64_t number = 0;
+    /// For a request that does not go to the stream's thread.
+    void answer(const std::exception_ptr& failure) const;
+};
+
+/// A request, from its submission until its future is ready. It is used again, and its next promise is made beforehand,
+/// so that a submission seldom allocates.
+struct StreamJob {
+    bool is_kernel = false;
+    bool launched = false;
     bool finished = false;
     unsigned weight = 0;  ///< how many jobs its time stands for; 0: it is not timed
+    std::uint64_t number = 0;
+    std::promise<void> promise{};
+    std::future<void> future = promise.get_future();
+    detail::Work work{};
+    GpuTaskConfig config{};
     Slot slot{};
     std::exception_ptr failure{};
 };
 
-/// A job is put in a list of its own first, so that nothing allocates under the lock.
 using StreamJobs = std::list<StreamJob>;
 
 /// Runs jobs in the order submitted. Its own thread enqueues the asynchronous ones and awaits the device, so a copy or
@@ -45,10 +56,14 @@ public:
     /// The stream of this ledger for which the calling thread runs a job or a callback, or null.
     [[nodiscard]] static Stream* of_this_thread(const Ledger& ledger) noexcept;
 
+    [[nodiscard]] bool is_held_by_this_thread() const noexcept;
+    /// Whether the request is part of the job that this thread is running here, rather than one to queue.
+    [[nodiscard]] bool nests(const StreamRequest& request) noexcept;
+
     // These take the ledger's lock, held, and release it.
-    void submit(StreamJobs& job, Ledger::Lock& lock);
+    void submit(const StreamRequest& request, Ledger::Lock& lock);
     /// Returns the job's failure, or null.
-    std::exception_ptr run_on_caller(StreamJobs& job, Ledger::Lock& lock);
+    std::exception_ptr run_on_caller(const StreamRequest& request, Ledger::Lock& lock);
 
     // Under the ledger's lock.
     [[nodiscard]] bool is_idle() const noexcept { return waiting_.empty() && flying_.empty(); }
@@ -56,21 +71,31 @@ public:
     /// The number of the oldest job that is not finished on the device, and of the oldest whose future is not ready.
     [[nodiscard]] std::uint64_t oldest_unfinished() const noexcept;
     [[nodiscard]] std::uint64_t oldest() const noexcept;
-    /// Moves the asynchronous jobs that have not begun to `discarded`, and books them as failed.
-    void discard(StreamJobs& discarded);
+    /// Moves the asynchronous jobs that have not begun to `discarded`, and fails them.
+    void discard(StreamJobs& discarded, const std::exception_ptr& reason);
     bool closed = false;
 
     // For the thread of of_this_thread(), and for jobs.
     /// Runs a job at once and to its end, ahead of those that wait.
-    std::exception_ptr run_nested(StreamJob& job);
+    std::exception_ptr run_nested(const StreamRequest& request);
     [[nodiscard]] IStream& native() noexcept { return *native_; }
 
 private:
     class Turn;
 
+    /// A callable or a copy may block the stream's thread. This one then makes the futures of earlier jobs ready.
+    struct Relief final : IRunnable {
+        explicit Relief(Stream& owner) noexcept : stream{owner} {}
+        Time step() noexcept override { return stream.relieve(); }
+        Stream& stream;
+        std::atomic<bool> watching{false};
+        std::unique_ptr<rt::Loop> loop;  // from the first time that it is needed
+    };
+
     Stream(IDevice& device, Ledger& ledger, int priority, std::unique_ptr<IStream> native);
-    void admit(StreamJobs& job);
+    StreamJobs::iterator admit(const StreamRequest& request);
     void note_startable() noexcept;
+    void make_ready_futures();
     Time step() noexcept override;
     bool launch_next();
     bool retire_oldest();
@@ -78,23 +103,33 @@ private:
     void set_spinning(bool wanted) noexcept;
     bool enqueue(StreamJob& job);
     void finish(StreamJobs& list, StreamJobs::iterator job);
+    void deliver(StreamJob& job, Ledger::Lock& lock);
+    void call_relief();
+    Time relieve();
 
     IDevice& device_;
     Ledger& ledger_;
     const int priority_;
     const Duration spin_time_;
     std::unique_ptr<IStream> native_;
+    // Of the thread whose turn it is.
     int lane_;
+    bool copies_nest_ = false;
+    std::vector<std::future<void>> ready_;
 
     // Changed under the ledger's lock. Only the stream's own thread changes flying_.
     StreamJobs waiting_;
     StreamJobs flying_;
+    StreamJobs spare_{1};
     std::atomic<bool> startable_{false};
 
     // The stream's own thread's.
     std::size_t launches_ = 0;
     Time last_progress_{};
     bool spinning_ = false;
+    std::mutex retiring_;  // against the relief
+    std::atomic<bool> launching_{false};
+    Relief relief_{*this};
     std::unique_ptr<rt::Loop> loop_;
 };
 

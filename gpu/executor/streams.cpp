@@ -31,7 +31,9 @@ Result<int> Streams::create(int priority, std::optional<int> id) {
     if (!is_priority(priority)) return bad_priority(priority);
     auto stream = Stream::create(device_, ledger_, priority);
     EXECUTOR_TRY(stream);
+    std::vector<std::shared_ptr<Stream>> gone;
     const Ledger::Lock lock = ledger_.lock();
+    remove_spent(gone);
     if (streams_.size() == most) {
         return Error{fmt::format("'{}' has {} streams already", ledger_.config.name, most), "destroy some"};
     }
@@ -46,15 +48,19 @@ Result<void> Streams::destroy(int id) {
     if (!stream) return unknown(id);
     gone.push_back(stream);
     stream->closed = true;
-    // A job must not wait for a stream that may be waiting for it. The next call from outside removes it.
+    // A job must not wait for a stream that may be waiting for it. A later call removes it.
     if (Stream::of_this_thread(ledger_) != nullptr) return {};
-    ledger_.job_left.wait(lock, [&] { return stream->is_idle(); });
+    ledger_.wait(lock, [&] { return stream->is_idle(); });
+    remove_spent(gone);
+    return {};
+}
+
+void Streams::remove_spent(std::vector<std::shared_ptr<Stream>>& gone) {
     std::erase_if(streams_, [&](const auto& entry) {
-        const bool spent = entry.second->closed && entry.second->is_idle();
+        const bool spent = entry.second->closed && entry.second->is_idle() && !entry.second->is_held_by_this_thread();
         if (spent) gone.push_back(entry.second);
         return spent;
     });
-    return {};
 }
 
 std::shared_ptr<Stream> Streams::find(int id) const {
@@ -67,53 +73,49 @@ Error Streams::unknown(int id) const {
             "use stream 0, or one that this executor created and has not destroyed"};
 }
 
-ExecutorResult Streams::check(const StreamJob& job, const Stream* stream) const {
+[[gnu::hot]] Code Streams::check(const StreamRequest& request, const Stream* stream, bool nested) const noexcept {
     const GpuExecutorConfig& config = ledger_.config;
-    if (!ledger_.running) {
-        return refusal(Code::Stopped,
-                       {fmt::format("the GPU executor '{}' has stopped", config.name), "start it first"});
+    if (!is_priority(request.config.priority) || request.work.backend.value_or(config.backend) != config.backend) {
+        return Code::InvalidArgument;
     }
-    if (stream == nullptr) return refusal(Code::InvalidStream, unknown(job.config.stream_id));
-    if (!is_priority(job.config.priority)) return refusal(Code::InvalidArgument, bad_priority(job.config.priority));
-    if (job.work.backend.value_or(config.backend) != config.backend) {
-        return refusal(Code::InvalidArgument,
-                       {fmt::format("the callable takes a {} stream, but '{}' runs on {}", name_of(*job.work.backend),
-                                    config.name, name_of(config.backend)),
-                        "submit it to an executor of its own backend"});
-    }
-    if (job.config.async && !stream->is_idle() && ledger_.queued >= config.max_queue_size) {
-        return refusal(Code::QueueFull,
-                       {fmt::format("the queue of '{}' is full with {} jobs", config.name, ledger_.queued),
-                        "wait for some, or raise max_queue_size"});
-    }
-    return {};
+    if (nested) return Code::Ok;  // it is part of a job that was admitted
+    if (!ledger_.running) return Code::Stopped;
+    if (stream == nullptr || stream->closed) return Code::InvalidStream;
+    const bool is_full = request.config.async && !stream->is_idle() && ledger_.queued >= config.max_queue_size;
+    return is_full ? Code::QueueFull : Code::Ok;
 }
 
-std::exception_ptr Streams::submit(StreamJobs job) {
-    StreamJob& first = job.front();
-    Stream* const own = Stream::of_this_thread(ledger_);
-    // A callable's copy belongs between the launches around it, and its synchronous job cannot wait for it to end.
-    const bool may_nest = own != nullptr && (!first.config.async || !first.is_kernel);
-    std::shared_ptr<Stream> stream;
-    std::exception_ptr failure;
-    Ledger::Lock lock = ledger_.lock();
-    stream = find(first.config.stream_id);
-    const auto entry = may_nest ? streams_.find(first.config.stream_id) : streams_.end();
-    if (entry != streams_.end() && entry->second.get() == own && is_priority(first.config.priority) &&
-        first.work.backend.value_or(ledger_.config.backend) == ledger_.config.backend) {
-        lock.unlock();
-        failure = own->run_nested(first);
-    } else if (const ExecutorResult admitted = check(first, stream.get()); !admitted) {
-        if (first.is_kernel) ++ledger_.rejected;
-        lock.unlock();
-        ledger_.report(FailureKind::SubmitRejected, failure = exception_of(admitted));
-    } else if (first.config.async) {
-        stream->submit(job, lock);
-        return nullptr;
-    } else {
-        return stream->run_on_caller(job, lock);
+Error Streams::explain(Code code, const StreamRequest& request) const {
+    const GpuExecutorConfig& config = ledger_.config;
+    if (code == Code::Stopped) return {fmt::format("the GPU executor '{}' has stopped", config.name), "start it first"};
+    if (code == Code::InvalidStream) return unknown(request.config.stream_id);
+    if (code == Code::QueueFull) {
+        return {fmt::format("the queue of '{}' is full with {} jobs", config.name, config.max_queue_size),
+                "wait for some, or raise max_queue_size"};
     }
-    if (first.promise) failure ? first.promise->set_exception(failure) : first.promise->set_value();
+    if (!is_priority(request.config.priority)) return bad_priority(request.config.priority);
+    return {fmt::format("the callable takes a {} stream, but '{}' runs on {}",
+                        name_of(request.work.backend.value_or(config.backend)), config.name, name_of(config.backend)),
+            "submit it to an executor of its own backend"};
+}
+
+[[gnu::hot]] std::exception_ptr Streams::submit(const StreamRequest& request) {
+    std::shared_ptr<Stream> stream;
+    Ledger::Lock lock = ledger_.lock();
+    if (const auto entry = streams_.find(request.config.stream_id); entry != streams_.end()) stream = entry->second;
+    const bool nested = stream && stream->nests(request);
+    const Code code = check(request, stream.get(), nested);
+    if (code == Code::Ok && !nested) {
+        if (!request.config.async) return stream->run_on_caller(request, lock);
+        stream->submit(request, lock);
+        return nullptr;
+    }
+    if (code != Code::Ok && request.future != nullptr) ++ledger_.rejected;
+    lock.unlock();
+    if (code == Code::Ok) return stream->run_nested(request);
+    std::exception_ptr failure = exception_of(code, explain(code, request));
+    ledger_.report(FailureKind::SubmitRejected, failure);
+    request.answer(failure);
     return failure;
 }
 
@@ -122,12 +124,12 @@ Result<void> Streams::wait(std::optional<int> id) {
     std::shared_ptr<Stream> stream;
     Ledger::Lock lock = ledger_.lock();
     if (id && !(stream = find(*id))) return unknown(*id);
-    if (own != nullptr && (!id || stream.get() == own)) {
+    if (stream ? stream->is_held_by_this_thread() : own != nullptr) {
         lock.unlock();
-        return own->native().wait();
+        return (stream ? *stream : *own).native().wait();
     }
     const std::uint64_t next = ledger_.submitted.load(std::memory_order_relaxed);
-    ledger_.job_left.wait(lock, [&] {
+    ledger_.wait(lock, [&] {
         return stream
                    ? stream->oldest() >= next
                    : std::ranges::all_of(streams_, [&](const auto& entry) { return entry.second->oldest() >= next; });
@@ -141,12 +143,9 @@ void Streams::close(bool finish_queued) {
         const Ledger::Lock lock = ledger_.lock();
         ledger_.running = false;
         if (finish_queued) return;
-        for (const auto& entry : streams_) entry.second->discard(discarded);
         const auto reason =
             exception_of(Code::Stopped, {fmt::format("'{}' stopped before the job began", ledger_.config.name)});
-        for (StreamJob& job : discarded) {
-            if (job.promise) job.promise->set_exception(reason);
-        }
+        for (const auto& entry : streams_) entry.second->discard(discarded, reason);
     }
     ledger_.job_left.notify_all();
 }
@@ -156,7 +155,7 @@ std::size_t Streams::active_kernels() const noexcept {
         std::ranges::count_if(streams_, [](const auto& entry) { return entry.second->is_active(); }));
 }
 
-std::optional<std::uint64_t> Streams::fence() const noexcept {
+[[gnu::hot]] std::optional<std::uint64_t> Streams::fence() const noexcept {
     const std::uint64_t finished = ledger_.finished.load(std::memory_order_acquire);
     const std::uint64_t submitted = ledger_.submitted.load(std::memory_order_acquire);
     return finished == submitted ? std::nullopt : std::optional{submitted};

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "gpu/executor/stream.hpp"
 #include "gpu/memory/allocator.hpp"
@@ -25,8 +26,8 @@ public:
     [[nodiscard]] Result<int> create(int priority, std::optional<int> id = std::nullopt);
     Result<void> destroy(int id);
 
-    /// Runs or queues a job. Returns why it was refused or has failed, or null. Its promise is kept in every case.
-    std::exception_ptr submit(StreamJobs job);
+    /// Runs or queues a job. Returns why it was refused or has failed, or null. The future is set either way.
+    std::exception_ptr submit(const StreamRequest& request);
     /// Of the job that the calling thread is running.
     [[nodiscard]] IStream& current() const noexcept { return Stream::of_this_thread(ledger_)->native(); }
 
@@ -43,7 +44,10 @@ public:
 
 private:
     [[nodiscard]] std::shared_ptr<Stream> find(int id) const;
-    [[nodiscard]] ExecutorResult check(const StreamJob& job, const Stream* stream) const;
+    [[nodiscard]] ExecutorErrorCode check(const StreamRequest& request, const Stream* stream,
+                                          bool nested) const noexcept;
+    [[nodiscard]] Error explain(ExecutorErrorCode code, const StreamRequest& request) const;
+    void remove_spent(std::vector<std::shared_ptr<Stream>>& gone);
     [[nodiscard]] Error unknown(int id) const;
 
     IDevice& device_;

@@ -37,16 +37,30 @@ public:
     void reclaim();
 
     /// The bytes from `memory` to the end of its block: 0 if that was freed, and nothing if it is not from here.
-    [[nodiscard]] std::optional<std::size_t> bytes_from(const void* memory) const;
+    [[nodiscard]] std::optional<std::size_t> bytes_from(const void* memory, bool held_blocks_count = false) const;
     /// Of the blocks in use.
     [[nodiscard]] Usage usage() const;
 
 private:
     struct Held {
         std::uint64_t address;
+        std::size_t size;
         std::uint64_t fence;
     };
 
+    /// A cycle tends to take and free the same block each time, with cold caches. So a pool's latest block is only
+    /// parked when it is freed, and goes back to the pool as soon as anything else is asked for.
+    struct Latest {
+        IHeap::Block block{};
+        std::size_t requested = 0;
+        bool parked = false;
+    };
+
+    Result<void*> allocate_from_heap(std::size_t bytes);
+    Result<void> free_to_heap(std::uint64_t address);
+    void* hand_out(const IHeap::Block& block) noexcept;
+    void take_back(std::size_t size) noexcept;
+    void release_parked();
     void release_finished();
     [[nodiscard]] Error bad_free(std::uint64_t address) const;
 
@@ -54,6 +68,7 @@ private:
     IHeap& heap_;
     const IProgress& progress_;
     Usage usage_;
+    Latest latest_;
     std::deque<Held> held_;
 };
 

@@ -21,6 +21,8 @@ public:
         for (const auto& block : blocks_) give_(pointer_to(block.first));
     }
 
+    [[nodiscard]] bool is_pool() const noexcept override { return false; }
+
     Result<Block> allocate(std::size_t bytes) override {
         const auto memory = take_(bytes);
         EXECUTOR_TRY(memory);

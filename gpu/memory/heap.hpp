@@ -26,6 +26,8 @@ public:
     };
 
     virtual ~IHeap() = default;
+    /// Whether no one else could use a released block.
+    [[nodiscard]] virtual bool is_pool() const noexcept = 0;
     /// `bytes` is not zero.
     [[nodiscard]] virtual Result<Block> allocate(std::size_t bytes) = 0;
     /// Returns the size of the block in use that starts here, or 0 if there is none.

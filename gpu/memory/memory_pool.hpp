@@ -19,6 +19,7 @@ public:
     /// `alignment` is a power of two, and `base` a multiple of it.
     MemoryPool(std::uint64_t base, std::size_t size, std::size_t alignment = least_alignment);
 
+    [[nodiscard]] bool is_pool() const noexcept override { return true; }
     Result<Block> allocate(std::size_t bytes) override;
     std::size_t retire(std::uint64_t address) noexcept override;
     void release(std::uint64_t address) override;

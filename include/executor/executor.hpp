@@ -33,7 +33,7 @@ public:
     bool initialize(const ExecutorConfig& config) { return initialize_ex(config).ok; }
     ExecutorResult initialize_ex(const ExecutorConfig& config);
     /// Stops the realtime tasks, the pool and the GPU executors. Queued work runs if `wait_for_tasks`, and otherwise
-    /// fails; delayed tasks that are not due fail either way. It waits for what is running, unless that is its caller.
+    /// fails; delayed tasks not yet queued fail either way. It waits for what is running, unless that is its caller.
     void shutdown(bool wait_for_tasks = true) { manager_.shutdown(wait_for_tasks); }
     /// Waits for the pool's queued and running tasks, and then for the GPU executors' jobs.
     void wait_for_completion();

@@ -23,7 +23,7 @@ public:
     virtual ~IGpuExecutor() = default;
 
     /// `callable` enqueues work. It takes nothing, or the stream (as void*, cudaStream_t or cl_command_queue) and
-    /// perhaps `config`. It is destroyed once the device has finished, and then the future is ready.
+    /// perhaps `config`. The future is ready, and the callable is destroyed, once the device has finished.
     template <class Callable>
     std::future<void> submit_kernel(Callable&& callable, const gpu::GpuTaskConfig& config = {}) {
         return submit_work(gpu::detail::make_work(std::forward<Callable>(callable)), config);
@@ -83,7 +83,7 @@ protected:
 
 private:
     friend class Executor;
-    virtual std::future<void> submit_work(gpu::detail::Work work, const gpu::GpuTaskConfig& config);
+    virtual std::future<void> submit_work(gpu::detail::Work&& work, const gpu::GpuTaskConfig& config);
 };
 
 }  // namespace executor

@@ -6,6 +6,8 @@
 
 #include <executor/core/time.hpp>
 
+#include "src/core/memory.hpp"
+
 namespace executor {
 
 /// The due time of something that waits for an event alone.
@@ -21,6 +23,12 @@ inline constexpr Duration longest_wait = std::chrono::hours{24 * 365 * 100};
 
 /// Threads: any. Realtime: safe.
 [[nodiscard]] inline Time monotonic_now() noexcept { return std::chrono::steady_clock::now(); }
+
+/// Threads: any. Realtime: safe, for as long as the thread can spare.
+inline void spin_for(Duration duration) noexcept {
+    if (duration <= Duration::zero()) return;
+    for (const Time end = monotonic_now() + duration; monotonic_now() < end;) cpu_relax();
+}
 
 [[nodiscard]] constexpr timespec to_timespec(Time time) noexcept {
     const auto count = time.time_since_epoch().count();

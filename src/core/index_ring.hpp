@@ -25,9 +25,11 @@ public:
 
     /// The ring must have room, as it has if there are no more indices than its capacity.
     void push(std::uint32_t index) noexcept {
+        prefetch_for_write(&tail_);
         for (bool placed = false; !placed;) {
             std::uint64_t tail = tail_.load();
             std::atomic<std::uint64_t>& cell = cells_[tail & (cells_.size() - 1)];
+            prefetch_for_write(&cell);  // or the line would come twice: for the load, and for the exchange
             std::uint64_t content = cell.load();
             const std::uint32_t age = age_of(content, tail);
             placed = age == 1 && cell.compare_exchange_strong(content, (tail >> lap_shift_) << 32U | index);
@@ -53,6 +55,13 @@ public:
         return pop_if([](std::uint32_t) { return true; });
     }
 
+    /// The index that this many others are ahead of. It may leave at once.
+    [[nodiscard]] std::optional<std::uint32_t> peek(std::size_t ahead) const noexcept {
+        const std::uint64_t position = head_.load(std::memory_order_relaxed) + ahead;
+        const std::uint64_t content = cells_[position & (cells_.size() - 1)].load(std::memory_order_relaxed);
+        return age_of(content, position) == 0 ? std::optional{static_cast<std::uint32_t>(content)} : std::nullopt;
+    }
+
     /// True only if the ring was empty at some moment of the call.
     [[nodiscard]] bool empty() const noexcept {
         const std::uint64_t head = head_.load();
@@ -75,8 +84,9 @@ private:
 
     std::vector<std::atomic<std::uint64_t>> cells_;  // the lap above the index
     unsigned lap_shift_;
-    alignas(cache_line) std::atomic<std::uint64_t> head_;
-    alignas(cache_line) std::atomic<std::uint64_t> tail_;
+    // Two lines apart, since a core fetches them in pairs.
+    alignas(2 * cache_line) std::atomic<std::uint64_t> head_;
+    alignas(2 * cache_line) std::atomic<std::uint64_t> tail_;
 };
 
 }  // namespace executor

@@ -31,6 +31,15 @@ private:
 
 [[nodiscard]] std::size_t page_size() noexcept;
 
+/// Asks for a cache line that is about to be written. Threads: any. Realtime: safe.
+inline void prefetch_for_write(const void* address) noexcept {
+#if defined(__x86_64__)
+    asm volatile("prefetchw (%0)" : : "r"(address));  // the builtin gives this only with -mprfchw
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 /// Tells the core that the caller is spinning. Threads: any. Realtime: safe.
 inline void cpu_relax() noexcept {
 #if defined(__x86_64__)

@@ -99,7 +99,7 @@ ExecutorResult Executor::register_gpu_executor_ex(const std::string& name, const
     return created ? registry.add_gpu(name, std::move(created)) : result;
 }
 
-std::shared_ptr<IGpuExecutor> Executor::gpu_named(const std::string& name) const {
+[[gnu::hot]] std::shared_ptr<IGpuExecutor> Executor::gpu_named(const std::string& name) const {
     if (auto gpu = manager_.registry_->gpu(name)) return gpu;
     const std::vector<std::string> known = get_gpu_executor_names();
     fail(Code::NotFound, {fmt::format("there is no GPU executor '{}'", name),

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <set>
 #include <utility>
 
 #include "src/core/failure.hpp"
+#include "src/facade/exit.hpp"
 #include "src/rt/placement.hpp"
 #include "src/runtime/offer.hpp"
 
@@ -35,29 +35,6 @@ ExecutorResult check(const ExecutorConfig& config) {
 
 ExecutorResult taken(const std::string& name) {
     return refusal(Code::DuplicateName, {fmt::format("the name '{}' is taken", name), "choose another"});
-}
-
-/// A driver tears itself down at exit, before the static objects that are older than its start. Work in flight must be
-/// over by then, so a handler follows each driver's own.
-void shut_down_before_drivers_exit(const std::shared_ptr<Registry>& registry, gpu::GpuBackend backend) {
-    struct Known {
-        std::mutex mutex;
-        std::set<std::weak_ptr<Registry>, std::owner_less<>> registries;
-        std::set<gpu::GpuBackend> backends;
-    };
-    static auto* const known = new Known;
-    const std::lock_guard lock{known->mutex};
-    std::erase_if(known->registries, [](const auto& entry) { return entry.expired(); });
-    known->registries.insert(registry);
-    if (!known->backends.insert(backend).second) return;
-    std::atexit([] {
-        std::unique_lock held{known->mutex};
-        const auto registries = known->registries;
-        held.unlock();
-        for (const auto& entry : registries) {
-            if (const auto alive = entry.lock()) alive->shutdown(true);
-        }
-    });
 }
 
 }  // namespace
@@ -107,7 +84,7 @@ ExecutorResult Registry::start_pool_locked(const ExecutorConfig& config) {
                                                                .timeout = from_milliseconds(config.task_timeout_ms),
                                                                .work_stealing = config.enable_work_stealing,
                                                                .monitoring = config.enable_monitoring,
-                                                               .stack_bytes = rt::Thread::ordinary_stack,
+                                                               .kind = rt::Thread::Kind::ordinary,
                                                                .supervision = supervision_});
     if (auto started = created->pool().start(config.cpu_affinity, config.thread_priority); !started) return started;
     pool_.store(pools_.emplace_back(std::move(created)).get(), std::memory_order_release);
@@ -152,7 +129,9 @@ ExecutorResult Registry::check_gpu_name_locked(const std::string& name) const {
     const auto entry = gpus_.find(name);
     const bool is_systems = is_shared_ && std::ranges::count(runtime::Offer::gpu_names(), name) > 0;
     // A job of the retired one may be asking, and could not wait for its own end.
-    const bool is_own = entry != gpus_.end() && (!entry->second.retired || supervision_->is_served_by_this_thread());
+    const bool is_own =
+        entry != gpus_.end() && (!entry->second.retired || entry->second.executor->get_status().is_running ||
+                                 supervision_->is_served_by_this_thread());
     return is_systems || is_own ? taken(name) : ExecutorResult{};
 }
 
@@ -164,7 +143,7 @@ ExecutorResult Registry::add_gpu(const std::string& name, std::unique_ptr<IGpuEx
     return {};
 }
 
-std::shared_ptr<IGpuExecutor> Registry::gpu(const std::string& name) const {
+[[gnu::hot]] std::shared_ptr<IGpuExecutor> Registry::gpu(const std::string& name) const {
     {
         const std::lock_guard lock{mutex_};
         if (const auto entry = gpus_.find(name); entry != gpus_.end()) return entry->second.executor;

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <csignal>
 #include <future>
 #include <memory>
 
@@ -42,9 +43,16 @@ Result<void> run_guarded(Duration limit, Error late, std::function<Result<void>(
     take_over_errors();
     const auto task = std::make_shared<std::packaged_task<Result<void>()>>(std::move(work));
     auto result = task->get_future();
-    constexpr std::size_t stack_bytes = std::size_t{8} << 20U;
     auto thread = rt::Thread::spawn(
-        "iceoryx", [task] { (*task)(); }, stack_bytes);
+        "iceoryx",
+        [task] {
+            sigset_t stops;  // iceoryx's own threads inherit this
+            ::sigemptyset(&stops);
+            for (const int number : {SIGINT, SIGTERM, SIGHUP}) ::sigaddset(&stops, number);
+            ::pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+            (*task)();
+        },
+        rt::Thread::Kind::ordinary);
     EXECUTOR_TRY(thread);
 
     const Time deadline = monotonic_now() + limit;

@@ -36,10 +36,10 @@ void Supervision::report(FailureKind kind, const std::string& executor,
     reporting = false;
 }
 
-Supervision::Serving::Serving(const Supervision& supervision) noexcept
+[[gnu::hot]] Supervision::Serving::Serving(const Supervision& supervision) noexcept
     : supervision_{supervision}, outer_{std::exchange(innermost, this)} {}
 
-Supervision::Serving::~Serving() { innermost = outer_; }
+[[gnu::hot]] Supervision::Serving::~Serving() { innermost = outer_; }
 
 bool Supervision::is_served_by_this_thread() const noexcept {
     const Serving* serving = innermost;

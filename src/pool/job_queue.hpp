@@ -25,9 +25,10 @@ class JobQueue {
 public:
     using Ticket = std::uint32_t;
 
-    JobQueue(std::size_t capacity, std::size_t own_rings) : slots_{capacity} {
+    JobQueue(std::size_t capacity, std::size_t workers, bool work_stealing)
+        : slots_{capacity, std::clamp<std::size_t>(workers, 1, 8)} {
         for (int priority = 0; priority <= highest_priority; ++priority) rings_.emplace_back(capacity);
-        for (std::size_t worker = 0; worker < own_rings; ++worker) rings_.emplace_back(own_capacity);
+        for (std::size_t worker = 0; work_stealing && worker < workers; ++worker) rings_.emplace_back(own_capacity);
     }
 
     /// Room for one job, for push() or cancel().
@@ -51,17 +52,23 @@ public:
         bool stolen = false;
     };
 
-    /// The most urgent job for a worker. `own_first` must vary, or one kind of normal job would starve the other.
-    [[nodiscard]] bool pop(std::size_t worker, bool own_first, Taken& taken) noexcept {
+    /// The most urgent job for a worker. `turn` counts that worker's jobs. Threads: the worker's.
+    [[nodiscard]] bool pop(std::size_t worker, std::uint64_t turn, Taken& taken) noexcept {
         const std::size_t workers = rings_.size() - shared_rings;
-        const auto from = [&](std::size_t ring) { return claim(rings_[ring].pop(), taken); };
+        const auto from = [&](std::size_t ring) { return claim(rings_[ring].pop(), taken, worker); };
         const auto from_own = [&] { return workers > 0 && from(shared_rings + worker); };
+        const auto from_other = [&](std::size_t other) {
+            return taken.stolen = from(shared_rings + (worker + 1 + other % (workers - 1)) % workers);
+        };
         taken.stolen = false;
-        if (from(3) || from(2) || (own_first && from_own()) || from(1) || from_own()) return true;
-        for (std::size_t other = 1; other < workers && !taken.stolen; ++other) {
-            taken.stolen = from(shared_rings + (worker + other) % workers);
+        if (from(3) || from(2)) return true;
+        // Now and then a worker looks elsewhere first, so that no normal job starves.
+        if (turn % 16 == 0 && workers > 1 && from_other(turn / 16)) return true;
+        if ((turn % 8 != 4 && from_own()) || from(normal_priority) || from_own()) return true;
+        for (std::size_t other = 0; other + 1 < workers; ++other) {
+            if (from_other(other)) return true;
         }
-        return taken.stolen || from(0);
+        return from(0);
     }
 
     /// A job that expires by `time`. If there is none, `next` is lowered to the earliest expiry.
@@ -86,16 +93,17 @@ private:
     static constexpr std::size_t shared_rings = highest_priority + 1;
     static constexpr std::size_t own_capacity = 256;
 
-    struct alignas(cache_line) Slot {
+    struct alignas(2 * cache_line) Slot {
         std::atomic<Time> expiry{never};
         Job job;
     };
 
-    bool claim(std::optional<Ticket> ticket, Taken& taken) noexcept {
+    bool claim(std::optional<Ticket> ticket, Taken& taken, std::size_t worker = 0) noexcept {
         if (!ticket) return false;
+        prefetch_for_write(&slots_[*ticket]);
         taken.expiry = slots_[*ticket].expiry.load(std::memory_order_relaxed);
         taken.job = std::move(slots_[*ticket].job);
-        slots_.give_back(*ticket);
+        slots_.give_back(*ticket, worker);
         return true;
     }
 

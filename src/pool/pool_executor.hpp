@@ -17,7 +17,7 @@ public:
     explicit PoolExecutor(PoolOptions options) : pool_{std::move(options)} {}
 
     [[nodiscard]] ThreadPool& pool() noexcept { return pool_; }
-    /// As the pool's. Delayed jobs that are not due yet are abandoned either way.
+    /// As the pool's. Delayed jobs that are not queued yet are abandoned either way.
     void close(bool finish_queued);
     void join();
 

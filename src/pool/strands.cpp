@@ -16,17 +16,18 @@ void Strands::Strand::wake() noexcept {
 }
 
 Time Strands::Strand::fire_if_due(Time now) noexcept {
-    if (refused_.load(std::memory_order_acquire)) {
-        Time retry = due_.load(std::memory_order_relaxed);
+    if (const Time retry = retry_.load(std::memory_order_acquire); retry != never) {
         if (now < retry) return retry;
-        refused_.store(false, std::memory_order_relaxed);
+        retry_.store(never, std::memory_order_relaxed);
         post();
-        return never;
     }
+    // A run wakes the timer only when it makes this time earlier.
     Time due = due_.load(std::memory_order_relaxed);
-    if (now < due) return due;
-    if (due_.compare_exchange_strong(due, never, std::memory_order_relaxed)) wake();
-    return never;  // whoever changed the time wakes the timer
+    while (due <= now && !due_.compare_exchange_weak(due, never, std::memory_order_relaxed)) {
+    }
+    if (due > now) return due;
+    wake();
+    return never;
 }
 
 void Strands::Strand::post() noexcept {
@@ -34,8 +35,7 @@ void Strands::Strand::post() noexcept {
     if (owner_.pool_.try_post(job, normal_priority, ThreadPool::Affinity::back_of_queue) !=
         ExecutorErrorCode::QueueFull)
         return;
-    due_.store(monotonic_now() + std::chrono::milliseconds{1}, std::memory_order_relaxed);
-    refused_.store(true, std::memory_order_release);
+    retry_.store(monotonic_now() + std::chrono::milliseconds{1}, std::memory_order_release);
     owner_.timer_.wake();
 }
 

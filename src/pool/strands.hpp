@@ -35,7 +35,7 @@ private:
         Strands& owner_;
         IRunnable& runnable_;
         std::atomic<unsigned> requests_{0};  // not zero from the first wake until a step has answered them all
-        std::atomic<bool> refused_{false};
+        std::atomic<Time> retry_{never};     // when to post again, after a full queue
         std::atomic<Time> due_{Time{}};
     };
 

@@ -59,7 +59,7 @@ private:
 ThreadPool::ThreadPool(PoolOptions options)
     : options_{std::move(options)},
       most_spinners_{rt::usable_cores() - 1},  // one core is left for whoever submits
-      queue_{options_.capacity, options_.work_stealing ? options_.threads : 0},
+      queue_{options_.capacity, options_.threads, options_.work_stealing},
       workers_(options_.threads) {}
 
 ThreadPool::~ThreadPool() {
@@ -73,13 +73,13 @@ ExecutorResult ThreadPool::start(std::span<const int> cpus, int priority) {
         worker.pool = this;
         worker.index = index;
         auto thread = rt::Thread::spawn(
-            fmt::format("pool-{}", index), [this, &worker] { work(worker); }, options_.stack_bytes);
+            fmt::format("pool-{}", index), [this, &worker] { work(worker); }, options_.kind);
         if (!thread) return refusal(Code::StartFailed, thread.error());
         worker.thread = std::move(*thread);
         if (auto placed = rt::place(*worker.thread, cpus, priority); !placed) return placed;
     }
     if (options_.timeout == 0ns) return {};
-    auto watchdog = rt::Loop::create("pool-watchdog", options_.stack_bytes);
+    auto watchdog = rt::Loop::create("pool-watchdog", options_.kind);
     if (!watchdog) return refusal(Code::StartFailed, watchdog.error());
     watchdog_ = std::move(*watchdog);
     watchdog_->start(*this);
@@ -124,10 +124,13 @@ void ThreadPool::work(Worker& worker) noexcept {
 bool ThreadPool::search(Worker& worker, JobQueue::Taken& taken) noexcept {
     constexpr Duration spin = 30us;  // about what sleeping and waking would cost
     idle_.notify();
-    Time tired = idlers_.begin_search() <= most_spinners_ ? monotonic_now() + spin : Time{};
+    const unsigned searchers = idlers_.begin_search();
+    // Each look takes a cache line from the producer, so the more are searching, the less often each looks.
+    const Duration pause = std::min(searchers, 8U) * 1us;
+    Time tired = searchers <= most_spinners_ ? monotonic_now() + spin : Time{};
     while (!exiting_.load()) {
         if (monotonic_now() < tired) {
-            for (int i = 0; i < 16; ++i) cpu_relax();
+            spin_for(pause);
         } else {
             idlers_.sleep([this] { return !queue_.empty() || exiting_.load(); });
             worker.runs_since_sleep = 0;
@@ -144,8 +147,7 @@ bool ThreadPool::search(Worker& worker, JobQueue::Taken& taken) noexcept {
 }
 
 bool ThreadPool::pop(Worker& worker, JobQueue::Taken& taken) noexcept {
-    const bool own_first = worker.finished.load(std::memory_order_relaxed) % 8 != 0;
-    if (!queue_.pop(worker.index, own_first, taken)) return false;
+    if (!queue_.pop(worker.index, worker.finished.load(std::memory_order_relaxed), taken)) return false;
     room_.notify(1);
     return true;
 }
@@ -227,6 +229,8 @@ std::uint64_t ThreadPool::unfinished() const noexcept {
 
 void ThreadPool::wait_idle() noexcept {
     if (this_worker == nullptr || this_worker->pool != this) {
+        // A callback, a GPU job or a cycle may be what a job is waiting for.
+        if (options_.supervision->is_served_by_this_thread()) return;
         idle_.wait_until(never, [this] { return unfinished() == 0; });
         return;
     }
@@ -246,6 +250,7 @@ void ThreadPool::close(bool finish_queued) noexcept {
     closed_.store(true);
     room_.notify();
     if (finish_queued) return;
+    const monitor::Supervision::Serving serving{*options_.supervision};
     // Not left to the workers: they may all be in jobs that wait for these.
     Time next = never;
     for (JobQueue::Taken taken; queue_.pop_expired(never, next, taken); finish_elsewhere()) {
@@ -254,7 +259,7 @@ void ThreadPool::close(bool finish_queued) noexcept {
 }
 
 void ThreadPool::join() noexcept {
-    wait_idle();
+    idle_.wait_until(never, [this] { return unfinished() == 0; });
     const std::lock_guard lock{join_mutex_};
     exiting_.store(true);
     idlers_.wake_all();

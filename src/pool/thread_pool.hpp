@@ -26,7 +26,7 @@ struct PoolOptions {
     Duration timeout{};  ///< zero: none
     bool work_stealing = true;
     bool monitoring = true;
-    std::size_t stack_bytes = rt::Thread::realtime_stack;
+    rt::Thread::Kind kind = rt::Thread::Kind::realtime;
     std::shared_ptr<monitor::Supervision> supervision = monitor::Supervision::shared();
 };
 

@@ -13,6 +13,7 @@ namespace {
 using Code = ExecutorErrorCode;
 
 [[gnu::tls_model("initial-exec")]] thread_local const CycleExecutor* cycling = nullptr;
+thread_local bool tidying = false;
 
 }  // namespace
 
@@ -52,7 +53,7 @@ ExecutorResult CycleExecutor::start() {
     }
     loop_.reset();  // one that has stopped itself
     if (!housekeeping_) {
-        auto created = Loop::create("tidy-" + name_, Thread::ordinary_stack);
+        auto created = Loop::create("tidy-" + name_, Thread::Kind::ordinary);
         if (!created) return refusal(Code::StartFailed, created.error());
         housekeeping_ = std::move(*created);
         housekeeping_->start(housekeeper_);
@@ -72,13 +73,13 @@ void CycleExecutor::close() noexcept {
 }
 
 void CycleExecutor::stop() {
-    if (cycling == this) return close();
+    if (cycling != nullptr) return close();
     {
         const std::lock_guard lock{control_mutex_};
         close();
         loop_.reset();
     }
-    tidy();
+    if (!tidying) tidy();
 }
 
 ExecutorErrorCode CycleExecutor::push(executor::detail::Job& job) noexcept {
@@ -137,12 +138,14 @@ void CycleExecutor::settle(const std::exception_ptr& failure) noexcept {
 }
 
 Time CycleExecutor::Housekeeper::step() noexcept {
-    const monitor::Supervision::Serving serving{*owner.supervision_};
     owner.tidy();
     return never;
 }
 
 void CycleExecutor::tidy() noexcept {
+    const std::lock_guard exclusive{tidy_mutex_};  // so that none of the user's code is still running after stop()
+    const monitor::Supervision::Serving serving{*supervision_};
+    tidying = true;
     while (const auto index = queued_.pop_if([this](std::uint32_t) { return !running_.load(); })) {
         dropped_.add_shared();
         spent_.push(*index);
@@ -163,6 +166,7 @@ void CycleExecutor::tidy() noexcept {
         }
         supervision_->report(FailureKind::TaskException, name_, failure);
     }
+    tidying = false;
 }
 
 RealtimeExecutorStatus CycleExecutor::get_status() const {

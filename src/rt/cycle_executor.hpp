@@ -67,6 +67,7 @@ private:
     std::string last_error_;
 
     std::mutex control_mutex_;  // over starting and joining
+    std::mutex tidy_mutex_;
     Housekeeper housekeeper_{*this};
     std::unique_ptr<Loop> housekeeping_;
     std::unique_ptr<Loop> loop_;

@@ -24,10 +24,10 @@ EXECUTOR_HOT void wake_after_step(IWaker& waker) noexcept {
     if (std::ranges::find(waiting, &waker) == waiting.end()) deferred->wakers[deferred->count++] = &waker;
 }
 
-Result<std::unique_ptr<Loop>> Loop::create(std::string name, std::size_t stack_bytes) {
+Result<std::unique_ptr<Loop>> Loop::create(std::string name, Thread::Kind kind) {
     std::unique_ptr<Loop> loop{new Loop};
     auto thread = Thread::spawn(
-        std::move(name), [self = loop.get()] { self->run(); }, stack_bytes);
+        std::move(name), [self = loop.get()] { self->run(); }, kind);
     EXECUTOR_TRY(thread);
     loop->thread_ = std::move(*thread);
     return loop;

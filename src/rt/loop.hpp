@@ -15,7 +15,7 @@ namespace executor::rt {
 class Loop final : public IWaker {
 public:
     [[nodiscard]] static Result<std::unique_ptr<Loop>> create(std::string name,
-                                                              std::size_t stack_bytes = Thread::realtime_stack);
+                                                              Thread::Kind kind = Thread::Kind::realtime);
     ~Loop() override { stop(); }
 
     /// Valid until stop().

@@ -34,7 +34,8 @@ void Sleeper::sleep_until(Time deadline) noexcept {
 }
 
 EXECUTOR_HOT void Sleeper::wake() noexcept {
-    if (state_.exchange(woken, std::memory_order_acq_rel) != asleep) return;
+    // Every waker makes the call, since an earlier one may have been preempted before its own.
+    if ((state_.fetch_or(woken, std::memory_order_acq_rel) & asleep) == 0) return;
     if (watched_ < 0) {
         futex_wake(state_, 1);
     } else {

@@ -23,7 +23,7 @@ public:
     void wake() noexcept override;
 
 private:
-    enum State : std::uint32_t { awake, woken, asleep };
+    enum State : std::uint32_t { awake = 0, woken = 1, asleep = 2 };
 
     void poll_until(Time deadline) noexcept;
 

@@ -11,6 +11,16 @@
 namespace executor::rt {
 namespace {
 
+/// A thread of ours passes on the cores that it had before it was pinned.
+[[gnu::tls_model("initial-exec")]] thread_local const cpu_set_t* own_first_cores = nullptr;
+
+cpu_set_t cores_for_new_threads() noexcept {
+    if (own_first_cores != nullptr) return *own_first_cores;
+    cpu_set_t cores{};
+    ::sched_getaffinity(0, sizeof cores, &cores);
+    return cores;
+}
+
 /// For runs without memory locking, which would fault in the whole stack.
 [[gnu::noinline]] void touch_stack() noexcept {
     std::array<volatile char, std::size_t{128} << 10U> stack;  // NOLINT(*-member-init): written below
@@ -19,11 +29,13 @@ namespace {
 
 }  // namespace
 
-Result<std::unique_ptr<Thread>> Thread::spawn(std::string name, std::function<void()> body, std::size_t stack_bytes) {
+Result<std::unique_ptr<Thread>> Thread::spawn(std::string name, std::function<void()> body, Thread::Kind kind) {
     std::unique_ptr<Thread> thread{new Thread{std::move(name), std::move(body)}};
     pthread_attr_t attributes;
     ::pthread_attr_init(&attributes);
-    ::pthread_attr_setstacksize(&attributes, stack_bytes);
+    ::pthread_attr_setstacksize(&attributes, std::size_t{kind == Kind::realtime ? 1U : 8U} << 20U);
+    thread->first_cores_ = cores_for_new_threads();
+    if (own_first_cores != nullptr) ::pthread_attr_setaffinity_np(&attributes, sizeof(cpu_set_t), own_first_cores);
     // A thread made by a realtime thread must not inherit its priority.
     const sched_param ordinary{};
     int policy = SCHED_OTHER;
@@ -37,7 +49,7 @@ Result<std::unique_ptr<Thread>> Thread::spawn(std::string name, std::function<vo
     sigset_t previous;
     ::sigfillset(&blocked);
     for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF}) ::sigdelset(&blocked, fault);
-    ::pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+    ::pthread_sigmask(SIG_SETMASK, kind == Kind::realtime ? &blocked : nullptr, &previous);
     const int code = ::pthread_create(&thread->handle_, &attributes, &Thread::enter, thread.get());
     ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
     ::pthread_attr_destroy(&attributes);
@@ -57,6 +69,7 @@ Thread::~Thread() {
 void* Thread::enter(void* self) noexcept {
     ::prctl(PR_SET_TIMERSLACK, 1UL);  // ordinary scheduling would add 50 us to every timer
     touch_stack();
+    own_first_cores = &static_cast<Thread*>(self)->first_cores_;
     static_cast<Thread*>(self)->body_();
     return nullptr;
 }
@@ -92,9 +105,8 @@ Result<void> Thread::set_affinity(std::span<const int> cpus) {
 }
 
 unsigned usable_cores() noexcept {
-    cpu_set_t usable;
-    const long cores =
-        ::sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : ::sysconf(_SC_NPROCESSORS_ONLN);
+    const cpu_set_t usable = cores_for_new_threads();
+    const int cores = CPU_COUNT(&usable);
     return cores > 0 ? static_cast<unsigned>(cores) : 1;
 }
 

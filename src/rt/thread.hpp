@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <span>
@@ -11,15 +12,15 @@
 
 namespace executor::rt {
 
-/// A named thread with a faulted-in stack and no signals. It starts with ordinary scheduling, and its owner sets
+/// A named thread with a faulted-in stack. It starts with ordinary scheduling, and its owner sets
 /// priority and cores, so that a refusal comes back as a value. Threads: the owner's. Realtime: unsafe.
 class Thread {
 public:
-    static constexpr std::size_t realtime_stack = std::size_t{1} << 20U;
-    static constexpr std::size_t ordinary_stack = std::size_t{8} << 20U;  ///< for code that was written for std::thread
+    /// A realtime thread has 1 MiB of stack and takes no signals. An ordinary one is as a std::thread would be.
+    enum class Kind : std::uint8_t { realtime, ordinary };
 
     [[nodiscard]] static Result<std::unique_ptr<Thread>> spawn(std::string name, std::function<void()> body,
-                                                               std::size_t stack_bytes = realtime_stack);
+                                                               Kind kind = Kind::realtime);
     Thread(const Thread&) = delete;
     Thread& operator=(const Thread&) = delete;
     /// Waits for the body to return.
@@ -37,10 +38,11 @@ private:
     std::string name_;
     std::function<void()> body_;
     pthread_t handle_{};
+    cpu_set_t first_cores_{};
     bool started_ = false;
 };
 
-/// How many cores the calling thread may run on. Threads: any. Realtime: unsafe.
+/// How many cores a thread that is spawned now may run on. Threads: any. Realtime: unsafe.
 [[nodiscard]] unsigned usable_cores() noexcept;
 
 }  // namespace executor::rt

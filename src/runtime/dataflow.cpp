@@ -46,8 +46,23 @@ void Dataflow::add_channel(std::string interface, std::unique_ptr<can::IBus> bus
     for (const auto& input : config.inputs) channel.receiver.add(input, *topics_[input.topic]);
     for (const auto& output : config.outputs) {
         const Worker* writer = writers_[output.topic];
-        channel.transmitter.add(output, *topics_[output.topic], chains_, writer != nullptr && !writer->pooled);
+        channel.transmitter.add(output, *topics_[output.topic], chains_,
+                                writer != nullptr && may_send_for(*writer, worker));
     }
+}
+
+/// A writer holds up the channel's frames while it sends, so nothing less urgent than the channel may preempt it.
+bool Dataflow::may_send_for(const Worker& writer, const Worker& channel) const {
+    const auto comes_between = [&](const rt::detail::ThreadConfig& other, int priority) {
+        const bool shares_core = other.cpu < 0 || writer.thread.cpu < 0 || other.cpu == writer.thread.cpu;
+        return shares_core && priority > writer.thread.priority && priority < channel.thread.priority;
+    };
+    // The host backend's threads are one below their GPU's.
+    return !writer.pooled && std::ranges::none_of(workers_, [&](const Worker& other) {
+        return comes_between(other.thread, other.thread.priority);
+    }) && std::ranges::none_of(config_.gpus, [&](const auto& gpu) {
+        return comes_between(gpu.thread, gpu.thread.priority - 1);
+    });
 }
 
 void Dataflow::allocate_topics() {

@@ -36,8 +36,9 @@ public:
     void close_inputs() noexcept;
     /// Whether everything that was taken in has come out.
     [[nodiscard]] bool is_quiet() const noexcept;
-    /// Once the workers have stopped.
+    /// Nothing is sent afterwards.
     void send_substitutes() noexcept;
+    /// Once the workers have stopped.
     void destroy_tasks() noexcept;
     void fill(Stats& stats) const;
 
@@ -60,6 +61,7 @@ private:
         std::optional<StageTask> on_gpu;
     };
 
+    [[nodiscard]] bool may_send_for(const Worker& writer, const Worker& channel) const;
     void add_stage(Task& task, const LoadedStage& loaded);
 
     const detail::SystemConfig& config_;

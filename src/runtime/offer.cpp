@@ -28,10 +28,17 @@ Offer::~Offer() {
         current = nullptr;
         current_pool.store(nullptr, std::memory_order_release);
     }
+    stop();
+}
+
+void Offer::stop() {
     for (const Gpu& gpu : gpus_) {
-        if (!gpu.executor) continue;
-        gpu.executor->close(false);
-        gpu.executor->stop();
+        std::unique_lock lock{mutex};
+        const auto executor = gpu.executor;
+        lock.unlock();
+        if (!executor) continue;
+        executor->close(false);
+        executor->stop();
     }
 }
 

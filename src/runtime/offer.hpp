@@ -23,8 +23,10 @@ public:
     Offer(const std::shared_ptr<pool::PoolExecutor>& pool, std::vector<Gpu> gpus);
     Offer(const Offer&) = delete;
     Offer& operator=(const Offer&) = delete;
-    /// Discards the GPUs' queued jobs, and waits for the rest.
     ~Offer();
+
+    /// Discards the GPUs' queued jobs, and waits for the rest.
+    void stop();
 
     /// Null if there is none. It is never destroyed, so it may be used as the system ends. Realtime: safe.
     [[nodiscard]] static pool::PoolExecutor* pool() noexcept;

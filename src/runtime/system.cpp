@@ -19,8 +19,10 @@ public:
     Parts& operator=(const Parts&) = delete;
     ~Parts() {
         stop();
-        if (dataflow_) dataflow_->destroy_tasks();  // while they can still free what they took from a GPU
-        gpus_.cancel();  // before the offer ends: a job, or freeing memory, may be waiting behind a gate
+        gpus_.cancel();  // a job, or freeing memory, may be waiting behind a gate
+        if (offer_) offer_->stop();
+        // After their jobs, and while they can still free what they took from a GPU.
+        if (dataflow_) dataflow_->destroy_tasks();
     }
 
     /// What fails quickly comes first, and what changes the user's files comes last.
@@ -56,8 +58,8 @@ public:
         dataflow_->close_inputs();
         scheduler_->run_until(clock_.now() + (clock_.is_virtual() ? 10s : 300ms),
                               [&] { return dataflow_->is_quiet(); });
+        dataflow_->send_substitutes();  // first, since a task or a job may take long to end
         stop();
-        dataflow_->send_substitutes();
         if (exporter_) exporter_->catch_up();
         return {.stats = stats(elapsed), .errors = finish()};
     }

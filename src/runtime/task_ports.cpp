@@ -57,11 +57,11 @@ EXECUTOR_HOT bool TaskPorts::begin(Time now) noexcept {
     for (std::size_t i = 0; i < readings_.size(); ++i) {
         Reading& reading = readings_[i];
         bool fresh = i == 0 && is_triggered();
-        if (!fresh && !reading.subscription->empty()) {
-            // In this order, so that a reader never occupies more slots than were counted for it.
+        // The queue is empty for a moment while its writer replaces a sample, so the old one goes only afterwards.
+        if (ipc::Slot* const newer = fresh ? nullptr : reading.subscription->take()) {
             if (reading.slot != nullptr) reading.slot->release();
-            reading.slot = reading.subscription->take();
-            fresh = reading.slot != nullptr;
+            reading.slot = newer;
+            fresh = true;
         }
         const ipc::Stamp stamp = reading.slot != nullptr ? reading.slot->stamp : ipc::Stamp{};
         input_cells_[i] = {.payload = stamp.valid ? reading.slot->payload : reading.topic->zeros(),

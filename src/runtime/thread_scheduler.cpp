@@ -56,11 +56,12 @@ public:
     }
 
     void stop() noexcept override {
-        for (const Host& host : hosts_) host.loop->stop();
+        if (pool_ != nullptr) {
+            pool_->close(false);
+            pool_->join();
+        }
         if (timer_) timer_->stop();
-        if (pool_ == nullptr) return;
-        pool_->close(false);
-        pool_->join();
+        for (const Host& host : hosts_) host.loop->stop();
     }
 
     [[nodiscard]] bool is_realtime() const noexcept override {

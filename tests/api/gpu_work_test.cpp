@@ -119,6 +119,50 @@ TEST_P(GpuWork, KeepsStreamsAndExecutorsApart) {
     EXPECT_FALSE(is_ready(held));
 }
 
+TEST_P(GpuWork, MakesAFutureReadyWhileALaterCallableBlocks) {
+    auto earlier = churn(upload(*gpu_, {1}), 1, long_run);
+    gpu_->submit_kernel([hold = gate_.task()](void*) { hold(); });
+    EXPECT_TRUE(eventually([&] { return is_ready(earlier); }));
+}
+
+TEST_P(GpuWork, KeepsOrderAndMemoryForWhatACallableSubmits) {
+    std::uint32_t* data = upload(*gpu_, {1});
+    Words before(1);
+    Words after(1);
+    const auto inner = [&] { EXPECT_TRUE(gpu_->copy_to_host(before.data(), data, 4)); };
+    gpu_->submit_kernel([&] {
+            gpu_->submit_kernel(inner, {.stream_id = 1, .async = false});
+            churn(data, 1, 1);
+            gpu_->copy_to_host(after.data(), data, 4, true);
+        })
+        .get();
+    gpu_->synchronize();
+    EXPECT_EQ(before, Words{1});
+    EXPECT_EQ(after, churned({1}, 1));
+
+    gpu_->submit_kernel(gate_.task());
+    auto late = gpu_->submit_kernel(inner);
+    gpu_->free_device_memory(data);
+    gate_.open();
+    late.get();
+    EXPECT_EQ(before, after);
+}
+
+TEST_P(GpuWork, FailsASynchronousCopyThatWaitedBehindDiscardedWork) {
+    std::uint32_t* data = upload(*gpu_, {1});
+    gpu_->submit_kernel(gate_.task());
+    ASSERT_TRUE(gate_.is_reached());
+    auto discarded = gpu_->submit_kernel([] {});
+    std::uint32_t result = 0;
+    auto copied = std::async(std::launch::async, [&] { return gpu_->copy_to_host(&result, data, 4); });
+    EXPECT_TRUE(eventually([&] { return gpu_->get_status().queue_size == 2; }));
+    const std::jthread stopper{[this] { executor_.shutdown(false); }};
+
+    EXPECT_EQ(code_of(std::move(discarded)), Code::Stopped);
+    gate_.open();
+    EXPECT_FALSE(copied.get());
+}
+
 TEST_P(GpuWork, LetsACallableUseItsOwnExecutor) {
     for (const bool async : {true, false}) {
         Words result;

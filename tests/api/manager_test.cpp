@@ -143,6 +143,21 @@ TEST(SharedInstanceDeathTest, FinishesItsWorkAtExitWithNoShutdown) {
     EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "finished");
 }
 
+TEST(SharedInstanceDeathTest, LetsOpenClCompileItsKernelAtExit) {
+    if (!Executor{}.register_gpu_executor("cl", {.backend = GpuBackend::OPENCL})) GTEST_SKIP() << "there is no OpenCL";
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto leave = [] {
+        Executor::instance().register_gpu_executor("cl", {.backend = GpuBackend::OPENCL});
+        IGpuExecutor& gpu = *Executor::instance().get_gpu_executor("cl");
+        // A new text each time, which no driver has in its cache.
+        const auto number = std::to_string(std::chrono::steady_clock::now().time_since_epoch().count());
+        const gpu::OpenClProgram program{gpu, "__kernel void k(__global long* out) { *out = " + number + "; }"};
+        gpu.submit_kernel(program.kernel("k", gpu.allocate_device_memory(8)));
+        std::exit(0);  // NOLINT(*-mt-unsafe)
+    };
+    EXPECT_EXIT(leave(), testing::ExitedWithCode(0), "");
+}
+
 TEST(SubmitAuto, RunsOneFormAndLearnsToAvoidTheOneThatFails) {
     Executor executor;
     Journal<char> forms;

@@ -125,6 +125,38 @@ TEST_F(Pool, StealsTheChildrenOfABusyWorker) {
     EXPECT_GT(status().stolen_tasks, 0U);
 }
 
+TEST_F(Pool, StealsAChildWhileOtherWorkKeepsComing) {
+    start({.max_threads = 2});
+    std::atomic<bool> child_ran{false};
+    // Two of these keep a worker's own ring filled.
+    const std::function<void()> again = [&] {
+        if (!child_ran) executor_.submit(again);
+    };
+    auto parent = executor_.submit([&, hold = gate_.task()] {
+        hold();
+        executor_.submit([&] { child_ran = true; }).get();
+    });
+    ASSERT_TRUE(gate_.is_reached());
+    executor_.submit_batch(std::vector{again, again});
+    gate_.open();
+    EXPECT_TRUE(eventually([&] { return child_ran.load(); }));
+    child_ran = true;
+    executor_.shutdown();
+}
+
+TEST_F(Pool, LetsTheCallbackWaitAndShutDown) {
+    start({.max_threads = 1, .task_timeout_ms = 200});
+    executor_.set_failure_callback([this](const ExecutorFailureEvent& event) {
+        if (event.message.find("in the queue") == std::string::npos) return;
+        executor_.wait_for_completion();
+        executor_.shutdown();
+    });
+    executor_.submit(gate_.task());
+    ASSERT_TRUE(gate_.is_reached());
+    EXPECT_EQ(code_of(executor_.submit([] {})), Code::TimedOut);
+    EXPECT_FALSE(status().is_running);
+}
+
 TEST_F(Pool, ExpiresAQueuedTaskAndOnlyReportsARunningOne) {
     start({.max_threads = 1, .task_timeout_ms = 200});
     blocker_ = executor_.submit(gate_.task());

@@ -117,6 +117,31 @@ TEST_F(Realtime, CountsTasksThatDoNotFitOrAreLeftAtAStop) {
     EXPECT_TRUE(reaches(2));
 }
 
+TEST_F(Realtime, HasDestroyedItsTasksWhenAStopReturns) {
+    start({});
+    std::shared_ptr<void> capture{nullptr, [this](void*) {
+                                      ++count_;
+                                      std::this_thread::sleep_for(50ms);
+                                      ++count_;
+                                  }};
+    ASSERT_TRUE(executor_.push_realtime_task(name_, [kept = std::move(capture)] {}));
+    ASSERT_TRUE(eventually([&] { return count_ > 0; }));
+    executor_.stop_realtime_task(name_);
+    EXPECT_EQ(count_, 2);
+}
+
+TEST_F(Realtime, DoesNotPassItsCoreOnToAPoolThatItStarts) {
+    start([this] { static_cast<void>(executor_.post([] {})); }, {.cpu_affinity = {::sched_getcpu()}});
+    ASSERT_TRUE(reaches(1));
+    const auto cores = [] {
+        cpu_set_t usable{};
+        ::sched_getaffinity(0, sizeof usable, &usable);
+        return CPU_COUNT(&usable);
+    };
+    EXPECT_EQ(executor_.submit(cores).get(), cores());
+    EXPECT_EQ(executor_.get_async_executor_status().thread_count, cores());
+}
+
 TEST_F(Realtime, DoesNotStartOnACoreThatIsRefused) {
     ASSERT_TRUE(executor_.register_realtime_task(
         name_, {.cycle_period_ns = 1000, .cpu_affinity = {0, 1000}, .cycle_callback = [this] { ++count_; }}));

@@ -1,4 +1,5 @@
 #include "src/ipc/topic.hpp"
+#include "src/runtime/task_ports.hpp"
 
 #include <gtest/gtest.h>
 
@@ -89,6 +90,32 @@ TEST(TopicLive, KeepsAChunkPinnedWhileItIsReadAndGivesReadersTheChunkItself) {
     const std::byte* payload = subscriptions[0]->take()->payload;
     EXPECT_TRUE(exporter->segment().data() <= payload &&
                 payload < exporter->segment().data() + exporter->segment().size());
+}
+
+TEST(TaskPorts, NeverLoseTheLatestValueWhileAnotherThreadReplacesIt) {
+    const detail::TopicConfig topic_config{.name = "number", .size = 8};
+    const std::array topics{std::make_shared<Topic>(topic_config, 0)};
+    const std::array<std::size_t, 1> inputs{0};
+    const runtime::detail::TaskConfig task{.name = "reader", .place = {}, .period = Duration{1}, .inputs = inputs};
+    const Clock clock;
+    WakerRelay nobody;
+    runtime::TaskPorts ports{task, topics, {}, nobody, clock};
+    topics[0]->allocate();
+    ports.start({}, {});
+    const auto write = [&] {
+        static_cast<void>(topics[0]->draft());
+        topics[0]->commit({.valid = true});
+    };
+    write();
+    const std::jthread writer{[&](const std::stop_token& stop) {
+        while (!stop.stop_requested()) write();
+    }};
+
+    for (Time now{}; now < Time{Duration{300'000}}; now += Duration{1}) {
+        ASSERT_TRUE(ports.begin(now));
+        ASSERT_TRUE(ports.inputs_valid());
+        ports.finish(now, runtime::TaskPorts::Outcome::ran);
+    }
 }
 
 }  // namespace

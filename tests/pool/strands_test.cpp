@@ -54,5 +54,34 @@ TEST(Strands, AnswerTheLastWakeUpWithoutOverlapEvenOnAFullPool) {
     pool.join();
 }
 
+TEST(Strands, KeepAPeriodAfterTheQueueWasFull) {
+    struct Ticker final : IRunnable {
+        Time step() noexcept override {
+            ++steps;
+            return monotonic_now() + std::chrono::milliseconds{2};
+        }
+        std::atomic<int> steps{0};
+    } ticker;
+    std::atomic<bool> held{true};
+    ThreadPool pool{{.threads = 1, .capacity = 1}};
+    ASSERT_TRUE(pool.start());
+    const auto timer = must(rt::Loop::create("timer"));
+    Strands strands{pool, *timer};
+    strands.host(ticker);
+    for (int blockers = 0; blockers < 2;) {
+        Job job = executor::detail::plain_job([&] { held.wait(true); });
+        blockers += pool.try_post(job) == ExecutorErrorCode::Ok ? 1 : 0;
+    }
+    timer->start(strands);
+    std::this_thread::sleep_for(std::chrono::milliseconds{20});
+    held = false;
+    held.notify_all();
+
+    EXPECT_TRUE(eventually([&] { return ticker.steps > 10; }));
+    timer->stop();
+    pool.close(false);
+    pool.join();
+}
+
 }  // namespace
 }  // namespace executor::pool

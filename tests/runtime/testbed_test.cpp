@@ -210,6 +210,18 @@ TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
     }
 }
 
+TEST_F(TestbedLive, SendsItsSubstitutesWithoutWaitingForAJobThatHangs) {
+    command_every(10ms, 3);
+    const auto system = test::create(options_);
+    const auto stop_frame_is_out = [this] {
+        const auto echoes = values<Echo>();
+        return echoes.size() > 3 && echoes.back() == 9999;
+    };
+    auto job = Executor::instance().submit([&] { return test::eventually(stop_frame_is_out); });
+    test::run_to_end(*system);
+    EXPECT_TRUE(job.get());
+}
+
 TEST_F(TestbedLive, CountsARunThatTakesLongerThanItsBudget) {
     command_every(20ms, 3);
     must(options_.set_parameter("capture.pause=2ms"));

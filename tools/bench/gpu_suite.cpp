@@ -26,6 +26,7 @@ struct Measured {
     std::optional<Comparison> asynchronous;
     std::optional<Comparison> asynchronous_without_spinning;
     std::optional<Comparison> memory;
+    std::optional<Comparison> memory_of_changing_size;
 };
 
 #ifdef EXECUTOR_HAS_CUDA
@@ -90,15 +91,22 @@ Measured measure(Executor& executor, Duration cadence) {
                                        {.async = async});
         };
     };
+    std::size_t size = 4096;
     const auto pooled = [&] {
-        void* block = gpu.allocate_device_memory(4096);
+        void* block = gpu.allocate_device_memory(size);
         if (block == nullptr) throw std::runtime_error{gpu.get_status().last_error_message};
         gpu.free_device_memory(block);
     };
-    const auto stream_ordered = [=] {
+    const auto stream_ordered = [&] {
         void* block = nullptr;
-        check(cudaMallocAsync(&block, 4096, stream));
+        check(cudaMallocAsync(&block, size, stream));
         check(cudaFreeAsync(block, stream));
+    };
+    const auto resized = [&size](auto action) {
+        return [&size, action] {
+            size = size % 65536 + 4096;
+            action();
+        };
     };
     const auto compare = [&](auto our_sample, auto baseline_sample) {
         return alternate(20, paced(cadence, our_sample), paced(cadence, baseline_sample));
@@ -109,7 +117,8 @@ Measured measure(Executor& executor, Duration cadence) {
             compare(round_trip_of(ours("gpu", false)), timed(bare)),
             compare(round_trip_of(ours("gpu", true)), round_trip_of(plain)),
             compare(round_trip_of(ours("sleepy", true)), round_trip_of(plain)),
-            compare(timed(pooled, repeats), timed(stream_ordered, repeats))};
+            compare(timed(pooled, repeats), timed(stream_ordered, repeats)),
+            compare(timed(resized(pooled), repeats), timed(resized(stream_ordered), repeats))};
 }
 
 std::string describe(const IGpuExecutor& gpu) {
@@ -144,6 +153,8 @@ void report_cadence(const Report& report, const Measured& measured, bool tight, 
     report_latency(report, figure("to ready with spin_time_us 0", worker), measured.asynchronous_without_spinning, {});
     report_latency(report, figure("pool allocate + free", "cudaMallocAsync + FreeAsync"), measured.memory,
                    {at_most(p50, 0.1)});
+    report_latency(report, figure("the same, a new size each time", "cudaMallocAsync + FreeAsync"),
+                   measured.memory_of_changing_size, {});
 }
 
 }  // namespace

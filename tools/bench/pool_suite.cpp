@@ -99,10 +99,7 @@ void measure_monitoring(const Report& report) {
         return bursts(4, [&executor, monitoring] {
             executor.enable_monitoring(monitoring);
             for (int i = 0; i < burst; ++i) {
-                post(executor, [] {
-                    for (const Time end = monotonic_now() + std::chrono::microseconds{5}; monotonic_now() < end;) {
-                    }
-                });
+                post(executor, [] { spin_for(std::chrono::microseconds{5}); });
             }
             executor.wait_for_completion();
         });

@@ -51,6 +51,7 @@ public:
                                   std::forward<Arguments>(arguments)...);
     }
     /// Waits until no task is queued or running. Called from a task, it waits for the others, and runs some itself.
+    /// From a GPU callable, a realtime cycle or a callback outside a task, it returns at once.
     virtual void wait_for_completion() = 0;
     [[nodiscard]] virtual AsyncExecutorStatus get_status() const = 0;
 

@@ -43,7 +43,7 @@ public:
 
     /// Fails, with the reason, if the priority or a core is refused.
     virtual ExecutorResult start() = 0;
-    /// Lets the current cycle finish. The cycle itself may call it, and that is realtime-safe.
+    /// Lets the current cycle finish. From any cycle it does not wait, and is realtime-safe.
     virtual void stop() = 0;
     /// Returns false, and counts it, if the queue is full or the thread is not running. An accepted task is destroyed
     /// on an ordinary thread. Realtime: safe for a callable of up to 64 bytes that moves without throwing.

@@ -20,9 +20,9 @@ public:
 };
 
 struct Work {
-    executor::detail::Box<IWork> call;
     bool takes_stream = true;
     std::optional<GpuBackend> backend{};  ///< whose type of stream it takes
+    executor::detail::Box<IWork> call{};
 };
 
 template <class Callable, class Stream>
@@ -50,8 +50,8 @@ private:
 template <class Stream, class Callable>
 Work work_on(Callable&& callable, std::optional<GpuBackend> backend = std::nullopt) {
     using Adapter = CallableWork<std::decay_t<Callable>, Stream>;
-    return {executor::detail::Box<IWork>{std::in_place_type<Adapter>, std::forward<Callable>(callable)},
-            !std::is_void_v<Stream>, backend};
+    return {!std::is_void_v<Stream>, backend,
+            executor::detail::Box<IWork>{std::in_place_type<Adapter>, std::forward<Callable>(callable)}};
 }
 
 template <class Callable>

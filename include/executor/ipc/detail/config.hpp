@@ -14,8 +14,8 @@ inline constexpr std::size_t payload_alignment = 64;
 /// iceoryx allows a publisher no more.
 inline constexpr std::size_t loans_ahead = 8;
 
-/// Slots that one reader can occupy: its queue, and the sample that it works on.
-constexpr std::size_t slots_for_reader(std::size_t depth) noexcept { return depth + 1; }
+/// Slots that one reader can occupy: its queue, the sample that it works on, and the one before as it changes over.
+constexpr std::size_t slots_for_reader(std::size_t depth) noexcept { return depth + 2; }
 
 /// Slots beyond the readers': the one being written, and one that is changing hands.
 inline constexpr std::size_t slots_for_writer = 2;
