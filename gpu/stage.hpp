@@ -41,6 +41,9 @@ public:
     /// Releases every gate, empty, from now on. Threads: any. Realtime: safe.
     void cancel() noexcept;
 
+    /// Whether the device has nothing left of this stage, or never will finish it. Threads: the GPU's.
+    [[nodiscard]] bool is_drained() { return passes_queued() == 0 || !check(); }
+
     [[nodiscard]] bool is_armed() const noexcept { return plan_->armed; }
 
 private:

@@ -12,7 +12,7 @@ target_compile_definitions(test_support PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_S
 function(executor_add_tests name)
     executor_add_program(${name} tests/bin ${ARGN})
     target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
-    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O1)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)  # compiling takes longer than running
     gtest_discover_tests(${name} TEST_FILTER "-*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
     gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
 endfunction()
@@ -26,7 +26,7 @@ executor_add_tests(thread_tests
     core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp ipc/topic_test.cpp
     channel/receiver_test.cpp channel/transmitter_test.cpp)
 
-executor_add_tests(testbed_tests gpu/stage_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
+executor_add_tests(testbed_tests gpu/stage_test.cpp runtime/stage_fault_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
 _executor_add_system_code(testbed_tests
     CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
 executor_add_tests(api_tests

@@ -36,7 +36,9 @@ std::string find_flaw(const Message& message, const Signal& signal) {
     const auto& layout = signal.layout;
     if (layout.bits == 0 || layout.bits > 64) return fmt::format("has {} bits, but 1 to 64 are possible", layout.bits);
     if (layout.start >= 512 || detail::bytes_needed(layout) > message.length) {
-        return fmt::format("lies outside the message's {} bytes", message.length);
+        const bool big_endian = layout.order == detail::ByteOrder::big_endian;
+        return fmt::format("lies outside the message's {} bytes{}", message.length,
+                           big_endian ? " (with @0, the start bit is the most significant one, such as 7)" : "");
     }
     if (layout.coding == Coding::ieee_float && layout.bits != 32 && layout.bits != 64) {
         return "is a float, but has neither 32 nor 64 bits";

@@ -1,5 +1,3 @@
-#include <executor/executor.hpp>
-
 namespace {
 
 __global__ void saxpy(float a, const float* x, float* y, unsigned count) {
@@ -9,7 +7,6 @@ __global__ void saxpy(float a, const float* x, float* y, unsigned count) {
 
 }  // namespace
 
-std::future<void> submit_cuda_saxpy(executor::IGpuExecutor& gpu, float a, const float* x, float* y, unsigned count) {
-    return gpu.submit_kernel(
-        [=](cudaStream_t stream) { saxpy<<<(count + 255) / 256, 256, 0, stream>>>(a, x, y, count); });
+void launch_saxpy(cudaStream_t stream, float a, const float* x, float* y, unsigned count) {
+    saxpy<<<(count + 255) / 256, 256, 0, stream>>>(a, x, y, count);
 }

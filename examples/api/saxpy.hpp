@@ -4,14 +4,20 @@
 
 #include <executor/executor.hpp>
 
-std::future<void> submit_cuda_saxpy(executor::IGpuExecutor& gpu, float a, const float* x, float* y, unsigned count);
+#ifdef EXECUTOR_HAS_CUDA
+#include <cuda_runtime_api.h>
+
+void launch_saxpy(cudaStream_t stream, float a, const float* x, float* y, unsigned count);
+#endif
 
 /// y += a * x, in the form that this executor's device takes.
 inline std::future<void> submit_saxpy(executor::IGpuExecutor& gpu, float a, const float* x, float* y, unsigned count) {
     using executor::gpu::GpuBackend;
     const GpuBackend backend = gpu.get_status().backend;
 #ifdef EXECUTOR_HAS_CUDA
-    if (backend == GpuBackend::CUDA) return submit_cuda_saxpy(gpu, a, x, y, count);
+    if (backend == GpuBackend::CUDA) {
+        return gpu.submit_kernel([=](cudaStream_t stream) { launch_saxpy(stream, a, x, y, count); });
+    }
 #endif
     if (backend == GpuBackend::OPENCL) {
         const executor::gpu::OpenClProgram program{gpu, R"(

@@ -67,7 +67,7 @@ Error MemoryPool::exhausted(std::size_t bytes) const {
     const std::size_t left = size() - used();
     return {fmt::format("the memory pool of {} has {} bytes left{}, but {} are needed", format_size(size()), left,
                         left >= bytes ? " in smaller pieces" : "", bytes),
-            "raise this GPU's memory_pool size"};
+            "raise this GPU's memory_pool (memory_pool_size in the run-time API)"};
 }
 
 Result<std::uint64_t> MemoryPool::reserve(std::size_t count, std::size_t element_size) {

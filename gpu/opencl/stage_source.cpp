@@ -21,6 +21,22 @@ constexpr std::string_view prelude = R"(
 #define EXECUTOR_SIZE_Y ((uint)get_global_size(1))
 #define EXECUTOR_SIZE_Z ((uint)get_global_size(2))
 #define EXECUTOR_FUNCTION static inline
+#define fabsf fabs
+#define fminf fmin
+#define fmaxf fmax
+#define fmodf fmod
+#define sqrtf sqrt
+#define floorf floor
+#define ceilf ceil
+#define roundf round
+#define expf exp
+#define logf log
+#define powf pow
+#define sinf sin
+#define cosf cos
+#define tanf tan
+#define atan2f atan2
+#define hypotf hypot
 #define EXECUTOR_KERNEL(name, ...) static inline void name##_body(__VA_ARGS__)
 #define executor_atomic_add(total, amount) ((void)atomic_add(total, (uint)(amount)))
 )";

@@ -24,10 +24,15 @@ void Topic::allocate() {
 
 ChunkExchange& Topic::export_through(IWaker& exporter) {
     exchange_.emplace().exporter = &exporter;
+    returned_chunks_.reserve(detail::loans_ahead);
     return *exchange_;
 }
 
 EXECUTOR_HOT Slot& Topic::draft() noexcept {
+    if (chunk_ == nullptr && !returned_chunks_.empty()) {
+        chunk_ = returned_chunks_.back();
+        returned_chunks_.pop_back();
+    }
     if (exchange_ && chunk_ == nullptr) chunk_ = exchange_->loaned.try_pop().value_or(nullptr);
     draft_ = chunk_;
     // Only the writer adds readers, and they cannot occupy every slot, so the first pass finds one.
@@ -37,6 +42,21 @@ EXECUTOR_HOT Slot& Topic::draft() noexcept {
         if (free != reserve_.end()) draft_ = &*free;
     }
     return *draft_;
+}
+
+Slot& Topic::set_draft_aside() noexcept {
+    if (draft_ == chunk_) {
+        chunk_ = nullptr;
+    } else {
+        draft_->share();
+    }
+    return *draft_;
+}
+
+void Topic::take_back(Slot& slot) noexcept {
+    // Only a slot of the reserve was given a reader.
+    if (slot.readers.load(std::memory_order_relaxed) > 0) return slot.release();
+    returned_chunks_.push_back(&slot);
 }
 
 EXECUTOR_HOT void Topic::commit(const Stamp& stamp) noexcept {

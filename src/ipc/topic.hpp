@@ -36,6 +36,8 @@ struct Slot {
 
     /// Threads: the reader that took it. Realtime: safe.
     void release() noexcept { readers.fetch_sub(1, std::memory_order_release); }
+    /// One more release() is then needed.
+    void share() noexcept { readers.fetch_add(1, std::memory_order_relaxed); }
 };
 
 /// One reader's queue. When it is full, the oldest sample is dropped and counted.
@@ -76,6 +78,9 @@ public:
     /// `waker`, if any, is called on the writer's thread after each commit. Threads: set-up, before allocate().
     Subscription& subscribe(std::size_t depth, IWaker* waker);
 
+    /// For slots that are set aside. Threads: set-up, before allocate().
+    void add_slots(std::size_t count) noexcept { slots_ += count; }
+
     /// Makes the reserve, large enough for all readers. Threads: set-up.
     void allocate();
 
@@ -88,6 +93,10 @@ public:
 
     /// Hands the last draft to the readers. Threads: the writer. Realtime: safe, O(readers).
     void commit(const Stamp& stamp) noexcept;
+
+    /// The last draft is neither committed nor handed out again until take_back(). Threads: the writer. Realtime: safe.
+    [[nodiscard]] Slot& set_draft_aside() noexcept;
+    void take_back(Slot& slot) noexcept;
 
     /// Prefetches what draft() and commit() touch, the readers' wakers included. Threads: any. Realtime: safe.
     void warm_up() const noexcept;
@@ -111,7 +120,8 @@ private:
     std::vector<Slot> reserve_;
     std::optional<ChunkExchange> exchange_;
     Slot* draft_ = nullptr;
-    Slot* chunk_ = nullptr;  // taken from the exchange and not yet committed
+    Slot* chunk_ = nullptr;               // taken from the exchange and not yet committed
+    std::vector<Slot*> returned_chunks_;  // that were set aside
     monitor::Counter written_;
 };
 

@@ -97,13 +97,13 @@ void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {
         std::ranges::find(config.backend_budgets, loaded.gpu->backend(), &detail::BackendBudget::backend);
     if (budget != config.backend_budgets.end()) task.budget = budget->budget;
 
-    // An armed stage is rung by the thread that writes its trigger, with no wake-up between.
+    // A stage is rung by the thread that writes its trigger, with no wake-up between and no driver to get stuck in.
     Worker* writer = config.period == Duration::zero() ? writers_[config.inputs[0]] : nullptr;
-    Worker& starter = loaded.stage->is_armed() && writer != nullptr && !writer->pooled ? *writer : task.worker;
+    Worker& starter = !clock_.is_virtual() && writer != nullptr && !writer->pooled ? *writer : task.worker;
     // Spinning on the core of a thread that plays the device would only keep it from running.
     const bool on_cpu = loaded.gpu->backend() == gpu::GpuBackend::HOST;
     const bool shares_core = on_cpu && starter.thread.cpu >= 0 && starter.thread.cpu == task.worker.thread.cpu;
-    task.on_gpu.emplace(task.ports, *loaded.stage,
+    task.on_gpu.emplace(task.ports, *loaded.stage, loaded.fallback,
                         StageTask::Threads{.starter = starter,
                                            .gpu = task.worker,
                                            .starter_may_spin = &starter != &task.worker && !shares_core,
@@ -146,10 +146,7 @@ void Dataflow::destroy_tasks() noexcept {
 
 Result<void> Dataflow::gpu_health() const {
     for (const Task& task : tasks_) {
-        if (const Error* failure = task.on_gpu ? task.on_gpu->failure() : nullptr) {
-            return Error{fmt::format("stage '{}' lost its device: {}", task.ports.config().name, failure->message),
-                         "its outputs are invalid until the program is restarted"};
-        }
+        if (task.on_gpu) EXECUTOR_TRY(task.on_gpu->health());
     }
     return {};
 }

@@ -4,6 +4,7 @@
 #include <memory>
 #include <vector>
 
+#include "gpu/gpu.hpp"
 #include "src/runtime/channel.hpp"
 #include "src/runtime/cpu_task.hpp"
 #include "src/runtime/options.hpp"
@@ -18,6 +19,7 @@ public:
     /// Where a GPU task's stage was loaded.
     struct LoadedStage {
         gpu::Stage* stage = nullptr;
+        gpu::Stage* fallback = nullptr;
         const gpu::Gpu* gpu = nullptr;
     };
 
@@ -42,10 +44,12 @@ public:
     void destroy_tasks() noexcept;
     void fill(Stats& stats) const;
 
-    /// The first stage that lost its device, as an error.
+    /// Of the first stage whose device is lost or silent.
     [[nodiscard]] Result<void> gpu_health() const;
 
     [[nodiscard]] Worker& worker_of(detail::Place place) noexcept;
+    /// Wakes the thread that starts the task.
+    [[nodiscard]] IWaker& trigger_of(std::size_t task) noexcept { return tasks_[task].trigger; }
     [[nodiscard]] std::deque<Worker>& workers() noexcept { return workers_; }
     [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
 

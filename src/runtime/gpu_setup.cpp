@@ -4,6 +4,7 @@
 
 #include <exception>
 #include <stdexcept>
+#include <thread>
 
 #include "src/core/backend_names.hpp"
 
@@ -19,6 +20,42 @@ struct StageRefused : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+Result<std::unique_ptr<gpu::Gpu>> open_gpu(const Gpus::Context& context, std::size_t index, gpu::GpuBackend backend) {
+    const detail::SystemConfig& system = context.options.config;
+    const detail::GpuConfig& config = system.gpus[index];
+    // Just below the GPU's own thread, which must be able to interrupt the work that it watches.
+    const auto place_thread = [&scheduler = context.scheduler, &config](rt::Thread& thread) {
+        return scheduler.place(
+            thread, {.name = {}, .priority = std::max(config.thread.priority - 1, 0), .cpu = config.thread.cpu});
+    };
+    auto gpu = gpu::Gpu::open(backend, {.index = config.device,
+                                        .pool_size = config.memory_pool,
+                                        .opencl_source = system.opencl_source,
+                                        .place_thread = place_thread});
+    if (gpu) EXECUTOR_TRY((*gpu)->map(context.shared_memory));
+    return gpu;
+}
+
+Result<gpu::Stage*> load_stage(const Gpus::Context& context, gpu::Gpu& gpu, std::size_t task, bool armed,
+                               IWaker& on_completion) {
+    const Options& options = context.options;
+    const detail::TaskConfig& config = options.config.tasks[task];
+    gpu::StagePlan plan{.name = std::string{config.name}, .ports = {}, .armed = armed, .on_completion = &on_completion};
+    for (const auto topics : {config.inputs, config.outputs}) {
+        for (const std::size_t index : topics) {
+            const ipc::Topic& topic = *context.dataflow.topics()[index];
+            plan.ports.push_back({.size = topic.config().size, .is_input = plan.ports.size() < config.inputs.size()});
+            EXECUTOR_TRY(gpu.map(topic.private_memory()));
+        }
+    }
+    try {
+        return gpu.add_stage(std::move(plan),
+                             [&](gpu::Setup& setup) { return config.make_stage(setup, options.parameters[task]); });
+    } catch (const std::exception& error) {
+        throw StageRefused{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
+    }
+}
+
 }  // namespace
 
 Gpus::~Gpus() {
@@ -30,7 +67,10 @@ Gpus::~Gpus() {
 Result<void> Gpus::open(const Context& context) {
     stages_.resize(context.options.config.tasks.size());
     try {
-        for (std::size_t i = 0; i < context.options.config.gpus.size(); ++i) EXECUTOR_TRY(choose_backend(context, i));
+        for (std::size_t i = 0; i < context.options.config.gpus.size(); ++i) {
+            EXECUTOR_TRY(choose_backend(context, i));
+            EXECUTOR_TRY(open_fallbacks(context, i));
+        }
     } catch (const StageRefused& refusal) {
         return Error{refusal.what()};
     }
@@ -68,52 +108,39 @@ Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
 
 Result<std::unique_ptr<gpu::Gpu>> Gpus::try_backend(const Context& context, std::size_t index,
                                                     gpu::GpuBackend backend) {
-    const detail::SystemConfig& system = context.options.config;
-    const detail::GpuConfig& config = system.gpus[index];
-    // Just below the GPU's own thread, which must be able to interrupt the work that it watches.
-    const auto place_thread = [&scheduler = context.scheduler, &config](rt::Thread& thread) {
-        return scheduler.place(
-            thread, {.name = {}, .priority = std::max(config.thread.priority - 1, 0), .cpu = config.thread.cpu});
-    };
-    auto gpu = gpu::Gpu::open(backend, {.index = config.device,
-                                        .pool_size = config.memory_pool,
-                                        .opencl_source = system.opencl_source,
-                                        .place_thread = place_thread});
+    const Options& options = context.options;
+    auto gpu = open_gpu(context, index, backend);
     EXECUTOR_TRY(gpu);
-    EXECUTOR_TRY((*gpu)->map(context.shared_memory));
-    for (std::size_t task = 0; task < system.tasks.size(); ++task) {
-        if (runs_on(system.tasks[task], index)) EXECUTOR_TRY(load_stage(context, **gpu, task));
+    for (std::size_t task = 0; task < options.config.tasks.size(); ++task) {
+        const detail::TaskConfig& config = options.config.tasks[task];
+        if (!runs_on(config, index)) continue;
+        // In virtual time nothing is gained by a waiting gate, and it would slow a live system on the same GPU.
+        // No thread may be woken there, either.
+        static WakerRelay nobody;
+        const auto stage = load_stage(context, **gpu, task, config.armed && !options.virtual_time(),
+                                      options.virtual_time() ? nobody : context.dataflow.worker_of(config.place).waker);
+        EXECUTOR_TRY(stage);
+        stages_[task] = {.stage = *stage, .gpu = gpu->get()};
     }
     return gpu;
 }
 
-Result<void> Gpus::load_stage(const Context& context, gpu::Gpu& gpu, std::size_t task) {
-    const Options& options = context.options;
-    const detail::TaskConfig& config = options.config.tasks[task];
-    // In virtual time nothing is gained by a waiting gate, and it would slow a live system on the same GPU.
-    // No thread may be woken there, either.
-    static WakerRelay nobody;
-    gpu::StagePlan plan{
-        .name = std::string{config.name},
-        .ports = {},
-        .armed = config.armed && !options.virtual_time(),
-        .on_completion = options.virtual_time() ? &nobody : &context.dataflow.worker_of(config.place).waker};
-    for (const auto topics : {config.inputs, config.outputs}) {
-        for (const std::size_t index : topics) {
-            const ipc::Topic& topic = *context.dataflow.topics()[index];
-            plan.ports.push_back({.size = topic.config().size, .is_input = plan.ports.size() < config.inputs.size()});
-            EXECUTOR_TRY(gpu.map(topic.private_memory()));
-        }
+Result<void> Gpus::open_fallbacks(const Context& context, std::size_t index) {
+    const auto tasks = context.options.config.tasks;
+    const auto has_fallback = [&](const auto& task) {
+        return runs_on(task, index) && task.fallback_budget > Duration::zero();
+    };
+    if (context.options.virtual_time() || std::ranges::none_of(tasks, has_fallback)) return {};
+    auto host = open_gpu(context, index, gpu::GpuBackend::HOST);
+    EXECUTOR_TRY(host);
+    fallbacks_.push_back(std::move(*host));
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        if (!has_fallback(tasks[task])) continue;
+        const auto stage = load_stage(context, *fallbacks_.back(), task, false, context.dataflow.trigger_of(task));
+        if (!stage) return Error{"a fallback cannot run on the host: " + stage.error().message, stage.error().hint};
+        stages_[task].fallback = *stage;
     }
-    try {
-        const auto stage = gpu.add_stage(
-            std::move(plan), [&](gpu::Setup& setup) { return config.make_stage(setup, options.parameters[task]); });
-        EXECUTOR_TRY(stage);
-        stages_[task] = {*stage, &gpu};
-        return {};
-    } catch (const std::exception& error) {
-        throw StageRefused{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
-    }
+    return {};
 }
 
 Result<void> Gpus::arm() {
@@ -125,6 +152,23 @@ Result<void> Gpus::arm() {
 
 void Gpus::cancel() noexcept {
     for (const auto& gpu : gpus_) gpu->cancel();
+}
+
+Result<void> Gpus::drain(const detail::SystemConfig& config) {
+    cancel();
+    const Time give_up = monotonic_now() + std::chrono::seconds{1};
+    for (std::size_t task = 0; task < stages_.size(); ++task) {
+        for (gpu::Stage* stage : {stages_[task].stage, stages_[task].fallback}) {
+            while (stage != nullptr && !stage->is_drained()) {
+                if (monotonic_now() > give_up) {
+                    return Error{fmt::format("stage '{}' is still running on its device", config.tasks[task].name),
+                                 "it ends with this process; look for a kernel that never returns"};
+                }
+                std::this_thread::sleep_for(std::chrono::microseconds{200});
+            }
+        }
+    }
+    return {};
 }
 
 std::vector<Offer::Gpu> Gpus::to_offer(const detail::SystemConfig& config) const {

@@ -34,6 +34,9 @@ public:
     Result<void> arm();
     /// Releases every gate for good.
     void cancel() noexcept;
+    /// Once the workers have stopped: cancels, and gives the devices a second to finish. If that fails, nothing that
+    /// they may still touch can be freed, and the process must end without destroying this object.
+    [[nodiscard]] Result<void> drain(const detail::SystemConfig& config);
     [[nodiscard]] std::vector<Offer::Gpu> to_offer(const detail::SystemConfig& config) const;
 
     [[nodiscard]] std::span<const Dataflow::LoadedStage> stages() const noexcept { return stages_; }
@@ -42,9 +45,10 @@ public:
 private:
     Result<void> choose_backend(const Context& context, std::size_t index);
     Result<std::unique_ptr<gpu::Gpu>> try_backend(const Context& context, std::size_t index, gpu::GpuBackend backend);
-    Result<void> load_stage(const Context& context, gpu::Gpu& gpu, std::size_t task);
+    Result<void> open_fallbacks(const Context& context, std::size_t index);
 
     std::vector<std::shared_ptr<gpu::Gpu>> gpus_;
+    std::vector<std::unique_ptr<gpu::Gpu>> fallbacks_;
     std::vector<Dataflow::LoadedStage> stages_;  // for each task
 };
 

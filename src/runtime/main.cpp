@@ -1,8 +1,10 @@
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <exception>
 
 #include "src/core/clock.hpp"
@@ -46,6 +48,10 @@ int run(const Options& options) {
     if (!options.stats.empty()) {
         if (const auto writable = check_writable(options.stats); !writable) return complain(writable.error());
     }
+    // Loading a kernel later would wait for the gates, and hold up the driver meanwhile.
+    if (std::ranges::any_of(options.config.tasks, &detail::TaskConfig::armed)) {
+        ::setenv("CUDA_MODULE_LOADING", "EAGER", 0);  // NOLINT(*-mt-unsafe): there is no other thread yet
+    }
     catch_signals();
     auto system = System::create(options, [](const std::string& line) { print(line + "\n"); });
     if (!system) return complain(system.error());
@@ -60,6 +66,7 @@ int run(const Options& options) {
         }
     }
     for (const Error& error : outcome.errors) complain(error);
+    if ((*system)->is_stuck()) ::_exit(exit_failed);
     return outcome.errors.empty() ? exit_fine : exit_failed;
 }
 

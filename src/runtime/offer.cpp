@@ -36,9 +36,7 @@ void Offer::stop() {
         std::unique_lock lock{mutex};
         const auto executor = gpu.executor;
         lock.unlock();
-        if (!executor) continue;
-        executor->close(false);
-        executor->stop();
+        if (executor) executor->stop();
     }
 }
 

@@ -25,7 +25,7 @@ public:
     Offer& operator=(const Offer&) = delete;
     ~Offer();
 
-    /// Discards the GPUs' queued jobs, and waits for the rest.
+    /// Lets the GPUs' jobs finish, and accepts no more.
     void stop();
 
     /// Null if there is none. It is never destroyed, so it may be used as the system ends. Realtime: safe.

@@ -1,18 +1,17 @@
 #pragma once
 
 #include <atomic>
+#include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "gpu/gpu.hpp"
-#include "src/runtime/task_ports.hpp"
+#include "src/runtime/stage_lane.hpp"
 #include "src/runtime/worker.hpp"
 
 namespace executor::runtime {
 
-/// Runs a GPU stage in two halves. The starter rings the doorbell, and awaits a short stage in place. The GPU's
-/// thread keeps the stage armed, and finishes whatever the starter has handed over. The sample in flight, and with it
-/// the ports, belong to exactly one of them at a time.
+/// Runs a GPU stage in two halves. The starter rings the doorbell, awaits a short stage in place, and keeps the
+/// deadline; it calls no driver, so a device cannot hold it up. The GPU's thread keeps the stage armed, and finishes
+/// what the starter has handed over. Whichever claims that sample first has the ports, so exactly one result leaves.
 class StageTask {
 public:
     /// A stage with no more budget than this is worth spinning for.
@@ -25,16 +24,13 @@ public:
         bool gpu_may_spin;
     };
 
-    /// Adds its halves to their workers. Threads: set-up.
-    StageTask(TaskPorts& ports, gpu::Stage& stage, Threads threads, const Clock& clock);
+    /// Adds its halves to their workers. `fallback`, if any, is on the host and wakes the starter. Threads: set-up.
+    StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock);
     StageTask(const StageTask&) = delete;
     StageTask& operator=(const StageTask&) = delete;
 
-    /// Why the device is lost to this stage, or null. Threads: any.
-    [[nodiscard]] const Error* failure() const noexcept {
-        return failed_.load(std::memory_order_acquire) ? &failure_ : nullptr;
-    }
-
+    /// Fails if the device is lost, or has been silent for long. Threads: any. Realtime: unsafe.
+    [[nodiscard]] Result<void> health() const;
     /// Threads: any, once the system has stopped.
     [[nodiscard]] TaskStats stats() const;
 
@@ -45,29 +41,50 @@ private:
         Time step() noexcept override { return (task.*Step)(); }
         StageTask& task;
     };
+    /// Where the starter's sample is.
+    enum class Phase : std::uint8_t { none, unplaced, handed_over, on_fallback };
+    /// Values of `open_` besides a sample's number.
+    static constexpr std::uint64_t finished = 0;
+    static constexpr std::uint64_t claimed = 1;
 
-    Time start_sample() noexcept;
-    Time serve() noexcept;
-    bool ring() noexcept;
+    // The starter's half.
+    Time start() noexcept;
+    Time begin_sample(Time now) noexcept;
+    Time place_sample(Time now) noexcept;
+    Time run_on_gpu() noexcept;
+    Time watch_gpu(Time now) noexcept;
+    Time watch_fallback(Time now) noexcept;
+    Time conclude(TaskPorts::Outcome outcome) noexcept;
     bool await_in_place() noexcept;
+
+    // The GPU's half.
+    Time serve() noexcept;
+    Time poll_device() noexcept;
     void await_in_virtual_time() noexcept;
-    Time poll_handed_over() noexcept;
-    void finish() noexcept;
-    void note(const Result<void>& result);
+
+    void finish(TaskPorts::Outcome outcome) noexcept;
     [[nodiscard]] bool is_short() const noexcept;
 
     TaskPorts& ports_;
-    gpu::Stage& stage_;
     Threads threads_;
     const Clock& clock_;
-    Half<&StageTask::start_sample> starter_half_{*this};
+    Half<&StageTask::start> starter_half_{*this};
     Half<&StageTask::serve> gpu_half_{*this};
-    std::vector<const std::byte*> payloads_;
-    std::atomic<bool> handed_over_{false};
-    std::atomic<bool> failed_{false};
-    Error failure_;
+
+    Phase phase_ = Phase::none;
+    std::uint64_t sample_ = claimed;
+    Time deadline_ = never;
+    Time gpu_deadline_ = never;  // earlier, to leave the fallback its time
+
+    std::atomic<std::uint64_t> open_{finished};  // the number of the sample that is handed over and unclaimed
+    std::atomic<Time> rung_at_{};
+    Time outlived_ = never;  // the last abandonment that the GPU's thread has seen the end of
     monitor::Counter unarmed_;
     monitor::Counter awaited_;
+    monitor::Counter abandoned_;
+    monitor::Counter fallbacks_;
+    StageLane gpu_;
+    std::optional<StageLane> fallback_;
 };
 
 }  // namespace executor::runtime

@@ -44,6 +44,8 @@ struct StageStats {
     bool armed = false;
     std::uint64_t unarmed = 0;
     std::uint64_t awaited_in_place = 0;
+    std::uint64_t abandoned = 0;
+    std::uint64_t fallbacks = 0;
 };
 
 struct TaskStats {
@@ -80,6 +82,12 @@ struct ChainStats {
     std::uint64_t deadline_misses = 0;
 };
 
+/// Of the run-time API's jobs.
+struct PoolStats {
+    std::uint64_t refused = 0;
+    std::uint64_t failed = 0;
+};
+
 struct Stats {
     std::string system;
     bool realtime = false;
@@ -91,6 +99,7 @@ struct Stats {
     std::vector<TopicStats> topics{};
     std::vector<GpuStats> gpus{};
     std::vector<ChainStats> chains{};
+    PoolStats pool{};
 };
 
 /// Threads: any. Realtime: unsafe.

@@ -46,6 +46,8 @@ Json json_of(const TaskStats& task) {
         json["dispatch"] = task.stage->armed ? "armed" : "launch";
         json["unarmed"] = task.stage->unarmed;
         json["awaited_in_place"] = task.stage->awaited_in_place;
+        json["abandoned"] = task.stage->abandoned;
+        json["fallbacks"] = task.stage->fallbacks;
     }
     return json;
 }
@@ -89,6 +91,7 @@ std::string to_json(const Stats& stats) {
                     {"elapsed_us", microseconds(stats.elapsed)},
                     {"channels", by_name(stats.channels)},
                     {"tasks", by_name(stats.tasks)},
+                    {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}}},
                     {"topics", by_name(stats.topics)},
                     {"gpus", by_name(stats.gpus)},
                     {"chains", by_name(stats.chains)}};

@@ -54,6 +54,7 @@ std::string list_losses(const Stats& stats) {
         line(channel.name, channel.errors, "error frames or failed reads");
         for (const InputStats& input : channel.inputs) {
             const std::string name = channel.name + "." + input.name;
+            if (input.complete == 0) text += name + ": never received\n";
             line(name, input.incomplete, "incomplete scans");
             line(name, input.timeouts, "timeouts");
             line(name, input.too_short, "frames too short");
@@ -69,8 +70,13 @@ std::string list_losses(const Stats& stats) {
     for (const TaskStats& task : stats.tasks) {
         line(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
         line(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
-        line(task.name, task.stage ? task.stage->unarmed : 0, "samples found the stage not armed");
+        const StageStats stage = task.stage.value_or(StageStats{});
+        line(task.name, stage.unarmed, "samples found the stage not armed");
+        line(task.name, stage.abandoned, "samples were abandoned on the device");
+        line(task.name, stage.fallbacks, "results came from the fallback");
     }
+    line("pool", stats.pool.refused, "jobs refused");
+    line("pool", stats.pool.failed, "jobs failed, or still delayed at the stop");
     for (const TopicStats& topic : stats.topics) line(topic.name, topic.not_exported, "samples not exported");
     return text.empty() ? text : "\n" + text;
 }
@@ -82,19 +88,20 @@ std::string to_table(const Stats& stats) {
     const char* real_mode = stats.realtime ? "in real time" : "without realtime rights";
     const char* mode = stats.virtual_time ? "in virtual time, where each task takes exactly its budget" : real_mode;
 
+    const auto judged = [&](std::uint64_t count) { return stats.virtual_time ? "-" : std::to_string(count); };
     Table channels{"channel", "interface", "received", "sent", "dropped"};
     for (const auto& row : stats.channels) channels.add(row.name, row.interface, row.received, row.sent, row.dropped);
     Table gpus{"gpu", "backend", "pool used"};
     for (const auto& row : stats.gpus) gpus.add(row.name, row.backend, format_size(row.pool_used));
     Table tasks{"task", "runs", "dropped", "late", "over budget", "p50", "p99", "max"};
     for (const auto& row : stats.tasks) {
-        tasks.add(row.name, row.runs, row.dropped, row.deadline_misses, row.budget_overruns,
+        tasks.add(row.name, row.runs, row.dropped, judged(row.deadline_misses), judged(row.budget_overruns),
                   shown(row.run_time, &Summary::p50), shown(row.run_time, &Summary::p99),
                   shown(row.run_time, &Summary::max));
     }
     Table chains{"chain", "count", "late", "latency p50", "p99", "max"};
     for (const auto& row : stats.chains) {
-        chains.add(row.name, row.latency.count, row.deadline_misses, shown(row.latency, &Summary::p50),
+        chains.add(row.name, row.latency.count, judged(row.deadline_misses), shown(row.latency, &Summary::p50),
                    shown(row.latency, &Summary::p99), shown(row.latency, &Summary::max));
     }
     return fmt::format("\n{} ran for {} {}\n", stats.system, format_duration(stats.elapsed), mode) + channels.text() +

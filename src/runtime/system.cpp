@@ -45,12 +45,8 @@ public:
 
     Outcome run(const std::function<bool()>& interrupted) {
         const Time start = begin();
-        bool gpu_lost = false;
         scheduler_->run_until(options_.duration ? start + *options_.duration : never, [&] {
-            if (!gpu_lost && !dataflow_->gpu_health()) {
-                gpu_lost = true;
-                notify_(dataflow_->gpu_health().error().message);
-            }
+            watch_gpus();
             return interrupted() || (replay_ && replay_->finished());
         });
         const Duration elapsed = std::max(clock_.now() - start, Duration::zero());
@@ -64,7 +60,15 @@ public:
         return {.stats = stats(elapsed), .errors = finish()};
     }
 
+    [[nodiscard]] bool is_stuck() const noexcept { return is_stuck_; }
+
 private:
+    void watch_gpus() {
+        const Result<void> health = dataflow_->gpu_health();
+        const std::string trouble = health ? "" : health.error().message + "; " + health.error().hint;
+        if (std::exchange(gpu_trouble_, trouble) != trouble) notify_(health ? "the device answers again" : trouble);
+    }
+
     Result<void> open_logs() {
         if (!options_.replay.empty()) {
             auto replay = can::Replay::open(options_.replay, options_.interfaces);
@@ -113,7 +117,7 @@ private:
     void stop() {
         if (scheduler_) scheduler_->stop();
         if (!pool_) return;
-        pool_->close(false);
+        pool_->close(true);
         pool_->join();
     }
 
@@ -167,6 +171,9 @@ private:
         }
         if (recorder_) keep(recorder_->finish());
         keep(dataflow_->gpu_health());
+        const Result<void> drained = gpus_.drain(options_.config);
+        keep(drained);
+        is_stuck_ = !drained;
         if (exporter_ && !ipc::fatal_error().empty()) notify_("warning: iceoryx failed with " + ipc::fatal_error());
         return errors;
     }
@@ -177,6 +184,10 @@ private:
                     .virtual_time = clock_.is_virtual(),
                     .elapsed = elapsed};
         if (exporter_) stats.roudi = exporter_->embeds_roudi() ? "embedded" : "joined";
+        if (pool_) {
+            const AsyncExecutorStatus status = pool_->get_status();
+            stats.pool = {status.rejected_tasks, status.failed_tasks};
+        }
         dataflow_->fill(stats);
         gpus_.fill(stats, options_.config);
         for (const auto& topic : dataflow_->topics()) {
@@ -201,11 +212,18 @@ private:
     std::unique_ptr<IScheduler> scheduler_;
     Gpus gpus_;
     std::optional<Offer> offer_;
+    std::string gpu_trouble_;
+    bool is_stuck_ = false;
 };
 
 System::System(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
 
-System::~System() = default;
+System::~System() {
+    if (is_stuck())
+        static_cast<void>(parts_.release());  // NOLINT(*-unused-return-value): the device may still write to it
+}
+
+bool System::is_stuck() const noexcept { return parts_->is_stuck(); }
 
 Result<std::unique_ptr<System>> System::create(const Options& options, Notify notify) {
     auto parts = std::make_unique<Parts>(options, std::move(notify));

@@ -29,6 +29,9 @@ public:
     /// substitutes are sent. Call it once.
     [[nodiscard]] Outcome run(const std::function<bool()>& interrupted);
 
+    /// After run(): a kernel has not ended. Nothing is then freed, and the process should end with _exit().
+    [[nodiscard]] bool is_stuck() const noexcept;
+
 private:
     class Parts;
     explicit System(std::unique_ptr<Parts> parts);

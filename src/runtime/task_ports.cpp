@@ -22,6 +22,10 @@ TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shar
             {&topic, triggers ? &topic.subscribe(topic.config().depth, &waker) : &topic.subscribe(1, nullptr)});
     }
     for (const std::size_t index : config.outputs) writings_.push_back({topics[index].get()});
+    if (config.place.kind != detail::Place::Kind::gpu) return;
+    for (const auto ports : {config.inputs, config.outputs}) {
+        for (const std::size_t index : ports) topics[index]->add_slots(ipc::detail::slots_set_aside);
+    }
 }
 
 void TaskPorts::start(Time now, Duration budget) {
@@ -70,11 +74,32 @@ EXECUTOR_HOT bool TaskPorts::begin(Time now) noexcept {
                            .valid = stamp.valid,
                            .fresh = fresh};
     }
+    draft_outputs();
+    return true;
+}
+
+EXECUTOR_HOT void TaskPorts::draft_outputs() noexcept {
     for (std::size_t i = 0; i < writings_.size(); ++i) {
         writings_[i].draft = &writings_[i].topic->draft();
         output_cells_[i] = {.payload = writings_[i].draft->payload};
     }
-    return true;
+}
+
+void TaskPorts::set_aside(std::span<ipc::Slot*> slots) noexcept {
+    auto slot = slots.begin();
+    for (const Reading& reading : readings_) (*slot++ = reading.slot)->share();
+    for (const Writing& writing : writings_) *slot++ = &writing.topic->set_draft_aside();
+    draft_outputs();
+}
+
+void TaskPorts::take_back(std::span<ipc::Slot* const> slots) noexcept {
+    for (ipc::Slot* slot : slots.first(readings_.size())) slot->release();
+    for (std::size_t i = 0; i < writings_.size(); ++i) writings_[i].topic->take_back(*slots[readings_.size() + i]);
+}
+
+EXECUTOR_HOT Time TaskPorts::missed_at() const noexcept {
+    return config_.deadline == Duration::zero() || clock_.is_virtual() ? never
+                                                                       : released_at_ + config_.deadline + Duration{1};
 }
 
 EXECUTOR_HOT bool TaskPorts::inputs_valid() const noexcept {

@@ -17,7 +17,7 @@ namespace executor::runtime {
 /// and the books. Threads: one at a time, unless noted. Realtime: safe, but for the constructor, start() and stats().
 class TaskPorts {
 public:
-    enum class Outcome : std::uint8_t { ran, skipped, failed };
+    enum class Outcome : std::uint8_t { ran, skipped, failed, late };
 
     /// `waker` is called for each sample of the trigger.
     TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
@@ -28,6 +28,13 @@ public:
     /// Returns false if no run is due. Otherwise the cells are set up, and finish() must follow.
     [[nodiscard]] bool begin(Time now) noexcept;
     void finish(Time now, Outcome outcome) noexcept;
+
+    /// Between begin() and finish(): keeps the run's slots, one for each port, from being used again until take_back(),
+    /// and gives the outputs new ones. It is for a device that may still be working on them.
+    void set_aside(std::span<ipc::Slot*> slots) noexcept;
+    void take_back(std::span<ipc::Slot* const> slots) noexcept;
+    /// The first instant at which the run has missed its deadline, or `never`.
+    [[nodiscard]] Time missed_at() const noexcept;
 
     /// Prefetches what begin() and finish() touch.
     void warm_up() const noexcept;
@@ -65,6 +72,7 @@ private:
     [[nodiscard]] ipc::Stamp stamp_of_inputs() const noexcept;
     [[nodiscard]] Time origin_of(const detail::ChainLink& link) const noexcept;
     void commit_outputs(Time now, Outcome outcome) noexcept;
+    void draft_outputs() noexcept;
     void book() noexcept;
 
     const detail::TaskConfig& config_;

@@ -57,7 +57,7 @@ public:
 
     void stop() noexcept override {
         if (pool_ != nullptr) {
-            pool_->close(false);
+            pool_->close(true);
             pool_->join();
         }
         if (timer_) timer_->stop();

@@ -134,7 +134,7 @@ TEST_P(Stages, RunNativeWorkOnItsOwnBackendOnly) {
 #ifdef EXECUTOR_HAS_CUDA
 void record_increment(Recorder& r, Buffer<std::uint32_t> /*unused*/, Port<const Number> in, Port<Number> out) {
     r.native([from = r.current(in), to = r.current(out)](CUstream_st* stream) {
-        test::enqueue_increment(stream, from, to);
+        test::enqueue_increment(stream, from, to, {.illegal_address = 666});
     });
 }
 

@@ -89,6 +89,23 @@ TEST_F(Reading, MindsAFlawOfTheDbcOnlyInAMessageThatIsUsed) {
     EXPECT_THAT(diagnostics_.text(), AllOf(HasSubstr("vehicle.dbc:33: error"), HasSubstr("'Wide' lies outside")));
 }
 
+TEST_F(Reading, RefusesToSendSignalsThatOverlapOrHaveNoFactor) {
+    folder_.write(
+        "vehicle.dbc",
+        "BO_ 1 Speed: 2 A\n SG_ Low : 0|8@1+ (1,0) [0|0] \"\" B\n SG_ Both : 0|16@1+ (1,0) [0|0] \"\" B\n"
+        "BO_ 2 CollisionWarning: 2 B\n SG_ State : 0|9@1+ (1,0) [0|0] \"\" A\n SG_ Risk : 8|4@1+ (1,0) [0|0] \"\" A\n"
+        " SG_ Flat : 12|4@1+ (0,0) [0|0] \"\" A\n");
+    EXPECT_FALSE(read());
+    EXPECT_THAT(diagnostics_.text(), AllOf(HasSubstr("'Risk' overlaps 'State'"), HasSubstr("'Flat' has a factor of 0"),
+                                           testing::Not(HasSubstr("'Both'"))));
+}
+
+TEST_F(Reading, GivesAFallbackItsHostBudgetAndTakesLoneCarriageReturns) {
+    replace("deadline: 30ms", "deadline: 30ms\n    fallback: host");
+    std::ranges::replace(yaml_, '\n', '\r');
+    EXPECT_EQ(read().value().tasks[1].fallback_budget, 15ms);
+}
+
 struct Mistake {
     const char* name;
     const char* from;
@@ -131,6 +148,10 @@ constexpr std::array mistakes{
     Mistake{"TwoWriters", "writes: [status]", "writes: [scene]", "also written by task 'track'", "give each writer"},
     Mistake{"NoWriter", "    writes: [status]\n", "", "no task writes the topic 'status'",
             "add it to a task's 'writes'"},
+    Mistake{"FallbackTooSlow", "deadline: 30ms", "deadline: 15ms\n    fallback: host", "leaves the GPU no time",
+            "give the task a longer"},
+    Mistake{"FallbackWithoutBudget", "budget: {cuda: 200us, opencl: 15ms, host: 15ms}", "fallback: host",
+            "a budget of its own", "write 'budget:"},
     Mistake{"NoRelease", "    period: 10ms\n", "", "either 'trigger' or 'period'", "give exactly one"},
     Mistake{"Cycle", "trigger: radar.tracks", "trigger: risk", "track <- predict <- track", "give one a 'period'"},
     Mistake{"MessageOnGpu", "trigger: scene", "trigger: radar.tracks", "works on topics", "put a task on a CPU thread"},

@@ -1,70 +1,15 @@
-#include <fmt/format.h>
-#include <gmock/gmock.h>
-
 #include <executor/executor.hpp>
 
-#include "can/codec/log_file.hpp"
-#include "gen/messages.hpp"
 #include "gpu/backends.hpp"
+#include "tests/gpu/native_work.hpp"
+#include "tests/runtime/testbed.hpp"
 #include "tests/support/allocations.hpp"
-#include "tests/support/in_process.hpp"
-#include "tests/support/process.hpp"
 #include "tests/support/threads.hpp"
 
 namespace executor::runtime {
 namespace {
 
-using namespace std::chrono_literals;
-using namespace gen::bus;
-using test::must;
-using test::named;
 using testing::ElementsAre;
-
-class Testbed : public testing::Test {
-protected:
-    /// The commands 1, 2, 3, ... at these times.
-    void command_at(const std::vector<Duration>& times) const {
-        auto log = must(can::LogWriter::create(options_.replay));
-        std::uint32_t value = 0;
-        for (const Duration time : times) {
-            can::LogEntry entry{"can0"};
-            Command{++value}.encode(entry.frame);
-            entry.frame.time = start + time;
-            log.append(entry);
-        }
-        must(log.flush());
-    }
-
-    void command_every(Duration period, int count) const {
-        std::vector<Duration> times;
-        times.reserve(static_cast<std::size_t>(count));
-        for (int i = 0; i < count; ++i) times.push_back(i * period);
-        command_at(times);
-    }
-
-    Stats run() { return test::run_to_end(*test::create(options_)); }
-
-    /// "value@milliseconds" for each frame of a message.
-    template <class Message>
-    std::vector<std::string> sent() {
-        std::vector<std::string> frames;
-        for (const auto& message : test::read_messages<Message>(options_.record_sent)) {
-            frames.push_back(fmt::format("{}@{:g}", message.value, (message.time - start) / 1.0ms));
-        }
-        return frames;
-    }
-
-    template <class Message>
-    std::vector<std::uint32_t> values() {
-        std::vector<std::uint32_t> values;
-        for (const auto& message : test::read_messages<Message>(options_.record_sent)) values.push_back(message.value);
-        return values;
-    }
-
-    static constexpr Time start{1'700'000'000s};
-    test::TempDir folder_;
-    Options options_ = test::replaying(folder_ / "in.log", folder_ / "out.log");
-};
 
 TEST_F(Testbed, InVirtualTimeEachTaskTakesItsBudgetOnItsOwnThread) {
     command_at({0ms, 30ms, 110ms});
@@ -121,6 +66,22 @@ TEST_F(Testbed, CountsWhatATaskThatCannotKeepUpLoses) {
     EXPECT_EQ(values<Pooled>().back(), 1000U);
 }
 
+TEST_F(Testbed, FinishesTheJobsOfItsPoolAtTheStopAndCountsThoseItRefused) {
+    command_at({0ms});
+    const auto system = test::create(options_);
+    std::atomic<std::uint64_t> done{0};
+    const auto job = [&done] {
+        while (Executor::instance().get_async_executor_status().is_running) std::this_thread::sleep_for(1ms);
+        ++done;
+    };
+    for (int i = 0; i < 300; ++i) static_cast<void>(Executor::instance().post(job));
+
+    const Stats stats = test::run_to_end(*system);
+
+    EXPECT_GE(done, 256U);
+    EXPECT_EQ(done + stats.pool.refused, 300U);
+}
+
 TEST_F(Testbed, RecordsBothDirectionsInTimeOrder) {
     command_every(7ms, 100);
     options_.record = folder_ / "all.log";
@@ -131,32 +92,6 @@ TEST_F(Testbed, RecordsBothDirectionsInTimeOrder) {
     EXPECT_EQ(frames.size(), stats.channels[0].received + stats.channels[0].sent);
     EXPECT_TRUE(std::ranges::is_sorted(frames, {}, &can::Frame::time));
 }
-
-class TestbedLive : public Testbed {
-protected:
-    void SetUp() override {
-        SKIP_IF(test::iceoryx_obstacle());
-        options_.speed = 1;
-    }
-
-    /// Holds however slow the machine is: nothing is assumed to be on time, only to be counted.
-    void expect_balanced_books(const Stats& stats, std::uint64_t commands) {
-        EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
-        for (const char* name : {"pooled", "multiply"}) {
-            const TaskStats& task = named(stats.tasks, name);
-            EXPECT_GT(task.runs, 0U) << name;
-            EXPECT_EQ(task.runs + task.dropped, commands) << name;
-        }
-        const OutputStats& pooled = named(stats.channels[0].outputs, "Pooled");
-        EXPECT_EQ(pooled.sent + pooled.superseded, named(stats.tasks, "pooled").runs);
-        EXPECT_GT(named(stats.tasks, "sample").runs, 1U);
-        if (named(stats.tasks, "multiply").dropped > 0) return;
-        for (const auto& squared : test::read_messages<Squared>(options_.record_sent)) {
-            const auto value = static_cast<std::uint32_t>(std::lround(std::sqrt(squared.value)));
-            EXPECT_EQ(squared.total, value * (value + 1) / 2);
-        }
-    }
-};
 
 TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
     command_every(1ms, 1000);
@@ -183,7 +118,15 @@ TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
             IGpuExecutor& gpu = *shared.get_gpu_executor("main");
             void* block = gpu.allocate_device_memory(sizeof value);
             gpu.copy_to_device(block, &value, sizeof value, true);
-            shared.submit_gpu("main", [](void*) {}).get();
+            shared
+                .submit_gpu("main",
+                            [&]([[maybe_unused]] void* stream) {
+#ifdef EXECUTOR_HAS_CUDA
+                                if (backend == gpu::GpuBackend::CUDA)
+                                    test::enqueue_unloaded_kernel(static_cast<CUstream_st*>(stream));
+#endif
+                            })
+                .get();
             std::uint32_t back = 0;
             gpu.copy_to_host(&back, block, sizeof back);
             gpu.free_device_memory(block);

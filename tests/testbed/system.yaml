@@ -16,6 +16,7 @@ channels:
       Squared:
       Sampled: {send: cyclic, period: 50ms}
       Heartbeat:
+      Guarded: {substitute: {Value: 9999}}
 
 threads:
   control: {priority: 40}
@@ -33,15 +34,17 @@ topics:
   copy: {type: Number, depth: 100}
   square: {type: Square, depth: 128}
   block: {type: Block}
+  probe: {type: Number, depth: 64}
+  guarded: {type: Number, depth: 64}
 
 tasks:
   capture:
     class: testbed::Capture
     runs_on: bus
     trigger: bus.Command
-    writes: [number, copy]
+    writes: [number, copy, probe]
     budget: 1ms
-    parameters: {throw_at: -1, allocate: false, scale: 1.0, label: "say \"hi\"", pause: 0s}
+    parameters: {throw_at: -1, allocate: false, probe: false, scale: 1.0, label: "say \"hi\"", pause: 0s}
   echo: {class: "testbed::EchoTask", runs_on: bus, trigger: number, writes: [bus.Echo], budget: 2ms}
   pooled: {class: "testbed::PoolTask", runs_on: pool, trigger: copy, writes: [bus.Pooled], budget: 4ms}
   multiply: {class: "testbed::Multiply", runs_on: main, dispatch: armed, trigger: copy, writes: [square], budget: 400us}
@@ -49,6 +52,8 @@ tasks:
   sample: {class: "testbed::Sample", runs_on: pool, period: 20ms, reads: [number], writes: [bus.Sampled]}
   fill: {class: "testbed::Fill", runs_on: main, period: 100ms, writes: [block], budget: 1ms}
 
+  guard: {class: "testbed::Guard", runs_on: main, dispatch: armed, trigger: probe, writes: [guarded], budget: 400us}
+  announce: {class: "testbed::Announce", runs_on: control, trigger: guarded, writes: [bus.Guarded]}
 chains:
   echo: {path: [bus.Command, capture, echo, bus.Echo]}
   gpu: {path: [bus.Command, capture, multiply, report]}

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <stdexcept>
 #include <thread>
 
 #include "gen/system.hpp"
 #include "testbed_kernels.h"
+#include "tests/gpu/native_work.hpp"
 
 namespace testbed {
 
@@ -19,6 +21,7 @@ public:
         if (!io.command.valid()) return;
         io.number.write().value = io.copy.write().value =
             static_cast<std::uint32_t>(io.command->value * parameters_.scale);
+        if (parameters_.probe) io.probe.write().value = io.command->value;
         if (parameters_.allocate) kept_ = std::make_unique<int>();
         if (parameters_.pause.count() > 0) std::this_thread::sleep_for(parameters_.pause);
         if (std::cmp_equal(io.command->value, parameters_.throw_at))
@@ -66,6 +69,39 @@ struct Sample {
 struct Fill {
     static void record(gpu::Recorder& recorder, gen::fill::Ports io) {
         recorder.launch(kernels::number_words, {2048, 2}, io.block);
+    }
+};
+
+/// A stage that tests can make late or faulty. It adds one, and as a fallback a thousand.
+struct Guard {
+    static inline std::function<void(std::uint32_t value, bool is_fallback)> before_run;
+    static inline executor::test::Faults cuda_faults;
+    static inline int instances = 0;  ///< the fallback is made second
+
+    explicit Guard(gpu::Setup& gpu) : backend{gpu.backend()}, is_fallback{++instances == 2} {}
+
+    void record(gpu::Recorder& recorder, gen::guard::Ports io) const {
+        if (backend == gpu::GpuBackend::OPENCL) return recorder.launch(kernels::add_one, {}, io.probe, io.guarded);
+        const auto* in = recorder.current(io.probe);
+        const auto* out = recorder.current(io.guarded);
+#ifdef EXECUTOR_HAS_CUDA
+        if (backend == gpu::GpuBackend::CUDA) {
+            return recorder.native([=](CUstream_st* stream) { enqueue_increment(stream, in, out, cuda_faults); });
+        }
+#endif
+        recorder.native([=, this] {
+            if (before_run) before_run((*in)->value, is_fallback);
+            (*out)->value = (*in)->value + (is_fallback ? 1000 : 1);
+        });
+    }
+
+    gpu::GpuBackend backend;
+    bool is_fallback;
+};
+
+struct Announce {
+    static void run(gen::announce::Io& io) {
+        if (io.guarded.valid()) io.bus_guarded.send({.value = io.guarded->value});
     }
 };
 

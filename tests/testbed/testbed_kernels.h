@@ -18,10 +18,12 @@ EXECUTOR_KERNEL(number_words, EXECUTOR_OUT(Block) out) {
 }
 
 EXECUTOR_KERNEL(sum_words, EXECUTOR_IN(Block) in, EXECUTOR_BUFFER(uint32_t) sum, uint8_t weight, float threshold) {
-    if (threshold < 0.5F) executor_atomic_add(sum, in->words[EXECUTOR_Z][EXECUTOR_X] * weight);
+    if (fminf(threshold, 1.0F) < 0.5F) executor_atomic_add(sum, in->words[EXECUTOR_Z][EXECUTOR_X] * weight);
 }
 
 EXECUTOR_KERNEL(take_sum, EXECUTOR_BUFFER(uint32_t) sum, EXECUTOR_OUT(Number) out) {
     out->value = *sum;
     *sum = 0;
 }
+
+EXECUTOR_KERNEL(add_one, EXECUTOR_IN(Number) in, EXECUTOR_OUT(Number) out) { out->value = in->value + 1; }

@@ -244,6 +244,7 @@ private:
                  table("BackendBudget", task.name + "_budgets", rows_of(task.backend_budgets, budget)))
             .add("deadline", task.deadline)
             .flag("armed", task.armed)
+            .add("fallback_budget", task.fallback_budget)
             .add("parameters", table("ParameterConfig", task.name + "_parameters", rows_of(task.parameters, parameter)))
             .add("links", table("ChainLink", task.name + "_links", rows_of(task.links, link)))
             .add(maker, made)

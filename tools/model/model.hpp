@@ -110,6 +110,7 @@ struct Task : Named {
     std::vector<runtime::detail::BackendBudget> backend_budgets{};
     Duration deadline{};
     bool armed = false;
+    Duration fallback_budget{};
     std::vector<Parameter> parameters{};
     std::vector<runtime::detail::ChainLink> links{};
 

@@ -23,7 +23,9 @@ std::size_t chunks_for_outsiders(std::size_t size) {
 std::size_t slots_of(const System& system, std::size_t edge) {
     std::size_t slots = sizing::slots_for_writer;
     for (const Task& task : system.tasks) {
-        if (std::ranges::count(task.inputs, edge) == 0) continue;
+        const bool reads = std::ranges::count(task.inputs, edge) > 0;
+        if (task.on_gpu() && (reads || std::ranges::count(task.outputs, edge) > 0)) slots += sizing::slots_set_aside;
+        if (!reads) continue;
         const bool triggered = task.period == Duration::zero() && task.inputs[0] == edge;
         slots += sizing::slots_for_reader(triggered ? system.edges[edge].depth : 1);
     }

@@ -51,6 +51,19 @@ bool same_layout(const Message& left, const Message& right) {
            });
 }
 
+/// Why the values that a task gives would not be those on the wire, or nothing.
+std::string encoding_flaw(const Message& message, const Signal& signal) {
+    if (signal.layout.factor == 0) return "has a factor of 0";
+    std::array<std::uint8_t, 64> own_bits{};
+    can::detail::write_raw(own_bits.data(), signal.layout, can::detail::low_bits(signal.layout.bits));
+    for (const Signal& earlier : std::span{message.signals.data(), &signal}) {
+        const bool always_together = signal.selected_by.empty() || earlier.selected_by.empty();
+        if (always_together && can::detail::read_raw(own_bits.data(), earlier.layout) != 0)
+            return fmt::format("overlaps '{}'", earlier.name);
+    }
+    return {};
+}
+
 class ChannelReader {
 public:
     ChannelReader(const Entry& entry, System& system, Diagnostics& diagnostics)
@@ -201,6 +214,13 @@ private:
                                                  .max_age = keys["max_age"].duration()});
         const auto send = keys["send"].choice({"cyclic", "on_write"});
         if (message == nullptr) return;
+        for (const Signal& signal : message->signals) {
+            if (const std::string flaw = encoding_flaw(*message, signal); !flaw.empty()) {
+                diagnostics_.error({dbc_, signal.line}, {fmt::format("message '{}' cannot be sent: signal '{}' {}",
+                                                                     entry.name, signal.name, flaw),
+                                                         "correct or remove this line"});
+            }
+        }
         if (send != 1U && output.period == Duration::zero()) output.period = message->cycle_time;
         output.on_write = send ? *send == 1 : output.period == Duration::zero();
         if (!output.on_write && output.period == Duration::zero()) {

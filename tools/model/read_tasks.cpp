@@ -48,7 +48,7 @@ public:
           keys_{entry.value,
                 fmt::format("task '{}'", entry.name),
                 {"class", "runs_on", "trigger", "period", "reads", "writes", "dispatch", "budget", "deadline",
-                 "parameters"}},
+                 "fallback", "parameters"}},
           task_{{entry.identifier(), entry.key.location()}} {}
 
     Task read() {
@@ -65,6 +65,7 @@ public:
         if (placed) read_budget(keys_["budget"]);
         task_.armed = keys_["dispatch"].choice({"launch", "armed"}) == 1U;
         if (placed) check_gpu_rules();
+        if (placed && task_.on_gpu()) read_fallback(keys_["fallback"]);
         for (const Entry& parameter : keys_["parameters"].entries())
             task_.parameters.push_back(read_parameter(parameter));
         return std::move(task_);
@@ -163,10 +164,29 @@ private:
         }
     }
 
+    void read_fallback(const Node& node) {
+        if (!node.choice({"host"})) return;
+        const auto& budgets = task_.backend_budgets;
+        const auto host = std::ranges::find(budgets, gpu::GpuBackend::HOST, &runtime::detail::BackendBudget::backend);
+        if (host == budgets.end() || host->budget == Duration::zero()) {
+            return node.error("a fallback needs a budget of its own, to be started in time",
+                              "write 'budget: {cuda: 200us, host: 15ms}'");
+        }
+        if (task_.deadline <= host->budget) {
+            return node.error(fmt::format("the fallback takes {}, which leaves the GPU no time before the deadline",
+                                          format_duration(host->budget)),
+                              "give the task a longer 'deadline'");
+        }
+        task_.fallback_budget = host->budget;
+    }
+
     void check_gpu_rules() const {
         if (!task_.on_gpu()) {
-            if (keys_["dispatch"])
-                keys_["dispatch"].error("only a task on a GPU has a 'dispatch'", "remove it, or change 'runs_on'");
+            for (const char* key : {"dispatch", "fallback"}) {
+                if (keys_[key])
+                    keys_[key].error(fmt::format("only a task on a GPU has a '{}'", key),
+                                     "remove it, or change 'runs_on'");
+            }
         } else if (keys_["writes"].items().empty()) {
             entry_.key.error(fmt::format("the GPU stage '{}' writes nothing", task_.name), "add 'writes: [TOPIC]'");
         } else if (task_.inputs.size() + task_.outputs.size() > gpu::detail::max_ports) {

@@ -41,7 +41,9 @@ Node::Node(std::shared_ptr<Document> document, const YAML::Node* yaml, Location 
       key_{std::move(key)} {}
 
 Node Node::load(const std::filesystem::path& path, const Location& named_at, Diagnostics& diagnostics) {
-    const auto text = read_file(path, largest_file);
+    auto text = read_file(path, largest_file);
+    if (text && text->find('\n') == std::string::npos)
+        std::ranges::replace(*text, '\r', '\n');  // yaml-cpp knows no lone CR
     const auto file = std::make_shared<const SourceFile>(SourceFile{path, text ? std::string{without_bom(*text)} : ""});
     const auto document = std::make_shared<Document>(Document{file, &diagnostics});
     try {

@@ -20,6 +20,9 @@ constexpr std::size_t slots_for_reader(std::size_t depth) noexcept { return dept
 /// Slots beyond the readers': the one being written, and one that is changing hands.
 inline constexpr std::size_t slots_for_writer = 2;
 
+/// Further slots for each port of a GPU stage: its device and its fallback may each be stuck with one.
+inline constexpr std::size_t slots_set_aside = 2;
+
 /// Chunks that a topic needs with no outside subscriber. A publisher keeps one of its own.
 constexpr std::size_t chunks_for(std::size_t slots) noexcept { return slots + loans_ahead + 1; }
 

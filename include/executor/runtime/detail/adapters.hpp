@@ -17,6 +17,8 @@ Class construct(const Parameters& parameters, Leading&... leading) {
         return Class{};
     } else if constexpr (std::is_constructible_v<Class, Leading&..., const Parameters&>) {
         return Class(leading..., parameters);
+    } else if constexpr (std::is_constructible_v<Class, Leading&..., Parameters&>) {
+        static_assert(!sizeof(Class*), "a task's constructor takes its Parameters by const reference");
     } else if constexpr (std::is_constructible_v<Class, Leading&...>) {
         return Class(leading...);
     } else {

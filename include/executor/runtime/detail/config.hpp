@@ -61,6 +61,7 @@ struct TaskConfig {
     std::span<const BackendBudget> backend_budgets{};
     Duration deadline{};  ///< zero: not judged
     bool armed = false;
+    Duration fallback_budget{};  ///< zero: the stage has no fallback
     std::span<const ParameterConfig> parameters{};
     std::span<const ChainLink> links{};
     std::unique_ptr<ITaskCode> (*make_task)(Values) = nullptr;
