@@ -4,7 +4,7 @@
 
 #include "gen/types.h"
 
-// NOLINTBEGIN(*-avoid-c-arrays, *-use-auto, *-loop-convert): OpenCL compiles this as C
+// NOLINTBEGIN(*-avoid-c-arrays, *-use-auto, *-loop-convert, *-c-style-cast, *-macro-to-enum): OpenCL compiles this as C
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 
@@ -85,4 +85,4 @@ EXECUTOR_KERNEL(summarise, EXECUTOR_IN(Scene) scene, EXECUTOR_BUFFER(uint32_t) h
 }
 
 #pragma GCC diagnostic pop
-// NOLINTEND(*-avoid-c-arrays, *-use-auto, *-loop-convert)
+// NOLINTEND(*-avoid-c-arrays, *-use-auto, *-loop-convert, *-c-style-cast, *-macro-to-enum)

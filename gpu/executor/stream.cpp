@@ -1,6 +1,7 @@
 #include "gpu/executor/stream.hpp"
 
 #include <algorithm>
+#include <array>
 #include <thread>
 #include <utility>
 
@@ -97,8 +98,14 @@ Stream::~Stream() {
 }
 
 [[gnu::hot]] StreamJobs::iterator Stream::admit(const StreamRequest& request) {
+    // The stream's thread had all of this last, so ask for the lines together instead of one by one.
+    prefetch_for_write(&waiting_);
+    prefetch_for_write(&flying_);
+    loop_->warm_up();
     if (spare_.empty()) spare_.emplace_back();
     const auto job = spare_.begin();
+    for (const void* part : std::array<const void*, 4>{&*job, &job->work, &job->config, &job->config.priority})
+        prefetch_for_write(part);
     job->is_kernel = request.future != nullptr;
     job->launched = job->finished = false;
     const bool monitored = job->is_kernel && ledger_.supervision->monitors(ledger_.config.enable_monitoring);

@@ -112,25 +112,26 @@ private:
     const int priority_;
     const Duration spin_time_;
     std::unique_ptr<IStream> native_;
+    std::unique_ptr<rt::Loop> loop_;
     // Of the thread whose turn it is.
-    int lane_;
+    alignas(cache_line) int lane_;
     bool copies_nest_ = false;
     std::vector<std::future<void>> ready_;
 
     // Changed under the ledger's lock. Only the stream's own thread changes flying_.
-    StreamJobs waiting_;
-    StreamJobs flying_;
+    alignas(cache_line) StreamJobs waiting_;
     StreamJobs spare_{1};
+    // What that thread polls.
+    alignas(cache_line) StreamJobs flying_;
     std::atomic<bool> startable_{false};
 
     // The stream's own thread's.
-    std::size_t launches_ = 0;
+    alignas(cache_line) std::size_t launches_ = 0;
     Time last_progress_{};
     bool spinning_ = false;
     std::mutex retiring_;  // against the relief
     std::atomic<bool> launching_{false};
     Relief relief_{*this};
-    std::unique_ptr<rt::Loop> loop_;
 };
 
 }  // namespace executor::gpu

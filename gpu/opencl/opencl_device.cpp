@@ -76,7 +76,7 @@ public:
     }
 
     [[nodiscard]] GpuDeviceInfo info() const override {
-        const std::size_t memory = ask<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
+        const auto memory = ask<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE);
         const std::string version = ask_text(CL_DEVICE_VERSION) + std::string(10, ' ');  // "OpenCL 3.0 ..."
         return {ask_text(CL_DEVICE_NAME),
                 GpuBackend::OPENCL,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "src/core/period.hpp"
@@ -97,12 +98,15 @@ ExecutorErrorCode CycleExecutor::push(executor::detail::Job& job) noexcept {
 
 Time CycleExecutor::step() noexcept {
     if (!running_.load()) return never;
-    const Time began = monotonic_now();
+    const Duration period{config_.cycle_period_ns};
+    // A wake-up mostly takes longer than this, so asking for it early seldom leaves anything to spin for.
+    const Duration lead = std::min<Duration>(period / 100, std::chrono::microseconds{10});
+    Time began = monotonic_now();
     if (release_ == never) first_release_.store(release_ = began, std::memory_order_relaxed);
-    if (began < release_) return release_;
+    if (began < release_ - lead) return release_ - lead;
+    while (began < release_) began = monotonic_now();
     cycling = this;
     const monitor::Supervision::Serving serving{*supervision_};
-    const Duration period{config_.cycle_period_ns};
     const Duration delay = began - release_;
     skipped_.add(pass_releases(release_, period, began) - 1);
 
@@ -124,7 +128,7 @@ Time CycleExecutor::step() noexcept {
         delays_.add(delay);
     }
     cycles_.add();
-    return release_;
+    return release_ - lead;
 }
 
 void CycleExecutor::settle(const std::exception_ptr& failure) noexcept {

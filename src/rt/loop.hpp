@@ -30,14 +30,15 @@ public:
     void stop() noexcept;
 
     void wake() noexcept override { sleeper_.wake(); }
+    void warm_up() const noexcept override { prefetch_for_write(&sleeper_); }
 
 private:
     Loop() = default;
     void run() noexcept;
 
     Sleeper parking_;
-    Sleeper sleeper_;
-    std::atomic<IRunnable*> runnable_{nullptr};
+    alignas(cache_line) Sleeper sleeper_;  // apart from what a busy loop keeps reading
+    alignas(cache_line) std::atomic<IRunnable*> runnable_{nullptr};
     std::atomic<bool> stopping_{false};
     std::unique_ptr<Thread> thread_;
 };

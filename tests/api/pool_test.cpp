@@ -132,7 +132,7 @@ TEST_F(Pool, StealsAChildWhileOtherWorkKeepsComing) {
     const std::function<void()> again = [&] {
         if (!child_ran) executor_.submit(again);
     };
-    auto parent = executor_.submit([&, hold = gate_.task()] {
+    executor_.submit([&, hold = gate_.task()] {
         hold();
         executor_.submit([&] { child_ran = true; }).get();
     });
@@ -333,6 +333,16 @@ TEST(PoolStress, NeverRefusesBelowItsCapacityAndLosesNoWakeUp) {
     EXPECT_EQ(executor.get_async_executor_status().completed_tasks, 30'000U);
 }
 
+std::future<void> submit_in_some_way(Executor& executor, int producer, int number, const std::function<void()>& task) {
+    if (producer == 0) return executor.submit_delayed(number % 2, task);
+    return producer == 1 ? executor.submit_blocking(1000, task) : executor.submit_priority(number % 4, task);
+}
+
+void shut_down_in_some_way(Executor& executor, int round) {
+    const auto stop = [&executor, round] { executor.shutdown(round % 2 == 0); };
+    round % 4 < 2 ? stop() : static_cast<void>(executor.post(stop));
+}
+
 TEST(PoolStress, SetsEveryFutureWhenShutDownUnderLoad) {
     for (int round = 0; round < 48; ++round) {
         std::atomic<std::size_t> ran{0};
@@ -350,15 +360,10 @@ TEST(PoolStress, SetsEveryFutureWhenShutDownUnderLoad) {
             std::vector<std::future<void>> futures;
             for (int i = 0; i < 100; ++i) {
                 if (i % 10 == 0) executor.cancel_task(executor.submit_periodic(1, [] {}));
-                if (producer == 0) futures.push_back(executor.submit_delayed(i % 2, task));
-                if (producer == 1) futures.push_back(executor.submit_blocking(1000, task));
-                if (producer > 1) futures.push_back(executor.submit_priority(i % 4, task));
-                if (producer > 3 && i == round * 2) {
-                    const auto stop = [&executor, round] { executor.shutdown(round % 2 == 0); };
-                    round % 4 < 2 ? stop() : static_cast<void>(executor.post(stop));
-                }
+                futures.push_back(submit_in_some_way(executor, producer, i, task));
+                if (producer > 3 && i == round * 2) shut_down_in_some_way(executor, round);
             }
-            for (auto& future : futures) succeeded += code_of(std::move(future)) == Code::Ok ? 1 : 0;
+            for (auto& future : futures) succeeded += static_cast<std::size_t>(code_of(std::move(future)) == Code::Ok);
         });
         executor.shutdown();
         ASSERT_EQ(succeeded, ran);

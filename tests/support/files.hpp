@@ -29,7 +29,7 @@ private:
 
 /// The value of a Result that a test relies on. An error ends the test.
 template <class T>
-T must(Result<T> result) {
+T must(Result<T> result) {  // NOLINT(*-unnecessary-value-param): moved from, unless void
     if (!result) throw std::runtime_error{result.error().report()};
     if constexpr (!std::is_void_v<T>) return std::move(*result);
 }

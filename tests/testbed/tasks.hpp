@@ -78,7 +78,7 @@ struct Guard {
     static inline executor::test::Faults cuda_faults;
     static inline int instances = 0;  ///< the fallback is made second
 
-    explicit Guard(gpu::Setup& gpu) : backend{gpu.backend()}, is_fallback{++instances == 2} {}
+    explicit Guard(gpu::Setup& gpu) : backend{gpu.backend()} {}
 
     void record(gpu::Recorder& recorder, gen::guard::Ports io) const {
         if (backend == gpu::GpuBackend::OPENCL) return recorder.launch(kernels::add_one, {}, io.probe, io.guarded);
@@ -96,7 +96,7 @@ struct Guard {
     }
 
     gpu::GpuBackend backend;
-    bool is_fallback;
+    bool is_fallback = ++instances == 2;
 };
 
 struct Announce {

@@ -33,7 +33,7 @@ struct Measured {
 
 /// A block of samples: `sample` returns one, and is called back to back or once in each `cadence`.
 template <class Sample>
-std::function<void(Samples&)> paced(Duration cadence, Sample sample) {
+std::function<void(Samples&)> paced(Duration cadence, const Sample& sample) {
     return [cadence, sample](Samples& samples) {
         std::this_thread::sleep_for(3ms);  // the other side's threads have gone to sleep by then
         sample();
@@ -47,7 +47,7 @@ std::function<void(Samples&)> paced(Duration cadence, Sample sample) {
 }
 
 template <class Action>
-auto timed(Action action, int repeats = 1) {
+auto timed(const Action& action, int repeats = 1) {
     return [action, repeats] {
         const Time began = monotonic_now();
         for (int i = 0; i < repeats; ++i) action();
@@ -57,7 +57,7 @@ auto timed(Action action, int repeats = 1) {
 
 /// Times the call alone, and then waits.
 template <class Submit>
-auto call_of(Submit submit) {
+auto call_of(const Submit& submit) {
     return [submit] {
         const Time began = monotonic_now();
         std::future<void> done = submit();
@@ -68,7 +68,7 @@ auto call_of(Submit submit) {
 }
 
 template <class Submit>
-auto round_trip_of(Submit submit) {
+auto round_trip_of(const Submit& submit) {
     return timed([submit] { submit().get(); });
 }
 
@@ -108,7 +108,7 @@ Measured measure(Executor& executor, Duration cadence) {
             action();
         };
     };
-    const auto compare = [&](auto our_sample, auto baseline_sample) {
+    const auto compare = [&](const auto& our_sample, const auto& baseline_sample) {
         return alternate(20, paced(cadence, our_sample), paced(cadence, baseline_sample));
     };
     const int repeats = cadence > 0ns ? 1 : 20;  // back to back, one pair takes no longer than reading the clock

@@ -14,10 +14,12 @@ class Box {
     static constexpr std::size_t capacity = 96;
 
 public:
+    // NOLINTBEGIN(misc-redundant-expression): both sides may be equal
     template <class Object>
     static constexpr bool fits =
         sizeof(Object) <= capacity &&
         alignof(Object) <= alignof(std::max_align_t) && std::is_nothrow_move_constructible_v<Object>;
+    // NOLINTEND(misc-redundant-expression)
 
     // NOLINTBEGIN(*-member-init, *-use-equals-default): the storage is not zeroed
     Box() noexcept {}
