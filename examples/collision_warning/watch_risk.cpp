@@ -4,6 +4,8 @@
 
 #include <unistd.h>
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cinttypes>
@@ -39,8 +41,10 @@ int main(int argc, char** argv) {
     const std::uint64_t every = argc > 1 ? std::max(std::strtoull(argv[1], nullptr, 10), 1ULL) : 1;
     iox::log::LogManager::GetLogManager().SetDefaultLogLevel(iox::log::LogLevel::kError,
                                                              iox::log::LogLevelOutput::kHideLogLevel);
-    // A fixed name: when it registers again, RouDi frees what the last run held.
-    iox::runtime::PoshRuntime::initRuntime("executor-watch-risk");
+    // A fixed name: when it registers again, RouDi frees what the last run held. One for each user, since the lock file
+    // that Ctrl-C leaves behind is closed to the others.
+    const std::string name = "executor-watch-risk-" + std::to_string(::getuid());
+    iox::runtime::PoshRuntime::initRuntime(iox::RuntimeName_t{iox::cxx::TruncateToCapacity, name});
     iox::popo::Subscriber<Risk, executor::SampleHeader> subscriber{{"executor", "collision_warning", "risk"}};
 
     while (true) {

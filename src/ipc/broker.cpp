@@ -101,9 +101,9 @@ iox::RouDiConfig_t make_config(std::span<const detail::ChunkPoolConfig> pools, c
 }
 
 Result<void> check_room(const iox::RouDiConfig_t& config, const std::string& group) {
-    // The introspection pools, which the configuration does not list, take a few MiB more.
+    // The introspection pools, which the configuration does not list, take 26.4 MiB more.
     const std::uint64_t needed = iox::mepoo::SegmentManager<>::requiredFullMemorySize(config) +
-                                 sizeof(iox::roudi::PortPoolData) + (std::uint64_t{8} << 20U);
+                                 sizeof(iox::roudi::PortPoolData) + (std::uint64_t{27} << 20U);
     struct statvfs space {};
     if (::statvfs(shm_folder, &space) != 0 || ::access(shm_folder, W_OK) != 0) {
         return Error{fmt::format("iceoryx cannot use {}: {}", shm_folder, errno_text(errno)),
@@ -159,6 +159,12 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
     // The prefix matters: iceoryx deletes whatever file in /tmp has the runtime's name.
     const std::string name = fmt::format("executor-{}", system);
     const UniqueFd turn = take_turn();
+    if (const std::string lock = fmt::format("/tmp/{}.lock", name);
+        ::access(lock.c_str(), R_OK) != 0 && errno == EACCES) {
+        return Error{
+            fmt::format("another user is running the system '{}', or was killed while doing so", system),
+            "stop it; after a kill, start and stop it once as that user, which removes the files that it left"};
+    }
     if (is_locked(name)) {
         return Error{fmt::format("the system '{}' is already running: /tmp/{}.lock is taken", system, name),
                      "stop the other copy; a virtual-time replay without --export can run beside it"};

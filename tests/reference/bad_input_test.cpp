@@ -85,14 +85,14 @@ TEST_F(ReferenceLive, StopsAtARefusedMemoryLock) {
 }
 
 TEST_F(ReferenceLive, NamesASharedMemoryThatIsTooSmall) {
-    Arguments arguments{"unshare", "-Urm", "sh", "-c", "mount -t tmpfs -o size=32m tmpfs /dev/shm && exec \"$@\"",
+    Arguments arguments{"unshare", "-Urm", "sh", "-c", "mount -t tmpfs -o size=63m tmpfs /dev/shm && exec \"$@\"",
                         "sh",      "true"};
     if (run(arguments).status != 0) GTEST_SKIP() << "this user cannot make a mount namespace";
     arguments.pop_back();
     std::ranges::copy(light_replay({"--export"}), std::back_inserter(arguments));
 
     EXPECT_THAT(run(arguments),
-                ends_with(1, "/dev/shm is too small for iceoryx", "32 MiB is free", "mount -o remount"));
+                ends_with(1, "/dev/shm is too small for iceoryx", "63 MiB is free", "mount -o remount"));
     arguments.pop_back();
     EXPECT_THAT(run(arguments), ends_with(0));
 }
