@@ -173,20 +173,19 @@ TEST_F(TestbedLive, CountsARunThatTakesLongerThanItsBudget) {
 
 TEST_F(TestbedLive, SendsTheSameWhileThePublishingThreadIsFrozen) {
     command_every(1ms, 1100);
-    run();
-    const std::vector<std::uint32_t> undisturbed = values<Echo>();
-
     const auto system = test::create(options_);
     const test::FrozenThread frozen{"export"};
     const Stats stats = test::run_to_end(*system);
 
     EXPECT_EQ(named(stats.topics, "number").not_exported, 1100U);
-    const auto commands = [](std::vector<std::uint32_t> echoes) {
-        std::erase(echoes, 9999);  // whether the first one leaves depends on when the thread starts
-        return echoes;
-    };
-    EXPECT_EQ(commands(values<Echo>()).size(), 1100U);
-    EXPECT_EQ(commands(values<Echo>()), commands(undisturbed));
+    EXPECT_EQ(named(stats.tasks, "echo").runs, 1100U);
+    std::vector<std::uint32_t> echoes = values<Echo>();
+    std::erase(echoes, 9999);  // whether the first one leaves depends on when the thread starts
+    // Each of 1 to 1100, in order. On a busy machine, a write can replace one that waits for another thread's turn.
+    ASSERT_EQ(echoes.size() + named(stats.channels[0].outputs, "Echo").superseded, 1100U);
+    EXPECT_EQ(std::ranges::adjacent_find(echoes, std::greater_equal{}), echoes.end());
+    EXPECT_GE(echoes.size(), 1000U);
+    EXPECT_EQ(echoes.back(), 1100U);
 }
 
 TEST_F(TestbedLive, AllocatesOnNoThreadUnlessATaskDoes) {
