@@ -7,13 +7,12 @@
 #include <vector>
 
 #include "src/core/backend_names.hpp"
+#include "src/core/priority.hpp"
 
 namespace executor::gpu {
 namespace {
 
 using Code = ExecutorErrorCode;
-
-bool is_priority(int priority) { return priority >= 0 && priority <= 3; }
 
 Error bad_priority(int priority) {
     return {fmt::format("there is no priority {}", priority), "choose from 0 (low) to 3 (critical)"};

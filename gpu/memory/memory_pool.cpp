@@ -6,6 +6,7 @@
 #include <bit>
 #include <limits>
 
+#include "src/core/log_bucket.hpp"
 #include "src/core/text.hpp"
 
 namespace executor::gpu::detail {
@@ -28,10 +29,7 @@ MemoryPool::MemoryPool(std::uint64_t base, std::size_t size, std::size_t alignme
     link(1);
 }
 
-std::size_t MemoryPool::list_of(std::uint32_t length) noexcept {
-    const unsigned shift = std::max(static_cast<unsigned>(std::bit_width(length)), step_bits + 1) - (step_bits + 1);
-    return (std::size_t{shift} << step_bits) + (length >> shift);
-}
+std::size_t MemoryPool::list_of(std::uint32_t length) noexcept { return log_bucket(length, step_bits); }
 
 MemoryPool::Index MemoryPool::find_free(std::uint32_t length) const noexcept {
     Index index = lists_[list_of(length)];

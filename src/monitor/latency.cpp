@@ -1,14 +1,13 @@
 #include "src/monitor/latency.hpp"
 
 #include <algorithm>
-#include <bit>
+
+#include "src/core/log_bucket.hpp"
 
 namespace executor::monitor {
 
 std::size_t Latency::bucket_of(std::uint64_t nanoseconds) noexcept {
-    const auto width = static_cast<unsigned>(std::bit_width(nanoseconds));
-    const unsigned shift = std::max(width, step_bits + 1) - (step_bits + 1);
-    return std::min((std::size_t{shift} << step_bits) + (nanoseconds >> shift), bucket_count - 1);
+    return std::min(log_bucket(nanoseconds, step_bits), bucket_count - 1);
 }
 
 void Latency::record(Duration duration) noexcept {

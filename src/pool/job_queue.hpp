@@ -10,14 +10,12 @@
 #include <executor/core/detail/job.hpp>
 
 #include "src/core/clock.hpp"
+#include "src/core/priority.hpp"
 #include "src/core/slab.hpp"
 
 namespace executor::pool {
 
 using executor::detail::Job;
-
-inline constexpr int normal_priority = 1;
-inline constexpr int highest_priority = 3;
 
 /// The pool's waiting jobs, under one bound: a ring for each priority, and with work stealing one for each worker.
 /// Threads: any, unless noted. Only the constructor allocates; the rest is realtime-safe and lock-free.

@@ -9,8 +9,6 @@ namespace {
 
 using Code = ExecutorErrorCode;
 
-bool is_priority(int priority) { return priority >= 0 && priority <= highest_priority; }
-
 Error explain(Code code, const PoolOptions& pool) {
     switch (code) {
         case Code::QueueFull:

@@ -43,7 +43,7 @@ public:
 };
 
 /// With `best_effort`, what the system refuses is told to `notify` instead of failing. `pool` hosts the pooled
-/// workers, and stops with the scheduler. It may be null if there are none.
+/// workers, and must stop before the scheduler. It may be null if there are none.
 [[nodiscard]] std::unique_ptr<IScheduler> make_thread_scheduler(pool::ThreadPool* pool, bool best_effort,
                                                                 Notify notify);
 

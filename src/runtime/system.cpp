@@ -115,10 +115,11 @@ private:
     }
 
     void stop() {
+        if (pool_) {
+            pool_->close(true);
+            pool_->join();
+        }
         if (scheduler_) scheduler_->stop();
-        if (!pool_) return;
-        pool_->close(true);
-        pool_->join();
     }
 
     Result<void> host_workers() {

@@ -56,10 +56,6 @@ public:
     }
 
     void stop() noexcept override {
-        if (pool_ != nullptr) {
-            pool_->close(true);
-            pool_->join();
-        }
         if (timer_) timer_->stop();
         for (const Host& host : hosts_) host.loop->stop();
     }
