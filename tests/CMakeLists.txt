@@ -17,9 +17,10 @@ function(executor_add_tests name)
     gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
 endfunction()
 
-executor_add_tests(file_tests
-    core/text_test.cpp codec/dbc_test.cpp codec/log_test.cpp codec/signal_test.cpp model/read_system_test.cpp
-    gen/generate_test.cpp)
+add_subdirectory(codec)
+add_subdirectory(log)
+
+executor_add_tests(file_tests core/text_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)
 
 executor_add_tests(thread_tests

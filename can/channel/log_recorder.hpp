@@ -8,7 +8,7 @@
 
 #include "can/channel/replay.hpp"
 #include "can/channel/tap.hpp"
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "src/core/runnable.hpp"
 
 namespace executor::can {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "can/channel/simulated_bus.hpp"
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 
 namespace executor::can {
 

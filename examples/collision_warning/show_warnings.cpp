@@ -6,7 +6,7 @@
 #include <optional>
 #include <utility>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "gen/messages.hpp"
 #include "src/core/exit_status.hpp"
 

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "gen/messages.hpp"
 
 namespace fcw {

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "gen/messages.hpp"
 #include "tests/support/in_process.hpp"
 #include "tests/support/process.hpp"

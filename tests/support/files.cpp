@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "src/core/file.hpp"
 
 namespace executor::test {

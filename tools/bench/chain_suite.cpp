@@ -5,7 +5,7 @@
 #include <array>
 #include <thread>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"

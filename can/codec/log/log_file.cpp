@@ -1,4 +1,4 @@
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>

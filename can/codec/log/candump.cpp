@@ -1,4 +1,4 @@
-#include "can/codec/candump.hpp"
+#include "can/codec/log/candump.hpp"
 
 #include <fmt/format.h>
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "can/codec/candump.hpp"
+#include "can/codec/log/candump.hpp"
 #include "src/core/result.hpp"
 #include "src/core/unique_fd.hpp"
 

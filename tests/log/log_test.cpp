@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "can/codec/log_file.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "tests/support/files.hpp"
 
 namespace executor::can {

@@ -1,0 +1,1 @@
+target_sources(executor_codec PRIVATE candump.cpp log_file.cpp)

@@ -1,0 +1,1 @@
+executor_add_tests(log_tests log_test.cpp)
