@@ -52,6 +52,36 @@ std::string find_flaw(const Message& message, const Signal& signal) {
     return {};
 }
 
+/// A J1939 message is known by its PGN, whatever its priority and addresses. Where messages share a PGN, the
+/// addresses tell them apart, and failing that the whole id.
+void assign_id_masks(std::vector<Message>& messages) {
+    constexpr std::uint32_t without_priority = 0x03FF'FFFF;
+    constexpr std::uint32_t null_address = 0xFE;  // what files write for "any"
+    const auto pgn_mask = [](std::uint32_t id) { return (id >> 16U & 0xFFU) < 240 ? 0x03FF'0000U : 0x03FF'FF00U; };
+    const auto address_mask = [&](std::uint32_t id) {
+        const bool any_destination = (id >> 8U & 0xFFU) == null_address;
+        return pgn_mask(id) | (any_destination ? 0 : 0xFF00U) | ((id & 0xFFU) == null_address ? 0 : 0xFFU);
+    };
+    std::set<std::uint32_t> ids;
+    for (const Message& message : messages) {
+        if (message.extended) ids.insert(message.id);
+    }
+    std::map<std::uint32_t, int> with_pgn;
+    std::map<std::uint32_t, int> with_addresses;
+    for (const std::uint32_t id : ids) {
+        ++with_pgn[id & pgn_mask(id)];
+        ++with_addresses[id & without_priority];
+    }
+    for (Message& message : messages) {
+        const std::uint32_t id = message.id;
+        if (!message.j1939 || with_addresses[id & without_priority] > 1) {
+            message.id_mask = max_extended_id;
+        } else {
+            message.id_mask = with_pgn[id & pgn_mask(id)] > 1 ? address_mask(id) : pgn_mask(id);
+        }
+    }
+}
+
 class Parser {
 public:
     Database parse(std::string_view text) {
@@ -68,6 +98,9 @@ public:
         for (Statement& statement : statements) read_annotation(statement);
         for (const auto& [name, long_name] : long_names_) *name = long_name;
         for (Message& message : database_.messages) finish(message);
+        // Not a message, but where editors keep the signals that have none.
+        std::erase_if(database_.messages, [](const Message& m) { return m.name == "VECTOR__INDEPENDENT_SIG_MSG"; });
+        assign_id_masks(database_.messages);
         return std::move(database_);
     }
 
@@ -175,6 +208,7 @@ private:
             const auto index = parse_number<std::size_t>(value);
             if (index && *index < frame_formats_.size()) value = frame_formats_[*index];
             message.fd = message.length > 8 || value.ends_with("_FD");
+            message.j1939 = message.extended && value == "J1939PG";
         }
     }
 
@@ -242,9 +276,10 @@ private:
             }
         }
         std::set<std::string_view> names;
-        for (const Signal& signal : signals) {
+        for (Signal& signal : signals) {
             const std::string flaw = names.insert(signal.name).second ? find_flaw(message, signal) : "is defined twice";
-            if (!flaw.empty()) {
+            signal.flawed = !flaw.empty();
+            if (signal.flawed) {
                 message.flaws.push_back({signal.line, fmt::format("signal '{}' {}", excerpt(signal.name), flaw)});
             }
         }
@@ -279,5 +314,17 @@ const Message* Database::find(std::string_view message) const noexcept {
 }
 
 Database parse(std::string_view text) { return Parser{}.parse(text); }
+
+Database merge(std::vector<Database> databases) {
+    Database all;
+    for (std::size_t file = 0; file < databases.size(); ++file) {
+        for (Message& message : databases[file].messages) {
+            message.file = file;
+            all.messages.push_back(std::move(message));
+        }
+    }
+    assign_id_masks(all.messages);
+    return all;
+}
 
 }  // namespace executor::can::dbc

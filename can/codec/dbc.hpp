@@ -9,6 +9,8 @@
 #include <executor/codec/detail/signal.hpp>
 #include <executor/core/time.hpp>
 
+#include "can/codec/frame_rules.hpp"
+
 /// The content of a DBC file. Threads: any. Realtime: unsafe.
 namespace executor::can::dbc {
 
@@ -37,15 +39,19 @@ struct Signal {
     std::optional<std::size_t> multiplexor{};  ///< index in the message
     double start_raw = 0;
     std::vector<Choice> choices{};
+    bool flawed = false;  ///< it cannot be read from a frame; its message's flaws say why
 };
 
 struct Message {
     std::string name;
     std::uint32_t id = 0;
+    std::uint32_t id_mask = max_extended_id;  ///< the bits in which a frame's id must agree; fewer for J1939
     bool extended = false;
+    bool j1939 = false;
     bool fd = false;
     bool bit_rate_switch = false;
     unsigned length = 0;
+    std::size_t file = 0;  ///< its position among the databases that were merged
     int line = 0;
     Duration cycle_time{};
     std::vector<Signal> signals{};
@@ -65,5 +71,8 @@ struct Database {
 
 /// Reads what it can and notes the rest as flaws, for the caller to weigh by what it uses.
 [[nodiscard]] Database parse(std::string_view text);
+
+/// The messages of several files that describe one bus, in their order. Flaws outside messages are left behind.
+[[nodiscard]] Database merge(std::vector<Database> databases);
 
 }  // namespace executor::can::dbc

@@ -25,6 +25,11 @@ struct SignalLayout {
     friend bool operator==(const SignalLayout&, const SignalLayout&) = default;
 };
 
+/// Whether the physical value is the raw integer itself.
+constexpr bool is_unscaled(const SignalLayout& layout) noexcept {
+    return layout.coding != Coding::ieee_float && layout.factor == 1 && layout.offset == 0;
+}
+
 constexpr std::uint64_t low_bits(unsigned count) noexcept { return count >= 64 ? ~0ULL : (1ULL << count) - 1; }
 
 /// Bits before the signal, counted in the direction in which its byte order walks the frame.
