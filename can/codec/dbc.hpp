@@ -15,17 +15,22 @@
 namespace executor::can::dbc {
 
 struct Flaw {
+    enum class Spoils : std::uint8_t { nothing, start_value, cycle_time };
+
     int line = 0;
     std::string message;
+    Spoils spoils = Spoils::nothing;  ///< of a minor flaw
 };
 
 struct Range {
     std::uint64_t first = 0;
     std::uint64_t last = 0;
+
+    friend bool operator==(const Range&, const Range&) = default;
 };
 
 struct Choice {
-    std::int64_t raw = 0;
+    std::int64_t raw = 0;  ///< as detail::decode<std::int64_t>() gives it
     std::string label;
 };
 
@@ -37,14 +42,14 @@ struct Signal {
     bool is_multiplexor = false;
     std::vector<Range> selected_by{};          ///< the multiplexor's raw values for which it is present; empty: always
     std::optional<std::size_t> multiplexor{};  ///< index in the message
-    double start_raw = 0;
+    std::uint64_t start_raw = 0;
     std::vector<Choice> choices{};
     bool flawed = false;  ///< it cannot be read from a frame; its message's flaws say why
 };
 
 struct Message {
     std::string name;
-    std::uint32_t id = 0;
+    std::uint32_t id = 0;                     ///< above max_extended_id if it is unreadable
     std::uint32_t id_mask = max_extended_id;  ///< the bits in which a frame's id must agree; fewer for J1939
     bool extended = false;
     bool j1939 = false;
@@ -55,7 +60,8 @@ struct Message {
     int line = 0;
     Duration cycle_time{};
     std::vector<Signal> signals{};
-    std::vector<Flaw> flaws{};  ///< what makes this message unusable; the others are unaffected
+    std::vector<Flaw> flaws{};        ///< what makes this message unusable; the others are unaffected
+    std::vector<Flaw> minor_flaws{};  ///< its frames are read correctly in spite of these
 
     [[nodiscard]] const Signal* find(std::string_view signal) const noexcept;
     /// Whether the multiplexors in `data` select `signal`.
@@ -69,10 +75,16 @@ struct Database {
     [[nodiscard]] const Message* find(std::string_view message) const noexcept;
 };
 
-/// Reads what it can and notes the rest as flaws, for the caller to weigh by what it uses.
-[[nodiscard]] Database parse(std::string_view text);
+/// Reads what it can and notes the rest as flaws, for the caller to weigh by what it uses. Its texts are UTF-8.
+[[nodiscard]] Database parse(std::string_view bytes);
 
 /// The messages of several files that describe one bus, in their order. Flaws outside messages are left behind.
 [[nodiscard]] Database merge(std::vector<Database> databases);
+
+/// Whether two layouts within a frame share a bit.
+[[nodiscard]] bool overlap(const detail::SignalLayout& left, const detail::SignalLayout& right) noexcept;
+
+/// Why the values given to a message without flaws would not be those on the wire.
+[[nodiscard]] std::vector<Flaw> sending_flaws(const Message& message);
 
 }  // namespace executor::can::dbc

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,6 +9,9 @@
 #include "src/core/text.hpp"
 
 namespace executor::can::dbc {
+
+/// A whole number in decimal or with 0x. A negative one gives its two's complement.
+[[nodiscard]] std::optional<std::uint64_t> parse_bits(std::string_view text) noexcept;
 
 /// One statement of a DBC file, as words, quoted strings and punctuation, read from left to right.
 /// A read that does not match consumes nothing and makes ok() false.
@@ -28,10 +32,13 @@ public:
         return next_ < tokens_.size() && !at_string() && tokens_[next_].text == word;
     }
 
+    [[nodiscard]] bool contains(std::string_view word) const noexcept;
+
     bool accept(std::string_view word) noexcept;
     void expect(std::string_view word) noexcept { ok_ = accept(word) && ok_; }
     std::string_view word() noexcept { return take(false); }
     std::string_view string() noexcept { return take(true); }
+    std::string_view word_or_string() noexcept { return take(at_string()); }
 
     template <class Number>
     Number number() noexcept {
@@ -49,7 +56,8 @@ private:
     bool ok_ = true;
 };
 
-/// Cuts `text`, which must outlive the result, at each keyword that starts a line or follows a semicolon.
+/// Cuts what to_text() gave, which must outlive the result, at each keyword that starts a line or follows a semicolon.
+/// A line that looks like a message or signal but lacks its keyword is a statement too.
 [[nodiscard]] std::vector<Statement> split_statements(std::string_view text);
 
 }  // namespace executor::can::dbc

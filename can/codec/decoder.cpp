@@ -8,6 +8,7 @@ namespace executor::can::dbc {
 Decoder::Decoder(std::vector<Database> databases) : database_{merge(std::move(databases))} {
     for (std::size_t position = 0; position < messages().size(); ++position) {
         const Message& message = messages()[position];
+        if (message.id > max_extended_id) continue;
         auto index = std::ranges::find(indices_, message.id_mask, &Index::id_mask);
         if (index == indices_.end()) index = indices_.insert(index, {message.id_mask});
         index->positions.emplace(arbitration_key(message.id & message.id_mask, message.extended), position);

@@ -1,13 +1,9 @@
 #include "can/codec/dbc.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
-#include <fstream>
-#include <nlohmann/json.hpp>
-
-#include <executor/codec/frame.hpp>
-
-#include "tests/support/files.hpp"
+#include "can/codec/decoder.hpp"
 
 namespace executor::can::dbc {
 namespace {
@@ -49,41 +45,170 @@ TEST(Dbc, KeepsAFlawToTheMessageThatHasIt) {
     EXPECT_EQ(database.messages[2].signals.at(0).line, 7);
 }
 
-void expect_values(const Database& database, const nlohmann::json& expected) {
-    const Message* message = database.find(expected["message"].get<std::string>());
-    ASSERT_NE(message, nullptr);
-    EXPECT_EQ(message->id, expected["id"]);
-    EXPECT_EQ(message->extended, expected["extended"]);
-    ASSERT_TRUE(message->flaws.empty()) << message->flaws[0].message;
-    Frame frame;
-    const auto hex = expected["data"].get<std::string>();
-    for (std::size_t i = 0; i < hex.size() / 2; ++i)
-        frame.data.at(i) = static_cast<std::uint8_t>(std::stoi(hex.substr(2 * i, 2), nullptr, 16));
-    std::size_t present = 0;
-    for (const Signal& signal : message->signals) {
-        if (!message->carries(signal, frame.data.data())) continue;
-        ++present;
-        const double value = expected["signals"].at(signal.name);
-        EXPECT_NEAR(detail::decode<double>(frame.data.data(), signal.layout), value, 1e-9 * (1 + std::abs(value)))
-            << signal.name;
-    }
-    EXPECT_EQ(present, expected["signals"].size());
+/// A line that defines a signal, from what stands before its unit.
+std::string signal(std::string_view head, std::string_view unit = "") {
+    return fmt::format(" SG_ {} [0|0] \"{}\" X\n", head, unit);
 }
 
-TEST(Dbc, DecodesRealFilesAsOtherToolsDo) {
-    const auto folder = test::can_data() / "dbc";
-    if (!exists(folder)) GTEST_SKIP() << "there are no DBC files in " << folder;
-    int lines = 0;
-    for (const auto& file : std::filesystem::directory_iterator{folder}) {
-        if (file.path().extension() != ".dbc") continue;
-        const Database database = parse(test::read_text(file));
-        std::ifstream expected{std::filesystem::path{file}.replace_extension(".expected.jsonl")};
-        for (std::string line; std::getline(expected, line) && !HasFailure(); ++lines) {
-            SCOPED_TRACE(file.path().string() + ": " + line.substr(0, 120));
-            expect_values(database, nlohmann::json::parse(line));
-        }
+const std::string one = "BO_ 1 One: 8 X\n" + signal("A : 0|8@1- (1,0)");
+const std::string two = "BO_ 2 Two: 8 X\n" + signal("B : 0|8@1+ (1,0)");
+
+/// The messages with their signals, and after "!" or "?" the lines of flaws and minor flaws.
+std::string outline(const std::string& text) {
+    const Database database = parse(text);
+    std::string result;
+    for (const Message& message : database.messages) {
+        result += message.name + "(";
+        for (const Signal& part : message.signals) result += part.name;
+        for (const Flaw& flaw : message.flaws) result += fmt::format("!{}", flaw.line);
+        for (const Flaw& flaw : message.minor_flaws) result += fmt::format("?{}", flaw.line);
+        result += ")";
     }
-    EXPECT_GT(lines, 1000);
+    for (const Flaw& flaw : database.flaws) result += fmt::format("!{}", flaw.line);
+    return result;
+}
+
+TEST(Dbc, LosesNothingToWhatStandsBetweenMessages) {
+    for (const char* between : {
+             "CM_ SG_ 1 \"no signal's name\";\n",
+             "CM_ BO_ 1 \"never closed\n",
+             "CM_ BO_ 1 \"a 2\" ball\";\n",
+             "CM_ BO_ 1 \"C:\\\";\n",
+             "CM_ BO_ 1 \"no semicolon\"\n",
+             "CM_ BO_ 1 \"once it had\n SG_ Old : 8|8@1+ (1,0) [0|0] \\\"m\\\" X\nBO_ 9 Old: 8 X\";\n",
+             "CM_\nSG_ 1 A \"on a line of its own\";\n",
+             "NS_ :\n\tBO_\n\tSG_\n\tVAL_\n\tFILTER\n\tCM_\n",
+             "// BO_ 9 Old: 8 X\n# SG_ Old : 8|8@1+ (1,0)\n",
+             "EV_ Knob: 0 [0|1] \"\" 0 1 DUMMY_NODE_VECTOR0 X;\nVAL_ Knob 0 \"Off\";\nBO_TX_BU_ 1 : X,Y;\n",
+             "BO_ 1073741824 VECTOR__INDEPENDENT_SIG_MSG: 0 X\n SG_ Spare : 0|8@1+ (1,0) [0|0] \"\" X\n",
+             "\x1A\f\xEF\xBB\xBF\xC2\xA0",
+         }) {
+        EXPECT_EQ(outline(fmt::format("{}{}{}", one, between, two)), "One(A)Two(B)") << between;
+    }
+}
+
+TEST(Dbc, TakesDefinitionsAsPeopleSpellThem) {
+    EXPECT_EQ(outline("BO_\t0x1 One :8\nSG_ A:0|8@1 + ( .5 , +1e0 ) SG_ B :\n 8|8@1+(1,0) // \"note\n"), "One(AB)");
+    const Message negative = parse("BO_ -2147483647 Flagged: 8 X\n").messages.at(0);
+    EXPECT_TRUE(negative.extended && negative.id == 1);
+    const Message unflagged = parse("BO_ 4096 Long: 8 X\nBA_ \"GenMsgCycleTime\" BO_ 2147487744 5;").messages.at(0);
+    EXPECT_TRUE(unflagged.extended && unflagged.cycle_time == 5ms);
+}
+
+TEST(Dbc, NamesTheLineOfEachFlaw) {
+    const std::string next = signal("B : 8|8@1+ (1,0)");
+    EXPECT_EQ(outline(one + "BO 2 Two: 8 X\n" + next), "One(A)!3!4");
+    EXPECT_EQ(outline(one + "bo_ 2 Two: 8 X\n" + next), "One(A)!3!4");
+    EXPECT_EQ(outline(one + " SG B : 8|8@1+ (1,0)\n"), "One(A!3)");
+    EXPECT_EQ(outline(one + signal("A : 8|8@1+ (1,0)")), "One(AA!3)");
+    EXPECT_EQ(outline(one + signal("B m1 : 8|8@1+ (1,0)")), "One(AB!3)");
+    EXPECT_EQ(outline(one + "SIG_VALTYPE_ 1 A : float;"), "One(A!3)");
+    EXPECT_EQ(outline(one + next + "SG_MUL_VAL_ 1 A B 1-1;\nSG_MUL_VAL_ 1 B A 1-1;"), "One(AB!2!3)");
+    EXPECT_EQ(outline(one + next + "SG_MUL_VAL_ 1 A B 2-1;"), "One(AB!4)");
+    EXPECT_EQ(outline("BO_ 1 Transported: 1785 X\n"), "Transported(!1)");
+    EXPECT_EQ(outline(one + "VAL_ 1 A 0 Off;\nVAL_ 1 Gone 0 \"Off\";\nVAL_ 1 A 300 \"Far\";"), "One(A?3?4?5)");
+    EXPECT_EQ(outline(one + "BA_ \"GenMsgCycleTime\" BO_ 1 2,5;"), "One(A?3)");
+    EXPECT_EQ(outline("BO_ 1 One: 8 X\r\r\n\r\r\nBO_ 1 Again: 8 X\r\r\n"), "One()Again(?3)");
+    EXPECT_EQ(outline("CM_ \"a\rb\";\rBO_ One\r"), "(!3)!3");
+}
+
+TEST(Dbc, GivesItsTextsInUtf8) {
+    const auto texts = [](const std::string& bytes) {
+        const Signal found = parse(bytes).messages.at(0).signals.at(0);
+        return fmt::format("{} {} {}", found.unit, found.choices.at(0).label, found.choices.at(1).label);
+    };
+    const auto file = [](std::string_view unit, std::string_view label) {
+        return fmt::format("BO_ 1 M: 1 X\n{}VAL_ 1 A 0 \"{}\" 1 \"\\\"b\\\"\";", signal("A : 0|8@1+ (1,0)", unit),
+                           label);
+    };
+    EXPECT_EQ(texts(file("°C", "Größe")), "°C Größe \"b\"");
+    EXPECT_EQ(texts(file("\260C", "Gr\366\337e\200")), "°C Größe€ \"b\"");
+    // The last character's second byte is a backslash.
+    EXPECT_EQ(texts(file("\xB6\xC8", "\xB9\xD8\xB1\xD5\xD5\x5C")), "度 关闭誠 \"b\"");
+    std::string utf16 = "\xFF\xFE";
+    for (const char c : file("\xB5s", "a")) utf16 += {c, '\0'};
+    EXPECT_EQ(texts(utf16), "µs a \"b\"");
+}
+
+TEST(Dbc, ReadsRawValuesHoweverToolsWriteThem) {
+    const auto start = [](std::string_view layout, std::string_view value) {
+        const Database database =
+            parse(fmt::format("BO_ 1 M: 8 X\n SG_ A : {} (1,0)\nBA_ \"GenSigStartValue\" SG_ 1 A {};", layout, value));
+        return database.messages.at(0).signals.at(0).start_raw;
+    };
+    for (const char* minus_two : {"-2", "254", "4294967294", "-2.0", "0xFE"})
+        EXPECT_EQ(start("0|8@1-", minus_two), 0xFEU);
+    EXPECT_EQ(start("0|64@1+", "18446744073709551614"), UINT64_MAX - 1);
+    EXPECT_EQ(start("0|4@1+", "255"), 15U);
+
+    const Signal labelled =
+        parse(one + "VAL_ 1 A Shared;\nVAL_TABLE_ Shared 255 \"Fault\";\nBA_DEF_DEF_ \"GenSigStartValue\" 7;")
+            .messages.at(0)
+            .signals.at(0);
+    EXPECT_EQ(label_of(labelled, {.data = {0xFF}}), "Fault");
+    EXPECT_EQ(labelled.start_raw, 7U);
+}
+
+TEST(Dbc, TellsOverlapsThatCanMeetFromThoseThatCannot) {
+    const Database database = parse("BO_ 1 M: 8 X\n" + signal("Top M : 0|8@1+ (1,0)") + signal("A m0 : 8|8@1+ (1,0)") +
+                                    signal("B m1 : 8|8@1+ (1,0)") + signal("C m1 : 15|2@1+ (1,0)"));
+    const auto flaws = sending_flaws(database.messages.at(0));
+    ASSERT_EQ(flaws.size(), 1U);
+    EXPECT_EQ(flaws[0].message, "signal 'C' overlaps 'B'");
+}
+
+std::string decoded(const Decoder& decoder, const Frame& frame) {
+    const Message* message = decoder.find(frame);
+    if (message == nullptr) return "unknown";
+    std::string text = message->name;
+    for_each_signal(*message, frame, [&](const Signal& part, Value value) {
+        std::visit([&](auto number) { text += fmt::format(" {}={}", part.name, number); }, value);
+    });
+    return text;
+}
+
+TEST(Decoder, GivesWhatAFrameHoldsOfWhatSeveralFilesDescribe) {
+    const Decoder decoder{{parse(one + signal("Outside : 60|8@1+ (1,0)") + signal("Half : 8|8@1+ (0.5,0)")),
+                           parse("BO_ 2147483649 Wide: 8 X\n" + signal("W : 0|64@1+ (1,0)") +
+                                 "BO_ 1 Shadowed: 8 X\nBO_ x Unreadable: 8 X\n")}};
+
+    EXPECT_EQ(decoded(decoder, {.id = 1, .length = 8, .data = {0xFF, 3}}), "One A=-1 Half=1.5");
+    EXPECT_EQ(decoded(decoder, {.id = 1, .length = 1, .data = {2}}), "One A=2");
+    EXPECT_EQ(decoded(decoder, {.id = 1, .length = 8, .extended = true, .data = {1, 0, 0, 0, 0, 0, 0, 0x80}}),
+              "Wide W=9223372036854775809");
+    EXPECT_EQ(decoded(decoder, {.id = 1, .remote = true}), "unknown");
+    EXPECT_EQ(decoded(decoder, {.id = 0}), "unknown");
+}
+
+TEST(Decoder, FollowsNestedMultiplexorsAndTheirRanges) {
+    const Decoder decoder{
+        {parse("BO_ 1 M: 3 X\n" + signal("Leaf m2 : 16|8@1+ (1,0)") + signal("Sub m1M : 8|8@1+ (1,0)") +
+               signal("Top M : 0|8@1+ (1,0)") + "SG_MUL_VAL_ 1 Leaf Sub 2-3, 5 - 5;\nSG_MUL_VAL_ 1 Leaf Sub 9-9;")}};
+    const auto with = [&](std::uint8_t top, std::uint8_t sub) {
+        return decoded(decoder, {.id = 1, .length = 3, .data = {top, sub, 7}});
+    };
+    EXPECT_EQ(with(1, 3), "M Leaf=7 Sub=3 Top=1");
+    EXPECT_EQ(with(1, 9), "M Leaf=7 Sub=9 Top=1");
+    EXPECT_EQ(with(1, 4), "M Sub=4 Top=1");
+    EXPECT_EQ(with(0, 3), "M Top=0");
+}
+
+TEST(Decoder, KnowsAJ1939MessageByItsPgn) {
+    const Decoder decoder{{parse("BO_ 0x0CF004FE Engine: 8 X\nBO_ 0x18EA00F9 Request: 8 X\nBO_ 0x18FF0001 Left: 8 X\n"
+                                 "BO_ 0x18FEF100 Plain: 8 X\n"
+                                 "BA_ \"ProtocolType\" \"J1939\";\nBA_ \"VFrameFormat\" BO_ 0x18FEF100 1;"),
+                           parse("BO_ 0x18FF0002 Right: 8 X\nBO_ 0x0CF00401 Second: 8 X\n"
+                                 "BA_DEF_DEF_ \"VFrameFormat\" \"J1939PG\";")}};
+    const auto with = [&](std::uint32_t id) { return decoded(decoder, {.id = id, .extended = true}); };
+
+    EXPECT_EQ(with(0x18F00400), "Engine");
+    EXPECT_EQ(with(0x18F00401), "Second");
+    EXPECT_EQ(with(0x0CF00500), "unknown");
+    EXPECT_EQ(with(0x0DF00400), "unknown");  // the other data page
+    EXPECT_EQ(with(0x18EAFF21), "Request");  // below 240, the PGN's low byte is a destination
+    EXPECT_EQ(with(0x0CFF0002), "Right");
+    EXPECT_EQ(with(0x18FF0003), "unknown");
+    EXPECT_EQ(with(0x18FEF101), "unknown");
 }
 
 }  // namespace

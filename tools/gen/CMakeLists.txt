@@ -1,6 +1,8 @@
 executor_add_module(gen INTERNAL
-    cpp_text.cpp emit.cpp emit_kernels.cpp emit_messages.cpp emit_ports.cpp emit_tables.cpp emit_types.cpp generate.cpp)
+    cpp_text.cpp emit.cpp emit_kernels.cpp emit_messages.cpp emit_ports.cpp emit_tables.cpp emit_types.cpp generate.cpp
+    protection_literal.cpp)
 target_link_libraries(executor_gen PUBLIC executor_model)
+include(${CMAKE_CURRENT_SOURCE_DIR}/macro_names.cmake)
 
 executor_add_program(executor-gen bin main.cpp)
 target_link_libraries(executor-gen PRIVATE executor_gen CLI11::CLI11)

@@ -21,6 +21,10 @@ constexpr std::string_view reserved =
     " while xor xor_eq std executor gen errno linux unix stdin stdout stderr assert offsetof math_errhandling"
     " NULL EOF NAN INFINITY BUFSIZ WEOF ";
 
+constexpr std::string_view macros =
+#include "macro_names.inc"
+    ;
+
 constexpr std::string_view reserved_in_opencl =
     " global local constant kernel generic half uchar ushort uint ulong restrict read_only write_only read_write pipe ";
 
@@ -37,7 +41,7 @@ std::string identifier(std::string_view name) {
     std::string text;
     for (const char c : name) text += is_upper(c) || is_lower(c) || is_digit(c) ? c : '_';
     if (text.empty() || is_digit(text[0]) || text[0] == '_') text.insert(0, "n");
-    return listed(reserved, text) ? text + "_" : text;
+    return listed(reserved, text) || listed(macros, text) ? text + "_" : text;
 }
 
 std::string portable_identifier(std::string_view name) {

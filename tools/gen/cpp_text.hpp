@@ -9,7 +9,7 @@
 /// Names and values from YAML and DBC files, made safe to stand in C++.
 namespace executor::gen {
 
-/// Unchanged if it can be. Other characters become underscores, a leading digit gets an "n", and a keyword or common
+/// Unchanged if it can be. Other characters become underscores, a leading digit gets an "n", and a keyword or a
 /// macro gets a trailing underscore.
 [[nodiscard]] std::string identifier(std::string_view name);
 

@@ -13,7 +13,8 @@ Code::Code(const model::System& system) {
 }
 
 Names::Names(const model::System& system) : payloads_(system.edges.size()) {
-    std::vector<Scope> scopes(system.channels.size());
+    std::vector<Scope> scopes(system.channels.size(),
+                              Scope{{"wire", "frame_id", "frame_length", "frame_layout", "decode", "encode"}});
     for (const model::Edge& edge : system.edges) {
         if (edge.kind == Kind::topic) continue;
         std::string& name = messages_[{edge.channel, edge.messages[0]}];

@@ -12,9 +12,7 @@ using can::dbc::Message;
 using can::dbc::Signal;
 using can::detail::Coding;
 
-bool is_integer(const Signal& signal) {
-    return signal.layout.coding != Coding::ieee_float && signal.layout.factor == 1 && signal.layout.offset == 0;
-}
+bool is_integer(const Signal& signal) { return can::detail::is_unscaled(signal.layout); }
 
 std::string value_type(const Signal& signal) {
     if (!is_integer(signal)) return "double";
@@ -49,8 +47,13 @@ public:
     void write() {
         code_.line("\nstruct {} {{", name_);
         code_.line("    static constexpr std::uint32_t frame_id = 0x{:X};", message_.id);
-        code_.line("    static constexpr std::uint8_t frame_length = {};\n", message_.length);
-        for (const Signal& signal : message_.signals) write_choices(signal);
+        code_.line("    static constexpr std::uint8_t frame_length = {};\n", can::padded_length(message_.length));
+        // Integers first: where two tables want one name, theirs must not change.
+        for (const bool integers : {true, false}) {
+            for (const Signal& signal : message_.signals) {
+                if (is_integer(signal) == integers) write_choices(signal);
+            }
+        }
         for (std::size_t i = 0; i < fields_.size(); ++i) {
             const Signal& signal = message_.signals[i];
             const std::string unit = comment_text(signal.unit);
@@ -70,22 +73,23 @@ public:
 
 private:
     /// Plain enumerators in a struct: scoped, yet assignable to the field, which may hold any other value too.
+    /// A scaled signal gets its physical values as constants.
     void write_choices(const Signal& signal) {
-        if (!is_integer(signal) || signal.choices.empty()) return;
+        if (signal.choices.empty()) return;
         std::string capitalised = identifier(signal.name);
         capitalised[0] = static_cast<char>(std::toupper(capitalised[0]));
         const std::string name = scope_.claim(capitalised);
         Scope labels{{name}};
-        code_.line("    struct {} {{\n        enum : {} {{", name, value_type(signal));
+        code_.line("    struct {} {{", name);
+        if (is_integer(signal)) code_.line("        enum : {} {{", value_type(signal));
         for (const auto& choice : signal.choices) {
-            const bool fits = choice.raw < 0
-                                  ? choice.raw >= can::detail::lowest_raw(signal.layout)
-                                  : static_cast<std::uint64_t>(choice.raw) <= can::detail::low_bits(signal.layout.bits);
-            if (!fits) continue;
-            code_.line("            {} = {},", labels.claim(snake_case(choice.label)),
-                       value_literal(signal, static_cast<std::uint64_t>(choice.raw)));
+            const std::string label = labels.claim(snake_case(choice.label));
+            const std::string value = value_literal(signal, static_cast<std::uint64_t>(choice.raw));
+            code_.line(
+                fmt::runtime(is_integer(signal) ? "            {} = {}," : "        static constexpr double {} = {};"),
+                label, value);
         }
-        code_.line("        }};\n    }};\n");
+        code_.line("{}    }};\n", is_integer(signal) ? "        };\n" : "");
     }
 
     /// When the frame carries the signal; empty if it always does.

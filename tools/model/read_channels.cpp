@@ -2,19 +2,24 @@
 
 #include <map>
 
+#include "can/codec/dbc_text.hpp"
 #include "can/codec/frame_rules.hpp"
 #include "src/core/file.hpp"
 #include "src/core/text.hpp"
+#include "tools/model/read_unsigned.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {
 namespace {
 
+using can::dbc::Database;
+using can::dbc::Flaw;
 using can::dbc::Message;
 using can::dbc::Signal;
 
 constexpr std::size_t largest_dbc = std::size_t{64} << 20U;
 constexpr unsigned longest_scan = 1024;
+constexpr unsigned most_warnings = 20;  // for each channel
 
 /// "Track{0..15}" gives Track0 to Track15, and "T{01..64}" keeps the width.
 std::vector<std::string> expand(const Node& node) {
@@ -42,8 +47,7 @@ std::vector<std::string> expand(const Node& node) {
 
 bool same_layout(const Message& left, const Message& right) {
     const auto alike = [&](const Signal& ours, const Signal& theirs) {
-        const auto same_range = [](const auto& a, const auto& b) { return a.first == b.first && a.last == b.last; };
-        return ours.layout == theirs.layout && std::ranges::equal(ours.selected_by, theirs.selected_by, same_range);
+        return ours.layout == theirs.layout && ours.selected_by == theirs.selected_by;
     };
     return left.length == right.length && left.signals.size() == right.signals.size() &&
            std::ranges::all_of(left.signals, [&](const Signal& ours) {
@@ -51,17 +55,14 @@ bool same_layout(const Message& left, const Message& right) {
            });
 }
 
-/// Why the values that a task gives would not be those on the wire, or nothing.
-std::string encoding_flaw(const Message& message, const Signal& signal) {
-    if (signal.layout.factor == 0) return "has a factor of 0";
-    std::array<std::uint8_t, 64> own_bits{};
-    can::detail::write_raw(own_bits.data(), signal.layout, can::detail::low_bits(signal.layout.bits));
-    for (const Signal& earlier : std::span{message.signals.data(), &signal}) {
-        const bool always_together = signal.selected_by.empty() || earlier.selected_by.empty();
-        if (always_together && can::detail::read_raw(own_bits.data(), earlier.layout) != 0)
-            return fmt::format("overlaps '{}'", earlier.name);
-    }
-    return {};
+/// Whether two files say the same about a message, as when each node's file repeats what it receives.
+bool same_definition(const Message& left, const Message& right) {
+    const auto alike = [](const Signal& ours, const Signal& theirs) {
+        return ours.name == theirs.name && ours.layout == theirs.layout && ours.selected_by == theirs.selected_by &&
+               ours.multiplexor == theirs.multiplexor;
+    };
+    return left.file != right.file && left.id == right.id && left.extended == right.extended &&
+           left.length == right.length && std::ranges::equal(left.signals, right.signals, alike);
 }
 
 class ChannelReader {
@@ -79,7 +80,7 @@ public:
         channel_.bitrate = keys_["bitrate"].quantity(parse_bitrate, 0);
         channel_.listen_only = keys_["listen_only"].boolean(false);
         const bool has_messages = keys_["receive"] || keys_["scans"] || keys_["transmit"];
-        read_dbc(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
+        read_dbc_files(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
@@ -100,39 +101,103 @@ private:
         }
     }
 
-    void read_dbc(const Node& node) {
+    std::optional<Database> read_dbc(const Node& node) {
         const std::string name = node.text();
-        if (name.empty()) return;
+        if (name.empty()) return std::nullopt;
         const auto path = path_beside(node, name);
-        auto text = read_file(path, largest_dbc);
-        if (!text) return node.error(text.error().message, "a relative path counts from the folder of this YAML file");
-        system_.files.push_back(path);
-        dbc_ = std::make_shared<const SourceFile>(SourceFile{path, std::move(*text)});
-        auto database = std::make_shared<const can::dbc::Database>(can::dbc::parse(dbc_->text));
-        if (database->messages.empty()) {
-            return node.error(fmt::format("'{}' defines no message", path.string()),
-                              "name a DBC file, saved as UTF-8 or ANSI text, with lines that start with BO_");
+        const auto bytes = read_file(path, largest_dbc);
+        if (!bytes) {
+            node.error(bytes.error().message, "a relative path counts from the folder of this YAML file");
+            return std::nullopt;
         }
-        for (const auto& flaw : database->flaws) diagnostics_.warning({dbc_, flaw.line}, {flaw.message});
-        channel_.database = std::move(database);
+        system_.files.push_back(path);
+        files_.push_back(std::make_shared<const SourceFile>(SourceFile{path, can::dbc::to_text(*bytes)}));
+        Database database = can::dbc::parse(*bytes);
+        if (database.messages.empty()) {
+            node.error(fmt::format("'{}' defines no message", path.string()),
+                       "name a DBC file, saved as UTF-8 or ANSI text, with lines that start with BO_");
+            return std::nullopt;
+        }
+        for (const Flaw& flaw : database.flaws) warn({files_.back(), flaw.line}, flaw.message);
+        return database;
     }
 
-    /// Null if it cannot be used, which has then been reported.
-    const Message* use_message(const Node& at, const std::string& name, bool transmitted) {
-        if (!channel_.database) return nullptr;
-        const auto& messages = channel_.database->messages;
-        const Message* message = channel_.database->find(name);
-        if (message == nullptr) {
-            at.error(fmt::format("'{}' has no message '{}'", dbc_->path.string(), name),
+    void read_dbc_files(const Node& node) {
+        const std::vector<Node> items = node.items();
+        if (node && items.empty()) node.error("'dbc' names no file", "write 'dbc: vehicle.dbc', or list several");
+        std::vector<Database> databases;
+        for (const Node& item : items) {
+            if (auto database = read_dbc(item)) databases.push_back(std::move(*database));
+        }
+        if (items.empty() || databases.size() != items.size()) return;
+        channel_.database = database_ = std::make_shared<Database>(can::dbc::merge(std::move(databases)));
+    }
+
+    /// Diagnostics shows only so many messages, and a battered file's warnings must leave room for the errors.
+    void warn(const Location& location, const std::string& text) {
+        if (++warnings_ > most_warnings) return;
+        diagnostics_.warning(location, {text, warnings_ == most_warnings ? "further warnings are left out" : ""});
+    }
+
+    void report(const Message& message, const Flaw& flaw, bool is_error) {
+        const Location location{files_[message.file], flaw.line};
+        const std::string text = fmt::format("message '{}': {}", message.name, flaw.message);
+        if (!is_error) return warn(location, text);
+        diagnostics_.error(location, {text, "correct this line, or leave the message out of the system"});
+    }
+
+    Message* find_message(const Node& at, const std::string& name) {
+        auto& messages = database_->messages;
+        const auto first = std::ranges::find(messages, name, &Message::name);
+        if (first == messages.end()) {
+            std::string paths;
+            for (const auto& file : files_)
+                paths += fmt::format("{}'{}'", paths.empty() ? "" : ", ", file->path.string());
+            at.error(fmt::format("{} {} no message '{}'", paths, files_.size() == 1 ? "has" : "have", name),
                      suggest(name, names_of(messages)));
             return nullptr;
         }
-        for (const auto& flaw : message->flaws) {
-            diagnostics_.error({dbc_, flaw.line}, {fmt::format("message '{}': {}", name, flaw.message),
-                                                   "correct this line, or leave the message out of the system"});
+        const auto other = std::find_if(first + 1, messages.end(), [&](const Message& message) {
+            return message.name == name && !same_definition(*first, message);
+        });
+        if (other != messages.end()) {
+            at.error(fmt::format("'{}' is defined more than once: at {}:{} and at {}:{}", name,
+                                 files_[first->file]->path.string(), first->line, files_[other->file]->path.string(),
+                                 other->line),
+                     "rename one of them");
         }
-        if (std::ranges::count(messages, name, &Message::name) > 1) {
-            at.error(fmt::format("'{}' defines '{}' more than once", dbc_->path.string(), name), "rename one of them");
+        return &*first;
+    }
+
+    static void read_source_address(const Node& node, Message& message) {
+        const auto address = read_unsigned(node, 0, 0xFF);
+        if (!address) return;
+        if (!message.j1939) {
+            return node.error(fmt::format("'{}' is not a J1939 message", message.name),
+                              "remove 'source_address', or give the message the VFrameFormat J1939PG in the DBC");
+        }
+        message.id = (message.id & ~0xFFU) | *address;
+        message.id_mask |= 0xFFU;
+    }
+
+    /// Null if it cannot be used, which has then been reported. `keys` are those of its entry.
+    const Message* use_message(const Node& at, const std::string& name, const Mapping& keys, bool transmitted) {
+        Message* message = database_ ? find_message(at, name) : nullptr;
+        if (message == nullptr) return nullptr;
+        for (const Flaw& flaw : message->flaws) report(*message, flaw, true);
+        for (const Flaw& flaw : message->minor_flaws) {
+            const bool needed =
+                flaw.spoils == Flaw::Spoils::start_value ||
+                (flaw.spoils == Flaw::Spoils::cycle_time && !keys["period"] && keys["send"].text() != "on_write");
+            report(*message, flaw, transmitted && needed);
+        }
+        if (!message->flaws.empty()) return nullptr;
+        const auto earlier = std::ranges::find(users_, message, &decltype(users_)::value_type::second);
+        const std::pair before{message->id, message->id_mask};
+        read_source_address(keys["source_address"], *message);
+        if (earlier != users_.end() && before != std::pair{message->id, message->id_mask}) {
+            at.error(fmt::format("'{}' is already used with another source address", name),
+                     "give each source a message of its own in the DBC");
         }
         const auto [user, is_new] = users_.emplace(can::arbitration_key(message->id, message->extended), message);
         if (!is_new && (transmitted || user->second != message)) {
@@ -140,7 +205,7 @@ private:
                                  user->second->name),
                      "an id has one meaning and one sender on a bus");
         }
-        return message->flaws.empty() ? message : nullptr;
+        return message;
     }
 
     std::size_t add_edge(const Entry& entry, Edge::Kind kind, std::vector<const Message*> messages) {
@@ -156,18 +221,19 @@ private:
     }
 
     void read_received(const Entry& entry) {
-        const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), {"timeout"}};
+        const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), {"timeout", "source_address"}};
         channel_.inputs.push_back(
-            {.edge = add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, false)}),
+            {.edge = add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)}),
              .timeout = keys["timeout"].duration()});
     }
 
-    std::vector<const Message*> read_scan_messages(const Node& node) {
+    std::vector<const Message*> read_scan_messages(const Mapping& keys) {
+        const Node node = keys.require("messages", "\"Track{0..15}\"");
         std::vector<const Message*> messages;
         if (node && node.items().empty()) node.error("a scan needs messages", "write \"Track{0..15}\", or list them");
         for (const Node& item : node.items()) {
             for (const std::string& name : expand(item)) {
-                const Message* message = use_message(item, name, false);
+                const Message* message = use_message(item, name, keys, false);
                 if (message == nullptr) return messages;
                 if (std::ranges::count(messages, message) > 0) {
                     item.error(fmt::format("'{}' is in the scan twice", name), "list each message once");
@@ -185,8 +251,8 @@ private:
     void read_scan(const Entry& entry) {
         const Mapping keys{entry.value,
                            fmt::format("scan '{}'", entry.identifier()),
-                           {"messages", "counter", "within", "incomplete", "timeout"}};
-        const auto messages = read_scan_messages(keys.require("messages", "\"Track{0..15}\""));
+                           {"messages", "counter", "within", "incomplete", "timeout", "source_address"}};
+        const auto messages = read_scan_messages(keys);
         Input input{.edge = add_edge(entry, Edge::Kind::scan, messages),
                     .within = keys["within"].duration(),
                     .drop_incomplete = keys["incomplete"].choice({"invalid", "drop"}) == 1U,
@@ -201,12 +267,12 @@ private:
     void read_transmitted(const Entry& entry) {
         const Mapping keys{entry.value,
                            fmt::format("message '{}'", entry.name),
-                           {"send", "period", "min_gap", "max_age", "substitute"}};
+                           {"send", "period", "min_gap", "max_age", "substitute", "source_address"}};
         if (channel_.listen_only) {
             entry.key.error(fmt::format("channel '{}' is listen_only, so it cannot transmit", channel_.name),
                             "remove 'listen_only' or 'transmit'");
         }
-        const Message* message = use_message(entry.key, entry.name, true);
+        const Message* message = use_message(entry.key, entry.name, keys, true);
         Output& output =
             channel_.outputs.emplace_back(Output{.edge = add_edge(entry, Edge::Kind::transmitted, {message}),
                                                  .period = keys["period"].duration(),
@@ -214,12 +280,10 @@ private:
                                                  .max_age = keys["max_age"].duration()});
         const auto send = keys["send"].choice({"cyclic", "on_write"});
         if (message == nullptr) return;
-        for (const Signal& signal : message->signals) {
-            if (const std::string flaw = encoding_flaw(*message, signal); !flaw.empty()) {
-                diagnostics_.error({dbc_, signal.line}, {fmt::format("message '{}' cannot be sent: signal '{}' {}",
-                                                                     entry.name, signal.name, flaw),
-                                                         "correct or remove this line"});
-            }
+        for (const Flaw& flaw : can::dbc::sending_flaws(*message)) {
+            diagnostics_.error({files_[message->file], flaw.line},
+                               {fmt::format("message '{}' cannot be sent: {}", entry.name, flaw.message),
+                                "correct or remove this line"});
         }
         if (send != 1U && output.period == Duration::zero()) output.period = message->cycle_time;
         output.on_write = send ? *send == 1 : output.period == Duration::zero();
@@ -239,7 +303,9 @@ private:
     Diagnostics& diagnostics_;
     Mapping keys_;
     Channel channel_;
-    std::shared_ptr<const SourceFile> dbc_;
+    std::vector<std::shared_ptr<const SourceFile>> files_;
+    std::shared_ptr<Database> database_;
+    unsigned warnings_ = 0;
     std::map<std::uint32_t, const Message*> users_;  // by arbitration key
 };
 

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "can/codec/dbc_lexer.hpp"
 #include "src/core/text.hpp"
 #include "tools/model/sections.hpp"
 
@@ -15,7 +16,7 @@ using can::detail::Coding;
 
 can::Frame frame_of(const Message& message, const std::vector<std::uint64_t>& raw_values) {
     can::Frame frame{.id = message.id,
-                     .length = static_cast<std::uint8_t>(message.length),
+                     .length = can::padded_length(message.length),
                      .extended = message.extended,
                      .fd = message.fd,
                      .bit_rate_switch = message.bit_rate_switch};
@@ -33,9 +34,19 @@ std::vector<std::uint64_t> start_values(const Message& message) {
     return values;
 }
 
+/// An integer that fits an unscaled signal, with none of the rounding of a double.
+std::optional<std::uint64_t> exact_raw(const can::detail::SignalLayout& layout, std::string_view text) {
+    const auto bits = can::dbc::parse_bits(text);
+    if (!bits || !can::detail::is_unscaled(layout)) return std::nullopt;
+    const bool fits = text.starts_with('-') ? static_cast<std::int64_t>(*bits) >= can::detail::lowest_raw(layout)
+                                            : *bits <= can::detail::highest_raw(layout);
+    return fits ? bits : std::nullopt;
+}
+
 std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) {
     const auto& layout = signal.layout;
     const std::string text = node.text();
+    if (const auto raw = exact_raw(layout, text)) return raw;
     const auto labelled = std::ranges::find(signal.choices, text, &can::dbc::Choice::label);
     const auto number = text == "true" || text == "false" ? (text == "true" ? 1 : 0) : parse_number<double>(text);
     if (!number && labelled != signal.choices.end()) return static_cast<std::uint64_t>(labelled->raw);
@@ -57,13 +68,7 @@ std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) 
 
 }  // namespace
 
-std::uint64_t start_raw(const Signal& signal) {
-    // Tools write a negative start value either as it is or as its bits.
-    auto layout = signal.layout;
-    if (layout.coding != Coding::ieee_float)
-        layout.coding = signal.start_raw < 0 ? Coding::signed_integer : Coding::unsigned_integer;
-    return can::detail::nearest_raw(layout, signal.start_raw) & can::detail::low_bits(layout.bits);
-}
+std::uint64_t start_raw(const Signal& signal) { return signal.start_raw; }
 
 std::vector<std::size_t> encoding_order(const Message& message) {
     std::vector<std::size_t> order(message.signals.size());

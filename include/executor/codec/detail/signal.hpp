@@ -7,6 +7,13 @@
 #include <limits>
 #include <type_traits>
 
+// With no optimizer nothing would fold, and a large DBC would take minutes to compile.
+#ifdef __OPTIMIZE__
+#define EXECUTOR_FOLD [[gnu::always_inline]]
+#else
+#define EXECUTOR_FOLD
+#endif
+
 /// The one definition of how a signal lies in a frame. With a constant layout each call folds to a few shifts.
 /// Threads: any. Realtime: safe.
 namespace executor::can::detail {
@@ -43,7 +50,7 @@ constexpr unsigned bytes_needed(const SignalLayout& layout) noexcept {
 
 /// Calls `visit(byte, shift in the byte, shift in the value, width)` for each byte that the signal touches.
 template <class Visit>
-[[gnu::always_inline]] constexpr void for_each_piece(const SignalLayout& layout, Visit visit) noexcept {
+EXECUTOR_FOLD constexpr void for_each_piece(const SignalLayout& layout, Visit visit) noexcept {
     const unsigned begin = bits_before(layout);
     const unsigned end = begin + layout.bits;
     for (unsigned byte = begin / 8; byte * 8 < end; ++byte) {
@@ -57,7 +64,7 @@ template <class Visit>
     }
 }
 
-[[gnu::always_inline]] constexpr std::uint64_t read_raw(const std::uint8_t* data, const SignalLayout& layout) noexcept {
+EXECUTOR_FOLD constexpr std::uint64_t read_raw(const std::uint8_t* data, const SignalLayout& layout) noexcept {
     std::uint64_t raw = 0;
     for_each_piece(layout, [&](unsigned byte, unsigned in_byte, unsigned in_value, unsigned width) {
         raw |= ((std::uint64_t{data[byte]} >> in_byte) & low_bits(width)) << in_value;
@@ -65,8 +72,7 @@ template <class Visit>
     return raw;
 }
 
-[[gnu::always_inline]] constexpr void write_raw(std::uint8_t* data, const SignalLayout& layout,
-                                                std::uint64_t raw) noexcept {
+EXECUTOR_FOLD constexpr void write_raw(std::uint8_t* data, const SignalLayout& layout, std::uint64_t raw) noexcept {
     for_each_piece(layout, [&](unsigned byte, unsigned in_byte, unsigned in_value, unsigned width) {
         const std::uint64_t mask = low_bits(width) << in_byte;
         data[byte] = static_cast<std::uint8_t>((data[byte] & ~mask) | (((raw >> in_value) << in_byte) & mask));
@@ -74,8 +80,8 @@ template <class Visit>
 }
 
 /// Whether a multiplexor's raw value lies in a range.
-[[gnu::always_inline]] constexpr bool selects(const std::uint8_t* data, const SignalLayout& multiplexor,
-                                              std::uint64_t first, std::uint64_t last) noexcept {
+EXECUTOR_FOLD constexpr bool selects(const std::uint8_t* data, const SignalLayout& multiplexor, std::uint64_t first,
+                                     std::uint64_t last) noexcept {
     const std::uint64_t value = read_raw(data, multiplexor);
     return first <= value && value <= last;
 }
@@ -86,7 +92,7 @@ constexpr std::int64_t sign_extend(std::uint64_t raw, unsigned bits) noexcept {
 
 /// The physical value: a double, or the integer itself for a signal with no scaling.
 template <class Value>
-[[gnu::always_inline]] constexpr Value decode(const std::uint8_t* data, const SignalLayout& layout) noexcept {
+EXECUTOR_FOLD constexpr Value decode(const std::uint8_t* data, const SignalLayout& layout) noexcept {
     const std::uint64_t raw = read_raw(data, layout);
     const bool is_signed = layout.coding == Coding::signed_integer;
     if constexpr (std::is_integral_v<Value>) {
@@ -109,10 +115,16 @@ constexpr std::int64_t lowest_raw(const SignalLayout& layout) noexcept {
     return layout.coding == Coding::signed_integer ? -static_cast<std::int64_t>(highest_raw(layout)) - 1 : 0;
 }
 
+/// By its bits, since std::isnan() is always false in a program built with -ffast-math.
+constexpr bool is_nan(double value) noexcept {
+    return (std::bit_cast<std::uint64_t>(value) & low_bits(63)) > 0x7FF0'0000'0000'0000;
+}
+
 /// `scaled` is the physical value less the offset, over the factor.
 inline std::uint64_t nearest_raw(const SignalLayout& layout, double scaled) noexcept {
     if (layout.coding == Coding::ieee_float) {
         if (layout.bits == 64) return std::bit_cast<std::uint64_t>(scaled);
+        if (is_nan(scaled)) return 0x7FC0'0000;
         constexpr auto largest = static_cast<double>(std::numeric_limits<float>::max());
         return std::bit_cast<std::uint32_t>(static_cast<float>(std::clamp(scaled, -largest, largest)));
     }
@@ -125,13 +137,13 @@ inline std::uint64_t nearest_raw(const SignalLayout& layout, double scaled) noex
 
 /// Rounds to nearest and saturates. Returns false, writing nothing, for a NaN that the signal cannot hold.
 template <class Value>
-[[gnu::always_inline]] inline bool encode(std::uint8_t* data, const SignalLayout& layout, Value value) noexcept {
+EXECUTOR_FOLD inline bool encode(std::uint8_t* data, const SignalLayout& layout, Value value) noexcept {
     if constexpr (std::is_floating_point_v<Value>) {
         const double scaled = (value - layout.offset) / layout.factor;
-        if (std::isnan(scaled) && layout.coding != Coding::ieee_float) return false;
+        if (is_nan(scaled) && layout.coding != Coding::ieee_float) return false;
         write_raw(data, layout, nearest_raw(layout, scaled));
     } else if constexpr (std::is_signed_v<Value>) {
-        const auto highest = static_cast<std::int64_t>(highest_raw(layout));
+        const auto highest = static_cast<std::int64_t>(highest_raw(layout) & low_bits(63));
         write_raw(data, layout,
                   static_cast<std::uint64_t>(std::clamp<std::int64_t>(value, lowest_raw(layout), highest)));
     } else {
@@ -141,3 +153,5 @@ template <class Value>
 }
 
 }  // namespace executor::can::detail
+
+#undef EXECUTOR_FOLD
