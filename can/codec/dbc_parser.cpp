@@ -221,7 +221,8 @@ private:
         }
         const auto message = by_id_.find(id);
         if (message == by_id_.end()) return {};
-        if (is_signal) messages_[message->second].minor_flaws.push_back({in.line(), "it has no such signal"});
+        if (is_signal)
+            messages_[message->second].minor_flaws.push_back({in.line(), "this line names none of its signals"});
         return {&messages_[message->second]};
     }
 
