@@ -14,6 +14,8 @@ find_package(CLI11 2 QUIET)
 executor_require(CLI11 libcli11-dev)
 find_package(nlohmann_json 3.9 QUIET)
 executor_require(nlohmann_json nlohmann-json3-dev)
+find_package(ZLIB QUIET)
+executor_require(ZLIB zlib1g-dev)
 
 find_package(iceoryx_posh QUIET)
 if(NOT iceoryx_posh_FOUND OR NOT iceoryx_posh_VERSION MATCHES "^2\\.0\\.")

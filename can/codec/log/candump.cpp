@@ -1,47 +1,28 @@
 #include "can/codec/log/candump.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <iterator>
-#include <optional>
 
 #include "can/codec/frame_rules.hpp"
-#include "src/core/text.hpp"
+#include "can/codec/log/text_parser.hpp"
 
 namespace executor::can {
+namespace logs {
 namespace {
 
 constexpr std::uint32_t error_flag = 0x2000'0000;
 
-std::string_view take_field(std::string_view& line) {
-    const std::string_view field = line.substr(0, line.find_first_of(" \t"));
-    line = trim(line.substr(field.size()));
-    return field;
-}
-
-std::optional<std::uint32_t> parse_hex(std::string_view text) {
-    std::uint32_t value = 0;
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, 16);
-    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-    return value;
-}
-
-std::optional<Time> parse_time(std::string_view field) {
-    if (!field.starts_with('(') || !field.ends_with(')')) return std::nullopt;
-    field = field.substr(1, field.size() - 2);
-    const std::size_t point = field.find('.');
-    if (point == std::string_view::npos) return std::nullopt;
-    const std::string_view decimals = field.substr(point + 1);
-    const auto seconds = parse_number<std::uint32_t>(field.substr(0, point));
-    auto fraction = parse_number<std::uint32_t>(decimals);
-    if (!seconds || !fraction || decimals.size() > 9) return std::nullopt;
-    for (std::size_t digits = decimals.size(); digits < 9; ++digits) *fraction *= 10;
-    return Time{std::chrono::seconds{*seconds} + Duration{*fraction}};
+bool parse_stamp(std::string_view field, Frame& frame) {
+    if (!field.starts_with('(') || !field.ends_with(')') || field.find('.') == std::string_view::npos) return false;
+    const auto time = parse_time<std::chrono::seconds>(field.substr(1, field.size() - 2));
+    frame.time = Time{time.value_or(Duration::min())};
+    return frame.time >= Time{};
 }
 
 bool parse_id(std::string_view text, Frame& frame) {
-    const auto id = parse_hex(text);
+    const auto id = parse_unsigned(text, 16);
     if (!id || (text.size() != 3 && text.size() != 8)) return false;
     frame.error = (*id & error_flag) != 0;
     frame.extended = text.size() == 8 && !frame.error;
@@ -51,7 +32,7 @@ bool parse_id(std::string_view text, Frame& frame) {
 
 bool parse_payload(std::string_view text, Frame& frame) {
     if (text.starts_with('#')) {
-        const auto flags = parse_hex(text.substr(1, 1));
+        const auto flags = parse_unsigned(text.substr(1, 1), 16);
         if (!flags) return false;
         frame.fd = true;
         frame.bit_rate_switch = (*flags & 1U) != 0;
@@ -61,36 +42,93 @@ bool parse_payload(std::string_view text, Frame& frame) {
         text.remove_suffix(2);  // a length code above 8, which still means 8 bytes
     }
     if (!frame.fd && (text.starts_with('R') || text.starts_with('r'))) {
-        const auto length = text.size() == 1 ? 0 : parse_hex(text.substr(1));
+        const auto length = text.size() == 1 ? 0 : parse_unsigned(text.substr(1), 16, 8);
         frame.remote = true;
         frame.length = static_cast<std::uint8_t>(length.value_or(0));
-        return length && *length <= 8;
+        return length.has_value();
     }
     const std::size_t length = text.size() / 2;
     if (text.size() % 2 != 0 || !is_wire_length(length) || (length > 8 && !frame.fd)) return false;
     frame.length = static_cast<std::uint8_t>(length);
     for (std::size_t i = 0; i < length; ++i) {
-        const auto byte = parse_hex(text.substr(2 * i, 2));
-        if (!byte) return false;
-        frame.data[i] = static_cast<std::uint8_t>(*byte);
+        const unsigned high = digit_value(text[2 * i]);
+        const unsigned low = digit_value(text[2 * i + 1]);
+        if ((high | low) > 15) return false;
+        frame.data[i] = static_cast<std::uint8_t>(high << 4U | low);
     }
     return true;
 }
 
-}  // namespace
-
-Result<LogEntry> parse_candump_line(std::string_view line) {
-    line = trim(line);
-    const auto time = parse_time(take_field(line));
-    if (!time) return Error{"it does not start with a time such as (12.000100)"};
-    LogEntry entry{.interface = take_field(line), .frame = {.time = *time}};
-    const std::string_view frame = take_field(line);
+Result<void> parse_line(std::string_view line, LogEntry& entry) {
+    Fields fields{line};
+    if (!parse_stamp(fields.next(), entry.frame)) return Error{"it does not start with a time such as (12.000100)"};
+    entry.interface = fields.next();
+    const std::string_view frame = fields.next();
     const std::size_t hash = frame.find('#');
     if (hash == std::string_view::npos) return Error{"it has no frame such as 1A5#0102"};
     if (!parse_id(frame.substr(0, hash), entry.frame)) return Error{"its id is not an id of 3 or 8 hex digits"};
     if (!parse_payload(frame.substr(hash + 1), entry.frame))
         return Error{"its data is not a frame's worth of hex bytes"};
-    if (!line.empty() && line != "R" && line != "T") return Error{"it goes on after the frame"};
+    const std::string_view direction = fields.next();
+    entry.sent = direction == "T";
+    if (!direction.empty() && ((direction != "R" && !entry.sent) || !fields.at_end()))
+        return Error{"it goes on after the frame"};
+    return {};
+}
+
+class CandumpParser final : public TextParser {
+public:
+    CandumpParser()
+        : TextParser{
+              "a log is the text of `candump -L`, with lines such as (12.000100) can0 1A5#0102, unless its name ends "
+              "in .asc, .blf or .trc"} {}
+
+private:
+    struct Shortest {
+        std::uint64_t key = 0;
+        std::uint8_t length = 0;
+    };
+
+    Result<bool> parse(std::string_view line, LogEntry& entry) override {
+        if (line.starts_with('#')) return false;
+        EXECUTOR_TRY(parse_line(line, entry));
+        // A line has no length of its own, so only the earlier frames of its id show that it was cut between bytes.
+        if (!entry.frame.remote && is_shortest_yet(entry) && may_be_cut()) {
+            return Error{"it has no line end, and fewer bytes than its id had so far",
+                         "the log was probably cut short; if it is whole, end the line"};
+        }
+        return true;
+    }
+
+    bool is_shortest_yet(const LogEntry& entry) noexcept {
+        std::uint64_t key = arbitration_key(entry.frame.id, entry.frame.extended);
+        for (const char c : entry.interface) key = (key ^ static_cast<unsigned char>(c)) * 0x9E37'79B9'7F4A'7C15;
+        Shortest& shortest = shortest_[key >> 52U];
+        const bool is_known = shortest.key == key;
+        if (is_known && shortest.length <= entry.frame.length) return false;
+        shortest = {key, entry.frame.length};
+        return is_known;
+    }
+
+    std::array<Shortest, 4096> shortest_{};  // a cache: an id may push another one out
+};
+
+class CandumpEncoder final : public IEncoder {
+    void append(std::string& bytes, const LogEntry& entry, Measurement& /*measurement*/) override {
+        append_candump_line(bytes, entry);
+    }
+};
+
+}  // namespace
+
+std::unique_ptr<IParser> make_candump_parser() { return std::make_unique<CandumpParser>(); }
+std::unique_ptr<IEncoder> make_candump_encoder() { return std::make_unique<CandumpEncoder>(); }
+
+}  // namespace logs
+
+Result<LogEntry> parse_candump_line(std::string_view line) {
+    LogEntry entry;
+    EXECUTOR_TRY(logs::parse_line(line, entry));
     return entry;
 }
 
@@ -98,14 +136,14 @@ void append_candump_line(std::string& text, const LogEntry& entry) {
     const Frame& frame = entry.frame;
     const auto micros = std::chrono::floor<std::chrono::microseconds>(frame.time.time_since_epoch()).count();
     fmt::format_to(std::back_inserter(text), "({:010}.{:06}) {} {:0{}X}#", micros / 1'000'000, micros % 1'000'000,
-                   entry.interface, frame.id | (frame.error ? error_flag : 0), frame.extended || frame.error ? 8 : 3);
-    constexpr std::string_view hex = "0123456789ABCDEF";
-    if (frame.fd) text += {'#', hex[(frame.bit_rate_switch ? 1U : 0U) | (frame.error_state ? 2U : 0U)]};
+                   entry.interface, frame.id | (frame.error ? logs::error_flag : 0),
+                   frame.extended || frame.error ? 8 : 3);
+    if (frame.fd) text += {'#', logs::hex_digits[(frame.bit_rate_switch ? 1U : 0U) | (frame.error_state ? 2U : 0U)]};
     if (frame.remote) {
         text += 'R';
-        if (frame.length != 0) text += hex[frame.length & 15U];
+        if (frame.length != 0) text += logs::hex_digits[frame.length & 15U];
     } else {
-        for (std::size_t i = 0; i < frame.length; ++i) text += {hex[frame.data[i] >> 4U], hex[frame.data[i] & 15U]};
+        for (std::size_t i = 0; i < frame.length; ++i) logs::append_hex(text, frame.data[i]);
     }
     text += '\n';
 }

@@ -3,17 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include <executor/codec/frame.hpp>
-
+#include "can/codec/log/log_entry.hpp"
 #include "src/core/result.hpp"
 
 /// The text of `candump -L`: "(12.000100) can0 1A5#0102". Threads: any. Realtime: unsafe.
 namespace executor::can {
-
-struct LogEntry {
-    std::string_view interface;
-    Frame frame{};
-};
 
 /// The entry's interface points into `line`.
 [[nodiscard]] Result<LogEntry> parse_candump_line(std::string_view line);

@@ -1,98 +1,108 @@
 #include "can/codec/log/log_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <utility>
 
+#include "can/codec/log/fields.hpp"
 #include "src/core/file.hpp"
-#include "src/core/text.hpp"
 
 namespace executor::can {
 namespace {
 
-constexpr std::size_t block_size = 65536;
-constexpr std::size_t longest_line = 4096;
-constexpr const char* format_hint =
-    "a log is the UTF-8 text of `candump -L`, with lines such as (12.000100) can0 1A5#0102";
+struct Format {
+    std::string_view extension;
+    std::unique_ptr<logs::IParser> (*make_parser)();
+    std::unique_ptr<logs::IEncoder> (*make_encoder)();
+};
 
-Error read_error(const std::filesystem::path& path, int code) {
-    return {fmt::format("cannot read the log '{}': {}", path.string(), errno_text(code)),
-            "check the path; `candump -L any > drive.log` records a log"};
+const Format& format_of(const std::filesystem::path& path) {
+    static constexpr std::array formats{Format{".log", logs::make_candump_parser, logs::make_candump_encoder},
+                                        Format{".asc", logs::make_asc_parser, logs::make_asc_encoder},
+                                        Format{".blf", logs::make_blf_parser, logs::make_blf_encoder},
+                                        Format{".trc", logs::make_trc_parser, nullptr}};
+    for (const Format& format : formats) {
+        if (logs::is_word(path.extension().native(), format.extension)) return format;
+    }
+    return formats[0];
+}
+
+bool is_regular(const UniqueFd& fd) {
+    struct stat status {};
+    return ::fstat(fd.get(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
 }  // namespace
 
 Result<void> check_log_format(const std::filesystem::path& path) {
-    std::string extension = path.extension().string();
-    std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-    if (extension != ".asc" && extension != ".blf" && extension != ".trc") return {};
-    return Error{
-        fmt::format("'{}' names a {} log, but only the text of `candump -L` is supported", path.string(), extension),
-        "use a .log file; asc2log and log2asc of can-utils convert from and to .asc"};
+    if (format_of(path).make_encoder != nullptr) return {};
+    return Error{"cannot write '" + path.string() + "': this format can only be read",
+                 "name a .log, .asc or .blf file"};
 }
 
 Result<LogReader> LogReader::open(const std::filesystem::path& path) {
-    UniqueFd fd{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-    if (!fd) return read_error(path, errno);
-    EXECUTOR_TRY(check_log_format(path));
-    return LogReader{path, std::move(fd)};
-}
-
-std::string LogReader::place() const { return fmt::format("{}:{}", path_.string(), line_); }
-
-Result<std::optional<std::string_view>> LogReader::next_line() {
-    while (true) {
-        const std::string_view rest = std::string_view{buffer_}.substr(consumed_);
-        const std::size_t end = rest.find('\n');
-        if (end != std::string_view::npos || (at_end_ && !rest.empty())) {
-            consumed_ += end == std::string_view::npos ? rest.size() : end + 1;
-            ++line_;
-            return rest.substr(0, end);
-        }
-        if (at_end_) return std::nullopt;
-        if (rest.size() > longest_line) {
-            ++line_;
-            return Error{fmt::format("{}: the line is longer than {} bytes", place(), longest_line), format_hint};
-        }
-        buffer_.erase(0, std::exchange(consumed_, 0));
-        const std::size_t kept = buffer_.size();
-        buffer_.resize(kept + block_size);
-        const ssize_t count = ::read(fd_.get(), buffer_.data() + kept, block_size);
-        if (count < 0 && errno != EINTR) return read_error(path_, errno);
-        buffer_.resize(kept + static_cast<std::size_t>(std::max<ssize_t>(count, 0)));
-        at_end_ = count == 0;
-    }
+    auto source = logs::Source::open(path);
+    EXECUTOR_TRY(source);
+    return LogReader{std::move(*source), format_of(path).make_parser()};
 }
 
 Result<std::optional<LogEntry>> LogReader::next() {
-    while (true) {
-        const auto line = next_line();
-        EXECUTOR_TRY(line);
-        if (!*line) return std::nullopt;
-        const std::string_view text = trim(without_bom(**line));
-        if (text.empty() || text.starts_with('#')) continue;
-        const auto entry = parse_candump_line(text);
-        if (entry) return *entry;
-        return Error{fmt::format("{}: cannot read '{}': {}", place(), excerpt(text), entry.error().message),
-                     format_hint};
+    LogEntry entry;
+    const auto found = parser_->next(source_, entry);
+    EXECUTOR_TRY(found);
+    if (!*found) return std::nullopt;
+    if (entry.frame.time < Time{} || entry.frame.time >= Time{logs::time_range}) {
+        return Error{place() + ": the frame's time is negative, or after the year 2106",
+                     "export the log again, with times that count from its start"};
     }
+    return entry;
 }
+
+std::optional<double> LogReader::fraction_read() const noexcept {
+    if (source_.size() == 0) return std::nullopt;
+    return std::min(static_cast<double>(source_.position()) / static_cast<double>(source_.size()), 1.0);
+}
+
+LogWriter::LogWriter(std::filesystem::path path, UniqueFd fd, std::unique_ptr<logs::IEncoder> encoder)
+    : path_{std::move(path)}, fd_{std::move(fd)}, encoder_{std::move(encoder)}, is_regular_{is_regular(fd_)} {}
 
 Result<LogWriter> LogWriter::create(const std::filesystem::path& path) {
     EXECUTOR_TRY(check_log_format(path));
     UniqueFd fd{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
     if (!fd) return write_error(path, errno);
-    return LogWriter{path, std::move(fd)};
+    LogWriter writer{path, std::move(fd), format_of(path).make_encoder()};
+    if (const int code = writer.is_regular_ ? writer.write_header() : 0; code != 0) return write_error(path, code);
+    return writer;
 }
 
 Result<void> LogWriter::flush() {
-    const int code = write_all(fd_.get(), buffer_);
+    if (buffer_.empty()) return {};
+    EXECUTOR_TRY(measurement_.check());
+    const int code = write_buffer();
     buffer_.clear();
-    if (code != 0) return write_error(path_, code);
-    return {};
+    if (code == 0) return {};
+    // Half a line or half a container would make other programs refuse the file.
+    const auto whole = static_cast<off_t>(header_size_ + body_size_);
+    if (is_regular_ && ::ftruncate(fd_.get(), whole) == 0) ::lseek(fd_.get(), whole, SEEK_SET);
+    return write_error(path_, code);
+}
+
+/// In an order that a kill may interrupt anywhere: the start before the frames that count from it, and the size after.
+int LogWriter::write_buffer() {
+    if (const int code = body_size_ == 0 ? write_header() : 0; code != 0) return code;
+    encoder_->seal(buffer_);
+    if (const int code = write_all(fd_.get(), buffer_); code != 0) return code;
+    body_size_ += buffer_.size();
+    return is_regular_ ? write_header() : 0;
+}
+
+int LogWriter::write_header() {
+    const std::string header = encoder_->header(measurement_, body_size_);
+    if (std::exchange(header_size_, header.size()) == 0) return write_all(fd_.get(), header);
+    return !is_regular_ || ::pwrite(fd_.get(), header.data(), header.size(), 0) >= 0 ? 0 : errno;
 }
 
 }  // namespace executor::can

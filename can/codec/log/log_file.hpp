@@ -1,13 +1,17 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "can/codec/log/candump.hpp"
-#include "src/core/result.hpp"
-#include "src/core/unique_fd.hpp"
+#include "can/codec/log/format.hpp"
+#include "can/codec/log/measurement.hpp"
+#include "can/codec/log/source.hpp"
 
+/// A log's extension gives its format: .asc, .blf, .trc, and the text of `candump -L` for any other.
 namespace executor::can {
 
 /// Streams the frames of a log in constant memory. Threads: one at a time. Realtime: unsafe.
@@ -15,42 +19,56 @@ class LogReader {
 public:
     [[nodiscard]] static Result<LogReader> open(const std::filesystem::path& path);
 
-    /// The next entry, valid until the next call; nothing at the end. An error names the file and line.
+    /// The next entry, valid until the next call; nothing at the end. An error names the place, and ends the log.
     [[nodiscard]] Result<std::optional<LogEntry>> next();
 
-    /// "file:line" of the last entry.
-    [[nodiscard]] std::string place() const;
+    /// Of the last entry: "file:line" in a text log.
+    [[nodiscard]] std::string place() const { return parser_->place(source_); }
+
+    /// From 0 to 1; nothing for a pipe.
+    [[nodiscard]] std::optional<double> fraction_read() const noexcept;
 
 private:
-    LogReader(std::filesystem::path path, UniqueFd fd) : path_{std::move(path)}, fd_{std::move(fd)} {}
-    Result<std::optional<std::string_view>> next_line();
+    LogReader(logs::Source source, std::unique_ptr<logs::IParser> parser)
+        : source_{std::move(source)}, parser_{std::move(parser)} {}
 
-    std::filesystem::path path_;
-    UniqueFd fd_;
-    std::string buffer_;
-    std::size_t consumed_ = 0;
-    std::size_t line_ = 0;
-    bool at_end_ = false;
+    logs::Source source_;
+    std::unique_ptr<logs::IParser> parser_;
 };
 
-/// Writes a log in whole lines. Threads: one at a time. Realtime: unsafe.
+/// Writes a log that is whole after each flush(), so it needs no closing. Threads: one at a time. Realtime: unsafe.
 class LogWriter {
 public:
     [[nodiscard]] static Result<LogWriter> create(const std::filesystem::path& path);
 
+    /// Where channels have numbers, gives the interface its own now, and not at its first frame.
+    void declare(std::string_view interface) { measurement_.channel_of(interface); }
+
     /// Buffers the entry until flush().
-    void append(const LogEntry& entry) { append_candump_line(buffer_, entry); }
+    void append(const LogEntry& entry) { encoder_->append(buffer_, entry, measurement_); }
+
+    /// After a failure, the file is as the last flush left it.
     Result<void> flush();
 
+    /// What the format could not keep.
+    [[nodiscard]] std::vector<std::string> warnings() const { return measurement_.warnings(); }
+
 private:
-    LogWriter(std::filesystem::path path, UniqueFd fd) : path_{std::move(path)}, fd_{std::move(fd)} {}
+    LogWriter(std::filesystem::path path, UniqueFd fd, std::unique_ptr<logs::IEncoder> encoder);
+    [[nodiscard]] int write_buffer();
+    [[nodiscard]] int write_header();
 
     std::filesystem::path path_;
     UniqueFd fd_;
+    std::unique_ptr<logs::IEncoder> encoder_;
+    logs::Measurement measurement_;
     std::string buffer_;
+    std::uint64_t header_size_ = 0;
+    std::uint64_t body_size_ = 0;
+    bool is_regular_;  // and not a pipe or a device, whose header cannot be written again
 };
 
-/// Refuses a file name that promises a format other than candump's.
+/// Refuses the name of a format that can only be read. Threads: any. Realtime: unsafe.
 Result<void> check_log_format(const std::filesystem::path& path);
 
 }  // namespace executor::can

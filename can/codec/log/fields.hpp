@@ -1,0 +1,103 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "can/codec/log/limits.hpp"
+
+/// The pieces of a line in a text log. These are most of a reader's time, and beat std::from_chars severalfold on such
+/// short fields. Threads: any. Realtime: unsafe.
+namespace executor::can::logs {
+
+/// Takes a line apart at its blanks.
+class Fields {
+public:
+    explicit Fields(std::string_view line) noexcept : rest_{line} {}
+
+    /// Empty at the end of the line.
+    std::string_view next() noexcept {
+        std::size_t begin = 0;
+        while (begin < rest_.size() && is_blank(rest_[begin])) ++begin;
+        std::size_t end = begin;
+        while (end < rest_.size() && !is_blank(rest_[end])) ++end;
+        const std::string_view field{rest_.data() + begin, end - begin};
+        rest_.remove_prefix(end);
+        return field;
+    }
+
+    [[nodiscard]] std::string_view peek() const noexcept { return Fields{*this}.next(); }
+    [[nodiscard]] bool at_end() const noexcept { return peek().empty(); }
+
+private:
+    static bool is_blank(char c) noexcept { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n'); }
+
+    std::string_view rest_;
+};
+
+inline constexpr std::string_view hex_digits = "0123456789ABCDEF";
+
+/// 255 for what is no hex digit.
+[[nodiscard]] inline unsigned digit_value(char c) noexcept {
+    static constexpr auto values = [] {
+        std::array<std::uint8_t, 256> table{};
+        table.fill(255);
+        for (std::uint8_t value = 0; value < 16; ++value) {
+            const auto digit = static_cast<std::size_t>(static_cast<unsigned char>(hex_digits[value]));
+            table[digit] = table[digit | 0x20U] = value;
+        }
+        return table;
+    }();
+    return values[static_cast<unsigned char>(c)];
+}
+
+/// The whole of `text`, if it is a number up to `most`.
+[[nodiscard]] inline std::optional<std::uint32_t> parse_unsigned(std::string_view text, unsigned base,
+                                                                 std::uint32_t most = UINT32_MAX) noexcept {
+    std::uint64_t value = 0;
+    for (const char c : text) {
+        const unsigned digit = digit_value(c);
+        value = value * base + digit;
+        if (digit >= base || value > most) return std::nullopt;
+    }
+    return text.empty() ? std::nullopt : std::optional{static_cast<std::uint32_t>(value)};
+}
+
+/// A signed decimal number of `Unit`s, with a point or a comma. Exact to the nanosecond, which a double is not.
+template <class Unit>
+[[nodiscard]] std::optional<Duration> parse_time(std::string_view text) noexcept {
+    const bool negative = text.starts_with('-');
+    if (negative || text.starts_with('+')) text.remove_prefix(1);
+    std::int64_t whole = 0;
+    std::size_t i = 0;
+    for (; i < text.size() && digit_value(text[i]) < 10; ++i) {
+        whole = whole * 10 + digit_value(text[i]);
+        if (whole >= time_range / Unit{1}) return std::nullopt;
+    }
+    if (i == 0 || (i < text.size() && text[i] != '.' && text[i] != ',')) return std::nullopt;
+    Duration time = Unit{whole};
+    for (Duration step = Unit{1}; ++i < text.size();) {
+        if (digit_value(text[i]) >= 10) return std::nullopt;
+        step /= 10;
+        time += step * digit_value(text[i]);
+    }
+    return negative ? -time : time;
+}
+
+/// `word` is in lower case.
+[[nodiscard]] inline bool is_word(std::string_view field, std::string_view word) noexcept {
+    if (field.size() != word.size()) return false;
+    for (std::size_t i = 0; i < word.size(); ++i) {
+        if ((field[i] >= 'A' && field[i] <= 'Z' ? field[i] - 'A' + 'a' : field[i]) != word[i]) return false;
+    }
+    return true;
+}
+
+inline void append_hex(std::string& text, std::uint8_t byte) {
+    text += hex_digits[byte >> 4U];
+    text += hex_digits[byte & 15U];
+}
+
+}  // namespace executor::can::logs

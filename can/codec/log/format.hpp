@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "can/codec/log/log_entry.hpp"
+#include "src/core/result.hpp"
+
+/// What a log format adds to LogReader and LogWriter. Threads: one at a time. Realtime: unsafe.
+namespace executor::can::logs {
+
+class Measurement;
+class Source;
+
+class IParser {
+public:
+    virtual ~IParser() = default;
+    /// Fills a blank `entry` with the next frame. False at the end.
+    virtual Result<bool> next(Source& source, LogEntry& entry) = 0;
+    /// Where the last entry is, for a message.
+    [[nodiscard]] virtual std::string place(const Source& source) const = 0;
+};
+
+/// No format has a trailer, so a file is whole after each flush.
+class IEncoder {
+public:
+    virtual ~IEncoder() = default;
+    virtual void append(std::string& bytes, const LogEntry& entry, Measurement& measurement) = 0;
+    /// Turns what was appended since the last flush into what goes to the file.
+    virtual void seal(std::string& /*bytes*/) {}
+    /// Always of one length, since it is written again as the file grows.
+    [[nodiscard]] virtual std::string header(const Measurement& /*measurement*/, std::uint64_t /*body_size*/) const {
+        return {};
+    }
+};
+
+[[nodiscard]] std::unique_ptr<IParser> make_candump_parser();
+[[nodiscard]] std::unique_ptr<IParser> make_asc_parser();
+[[nodiscard]] std::unique_ptr<IParser> make_blf_parser();
+[[nodiscard]] std::unique_ptr<IParser> make_trc_parser();
+
+[[nodiscard]] std::unique_ptr<IEncoder> make_candump_encoder();
+[[nodiscard]] std::unique_ptr<IEncoder> make_asc_encoder();
+[[nodiscard]] std::unique_ptr<IEncoder> make_blf_encoder();
+
+}  // namespace executor::can::logs
