@@ -35,6 +35,7 @@ add_subdirectory(src/facade)
 include(cmake/package.cmake)
 add_subdirectory(tools/model)
 add_subdirectory(tools/gen)
+add_subdirectory(tools/ctl)
 
 if(EXECUTOR_BUILD_EXAMPLES OR EXECUTOR_BUILD_TESTS)
     add_subdirectory(examples examples.build)  # build/examples is for the programs

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 
 #include "src/core/file.hpp"
 
@@ -11,8 +12,8 @@ namespace executor::can {
 using namespace std::chrono_literals;
 
 Result<std::unique_ptr<LogRecorder>> LogRecorder::create(const Clock& clock, std::filesystem::path all,
-                                                         std::filesystem::path sent) {
-    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock}};
+                                                         std::filesystem::path sent, OnFailure on_failure) {
+    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock, std::move(on_failure)}};
     if (!all.empty()) recorder->logs_.push_back({std::move(all), false});
     if (!sent.empty()) recorder->logs_.push_back({std::move(sent), true});
     for (const Log& log : recorder->logs_) {
@@ -31,15 +32,17 @@ Result<void> LogRecorder::open_files() {
     for (Log& log : logs_) {
         auto writer = LogWriter::create(log.path);
         EXECUTOR_TRY(writer);
+        for (const Source& source : sources_) writer->declare(source.interface);
         log.writer = std::move(*writer);
     }
     return {};
 }
 
 Time LogRecorder::step() noexcept {
-    // The newest frames are held back, since another channel may yet deliver an older one.
+    // The newest frames are held back, since another channel may yet deliver an older one. In real time, that and
+    // the period make 50 ms, and leave this thread as long again to be late before a kill would cost over 100 ms.
     const Time now = clock_.now();
-    write_until(now - 50ms);
+    write_until(now - (clock_.is_virtual() ? 50ms : 30ms));
     return now + 20ms;
 }
 
@@ -52,12 +55,13 @@ void LogRecorder::write_until(Time time) {
     for (Log& log : logs_) {
         if (!log.writer) continue;
         for (const Pending& pending : std::span{pending_.begin(), ripe}) {
-            if (log.sent_only && pending.source->direction != Direction::sent) continue;
-            LogEntry entry{pending.source->interface, pending.frame};
+            LogEntry entry{pending.source->interface, pending.frame, pending.source->direction == Direction::sent};
+            if (log.sent_only && !entry.sent) continue;
             entry.frame.time = std::chrono::round<std::chrono::microseconds>(timeline_.to_log(entry.frame.time));
             log.writer->append(entry);
         }
         if (auto flushed = log.writer->flush(); !flushed) {
+            if (on_failure_) on_failure_(flushed.error());
             outcome_ = std::move(flushed);
             log.writer.reset();
         }
@@ -73,6 +77,14 @@ Result<void> LogRecorder::finish() {
     if (lost == 0) return {};
     return Error{fmt::format("{} frames are missing from the recording, which could not keep up", lost),
                  "record to a faster disk, or replay at a lower --speed"};
+}
+
+std::vector<std::string> LogRecorder::warnings() const {
+    std::vector<std::string> warnings;
+    for (const Log& log : logs_) {
+        if (log.writer) std::ranges::move(log.writer->warnings(), std::back_inserter(warnings));
+    }
+    return warnings;
 }
 
 }  // namespace executor::can

@@ -2,6 +2,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,15 +14,20 @@
 
 namespace executor::can {
 
-/// Merges the frames of many taps into logs, in time order, away from the channels' threads.
+/// Merges the frames of many taps into logs, in time order, away from the channels' threads. A frame is in its file
+/// about 50 ms after it passed, where the end of the process cannot touch it.
 /// Threads: set-up, then its host's. Realtime: unsafe.
 class LogRecorder final : public IRunnable {
 public:
     enum class Direction : std::uint8_t { received, sent };
 
-    /// An empty path leaves that log out. The files are checked now, and replaced only by start().
+    /// Called on the host's thread when a log can no longer be written. finish() gives the error again.
+    using OnFailure = std::function<void(const Error&)>;
+
+    /// An empty path leaves that log out. The files are checked now, and replaced only by open_files().
     [[nodiscard]] static Result<std::unique_ptr<LogRecorder>> create(const Clock& clock, std::filesystem::path all,
-                                                                     std::filesystem::path sent);
+                                                                     std::filesystem::path sent,
+                                                                     OnFailure on_failure = {});
 
     /// Null if no log wants these frames.
     Tap* tap(std::string interface, Direction direction);
@@ -33,6 +39,9 @@ public:
 
     /// Writes the rest. Fails if any frame is missing from a log.
     Result<void> finish();
+
+    /// What the logs' formats could not keep. It holds once the host has stopped.
+    [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:
     struct Source {
@@ -52,10 +61,11 @@ private:
         const Source* source;
     };
 
-    explicit LogRecorder(const Clock& clock) : clock_{clock} {}
+    LogRecorder(const Clock& clock, OnFailure on_failure) : clock_{clock}, on_failure_{std::move(on_failure)} {}
     void write_until(Time time);
 
     const Clock& clock_;
+    OnFailure on_failure_;
     LogTimeline timeline_;
     std::deque<Source> sources_;
     std::vector<Log> logs_;

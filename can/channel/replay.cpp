@@ -11,6 +11,13 @@ namespace executor::can {
 
 using namespace std::chrono_literals;
 
+Result<void> check_time_gap(const LogReader& reader, Duration gap) {
+    // A recorder that reads several interfaces interleaves them a little wrongly. More than that is another recording.
+    if (gap <= 1h && gap >= -1s) return {};
+    return Error{fmt::format("{}: the time jumps by {}", reader.place(), format_duration(gap)),
+                 "the recorder's clock was set, or two recordings were joined: split the log at this line"};
+}
+
 Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, std::vector<std::string> interfaces) {
     auto reader = LogReader::open(log);
     EXECUTOR_TRY(reader);
@@ -45,11 +52,9 @@ Result<void> Replay::read_next() {
         }
     }
     if (!previous) return {};
-    // A recorder that reads several interfaces interleaves them a little wrongly. More than that is another recording.
-    if (const Duration jump = next_->time - previous->time; jump > 1h || jump < -1s) {
+    if (auto plausible = check_time_gap(reader_, next_->time - previous->time); !plausible) {
         next_.reset();
-        return Error{fmt::format("{}: the time jumps by {}", reader_.place(), format_duration(jump)),
-                     "the recorder's clock was set, or two recordings were joined: split the log at this line"};
+        return plausible;
     }
     if (next_->time < previous->time) ++out_of_order_;
     next_->time = std::max(next_->time, previous->time);

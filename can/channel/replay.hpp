@@ -28,6 +28,10 @@ private:
     }
 };
 
+/// Refuses a gap that no single recording has, from the frame before to the one that `reader` gave last.
+/// Threads: the reader's. Realtime: unsafe.
+Result<void> check_time_gap(const LogReader& reader, Duration gap);
+
 /// Streams a log onto simulated buses, a little ahead of time, so that no channel ever reads a file.
 /// Threads: set-up, then its host's, unless noted. Realtime: unsafe.
 class Replay final : public IRunnable {

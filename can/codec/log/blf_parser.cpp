@@ -168,13 +168,13 @@ private:
     [[nodiscard]] Error damage(const Source& source, const Error& what) const {
         return {
             fmt::format("{}: byte {}, after frame {}: {}", source.path(), container_position_, frames_, what.message),
-            "the log is damaged from there on; `executor-ctl convert` saves the frames before"};
+            "the log is damaged from there on; copy it again, if there is an original"};
     }
 
     [[nodiscard]] Error cut_short(const Source& source) const {
         return {
             fmt::format("{}: byte {}, after frame {}: the log is cut short", source.path(), source.position(), frames_),
-            "copy it again; or `executor-ctl convert` saves the frames that it has"};
+            "its recorder was stopped abruptly, or the copy is not complete"};
     }
 
     Result<void> read_file_header(Source& source) {

@@ -90,6 +90,12 @@ Result<void> LogWriter::flush() {
     return write_error(path_, code);
 }
 
+std::vector<std::string> LogWriter::warnings() const {
+    std::vector<std::string> warnings = measurement_.warnings();
+    for (std::string& warning : warnings) warning.insert(0, path_.string() + ": ");
+    return warnings;
+}
+
 /// In an order that a kill may interrupt anywhere: the start before the frames that count from it, and the size after.
 int LogWriter::write_buffer() {
     if (const int code = body_size_ == 0 ? write_header() : 0; code != 0) return code;

@@ -51,7 +51,7 @@ public:
     Result<void> flush();
 
     /// What the format could not keep.
-    [[nodiscard]] std::vector<std::string> warnings() const { return measurement_.warnings(); }
+    [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:
     LogWriter(std::filesystem::path path, UniqueFd fd, std::unique_ptr<logs::IEncoder> encoder);

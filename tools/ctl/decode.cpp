@@ -1,0 +1,191 @@
+#include "tools/ctl/decode.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "can/codec/log/log_file.hpp"
+#include "src/core/file.hpp"
+#include "src/core/text.hpp"
+
+namespace executor::ctl {
+namespace {
+
+namespace dbc = can::dbc;
+
+constexpr std::size_t largest_dbc = 64U << 20U;
+
+struct DbcFile {
+    std::string interface;  // empty: every one
+    std::string path;
+    dbc::Database database{};
+};
+
+/// The messages of one interface, or of every interface that has no file of its own.
+struct Bus {
+    std::string interface;
+    std::vector<std::string> paths;
+    dbc::Decoder decoder;
+    std::vector<std::optional<std::size_t>> prepared = decltype(prepared)(decoder.messages().size());
+};
+
+void warn_of(const std::vector<dbc::Flaw>& flaws, const std::string& path, Console& console) {
+    constexpr std::size_t most = 10;
+    for (const dbc::Flaw& flaw : std::span{flaws}.first(std::min(flaws.size(), most)))
+        console.warn(fmt::format("{}:{}: {}", path, flaw.line, flaw.message));
+    if (flaws.size() > most) console.warn(fmt::format("{}: and {} more flaws", path, flaws.size() - most));
+}
+
+Result<DbcFile> read_dbc(const std::string& argument, Console& console) {
+    DbcFile file{"", argument};
+    const std::size_t equals = argument.find('=');
+    if (std::error_code ignored; equals < argument.find('/') && !std::filesystem::exists(argument, ignored))
+        file = {argument.substr(0, equals), argument.substr(equals + 1)};
+    const auto text = read_file(file.path, largest_dbc);
+    EXECUTOR_TRY(text);
+    file.database = dbc::parse(*text);
+    if (file.database.messages.empty()) {
+        return Error{fmt::format("'{}' defines no message", file.path),
+                     "give --dbc a DBC file, with lines that start with BO_"};
+    }
+    warn_of(file.database.flaws, file.path, console);
+    return file;
+}
+
+/// An interface's own files come before those for all.
+Bus make_bus(const std::string& interface, const std::vector<DbcFile>& files) {
+    std::vector<std::string> paths;
+    std::vector<dbc::Database> databases;
+    for (const bool shared : {false, true}) {
+        for (const DbcFile& file : files) {
+            if (file.interface.empty() != shared || (!shared && file.interface != interface)) continue;
+            paths.push_back(file.path);
+            databases.push_back(file.database);
+        }
+    }
+    return {interface, std::move(paths), dbc::Decoder{std::move(databases)}};
+}
+
+/// The last one is for the other interfaces.
+Result<std::vector<Bus>> read_buses(const std::vector<std::string>& arguments, Console& console) {
+    std::vector<DbcFile> files;
+    for (const std::string& argument : arguments) {
+        auto file = read_dbc(argument, console);
+        EXECUTOR_TRY(file);
+        files.push_back(std::move(*file));
+    }
+    std::vector<Bus> buses;
+    for (const DbcFile& file : files) {
+        if (!file.interface.empty() && std::ranges::count(buses, file.interface, &Bus::interface) == 0)
+            buses.push_back(make_bus(file.interface, files));
+    }
+    buses.push_back(make_bus("", files));
+    return buses;
+}
+
+class Decoding {
+public:
+    Decoding(const DecodeOptions& options, std::vector<Bus> buses, Console& console)
+        : options_{options}, buses_{std::move(buses)}, console_{console} {
+        std::vector<const dbc::Message*> messages;
+        for (const Bus& bus : buses_) {
+            for (const dbc::Message& message : bus.decoder.messages()) messages.push_back(&message);
+        }
+        printer_ = make_signal_printer(options.style, messages, text_);
+    }
+
+    Result<DecodeCounts> run(can::LogReader& reader, const WriteText& write) {
+        // From a pipe, the next frame may be long in coming.
+        const std::size_t block_size = reader.fraction_read() ? 65536 : 1;
+        while (true) {
+            const auto entry = reader.next();
+            if (!entry || !*entry) {
+                EXECUTOR_TRY(write(text_));
+                EXECUTOR_TRY(entry);
+                return conclude();
+            }
+            if (++counts_.frames % 4096 == 0) console_.show_progress(counts_.frames, reader.fraction_read());
+            take(**entry, reader);
+            if (text_.size() < block_size) continue;
+            EXECUTOR_TRY(write(text_));
+            text_.clear();
+        }
+    }
+
+private:
+    struct Route {
+        std::string interface;
+        Bus* bus;  // null if the interface is left out
+    };
+
+    Bus* bus_of(std::string_view interface) {
+        for (const Route& route : routes_) {
+            if (route.interface == interface) return route.bus;
+        }
+        Bus* bus = &*std::find_if(buses_.begin(), buses_.end() - 1,
+                                  [&](const Bus& own) { return own.interface == interface; });
+        if (!options_.interfaces.empty() && std::ranges::count(options_.interfaces, interface) == 0) bus = nullptr;
+        if (routes_.size() < 32) routes_.push_back({std::string{interface}, bus});
+        return bus;
+    }
+
+    void take(const can::LogEntry& entry, const can::LogReader& reader) {
+        Bus* bus = bus_of(entry.interface);
+        if (bus == nullptr) return;
+        has_chosen_frames_ = has_chosen_frames_ || !bus->paths.empty();
+        const dbc::Message* message = bus->decoder.find(entry.frame);
+        if (message == nullptr) return;
+        auto& prepared = bus->prepared[static_cast<std::size_t>(message - bus->decoder.messages().data())];
+        if (!prepared) {
+            warn_of(message->flaws, bus->paths[message->file], console_);
+            prepared = printer_->prepare(*message);
+        }
+        if (entry.frame.length < message->length && short_frames_++ == 0)
+            first_short_frame_ = fmt::format("{} at {}", excerpt(message->name), reader.place());
+        printer_->print(text_, entry, *prepared);
+        ++counts_.decoded;
+    }
+
+    Result<DecodeCounts> conclude() {
+        if (counts_.frames > 0 && !has_chosen_frames_) {
+            std::string names;
+            for (const Route& route : routes_) names += (names.empty() ? "" : ", ") + excerpt(route.interface, 20);
+            return Error{fmt::format("the log '{}' has frames only on {}", options_.log, names),
+                         "name one of these, in --interface NAME and in --dbc NAME=FILE"};
+        }
+        if (counts_.decoded == 0) {
+            console_.warn(fmt::format("none of the {} frames of '{}' has the id of a message in the DBC files",
+                                      counts_.frames, options_.log));
+        }
+        if (short_frames_ > 0) {
+            console_.warn(
+                fmt::format("{} frames were shorter than their message, and lack the signals past their "
+                            "end; the first is {}",
+                            short_frames_, first_short_frame_));
+        }
+        return counts_;
+    }
+
+    const DecodeOptions& options_;
+    std::vector<Bus> buses_;
+    Console& console_;
+    std::vector<Route> routes_;
+    std::string text_;
+    std::unique_ptr<ISignalPrinter> printer_;
+    DecodeCounts counts_;
+    bool has_chosen_frames_ = false;
+    std::uint64_t short_frames_ = 0;
+    std::string first_short_frame_;
+};
+
+}  // namespace
+
+Result<DecodeCounts> decode(const DecodeOptions& options, const WriteText& write, Console& console) {
+    auto reader = can::LogReader::open(options.log);
+    EXECUTOR_TRY(reader);
+    auto buses = read_buses(options.dbc_files, console);
+    EXECUTOR_TRY(buses);
+    return Decoding{options, std::move(*buses), console}.run(*reader, write);
+}
+
+}  // namespace executor::ctl
