@@ -99,6 +99,7 @@ private:
         const std::string_view type = fields.next();
         const auto code = parse_unsigned(fields.next(), base_, 15);
         if (is_word(type, "r")) {
+            if (!code && may_be_cut() && fields.at_end()) return Error{"it has no length code"};
             frame.remote = true;
             frame.length = classic_length(code.value_or(0));  // old versions give none
             return true;

@@ -8,8 +8,8 @@
 
 #include "can/codec/log/limits.hpp"
 
-/// The pieces of a line in a text log. These are most of a reader's time, and beat std::from_chars severalfold on such
-/// short fields. Threads: any. Realtime: unsafe.
+/// The pieces of a line in a text log. They are inline, since a reader spends most of its time in them.
+/// Threads: any. Realtime: unsafe.
 namespace executor::can::logs {
 
 /// Takes a line apart at its blanks.
@@ -77,12 +77,17 @@ template <class Unit>
         if (whole >= time_range / Unit{1}) return std::nullopt;
     }
     if (i == 0 || (i < text.size() && text[i] != '.' && text[i] != ',')) return std::nullopt;
-    Duration time = Unit{whole};
-    for (Duration step = Unit{1}; ++i < text.size();) {
+    std::int64_t fraction = 0;
+    std::int64_t scale = 1;
+    constexpr std::int64_t finest = Duration{Unit{1}}.count();
+    while (++i < text.size()) {
         if (digit_value(text[i]) >= 10) return std::nullopt;
-        step /= 10;
-        time += step * digit_value(text[i]);
+        if (scale == finest) continue;
+        fraction = fraction * 10 + digit_value(text[i]);
+        scale *= 10;
     }
+    for (; scale < finest; scale *= 10) fraction *= 10;
+    const Duration time = Unit{whole} + Duration{fraction};
     return negative ? -time : time;
 }
 
