@@ -7,7 +7,6 @@
 #include <bit>
 #include <charconv>
 #include <cmath>
-#include <iterator>
 
 #include "src/core/text.hpp"
 
@@ -210,7 +209,8 @@ private:
             const auto* scaled = std::get_if<double>(&value);
             std::string number = scaled != nullptr ? fmt::format("{:.12g}", *scaled) : "";
             if (scaled == nullptr) append_value(number, value);
-            fmt::format_to(std::back_inserter(text), "{}  {}  {:>12}", start, texts.of(signal), number);
+            text.append(start).append("  ").append(texts.of(signal));
+            text.append(14 - std::min<std::size_t>(number.size(), 12), ' ').append(number);
             if (!signal.unit.empty()) text += ' ' + excerpt(signal.unit);
             if (const auto label = label_of(signal, frame); !label.empty()) text += " (" + excerpt(label) + ')';
             text += '\n';

@@ -1,6 +1,6 @@
 #include "can/codec/log/candump.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>
