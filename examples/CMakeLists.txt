@@ -1,2 +1,3 @@
 add_subdirectory(collision_warning)
 add_subdirectory(api)
+add_subdirectory(radar_cube)

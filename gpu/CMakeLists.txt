@@ -1,5 +1,5 @@
 executor_add_module(gpu
-    backends.cpp gpu.cpp stage.cpp
+    backends.cpp gate_layout.cpp gpu.cpp stage.cpp
     memory/allocator.cpp memory/memory_pool.cpp
     executor/device_executor.cpp executor/gpu_executor.cpp executor/memory_manager.cpp executor/opencl_program.cpp
     executor/stream.cpp executor/streams.cpp
@@ -7,7 +7,8 @@ executor_add_module(gpu
 target_link_libraries(executor_gpu PUBLIC executor_rt PRIVATE ${CMAKE_DL_LIBS})
 
 if(EXECUTOR_HAS_CUDA)
-    target_sources(executor_gpu PRIVATE cuda/cuda_device.cpp cuda/cuda_queue.cpp cuda/cuda_stream.cpp)
+    target_sources(executor_gpu PRIVATE
+        cuda/cuda_device.cpp cuda/cuda_pass.cpp cuda/cuda_queue.cpp cuda/cuda_stream.cpp cuda/partitions.cpp)
     _executor_add_cuda_source(executor_gpu cuda/gate.cu)
     target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_CUDA)
     # The static runtime looks for the driver only when it is first used.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -9,11 +10,13 @@
 #include <string_view>
 #include <vector>
 
+#include <executor/gpu/detail/mailbox.hpp>
 #include <executor/gpu/detail/plan.hpp>
 
 #include "gpu/device_stream.hpp"
-#include "gpu/mailbox.hpp"
+#include "gpu/memory/direct_heap.hpp"
 #include "gpu/memory/memory_pool.hpp"
+#include "src/core/priority.hpp"
 #include "src/core/result.hpp"
 #include "src/core/runnable.hpp"
 #include "src/rt/thread.hpp"
@@ -21,23 +24,37 @@
 /// What a backend adds: only its own calls. Realtime: unsafe, unless noted.
 namespace executor::gpu {
 
+using detail::Dispatch;
+
 struct PortShape {
+    /// In this order. An internal port leads from one step to a later one.
+    enum class Role : std::uint8_t { input, output, internal };
+
     std::size_t size = 0;
-    bool is_input = false;
+    Role role = Role::input;
+    std::size_t alignment = 1;
 };
 
 /// A stage, as a backend gets it. It outlives the queue made from it.
 struct StagePlan {
-    std::string name;
-    std::vector<PortShape> ports;
-    bool armed = false;
+    std::string name{};
+    std::vector<PortShape> ports{};
+    Dispatch dispatch = Dispatch::launch;
+    std::uint32_t in_flight = 1;
+    int priority = highest_priority;
+    std::size_t partition = 0;        ///< see IDevice::partition()
     IWaker* on_completion = nullptr;  ///< for a backend that can tell without being asked
     detail::Steps steps{};
-    detail::Pass* pass = nullptr;  ///< a device address
-    Mailbox* mailbox = nullptr;
+    detail::Gate gate{};
+
+    [[nodiscard]] bool has_native_work() const noexcept {
+        return std::ranges::any_of(steps,
+                                   [](const auto& step) { return std::holds_alternative<detail::NativeStep>(step); });
+    }
 };
 
-/// Runs the passes of one stage, in order. A pass waits at the gate, runs the steps, and completes.
+/// Runs the passes of one stage, in order. A pass waits at the gate, runs the steps, and completes. A
+/// resident one then waits for the next sample, until its gate times out.
 /// Destruction waits for the passes that are left, so cancel every mailbox first.
 class IQueue {
 public:
@@ -51,6 +68,10 @@ public:
 
     /// Follows each write to the doorbell, for a device that sleeps. Threads: any. Realtime: safe.
     virtual void on_doorbell() noexcept {}
+    [[nodiscard]] virtual bool sleeps() const noexcept { return false; }
+
+    /// What the user should know about how the stage was loaded, or nothing.
+    [[nodiscard]] virtual std::string caveat() const { return {}; }
 };
 
 struct DeviceTraits {
@@ -58,13 +79,15 @@ struct DeviceTraits {
     std::uint64_t pool_address = 0;
     std::size_t alignment = detail::MemoryPool::least_alignment;
     bool can_arm = false;
+    bool can_partition = false;
+    bool works_in_place = true;  ///< or else it copies every sample to memory of its own
     bool signals_completion = false;
     bool is_cpu = false;
 };
 
 enum class MemoryKind : std::uint8_t { device, unified, host };
 
-/// Threads: set-up for map() and load(), and any for the rest.
+/// Threads: set-up for partition(), map() and load(), and any for the rest.
 class IDevice {
 public:
     virtual ~IDevice() = default;
@@ -72,8 +95,14 @@ public:
     [[nodiscard]] virtual DeviceTraits traits() const = 0;
     [[nodiscard]] virtual GpuDeviceInfo info() const = 0;
     /// For a backend where each thread has a current device. Returns what leave() restores.
-    [[nodiscard]] virtual int enter() const noexcept { return 0; }
+    [[nodiscard]] virtual int enter(std::size_t /*partition*/) const noexcept { return 0; }
     virtual void leave(int /*previous*/) const noexcept {}
+
+    /// Before any stream or stage, if the traits allow: gives partition 1 at least `wanted[0]` processors to itself,
+    /// and so on. Partition 0 keeps the rest. Returns the size of each.
+    virtual Result<std::vector<unsigned>> partition(std::span<const unsigned> /*wanted*/) {
+        return Error{"this device cannot be partitioned"};
+    }
 
     /// Lets kernels use whole pages of host memory until the device goes. Returns their address in a doorbell.
     virtual Result<std::uint64_t> map(std::span<std::byte> pages) {
@@ -100,7 +129,8 @@ public:
 /// Makes a device the calling thread's current one for a while.
 class DeviceScope {
 public:
-    explicit DeviceScope(const IDevice& device) noexcept : device_{device}, previous_{device.enter()} {}
+    explicit DeviceScope(const IDevice& device, std::size_t partition = 0) noexcept
+        : device_{device}, previous_{device.enter(partition)} {}
     DeviceScope(const DeviceScope&) = delete;
     DeviceScope& operator=(const DeviceScope&) = delete;
     ~DeviceScope() { device_.leave(previous_); }
@@ -110,12 +140,18 @@ private:
     int previous_;
 };
 
+[[nodiscard]] inline DirectHeap heap_of(IDevice& device, MemoryKind kind) {
+    return {[&device, kind](std::size_t bytes) { return device.allocate(kind, bytes); },
+            [&device, kind](void* memory) { device.free(kind, memory); }};
+}
+
 struct DeviceOptions {
     int index = 0;
     std::size_t pool_size = 0;  ///< taken and zeroed when the device opens
     std::string_view opencl_source{};
     /// Sets priority and core for each thread that plays the device.
     std::function<Result<void>(rt::Thread&)> place_thread{};
+    bool refuse_mapping = false;  ///< act as a device that cannot pin memory
 };
 
 }  // namespace executor::gpu

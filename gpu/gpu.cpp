@@ -1,15 +1,37 @@
 #include "gpu/gpu.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <stdexcept>
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <executor/gpu/detail/device_gate.hpp>
+
 #include "gpu/backends.hpp"
+#include "gpu/gate_layout.hpp"
 #include "src/core/backend_names.hpp"
 
 namespace executor::gpu {
 namespace {
+
+Result<void> check_resident(const StagePlan& plan) {
+    const auto refuse = [&](const std::string& why) {
+        return Error{fmt::format("stage '{}' cannot be resident: {}", plan.name, why), "use `dispatch: armed`"};
+    };
+    if (plan.steps.empty() || plan.steps.size() > detail::max_resident_steps) {
+        return refuse(fmt::format("it has {} steps, not 1 to {}", plan.steps.size(), detail::max_resident_steps));
+    }
+    for (const auto& step : plan.steps) {
+        if (const auto* kernel = std::get_if<detail::KernelStep>(&step)) {
+            const auto& size = kernel->launch.size;
+            if (std::uint64_t{size[0]} * size[1] * size[2] <= 1U << 24U) continue;
+            return refuse(fmt::format("'{}' has more than 2^24 items for its one block", kernel->name));
+        }
+        if (std::get<detail::NativeStep>(step).backend != GpuBackend::HOST) return refuse("it has native CUDA work");
+    }
+    return {};
+}
 
 Result<void> check_steps(const StagePlan& plan, GpuBackend backend) {
     for (const auto& step : plan.steps) {
@@ -26,7 +48,7 @@ Result<void> check_steps(const StagePlan& plan, GpuBackend backend) {
                 "an extent is 1 to 2^31 in x, and 1 to 65,535 in y and z"};
         }
     }
-    return {};
+    return plan.dispatch == Dispatch::resident ? check_resident(plan) : Result<void>{};
 }
 
 }  // namespace
@@ -40,43 +62,77 @@ std::uint64_t Setup::allocate(std::size_t count, std::size_t size) {
 Result<std::unique_ptr<Gpu>> Gpu::open(GpuBackend backend, const DeviceOptions& options) {
     auto device = open_device(backend, options);
     EXECUTOR_TRY(device);
-    return std::unique_ptr<Gpu>{new Gpu{backend, std::move(*device), options.pool_size}};
+    return std::unique_ptr<Gpu>{new Gpu{backend, std::move(*device), options}};
 }
+
+Gpu::Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, const DeviceOptions& options)
+    : backend_{backend},
+      device_{std::move(device)},
+      traits_{device_->traits()},
+      pool_{traits_.pool_address, options.pool_size, traits_.alignment},
+      pinned_{heap_of(*device_, MemoryKind::host)},
+      refuses_mapping_{options.refuse_mapping} {}
 
 Gpu::~Gpu() { cancel(); }
 
 void Gpu::cancel() noexcept {
-    for (Stage& stage : stages_) stage.cancel();
+    for (const Stage& stage : stages_) stage.cancel();
 }
 
 Result<void> Gpu::map(std::span<std::byte> pages) {
     const auto known = [&](const Mapping& mapping) { return mapping.host.data() == pages.data(); };
     if (pages.empty() || std::ranges::any_of(mappings_, known)) return {};
-    const auto address = device_->map(pages);
+    const auto address = refuses_mapping_ ? Error{"it was told to map nothing"} : device_->map(pages);
+    lacks_mapping_ = lacks_mapping_ || !address;
     EXECUTOR_TRY(address);
     mappings_.push_back({pages, *address});
     return {};
 }
 
-Result<Stage*> Gpu::add_stage(StagePlan plan, const StageFactory& factory) {
-    const DeviceScope scope{*device_};
+Result<std::byte*> Gpu::pin(std::size_t bytes) {
+    const auto block = pinned_.allocate(bytes + page_size());
+    EXECUTOR_TRY(block);
+    auto* const start = static_cast<std::byte*>(pointer_to(round_up(block->address, page_size())));
+    std::fill_n(start, bytes, std::byte{});
+    return start;
+}
+
+Result<void> Gpu::pin_staging(const StagePlan& plan, std::span<std::byte*> staging) {
+    for (std::size_t i = 0; i < plan.ports.size(); ++i) {
+        const detail::Way way = plan.gate.ports[i].way;
+        if (!lacks_mapping_ || way == detail::Way::carried || way == detail::Way::internal) continue;
+        const auto room = pin(Stage::staging_places(plan) * Stage::staging_stride(plan.ports[i]));
+        EXECUTOR_TRY(room);
+        staging[i] = *room;
+    }
+    return {};
+}
+
+Result<Stage*> Gpu::add_stage(StagePlan wanted, const StageFactory& factory) {
+    const DeviceScope scope{*device_, wanted.partition};
+    auto plan = std::make_unique<StagePlan>(std::move(wanted));
+    if (!traits_.can_arm) plan->dispatch = Dispatch::launch;
     const auto pass = pool_.reserve(sizeof(detail::Pass));
     EXECUTOR_TRY(pass);
-    plan.pass = static_cast<detail::Pass*>(address_in(*pass));
-    plan.mailbox = new (mailboxes_.emplace_back(sizeof(Mailbox)).data()) Mailbox{};
-    plan.armed = plan.armed && traits_.can_arm;
+    plan->gate.pass = static_cast<detail::Pass*>(pointer_to(*pass));
+    const auto mailbox = pin(sizeof(detail::Mailbox));
+    EXECUTOR_TRY(mailbox);
+    plan->gate.mailbox = new (*mailbox) detail::Mailbox{};
 
     Setup setup = detail::Access::setup(pool_, backend_);
-    auto code = factory(setup);
-    auto recorded = std::make_unique<StagePlan>(std::move(plan));
-    Recorder recorder = detail::Access::recorder(recorded->steps, recorded->pass);
-    code->record(recorder);
-    EXECUTOR_TRY(check_steps(*recorded, backend_));
+    Stage::Parts parts{.plan = nullptr, .code = factory(setup), .queue = nullptr};
+    Recorder recorder = detail::Access::recorder(plan->steps, plan->gate.pass);
+    parts.code->record(recorder);
+    EXECUTOR_TRY(check_steps(*plan, backend_));
+    EXECUTOR_TRY(lay_out_gate(*plan, traits_, pool_));
+    EXECUTOR_TRY(pin_staging(*plan, parts.staging));
 
-    auto queue = device_->load(*recorded, pool_);
+    auto queue = device_->load(*plan, pool_);
     EXECUTOR_TRY(queue);
     stage_memory_ = pool_.used();
-    return &stages_.emplace_back(std::move(recorded), std::move(code), std::move(*queue), mappings_);
+    parts.plan = std::move(plan);
+    parts.queue = std::move(*queue);
+    return &stages_.emplace_back(std::move(parts), mappings_);
 }
 
 }  // namespace executor::gpu

@@ -21,13 +21,14 @@ public:
     Gpu& operator=(const Gpu&) = delete;
     ~Gpu();
 
-    /// Lets stages work in place on these pages, which must outlive this object.
+    /// Lets stages work in place on these pages, which must outlive this object. If it fails, the stages that are added
+    /// afterwards copy such samples through pinned staging.
     Result<void> map(std::span<std::byte> pages);
 
-    /// Constructs and records the user's stage, and loads it. `plan` needs its name, ports, dispatch and waker; a
+    /// Constructs and records the user's stage, and loads it. `wanted` needs all but its steps and gate; a
     /// backend that cannot arm launches instead. Add every stage before the first is topped up, because loading
     /// would wait for that gate. What the user's code throws passes through.
-    [[nodiscard]] Result<Stage*> add_stage(StagePlan plan, const StageFactory& factory);
+    [[nodiscard]] Result<Stage*> add_stage(StagePlan wanted, const StageFactory& factory);
 
     /// Releases the gates. With several GPUs, cancel them all before any goes: freeing waits for every gate.
     void cancel() noexcept;
@@ -41,17 +42,18 @@ public:
     [[nodiscard]] std::size_t stage_memory() const noexcept { return stage_memory_; }
 
 private:
-    Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, std::size_t pool_size)
-        : backend_{backend},
-          device_{std::move(device)},
-          traits_{device_->traits()},
-          pool_{traits_.pool_address, pool_size, traits_.alignment} {}
+    Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, const DeviceOptions& options);
+    /// Zeroed pages that the device reaches at the same address.
+    Result<std::byte*> pin(std::size_t bytes);
+    Result<void> pin_staging(const StagePlan& plan, std::span<std::byte*> staging);
 
     GpuBackend backend_;
-    std::deque<Pages> mailboxes_;
     std::unique_ptr<IDevice> device_;
     DeviceTraits traits_;
     detail::MemoryPool pool_;
+    DirectHeap pinned_;
+    bool refuses_mapping_;
+    bool lacks_mapping_ = false;
     std::size_t stage_memory_ = 0;
     std::vector<Mapping> mappings_;
     std::deque<Stage> stages_;

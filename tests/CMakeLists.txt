@@ -27,7 +27,10 @@ executor_add_tests(thread_tests
     core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp ipc/topic_test.cpp
     channel/receiver_test.cpp channel/transmitter_test.cpp)
 
-executor_add_tests(testbed_tests gpu/stage_test.cpp runtime/stage_fault_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
+executor_add_tests(testbed_tests
+    gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp
+    runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
+add_dependencies(testbed_tests executor-bench-source)
 _executor_add_system_code(testbed_tests
     CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
 executor_add_tests(api_tests
@@ -45,12 +48,12 @@ if(EXECUTOR_HAS_CUDA)
 endif()
 
 executor_add_tests(reference_tests
-    reference/bad_input_test.cpp reference/drive_test.cpp reference/iceoryx_test.cpp reference/realtime_test.cpp
-    support/allocations.cpp)
+    reference/bad_input_test.cpp reference/drive_test.cpp reference/iceoryx_test.cpp reference/radar_test.cpp
+    reference/realtime_test.cpp support/allocations.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(reference_tests ${system})
 target_link_libraries(reference_tests PRIVATE simulated_drive)
-add_dependencies(reference_tests collision_warning watch_risk)
+add_dependencies(reference_tests collision_warning watch_risk radar_cube cube_producer)
 
 add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})

@@ -24,21 +24,16 @@ void Transmitter::start(Time now) noexcept {
     for (const auto& output : outputs_) output->start(now);
 }
 
-EXECUTOR_HOT bool Transmitter::take_turn() noexcept { return claims_.fetch_add(1, std::memory_order_acq_rel) == 0; }
-
-/// Returns whether anyone was turned away meanwhile.
-EXECUTOR_HOT bool Transmitter::end_turn() noexcept { return claims_.exchange(0, std::memory_order_acq_rel) > 1; }
-
 EXECUTOR_HOT Time Transmitter::step() noexcept {
-    if (!take_turn()) return never;  // whoever has it wakes the channel
+    if (!turn_.take()) return never;  // whoever has it wakes the channel
     const Time due = channel_due_ = drain();
-    return end_turn() ? clock_.now() : due;
+    return turn_.end() ? clock_.now() : due;
 }
 
 EXECUTOR_HOT void Transmitter::wake() noexcept {
-    if (!take_turn()) return;
+    if (!turn_.take()) return;
     const bool sooner = drain() < channel_due_;
-    if (end_turn() || sooner) channel_.wake();
+    if (turn_.end() || sooner) channel_.wake();
 }
 
 EXECUTOR_HOT void Transmitter::warm_up() const noexcept {
@@ -83,7 +78,7 @@ EXECUTOR_HOT bool Transmitter::send(Output& output, const Frame& frame) noexcept
 void Transmitter::stop() noexcept {
     const Time give_up = monotonic_now() + 100ms;
     // The turn is never given back.
-    while (!take_turn()) std::this_thread::sleep_for(50us);
+    while (!turn_.take()) std::this_thread::sleep_for(50us);
     for (const auto& output : outputs_) output->stop();
     while (drain() != never && monotonic_now() < give_up) std::this_thread::sleep_for(200us);
     for (const auto& output : outputs_) {

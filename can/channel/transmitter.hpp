@@ -8,6 +8,7 @@
 #include "can/channel/output.hpp"
 #include "can/channel/tap.hpp"
 #include "src/core/runnable.hpp"
+#include "src/core/turn.hpp"
 
 namespace executor::can {
 
@@ -40,8 +41,6 @@ public:
 private:
     void wake() noexcept override;
     void warm_up() const noexcept override;
-    bool take_turn() noexcept;
-    bool end_turn() noexcept;
     Time drain() noexcept;
     bool send(Output& output, const Frame& frame) noexcept;
 
@@ -50,8 +49,8 @@ private:
     IWaker& channel_;
     Tap* tap_;
     std::vector<std::unique_ptr<Output>> outputs_;  // in arbitration order
-    std::atomic<unsigned> claims_{0};               // the first claim has the turn
-    Time channel_due_ = never;                      // when the channel will step by itself
+    Turn turn_;
+    Time channel_due_ = never;  // when the channel will step by itself
     Duration retry_{};
 };
 

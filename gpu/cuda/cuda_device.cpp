@@ -6,6 +6,7 @@
 #include "gpu/cuda/cuda_api.hpp"
 #include "gpu/cuda/cuda_queue.hpp"
 #include "gpu/cuda/cuda_stream.hpp"
+#include "gpu/cuda/partitions.hpp"
 #include "src/core/memory.hpp"
 
 namespace executor::gpu {
@@ -33,7 +34,10 @@ public:
     }
 
     [[nodiscard]] DeviceTraits traits() const override {
-        return {.name = properties_.name, .pool_address = address_of(pool_.get()), .can_arm = true};
+        return {.name = properties_.name,
+                .pool_address = address_of(pool_.get()),
+                .can_arm = true,
+                .can_partition = cuda::Partitions::is_supported()};
     }
 
     [[nodiscard]] GpuDeviceInfo info() const override {
@@ -53,21 +57,40 @@ public:
                 {grid[0], grid[1], grid[2]}};
     }
 
-    [[nodiscard, gnu::hot]] int enter() const noexcept override {
+    [[nodiscard, gnu::hot]] int enter(std::size_t partition) const noexcept override {
         int previous = index_;
         if (devices_ > 1) cudaGetDevice(&previous);
         if (previous != index_) cudaSetDevice(index_);
+        if (partitions_) partitions_->push(partition);
         return previous;
     }
 
     void leave(int previous) const noexcept override {
+        if (partitions_) cuda::Partitions::pop();
         if (previous != index_) cudaSetDevice(previous);
     }
 
+    Result<std::vector<unsigned>> partition(std::span<const unsigned> wanted) override {
+        auto created = [&] {
+            const DeviceScope scope{*this};
+            return cuda::Partitions::create(index_, wanted);
+        }();
+        EXECUTOR_TRY(created);
+        partitions_ = std::move(*created);
+        return partitions_->sizes();
+    }
+
     Result<std::uint64_t> map(std::span<std::byte> pages) override {
+        if (properties_.hostRegisterSupported == 0) return Error{"the device cannot pin memory that exists"};
         const DeviceScope scope{*this};
-        const cudaError_t code =
-            cudaHostRegister(pages.data(), pages.size(), cudaHostRegisterMapped | cudaHostRegisterPortable);
+        const unsigned flags = cudaHostRegisterMapped | cudaHostRegisterPortable;
+        cudaError_t code = cudaHostRegister(pages.data(), pages.size(), flags);
+        // A segment that another group writes is mapped for reading only.
+        if (code != cudaSuccess && code != cudaErrorHostMemoryAlreadyRegistered &&
+            !mapping_around(pages.data()).writable) {
+            cudaGetLastError();
+            code = cudaHostRegister(pages.data(), pages.size(), flags | cudaHostRegisterReadOnly);
+        }
         if (code == cudaSuccess) registrations_.emplace_back(pages.data());
         // Another GPU of this process may have registered the pages, for all devices.
         if (auto registered = checked(code, "pin the topics' memory"); code != cudaErrorHostMemoryAlreadyRegistered) {
@@ -79,9 +102,7 @@ public:
     }
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) override {
-        const auto mailbox = map({reinterpret_cast<std::byte*>(plan.mailbox), page_size()});
-        EXECUTOR_TRY(mailbox);
-        return cuda::load_queue(index_, plan, static_cast<Mailbox*>(address_in(*mailbox)), pool);
+        return cuda::load_queue(*this, plan, pool);
     }
 
     Result<void*> allocate(MemoryKind kind, std::size_t bytes) override {
@@ -91,7 +112,9 @@ public:
         switch (kind) {
             case MemoryKind::device: code = cudaMalloc(&memory, bytes); break;
             case MemoryKind::unified: code = cudaMallocManaged(&memory, bytes); break;
-            case MemoryKind::host: code = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable); break;
+            case MemoryKind::host:
+                code = cudaHostAlloc(&memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped);
+                break;
         }
         if (code != cudaSuccess) return checked(code, fmt::format("allocate {} bytes", bytes)).error();
         return memory;
@@ -123,6 +146,7 @@ private:
     int index_;
     int devices_ = 0;
     cudaDeviceProp properties_{};
+    std::unique_ptr<cuda::Partitions> partitions_;
     cuda::DeviceMemory pool_;
     std::vector<cuda::Registration> registrations_;
 };

@@ -4,7 +4,7 @@
 #include <array>
 #include <optional>
 
-#include "gpu/cuda/cuda_api.hpp"
+#include "src/core/priority.hpp"
 
 namespace executor::gpu::cuda {
 namespace {
@@ -28,7 +28,11 @@ public:
         cudaStream_t next = cudaStreamLegacy;  // NOLINT(*-no-int-to-ptr)
         if (lane != default_lane) {
             Stream& stream = lanes_[static_cast<std::size_t>(lane)];
-            if (!stream) EXECUTOR_TRY(create(stream, lane));
+            if (!stream) {
+                auto created = create_lane(lane, false);
+                EXECUTOR_TRY(created);
+                stream = std::move(*created);
+            }
             next = stream.get();
         }
         if (next != current_ && busy_) {
@@ -94,18 +98,6 @@ private:
         Event passed;  // without a time, which makes it cheaper
     };
 
-    static Result<void> create(Stream& stream, int priority) {
-        int least = 0;
-        int greatest = 0;
-        EXECUTOR_TRY(checked(cudaDeviceGetStreamPriorityRange(&least, &greatest), "ask for stream priorities"));
-        // Lower numbers are more urgent, and the most urgent is kept for stages.
-        const int level = std::max(least - priority, std::min(greatest + 1, least));
-        cudaStream_t created = nullptr;
-        EXECUTOR_TRY(checked(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, level), "create a stream"));
-        stream.reset(created);
-        return {};
-    }
-
     int device_;
     std::array<Stream, 4> lanes_;
     cudaStream_t current_ = nullptr;
@@ -115,6 +107,19 @@ private:
 };
 
 }  // namespace
+
+Result<Stream> create_lane(int priority, bool for_stage) {
+    int least = 0;
+    int greatest = 0;
+    EXECUTOR_TRY(checked(cudaDeviceGetStreamPriorityRange(&least, &greatest), "ask for stream priorities"));
+    // Lower numbers are more urgent.
+    const int level = for_stage && priority == highest_priority
+                          ? greatest
+                          : std::max(least - priority, std::min(greatest + 1, least));
+    cudaStream_t created = nullptr;
+    EXECUTOR_TRY(checked(cudaStreamCreateWithPriority(&created, cudaStreamNonBlocking, level), "create a stream"));
+    return Stream{created};
+}
 
 Result<std::unique_ptr<IStream>> create_stream(int device) { return std::make_unique<CudaStream>(device); }
 

@@ -33,11 +33,6 @@ ExecutorResult check(const GpuExecutorConfig& config) {
     return exists ? ExecutorResult{} : refusal(Code::InvalidDevice, exists.error());
 }
 
-DirectHeap heap_of(IDevice& device, MemoryKind kind) {
-    return {[&device, kind](std::size_t bytes) { return device.allocate(kind, bytes); },
-            [&device, kind](void* memory) { device.free(kind, memory); }};
-}
-
 Result<void> check_room(const void* memory, std::size_t room, std::size_t bytes) {
     if (room == 0) return Error{fmt::format("{} is in no block that is in use", memory), "it may have been freed"};
     if (bytes <= room) return {};

@@ -207,7 +207,7 @@ bool Stream::launch_next() {
     }
     StreamJob& job = flying_.back();
     job.slot = {.index = launches_++ % Slot::count, .timed = job.weight > 0, .polled = true};
-    static_cast<void>(device_.enter());  // for good: this thread has no other device to go back to
+    static_cast<void>(device_.enter(0));  // for good: this thread has no other device to go back to
     if (flying_.size() > 1) call_relief();
     job.slot.polled = enqueue(job);
     launching_.store(false, std::memory_order_relaxed);

@@ -71,6 +71,7 @@ public:
         return {.name = ask_text(CL_DEVICE_NAME),
                 .pool_address = target_.pool_address,
                 .alignment = std::max(target_.alignment, DeviceTraits{}.alignment),
+                .works_in_place = ask<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE,
                 .signals_completion = true,
                 .is_cpu = (ask<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0};
     }
@@ -89,8 +90,8 @@ public:
                 {INT_MAX, INT_MAX, INT_MAX}};
     }
 
-    Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) override {
-        return opencl::load_queue(target_, source_, plan, pool);
+    Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& /*pool*/) override {
+        return opencl::load_queue(target_, source_, plan);
     }
 
     Result<void*> allocate(MemoryKind kind, std::size_t bytes) override {

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -11,7 +12,8 @@
 namespace executor::gpu::opencl {
 namespace {
 
-/// OpenCL has no gate: a pass is enqueued after the doorbell, and copies its samples through the pool.
+/// OpenCL has no gate: a pass is enqueued after the doorbell. A sample is copied through the pool, or becomes a
+/// buffer over its own memory.
 class OpenClQueue final : public IQueue {
 public:
     OpenClQueue(const Target& target, const StagePlan& plan) : target_{target}, plan_{plan} {}
@@ -22,12 +24,7 @@ public:
             std::this_thread::sleep_for(std::chrono::microseconds{100});
     }
 
-    Result<void> load(std::string_view source, detail::MemoryPool& pool) {
-        for (const PortShape& port : plan_.ports) {
-            const auto address = pool.reserve(port.size);
-            EXECUTOR_TRY(address);
-            offsets_.push_back(*address - target_.pool_address);
-        }
+    Result<void> load(std::string_view source) {
         cl_int code = CL_SUCCESS;
         queue_.reset(api().clCreateCommandQueue(target_.context, target_.device, 0, &code));
         EXECUTOR_TRY(checked(code, "create a queue"));
@@ -41,9 +38,12 @@ public:
     }
 
     Result<void> enqueue() override {
-        EXECUTOR_TRY(copy_ports(true));
+        const std::uint32_t sequence = ++enqueued_;
+        std::array<Memory, detail::max_ports> wrappers;  // the driver keeps them for the commands that use them
+        EXECUTOR_TRY(wrap_ports(sequence, wrappers));
+        EXECUTOR_TRY(move_ports(sequence, wrappers, true));
         EXECUTOR_TRY(enqueue_kernels());
-        EXECUTOR_TRY(copy_ports(false));
+        EXECUTOR_TRY(move_ports(sequence, wrappers, false));
         cl_event marker = nullptr;
         EXECUTOR_TRY(checked(api().clEnqueueMarkerWithWaitList(queue_.get(), 0, nullptr, &marker), "enqueue a marker"));
         const Event owner{marker};
@@ -62,7 +62,9 @@ private:
         // The driver orders this call after enqueue(), but ThreadSanitizer cannot see inside it.
         static_cast<void>(self.callbacks_.load(std::memory_order_acquire));
         if (status == CL_COMPLETE) {
-            complete(*self.plan_.mailbox, self.pass_);
+            // Callbacks may come in any order and side by side, but each means that one more pass is through.
+            const std::lock_guard lock{self.completing_};
+            complete(self.plan_.gate, self.pass_, true);
         } else {
             self.status_.store(status, std::memory_order_release);
         }
@@ -86,21 +88,36 @@ private:
         const std::string entry = fmt::format("executor_step_{}", kernels_.size());
         cl_kernel kernel = kernels_.emplace_back(api().clCreateKernel(program_.get(), entry.c_str(), &code)).get();
         EXECUTOR_TRY(checked(code, "create a kernel"));
-        EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 0, sizeof(cl_mem), &pool_), "pass the pool"));
-        for (cl_uint i = 0; i < step.types.size(); ++i) {
+        for (std::size_t i = 0; i < step.types.size(); ++i) {
             const std::int8_t port = step.launch.ports[i];
             std::uint64_t value = step.launch.values[i];
             if (step.types[i].kind == detail::ArgumentType::Kind::pointer) {
-                value = port < 0 ? value - target_.pool_address : offsets_[static_cast<std::uint8_t>(port)];
+                value = port < 0 ? value - target_.pool_address : offset_of(plan_.gate.ports[port]);
             }
-            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, 2 + i, step.types[i].size, &value), "pass an argument"));
+            EXECUTOR_TRY(set_memory(kernel, i, pool_));
+            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel, value_argument(i), step.types[i].size, &value),
+                                 "pass an argument"));
         }
         return {};
     }
 
+    static Result<void> set_memory(cl_kernel kernel, std::size_t parameter, cl_mem memory) {
+        return checked(api().clSetKernelArg(kernel, memory_argument(parameter), sizeof(cl_mem), &memory),
+                       "pass a buffer");
+    }
+
+    [[nodiscard]] std::uint64_t offset_of(const detail::GatePort& port) const noexcept {
+        return port.way == detail::Way::in_place ? 0 : address_of(port.shadow) - target_.pool_address;
+    }
+
+    [[nodiscard]] void* sample_of(const detail::GatePort& port, std::uint32_t sequence) const noexcept {
+        auto& doorbell = plan_.gate.mailbox->doorbells[sequence % detail::max_in_flight];
+        return detail::address_in(detail::load_acquire(doorbell[port.first_word]));
+    }
+
     Result<void> set_live(cl_uint live) {
         for (const Kernel& kernel : kernels_) {
-            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel.get(), 1, sizeof live, &live), "pass an argument"));
+            EXECUTOR_TRY(checked(api().clSetKernelArg(kernel.get(), 0, sizeof live, &live), "pass an argument"));
         }
         return {};
     }
@@ -116,16 +133,38 @@ private:
         return {};
     }
 
-    Result<void> copy_ports(bool inputs) {
-        for (std::size_t i = 0; i < plan_.ports.size(); ++i) {
-            if (plan_.ports[i].is_input != inputs) continue;
-            void* sample = address_in(load_acquire(plan_.mailbox->doorbell[1 + i]));
-            const auto copy = [&](auto function) {
-                return function(queue_.get(), pool_, CL_FALSE, offsets_[i], plan_.ports[i].size, sample, 0, nullptr,
-                                nullptr);
+    Result<void> wrap_ports(std::uint32_t sequence, std::span<Memory> wrappers) {
+        for (std::uint32_t i = 0; i < plan_.gate.port_count; ++i) {
+            const detail::GatePort& port = plan_.gate.ports[i];
+            if (port.way != detail::Way::in_place) continue;
+            cl_int code = CL_SUCCESS;
+            const cl_mem_flags flags = CL_MEM_USE_HOST_PTR | (port.is_input ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE);
+            wrappers[i].reset(
+                api().clCreateBuffer(target_.context, flags, port.size, sample_of(port, sequence), &code));
+            EXECUTOR_TRY(checked(code, "make a buffer of a sample"));
+        }
+        for (std::size_t k = 0; k < kernels_.size(); ++k) {
+            const auto& step = std::get<detail::KernelStep>(plan_.steps[k]);
+            for (std::size_t i = 0; i < step.types.size(); ++i) {
+                const std::int8_t port = step.launch.ports[i];
+                cl_mem wrapper = port < 0 ? nullptr : wrappers[static_cast<std::uint8_t>(port)].get();
+                if (wrapper != nullptr) EXECUTOR_TRY(set_memory(kernels_[k].get(), i, wrapper));
+            }
+        }
+        return {};
+    }
+
+    /// Reading a buffer into its own memory copies nothing, but makes the kernels' writes visible there.
+    Result<void> move_ports(std::uint32_t sequence, std::span<const Memory> wrappers, bool inputs) {
+        for (std::uint32_t i = 0; i < plan_.gate.port_count; ++i) {
+            const detail::GatePort& port = plan_.gate.ports[i];
+            if (port.is_input != inputs || port.way == detail::Way::internal || (inputs && wrappers[i])) continue;
+            const auto move = [&](auto function) {
+                return function(queue_.get(), wrappers[i] ? wrappers[i].get() : pool_, CL_FALSE, offset_of(port),
+                                port.size, sample_of(port, sequence), 0, nullptr, nullptr);
             };
             EXECUTOR_TRY(
-                checked(inputs ? copy(api().clEnqueueWriteBuffer) : copy(api().clEnqueueReadBuffer), "copy a sample"));
+                checked(inputs ? move(api().clEnqueueWriteBuffer) : move(api().clEnqueueReadBuffer), "copy a sample"));
         }
         return {};
     }
@@ -133,10 +172,11 @@ private:
     Target target_;
     cl_mem pool_ = target_.buffers->find(pointer_to(target_.pool_address))->buffer;
     const StagePlan& plan_;
-    std::vector<std::uint64_t> offsets_;
+    std::uint32_t enqueued_ = 0;
     CommandQueue queue_;
     Program program_;
     std::vector<Kernel> kernels_;
+    std::mutex completing_;
     detail::Pass pass_{.live = 1, .served = 0, .retired = 0, .ports = {}};
     std::atomic<int> callbacks_{0};
     std::atomic<cl_int> status_{CL_SUCCESS};
@@ -144,10 +184,9 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<IQueue>> load_queue(const Target& target, std::string_view source, const StagePlan& plan,
-                                           detail::MemoryPool& pool) {
+Result<std::unique_ptr<IQueue>> load_queue(const Target& target, std::string_view source, const StagePlan& plan) {
     auto queue = std::make_unique<OpenClQueue>(target, plan);
-    EXECUTOR_TRY(queue->load(source, pool));
+    EXECUTOR_TRY(queue->load(source));
     return queue;
 }
 

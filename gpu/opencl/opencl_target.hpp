@@ -24,7 +24,7 @@ struct Target {
 
 /// Builds the portable kernels in `source` for a stage.
 [[nodiscard]] Result<std::unique_ptr<IQueue>> load_queue(const Target& target, std::string_view source,
-                                                         const StagePlan& plan, detail::MemoryPool& pool);
+                                                         const StagePlan& plan);
 [[nodiscard]] Result<std::unique_ptr<IStream>> create_stream(const Target& target);
 [[nodiscard]] Result<std::shared_ptr<detail::IProgram>> build_program(const Target& target, const std::string& source,
                                                                       const std::string& options);

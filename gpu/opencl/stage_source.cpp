@@ -63,12 +63,11 @@ std::string stage_source(std::string_view kernels, const detail::Steps& steps) {
         std::vector<std::string> arguments;
         for (std::size_t i = 0; i < step.types.size(); ++i) {
             const bool is_pointer = step.types[i].kind == detail::ArgumentType::Kind::pointer;
-            parameters += fmt::format(", {} a{}", type_name(step.types[i]), i);
-            arguments.push_back(is_pointer ? fmt::format("(__global void*)(pool + a{})", i) : fmt::format("a{}", i));
+            parameters += fmt::format(", __global char* m{0}, {1} a{0}", i, type_name(step.types[i]));
+            arguments.push_back(is_pointer ? fmt::format("(__global void*)(m{0} + a{0})", i) : fmt::format("a{}", i));
         }
-        source += fmt::format(
-            "__kernel void executor_step_{}(__global char* pool, uint live{}) {{ if (live) {}_body({}); }}\n", index,
-            parameters, step.name, fmt::join(arguments, ", "));
+        source += fmt::format("__kernel void executor_step_{}(uint live{}) {{ if (live) {}_body({}); }}\n", index,
+                              parameters, step.name, fmt::join(arguments, ", "));
     }
     return source;
 }

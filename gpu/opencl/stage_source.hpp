@@ -7,9 +7,14 @@
 
 namespace executor::gpu::opencl {
 
-/// The OpenCL C of a stage: the portable `kernels`, and an entry "executor_step_N" for each step. An entry takes the
-/// pool, whether to do anything, and the step's arguments, with pointers as offsets into the pool.
+/// The OpenCL C of a stage: the portable `kernels`, and an entry "executor_step_N" for each step. An entry takes
+/// whether to do anything, and then a buffer and a value for each of the step's arguments. A pointer is an offset.
 /// Threads: any. Realtime: unsafe.
 [[nodiscard]] std::string stage_source(std::string_view kernels, const detail::Steps& steps);
+
+[[nodiscard]] constexpr unsigned memory_argument(std::size_t index) noexcept {
+    return 1 + 2 * static_cast<unsigned>(index);
+}
+[[nodiscard]] constexpr unsigned value_argument(std::size_t index) noexcept { return memory_argument(index) + 1; }
 
 }  // namespace executor::gpu::opencl

@@ -6,7 +6,7 @@
 
 #include <executor/gpu/backend.hpp>
 
-/// The backends' names in YAML, on the command line and in reports. Threads: any. Realtime: safe.
+/// The names of backends and dispatch modes in YAML, on the command line and in reports. Threads: any. Realtime: safe.
 namespace executor::gpu {
 
 struct BackendName {
@@ -30,6 +30,13 @@ inline constexpr std::array backend_names{BackendName{GpuBackend::CUDA, "cuda"},
         if (entry.name == name) return entry.backend;
     }
     return std::nullopt;
+}
+
+/// In the order of detail::Dispatch.
+inline constexpr std::array<std::string_view, 3> dispatch_names{"launch", "armed", "resident"};
+
+[[nodiscard]] constexpr std::string_view name_of(detail::Dispatch dispatch) noexcept {
+    return dispatch_names[static_cast<std::size_t>(dispatch)];
 }
 
 }  // namespace executor::gpu

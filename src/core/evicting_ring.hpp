@@ -44,6 +44,11 @@ public:
         return head == tail_.load(std::memory_order_acquire);
     }
 
+    /// The consumer may make room at once. Threads: producer.
+    [[nodiscard]] bool full() const noexcept {
+        return tail_.load(std::memory_order_relaxed) - head_.load(std::memory_order_acquire) == cells_.size();
+    }
+
     /// Threads: any.
     void warm_up() const noexcept { __builtin_prefetch(cells_.data()); }
 

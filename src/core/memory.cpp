@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdint>
+#include <fstream>
 #include <new>
 
 namespace executor {
@@ -18,5 +20,27 @@ Pages::Pages(std::size_t bytes) : memory_{nullptr, Unmap{round_up(std::max<std::
 }
 
 void Pages::Unmap::operator()(std::byte* memory) const noexcept { ::munmap(memory, size); }
+
+std::vector<MappedRange> mapped_ranges() {
+    std::vector<MappedRange> ranges;
+    std::ifstream maps{"/proc/self/maps"};
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    std::string rights;
+    std::string rest;
+    for (char dash = 0; maps >> std::hex >> begin >> dash >> end >> rights && std::getline(maps, rest);) {
+        ranges.push_back({{reinterpret_cast<std::byte*>(begin), end - begin},  // NOLINT(*-no-int-to-ptr)
+                          rights.starts_with("rw"),
+                          rest.substr(std::min(rest.find('/'), rest.size()))});
+    }
+    return ranges;
+}
+
+MappedRange mapping_around(const void* address) {
+    for (const MappedRange& range : mapped_ranges()) {
+        if (address >= range.pages.data() && address < range.pages.data() + range.pages.size()) return range;
+    }
+    return {};
+}
 
 }  // namespace executor

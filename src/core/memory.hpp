@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace executor {
 
@@ -30,6 +32,17 @@ private:
 };
 
 [[nodiscard]] std::size_t page_size() noexcept;
+
+struct MappedRange {
+    std::span<std::byte> pages;
+    bool writable = false;
+    std::string path;
+};
+
+/// What this process has mapped. Threads: any. Realtime: unsafe.
+[[nodiscard]] std::vector<MappedRange> mapped_ranges();
+/// Empty if nothing is mapped there.
+[[nodiscard]] MappedRange mapping_around(const void* address);
 
 /// Asks for a cache line that is about to be written. Threads: any. Realtime: safe.
 inline void prefetch_for_write(const void* address) noexcept {

@@ -15,6 +15,7 @@
 #include <iceoryx_posh/roudi/iceoryx_roudi_components.hpp>
 
 #include "src/core/clock.hpp"
+#include "src/core/memory.hpp"
 #include "src/core/text.hpp"
 #include "src/core/unique_fd.hpp"
 #include "src/ipc/guard.hpp"
@@ -153,6 +154,17 @@ struct Broker::Parts {
 };
 
 bool roudi_is_running() { return is_locked(iox::roudi::ROUDI_LOCK_NAME); }
+
+std::vector<std::span<std::byte>> payload_segments() {
+    std::vector<std::span<std::byte>> segments;
+    for (const MappedRange& range : mapped_ranges()) {
+        const bool is_iceoryx = iox::rp::BaseRelativePointer::searchId(range.pages.data()) != 0;
+        if (is_iceoryx && range.path.starts_with(shm_folder) && !range.path.starts_with(management_file)) {
+            segments.push_back(range.pages);
+        }
+    }
+    return segments;
+}
 
 Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
                                                 std::span<const detail::ChunkPoolConfig> pools) {

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <executor/ipc/detail/config.hpp>
 
@@ -13,6 +14,9 @@ namespace executor::ipc {
 
 /// Whether some RouDi holds this machine's broker lock. Threads: any. Realtime: unsafe.
 [[nodiscard]] bool roudi_is_running();
+
+/// The shared memory that holds chunks, as far as this process may read it. Needs a Broker. Threads: any.
+[[nodiscard]] std::vector<std::span<std::byte>> payload_segments();
 
 /// This process's tie to iceoryx: its runtime, and RouDi itself unless one is already up. One at a time.
 /// Threads: any. Realtime: unsafe, and destruction may block for good (see guard.hpp).

@@ -1,13 +1,13 @@
 #include "src/ipc/outlet.hpp"
 
 #include <cstring>
-#include <fstream>
-#include <limits>
 #include <vector>
 
 #include <iceoryx_posh/internal/popo/ports/publisher_port_user.hpp>
 #include <iceoryx_posh/internal/popo/ports/subscriber_port_user.hpp>
 #include <iceoryx_posh/runtime/posh_runtime.hpp>
+
+#include "src/ipc/service.hpp"
 
 namespace executor::ipc {
 namespace {
@@ -17,22 +17,7 @@ using iox::mepoo::ChunkHeader;
 static_assert(detail::loans_ahead <= iox::MAX_CHUNKS_ALLOCATED_PER_PUBLISHER_SIMULTANEOUSLY);
 
 iox::capro::ServiceDescription service_of(std::string_view system, const Topic& topic) {
-    const auto id = [](std::string_view text) {
-        return iox::capro::IdString_t{iox::cxx::TruncateToCapacity, text.data(), text.size()};
-    };
-    return {id("executor"), id(system), id(topic.config().name)};
-}
-
-std::span<std::byte> mapping_around(std::byte* inside) {
-    const auto address = reinterpret_cast<std::uintptr_t>(inside);
-    std::ifstream maps{"/proc/self/maps"};
-    std::uintptr_t begin = 0;
-    std::uintptr_t end = 0;
-    for (char dash = 0; maps >> std::hex >> begin >> dash >> end;) {
-        if (begin <= address && address < end) return {inside - (address - begin), end - begin};
-        maps.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-    }
-    return {};
+    return service_named({"executor", system, topic.config().name});
 }
 
 }  // namespace
@@ -49,6 +34,7 @@ public:
           slots_(topic.slots() + detail::loans_ahead) {
         for (Slot& slot : slots_) {
             slot.origins.resize(topic.chains());
+            slot.is_loan = true;
             unused_.push_back(&slot);
         }
         pinned_.reserve(slots_.size());
@@ -150,7 +136,7 @@ const Topic& Outlet::topic() const noexcept { return ports_->topic; }
 
 PoolState Outlet::pool() const { return ports_->pool(); }
 
-std::span<std::byte> Outlet::segment() const { return mapping_around(ports_->some_payload); }
+std::span<std::byte> Outlet::segment() const { return mapping_around(ports_->some_payload).pages; }
 
 std::uint64_t Outlet::published() const noexcept { return ports_->published.value(); }
 

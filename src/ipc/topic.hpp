@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <deque>
 #include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include <executor/core/time.hpp>
@@ -33,17 +35,25 @@ struct Slot {
     std::uint64_t sequence = 0;
     std::vector<Time> origins;  ///< for each chain of the system, when this sample entered it
     std::atomic<std::size_t> readers{0};
+    bool is_loan = false;  ///< its payload is a chunk that is still to be published
+    std::uint32_t poisoned_bytes = 0;
 
     /// Threads: the reader that took it. Realtime: safe.
-    void release() noexcept { readers.fetch_sub(1, std::memory_order_release); }
+    void release() noexcept {
+        if (poisoned_bytes > 0 && readers.load(std::memory_order_acquire) == 1) [[unlikely]] {
+            std::memset(payload, 0xA5, poisoned_bytes);
+        }
+        readers.fetch_sub(1, std::memory_order_release);
+    }
     /// One more release() is then needed.
     void share() noexcept { readers.fetch_add(1, std::memory_order_relaxed); }
 };
 
-/// One reader's queue. When it is full, the oldest sample is dropped and counted.
+/// One reader's queue. When it is full, the oldest sample or the new one is dropped and counted.
 class Subscription {
 public:
-    Subscription(std::size_t depth, IWaker* waker) : queue_{depth}, waker_{waker} {}
+    Subscription(std::size_t depth, IWaker* waker, bool drops_newest)
+        : queue_{depth}, waker_{waker}, drops_newest_{drops_newest} {}
 
     /// The oldest sample, or null. Hold one at a time, and release() it.
     /// Threads: one at a time. Realtime: safe.
@@ -58,6 +68,7 @@ private:
     friend class Topic;
     EvictingRing<Slot> queue_;
     IWaker* waker_;
+    bool drops_newest_;
     monitor::Counter offered_;
     monitor::Counter dropped_;
 };
@@ -76,9 +87,9 @@ public:
     Topic(const detail::TopicConfig& config, std::size_t chains) : config_{config}, chains_{chains} {}
 
     /// `waker`, if any, is called on the writer's thread after each commit. Threads: set-up, before allocate().
-    Subscription& subscribe(std::size_t depth, IWaker* waker);
+    Subscription& subscribe(std::size_t depth, IWaker* waker, bool drops_newest = false);
 
-    /// For slots that are set aside. Threads: set-up, before allocate().
+    /// For a reader or writer that holds more than one. Threads: set-up, before allocate().
     void add_slots(std::size_t count) noexcept { slots_ += count; }
 
     /// Makes the reserve, large enough for all readers. Threads: set-up.
@@ -87,18 +98,18 @@ public:
     /// From now on, write into chunks from the returned exchange. Threads: set-up.
     ChunkExchange& export_through(IWaker& exporter);
 
-    /// The slot to fill. Its payload holds leftovers. A draft that is not committed costs nothing.
+    /// A slot to fill, which is the writer's until it is committed or given back. Its payload holds leftovers.
     /// Threads: the writer. Realtime: safe, O(slots).
-    [[nodiscard]] Slot& draft() noexcept;
+    [[nodiscard]] Slot& claim() noexcept;
+    /// Hands a slot to the readers: a claimed one, or one of an inlet. Threads: the writer. Realtime: safe, O(readers).
+    void commit(Slot& slot, const Stamp& stamp) noexcept;
+    void give_back(Slot& slot) noexcept;
 
-    /// Hands the last draft to the readers. Threads: the writer. Realtime: safe, O(readers).
-    void commit(const Stamp& stamp) noexcept;
+    /// For a writer with one sample at a time: the same claimed slot until it is committed.
+    [[nodiscard]] Slot& draft() noexcept { return *(draft_ != nullptr ? draft_ : draft_ = &claim()); }
+    void commit(const Stamp& stamp) noexcept { commit(*std::exchange(draft_, nullptr), stamp); }
 
-    /// The last draft is neither committed nor handed out again until take_back(). Threads: the writer. Realtime: safe.
-    [[nodiscard]] Slot& set_draft_aside() noexcept;
-    void take_back(Slot& slot) noexcept;
-
-    /// Prefetches what draft() and commit() touch, the readers' wakers included. Threads: any. Realtime: safe.
+    /// Prefetches what claim() and commit() touch, the readers' wakers included. Threads: any. Realtime: safe.
     void warm_up() const noexcept;
 
     /// What readers see in place of an invalid or missing sample. Threads: any.
@@ -120,8 +131,7 @@ private:
     std::vector<Slot> reserve_;
     std::optional<ChunkExchange> exchange_;
     Slot* draft_ = nullptr;
-    Slot* chunk_ = nullptr;               // taken from the exchange and not yet committed
-    std::vector<Slot*> returned_chunks_;  // that were set aside
+    std::vector<Slot*> returned_loans_;
     monitor::Counter written_;
 };
 

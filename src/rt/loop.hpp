@@ -23,6 +23,7 @@ public:
 
     /// Also step whenever `fd` is readable. Before start() only.
     Result<void> watch(int fd) { return sleeper_.watch(fd); }
+    void watch(ISemaphore& semaphore) noexcept { sleeper_.watch(semaphore); }
 
     void start(IRunnable& runnable) noexcept;
 

@@ -23,7 +23,9 @@ Result<void> Sleeper::watch(int fd) {
 void Sleeper::sleep_until(Time deadline) noexcept {
     std::uint32_t expected = awake;
     if (state_.compare_exchange_strong(expected, asleep, std::memory_order_acq_rel)) {
-        if (watched_ < 0) {
+        if (semaphore_ != nullptr) {
+            semaphore_->wait_until(deadline);
+        } else if (watched_ < 0) {
             futex_wait(state_, asleep, deadline);
         } else {
             poll_until(deadline);
@@ -36,7 +38,9 @@ void Sleeper::sleep_until(Time deadline) noexcept {
 EXECUTOR_HOT void Sleeper::wake() noexcept {
     // Every waker makes the call, since an earlier one may have been preempted before its own.
     if ((state_.fetch_or(woken, std::memory_order_acq_rel) & asleep) == 0) return;
-    if (watched_ < 0) {
+    if (semaphore_ != nullptr) {
+        semaphore_->post();
+    } else if (watched_ < 0) {
         futex_wake(state_, 1);
     } else {
         ::eventfd_write(event_.get(), 1);

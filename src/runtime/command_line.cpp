@@ -24,6 +24,7 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     add_path("--record", options_.record, "LOG", "Record the frames received and sent");
     add_path("--record-sent", options_.record_sent, "LOG", "Record the frames sent");
     app.add_option("--interface", interfaces_, "Put a channel on another interface")->type_name("CHANNEL=NAME");
+    app.add_option("--receive", receives_, "Wait for a polled topic's samples instead")->type_name("TOPIC=wait");
     app.add_option("--set", settings_, "Give a parameter another value")->type_name("TASK.PARAMETER=VALUE");
     app.add_option("--backend", backend_, "Use this GPU backend or fail: cuda, opencl or host")->type_name("NAME");
     app.add_option("--duration", duration_, "Stop after this time, such as 10s")->type_name("TIME");
@@ -37,6 +38,7 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
 
 Result<void> CommandLine::apply() {
     for (const std::string& assignment : interfaces_) EXECUTOR_TRY(options_.set_interface(assignment));
+    for (const std::string& assignment : receives_) EXECUTOR_TRY(options_.set_receive(assignment));
     for (const std::string& assignment : settings_) EXECUTOR_TRY(options_.set_parameter(assignment));
     if (backend_) {
         options_.backend = gpu::backend_named(*backend_);

@@ -24,6 +24,7 @@ private:
 
     Options options_;
     std::vector<std::string> interfaces_;
+    std::vector<std::string> receives_;
     std::vector<std::string> settings_;
     std::optional<std::string> backend_;
     std::optional<std::string> duration_;

@@ -10,14 +10,14 @@ namespace executor::runtime {
 EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
-        if (!ports_.begin(now)) return ports_.due();
+        if (!ports_.begin(run_, now)) return ports_.due();
         outcome_ = run();
         if (clock_.is_virtual()) {
             worker_.hold_until(now + ports_.budget());
             return now;
         }
     }
-    ports_.finish(clock_.now(), *outcome_);
+    ports_.finish(run_, clock_.now(), *outcome_);
     outcome_.reset();
     return ports_.due();
 }
@@ -27,7 +27,7 @@ EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
         if (first_failure_[0] == '\0') text.copy(first_failure_.data(), first_failure_.size() - 1);
     };
     try {
-        code_->run(ports_.cells());
+        code_->run(run_.cells());
         return TaskPorts::Outcome::ran;
     } catch (const std::exception& error) {
         keep(error.what());
@@ -39,6 +39,7 @@ EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
 
 EXECUTOR_HOT void CpuTask::warm_up() const noexcept {
     ports_.warm_up();
+    run_.warm_up();
     code_->warm_up();
 }
 

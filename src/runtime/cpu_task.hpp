@@ -11,8 +11,8 @@ namespace executor::runtime {
 /// Runs a user's task on its worker. Threads: the worker's. Realtime: as safe as the user's code.
 class CpuTask final : public IRunnable {
 public:
-    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock) noexcept
-        : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock} {}
+    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock)
+        : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
 
     Time step() noexcept override;
     void warm_up() const noexcept override;
@@ -27,6 +27,7 @@ private:
     Worker& worker_;
     std::unique_ptr<detail::ITaskCode> code_;
     const Clock& clock_;
+    Run run_;
     std::optional<TaskPorts::Outcome> outcome_;  // of a run that is still taking its budget in virtual time
     std::array<char, 200> first_failure_{};
 };

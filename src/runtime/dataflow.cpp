@@ -13,7 +13,11 @@ Dataflow::Task::Task(const detail::TaskConfig& config, Dataflow& flow, Worker& o
     : worker{own}, ports{config, flow.topics_, flow.chains_, trigger, flow.clock_}, budget{config.budget} {}
 
 Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
-    : config_{config}, clock_{clock}, writers_(config.topics.size()), chains_(config.chains.size()) {
+    : config_{config},
+      clock_{clock},
+      keepers_(config.gpus.size()),
+      writers_(config.topics.size()),
+      chains_(config.chains.size()) {
     for (const auto& channel : config.channels) {
         Worker& worker = workers_.emplace_back(channel.thread, clock);
         for (const auto& input : channel.inputs) writers_[input.topic] = &worker;
@@ -31,6 +35,29 @@ Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
         tasks_.emplace_back(task, *this, worker);
         for (const std::size_t topic : task.outputs) writers_[topic] = &worker;
     }
+    for (const auto& import : config.imports) writers_[import.topic] = &worker_of({Kind::thread, import.thread});
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+        if (config.tasks[i].place.kind == Kind::gpu && !config.tasks[i].leader) tasks_[i].starter = &starter_of(i);
+    }
+}
+
+/// A stage is rung by the thread that writes its trigger, with no wake-up between and no driver to get stuck in.
+Worker& Dataflow::starter_of(std::size_t task) {  // NOLINT(misc-no-recursion): triggers form no cycle
+    const detail::TaskConfig& config = config_.tasks[task];
+    Worker& own = tasks_[task].worker;
+    if (clock_.is_virtual()) return own;
+    Worker* writer = config.period == Duration::zero() ? writers_[config.inputs[0]] : nullptr;
+    for (std::size_t other = 0; other < tasks_.size() && writer != nullptr; ++other) {
+        const detail::TaskConfig& feeder = config_.tasks[other];
+        if (feeder.place.kind != Kind::gpu || std::ranges::count(feeder.outputs, config.inputs[0]) == 0) continue;
+        writer = &starter_of(other);
+        if (writer == &tasks_[other].worker) writer = nullptr;
+    }
+    if (writer != nullptr && !writer->pooled) return *writer;
+    if (config.deadline == Duration::zero()) return own;
+    Worker*& keeper = keepers_[config.place.index];
+    if (keeper == nullptr) keeper = &workers_.emplace_back(own.thread, clock_);
+    return *keeper;
 }
 
 Worker& Dataflow::worker_of(detail::Place place) noexcept {
@@ -57,16 +84,21 @@ bool Dataflow::may_send_for(const Worker& writer, const Worker& channel) const {
         const bool shares_core = other.cpu < 0 || writer.thread.cpu < 0 || other.cpu == writer.thread.cpu;
         return shares_core && priority > writer.thread.priority && priority < channel.thread.priority;
     };
-    // The host backend's threads are one below their GPU's.
     return !writer.pooled && std::ranges::none_of(workers_, [&](const Worker& other) {
         return comes_between(other.thread, other.thread.priority);
     }) && std::ranges::none_of(config_.gpus, [&](const auto& gpu) {
-        return comes_between(gpu.thread, gpu.thread.priority - 1);
+        return comes_between(gpu.thread, host_thread_of(gpu).priority);
     });
 }
 
 void Dataflow::allocate_topics() {
-    for (const auto& topic : topics_) topic->allocate();
+    std::vector<bool> on_device(topics_.size());
+    for (const auto& task : config_.tasks) {
+        for (const std::size_t topic : task.device_topics) on_device[topic] = true;
+    }
+    for (std::size_t i = 0; i < topics_.size(); ++i) {
+        if (!on_device[i]) topics_[i]->allocate();
+    }
 }
 
 Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedStage> stages) {
@@ -76,7 +108,7 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         Task& task = tasks_[i];
         const detail::TaskConfig& config = config_.tasks[i];
         if (config.place.kind == Kind::gpu) {
-            add_stage(task, stages[i]);
+            if (!config.leader) add_stage(task, stages[i]);
             continue;
         }
         try {
@@ -97,9 +129,7 @@ void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {
         std::ranges::find(config.backend_budgets, loaded.gpu->backend(), &detail::BackendBudget::backend);
     if (budget != config.backend_budgets.end()) task.budget = budget->budget;
 
-    // A stage is rung by the thread that writes its trigger, with no wake-up between and no driver to get stuck in.
-    Worker* writer = config.period == Duration::zero() ? writers_[config.inputs[0]] : nullptr;
-    Worker& starter = !clock_.is_virtual() && writer != nullptr && !writer->pooled ? *writer : task.worker;
+    Worker& starter = *task.starter;
     // Spinning on the core of a thread that plays the device would only keep it from running.
     const bool on_cpu = loaded.gpu->backend() == gpu::GpuBackend::HOST;
     const bool shares_core = on_cpu && starter.thread.cpu >= 0 && starter.thread.cpu == task.worker.thread.cpu;
@@ -153,7 +183,11 @@ Result<void> Dataflow::gpu_health() const {
 
 void Dataflow::fill(Stats& stats) const {
     for (const Channel& channel : channels_) stats.channels.push_back(channel.stats());
-    for (const Task& task : tasks_) stats.tasks.push_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());
+    for (const detail::TaskConfig& config : config_.tasks) {
+        const Task& task = tasks_[config.leader.value_or(stats.tasks.size())];
+        TaskStats& row = stats.tasks.emplace_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());
+        if (config.leader) row.stage->leader = std::exchange(row.name, config.name);
+    }
     for (std::size_t i = 0; i < chains_.size(); ++i) {
         stats.chains.push_back(
             {std::string{config_.chains[i].name}, chains_[i].latency.summary(), chains_[i].deadline_misses.value()});

@@ -12,6 +12,11 @@
 
 namespace executor::runtime {
 
+/// The host backend's threads are just below their GPU's, which must be able to interrupt the work that it watches.
+[[nodiscard]] inline rt::detail::ThreadConfig host_thread_of(const detail::GpuConfig& gpu) noexcept {
+    return {.name = {}, .priority = std::max(gpu.thread.priority - 1, 0), .cpu = gpu.thread.cpu};
+}
+
 /// The tables made into objects: topics, channels and tasks, wired to each other and to their workers. It starts no
 /// thread and opens no device. Threads: the one that runs the system. Realtime: unsafe.
 class Dataflow {
@@ -58,6 +63,7 @@ private:
         Task(const detail::TaskConfig& config, Dataflow& flow, Worker& own);
 
         Worker& worker;
+        Worker* starter = nullptr;  // of a stage
         WakerRelay trigger;
         TaskPorts ports;
         Duration budget;
@@ -66,11 +72,13 @@ private:
     };
 
     [[nodiscard]] bool may_send_for(const Worker& writer, const Worker& channel) const;
+    [[nodiscard]] Worker& starter_of(std::size_t task);
     void add_stage(Task& task, const LoadedStage& loaded);
 
     const detail::SystemConfig& config_;
     const Clock& clock_;
-    std::deque<Worker> workers_;  // channels, threads, GPUs, then one for each task of the pool
+    std::deque<Worker> workers_;    // channels, threads, GPUs, and then those that tasks need
+    std::vector<Worker*> keepers_;  // for each GPU, if it needs one: starts the stages that no realtime thread triggers
     std::vector<std::shared_ptr<ipc::Topic>> topics_;
     std::vector<Worker*> writers_;  // for each topic; null if nothing writes it
     std::vector<monitor::Chain> chains_;

@@ -6,13 +6,15 @@
 #include <stdexcept>
 #include <thread>
 
+#include <executor/gpu/detail/device_gate.hpp>
+
 #include "src/core/backend_names.hpp"
 
 namespace executor::runtime {
 namespace {
 
 bool runs_on(const detail::TaskConfig& task, std::size_t gpu) {
-    return task.place.kind == detail::Place::Kind::gpu && task.place.index == gpu;
+    return task.place.kind == detail::Place::Kind::gpu && task.place.index == gpu && !task.leader;
 }
 
 /// What a user's stage throws is no reason to try the next backend.
@@ -20,39 +22,117 @@ struct StageRefused : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// The stages of one pass, as one.
+struct PassCode final : gpu::detail::IStageCode {
+    void record(gpu::Recorder& recorder) override {
+        for (const auto& stage : stages) stage->record(recorder);
+    }
+    std::vector<std::unique_ptr<gpu::detail::IStageCode>> stages;
+};
+
+void map_topics(const Gpus::Context& context, std::size_t index, gpu::Gpu& gpu) {
+    std::vector<std::span<std::byte>> memory;
+    for (const detail::TaskConfig& task : context.options.config.tasks) {
+        if (!runs_on(task, index)) continue;
+        if (memory.empty()) memory.assign(context.segments.begin(), context.segments.end());
+        for (const auto topics : {task.inputs, task.outputs}) {
+            for (const std::size_t topic : topics) memory.push_back(context.dataflow.topics()[topic]->private_memory());
+        }
+    }
+    bool told = false;
+    for (const std::span<std::byte> pages : memory) {
+        const Result<void> mapped = gpu.map(pages);
+        if (mapped || std::exchange(told, true)) continue;
+        context.notify(fmt::format("gpu '{}' copies large samples through pinned staging: {}",
+                                   context.options.config.gpus[index].thread.name, mapped.error().message));
+    }
+}
+
 Result<std::unique_ptr<gpu::Gpu>> open_gpu(const Gpus::Context& context, std::size_t index, gpu::GpuBackend backend) {
     const detail::SystemConfig& system = context.options.config;
     const detail::GpuConfig& config = system.gpus[index];
-    // Just below the GPU's own thread, which must be able to interrupt the work that it watches.
     const auto place_thread = [&scheduler = context.scheduler, &config](rt::Thread& thread) {
-        return scheduler.place(
-            thread, {.name = {}, .priority = std::max(config.thread.priority - 1, 0), .cpu = config.thread.cpu});
+        return scheduler.place(thread, host_thread_of(config));
     };
     auto gpu = gpu::Gpu::open(backend, {.index = config.device,
                                         .pool_size = config.memory_pool,
                                         .opencl_source = system.opencl_source,
-                                        .place_thread = place_thread});
-    if (gpu) EXECUTOR_TRY((*gpu)->map(context.shared_memory));
+                                        .place_thread = place_thread,
+                                        .refuse_mapping = context.options.refuse_mapping});
+    if (gpu) map_topics(context, index, **gpu);
     return gpu;
 }
 
-Result<gpu::Stage*> load_stage(const Gpus::Context& context, gpu::Gpu& gpu, std::size_t task, bool armed,
-                               IWaker& on_completion) {
-    const Options& options = context.options;
-    const detail::TaskConfig& config = options.config.tasks[task];
-    gpu::StagePlan plan{.name = std::string{config.name}, .ports = {}, .armed = armed, .on_completion = &on_completion};
-    for (const auto topics : {config.inputs, config.outputs}) {
-        for (const std::size_t index : topics) {
-            const ipc::Topic& topic = *context.dataflow.topics()[index];
-            plan.ports.push_back({.size = topic.config().size, .is_input = plan.ports.size() < config.inputs.size()});
-            EXECUTOR_TRY(gpu.map(topic.private_memory()));
+/// Returns each task's partition.
+Result<std::vector<std::size_t>> reserve_sms(const Gpus::Context& context, std::size_t index, gpu::Gpu& gpu) {
+    const auto tasks = context.options.config.tasks;
+    std::vector<std::size_t> partitions(tasks.size());
+    std::vector<unsigned> wanted;
+    for (std::size_t task = 0; task < tasks.size() && !context.options.virtual_time(); ++task) {
+        if (!runs_on(tasks[task], index) || tasks[task].reserve_sms == 0) continue;
+        if (gpu.traits().can_partition) {
+            wanted.push_back(tasks[task].reserve_sms);
+            partitions[task] = wanted.size();
+        } else {
+            context.notify(fmt::format("this {} driver cannot reserve SMs, so other work can delay '{}'",
+                                       name_of(gpu.backend()), tasks[task].name));
         }
     }
+    if (wanted.empty()) return partitions;
+    const auto sizes = gpu.device().partition(wanted);
+    EXECUTOR_TRY(sizes);
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
+        if (partitions[task] == 0) continue;
+        context.notify(fmt::format("stage '{}' has {} SMs to itself, and other work has {}", tasks[task].name,
+                                   (*sizes)[partitions[task]], (*sizes)[0]));
+    }
+    return partitions;
+}
+
+/// Adds the name and the ports to `plan`.
+Result<gpu::Stage*> load_stage(const Options& options, gpu::Gpu& gpu, std::size_t task, gpu::StagePlan plan) {
+    using Role = gpu::PortShape::Role;
+    const detail::TaskConfig& config = options.config.tasks[task];
+    plan.name = config.name;
+    for (const auto& [topics, role] : {std::pair{config.inputs, Role::input}, std::pair{config.outputs, Role::output},
+                                       std::pair{config.device_topics, Role::internal}}) {
+        for (const std::size_t index : topics) {
+            plan.ports.push_back({options.config.topics[index].size, role, options.config.topics[index].alignment});
+        }
+    }
+    std::string_view culprit = config.name;
+    const auto construct = [&](gpu::Setup& setup) {
+        auto code = std::make_unique<PassCode>();
+        code->stages.push_back(config.make_stage(setup, options.parameters[task]));
+        for (const std::size_t follower : config.followers) {
+            culprit = options.config.tasks[follower].name;
+            code->stages.push_back(options.config.tasks[follower].make_stage(setup, options.parameters[follower]));
+        }
+        culprit = config.name;
+        return code;
+    };
     try {
-        return gpu.add_stage(std::move(plan),
-                             [&](gpu::Setup& setup) { return config.make_stage(setup, options.parameters[task]); });
+        return gpu.add_stage(std::move(plan), construct);
     } catch (const std::exception& error) {
-        throw StageRefused{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
+        throw StageRefused{fmt::format("task '{}' cannot start: {}", culprit, error.what())};
+    }
+}
+
+/// Where a stage runs otherwise than its file says.
+void tell_caveats(const Gpus::Context& context, const detail::TaskConfig& task, const Dataflow::LoadedStage& loaded) {
+    const std::string_view backend = name_of(loaded.gpu->backend());
+    if (task.dispatch != gpu::Dispatch::launch && !loaded.gpu->traits().can_arm) {
+        context.notify(fmt::format("{} cannot arm a stage, so '{}' runs as launch", backend, task.name));
+    }
+    const auto is_large = [](const gpu::PortShape& port) {
+        return port.role != gpu::PortShape::Role::internal && port.size > gpu::detail::gate_copy_limit;
+    };
+    if (!loaded.gpu->traits().works_in_place && std::ranges::any_of(loaded.stage->plan().ports, is_large)) {
+        context.notify(
+            fmt::format("this {} device has its own memory, so the samples of '{}' are copied", backend, task.name));
+    }
+    if (const std::string caveat = loaded.stage->caveat(); !caveat.empty()) {
+        context.notify(fmt::format("stage '{}': {}", task.name, caveat));
     }
 }
 
@@ -97,11 +177,9 @@ Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
     }
     const gpu::Gpu& gpu = *gpus_.back();
     context.notify(fmt::format("gpu '{}' uses {}: {}", config.thread.name, name_of(gpu.backend()), gpu.traits().name));
-    for (const detail::TaskConfig& task : options.config.tasks) {
-        if (runs_on(task, index) && task.armed && !gpu.traits().can_arm) {
-            context.notify(
-                fmt::format("{} cannot arm a stage, so '{}' runs as launch", name_of(gpu.backend()), task.name));
-        }
+    for (std::size_t task = 0; task < stages_.size(); ++task) {
+        if (runs_on(options.config.tasks[task], index))
+            tell_caveats(context, options.config.tasks[task], stages_[task]);
     }
     return {};
 }
@@ -111,14 +189,21 @@ Result<std::unique_ptr<gpu::Gpu>> Gpus::try_backend(const Context& context, std:
     const Options& options = context.options;
     auto gpu = open_gpu(context, index, backend);
     EXECUTOR_TRY(gpu);
+    const auto partitions = reserve_sms(context, index, **gpu);
+    EXECUTOR_TRY(partitions);
     for (std::size_t task = 0; task < options.config.tasks.size(); ++task) {
         const detail::TaskConfig& config = options.config.tasks[task];
         if (!runs_on(config, index)) continue;
         // In virtual time nothing is gained by a waiting gate, and it would slow a live system on the same GPU.
         // No thread may be woken there, either.
         static WakerRelay nobody;
-        const auto stage = load_stage(context, **gpu, task, config.armed && !options.virtual_time(),
-                                      options.virtual_time() ? nobody : context.dataflow.worker_of(config.place).waker);
+        const auto stage = load_stage(
+            options, **gpu, task,
+            {.dispatch = options.virtual_time() ? gpu::Dispatch::launch : config.dispatch,
+             .in_flight = config.in_flight,
+             .priority = config.priority,
+             .partition = (*partitions)[task],
+             .on_completion = options.virtual_time() ? &nobody : &context.dataflow.worker_of(config.place).waker});
         EXECUTOR_TRY(stage);
         stages_[task] = {.stage = *stage, .gpu = gpu->get()};
     }
@@ -136,7 +221,8 @@ Result<void> Gpus::open_fallbacks(const Context& context, std::size_t index) {
     fallbacks_.push_back(std::move(*host));
     for (std::size_t task = 0; task < tasks.size(); ++task) {
         if (!has_fallback(tasks[task])) continue;
-        const auto stage = load_stage(context, *fallbacks_.back(), task, false, context.dataflow.trigger_of(task));
+        const auto stage = load_stage(context.options, *fallbacks_.back(), task,
+                                      {.on_completion = &context.dataflow.trigger_of(task)});
         if (!stage) return Error{"a fallback cannot run on the host: " + stage.error().message, stage.error().hint};
         stages_[task].fallback = *stage;
     }

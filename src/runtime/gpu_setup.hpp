@@ -19,7 +19,7 @@ public:
         const Options& options;
         Dataflow& dataflow;
         IScheduler& scheduler;
-        std::span<std::byte> shared_memory;  ///< where the topics' chunks are; empty without iceoryx
+        std::span<const std::span<std::byte>> segments;  ///< where the topics' chunks are; empty without iceoryx
         const Notify& notify;
     };
 

@@ -48,10 +48,7 @@ int run(const Options& options) {
     if (!options.stats.empty()) {
         if (const auto writable = check_writable(options.stats); !writable) return complain(writable.error());
     }
-    // Loading a kernel later would wait for the gates, and hold up the driver meanwhile.
-    if (std::ranges::any_of(options.config.tasks, &detail::TaskConfig::armed)) {
-        ::setenv("CUDA_MODULE_LOADING", "EAGER", 0);  // NOLINT(*-mt-unsafe): there is no other thread yet
-    }
+    prepare_cuda(options.config);
     catch_signals();
     auto system = System::create(options, [](const std::string& line) { print(line + "\n"); });
     if (!system) return complain(system.error());

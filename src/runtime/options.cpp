@@ -58,6 +58,7 @@ bool same_file(const std::filesystem::path& left, const std::filesystem::path& r
 
 Options::Options(const detail::SystemConfig& system) : config{system} {
     for (const auto& channel : config.channels) interfaces.emplace_back(channel.interface);
+    for (const auto& import : config.imports) polls.push_back(import.polls);
     for (const auto& task : config.tasks) {
         auto& values = parameters.emplace_back();
         for (const auto& parameter : task.parameters) values.push_back(parameter.value);
@@ -73,6 +74,22 @@ Result<void> Options::set_interface(std::string_view assignment) {
         config.channels, [](const auto& entry) { return entry.thread.name; }, assignment.substr(0, equals), "channel");
     EXECUTOR_TRY(channel);
     interfaces[*channel] = assignment.substr(equals + 1);
+    return {};
+}
+
+Result<void> Options::set_receive(std::string_view assignment) {
+    const bool poll = assignment.ends_with("=poll");
+    if (!poll && !assignment.ends_with("=wait")) {
+        return Error{fmt::format("--receive cannot take '{}'", assignment), "write TOPIC=wait or TOPIC=poll"};
+    }
+    const auto import = index_of(
+        config.imports, [&](const auto& entry) { return config.topics[entry.topic].name; },
+        assignment.substr(0, assignment.rfind('=')), "received topic");
+    EXECUTOR_TRY(import);
+    if (poll && !config.imports[*import].polls) {
+        return Error{"this topic has no core of its own to be polled on", "give it 'receive: poll' in the system file"};
+    }
+    polls[*import] = poll;
     return {};
 }
 

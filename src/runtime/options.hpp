@@ -19,6 +19,8 @@ struct Options {
 
     /// Takes "CHANNEL=NAME".
     Result<void> set_interface(std::string_view assignment);
+    /// Takes "TOPIC=wait" or "TOPIC=poll".
+    Result<void> set_receive(std::string_view assignment);
     /// Takes "TASK.PARAMETER=VALUE". A text value is not copied, and must outlive the system.
     Result<void> set_parameter(std::string_view assignment);
     /// Refuses combinations that make no sense or would destroy a file.
@@ -29,6 +31,7 @@ struct Options {
     const detail::SystemConfig& config;
     std::vector<std::string> interfaces;                 ///< for each channel
     std::vector<std::vector<detail::Value>> parameters;  ///< for each task
+    std::vector<bool> polls;                             ///< for each import
     std::filesystem::path replay;
     std::filesystem::path record;
     std::filesystem::path record_sent;
@@ -38,6 +41,7 @@ struct Options {
     std::optional<gpu::GpuBackend> backend;
     bool best_effort = false;
     bool export_topics = false;
+    bool refuse_mapping = false;  ///< for tests: see gpu::DeviceOptions
 };
 
 }  // namespace executor::runtime

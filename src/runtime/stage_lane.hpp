@@ -1,7 +1,8 @@
 #pragma once
 
+#include <array>
 #include <atomic>
-#include <cstddef>
+#include <optional>
 #include <vector>
 
 #include "gpu/stage.hpp"
@@ -16,30 +17,31 @@ public:
     StageLane(gpu::Stage& loaded, TaskPorts& ports)
         : stage{loaded},
           ports_{ports},
-          payloads_(ports.config().inputs.size() + ports.config().outputs.size()),
-          aside_(payloads_.size()) {}
+          port_count_{ports.config().inputs.size() + ports.config().outputs.size()},
+          aside_(port_count_ * loaded.plan().in_flight) {}
 
-    /// Starts the ports' sample. As Stage::ring.
-    [[nodiscard]] bool ring() noexcept {
-        const detail::Cells cells = ports_.cells();
-        auto payload = payloads_.begin();
-        for (const detail::InputCell& cell : cells.inputs) *payload++ = static_cast<const std::byte*>(cell.payload);
-        for (const detail::OutputCell& cell : cells.outputs) *payload++ = static_cast<const std::byte*>(cell.payload);
-        return stage.ring(payloads_);
+    /// The run's inputs are valid.
+    [[nodiscard]] gpu::Stage::Ticket ring(const Run& run) noexcept { return stage.ring(payloads_of(run)); }
+    void collect(const Run& run, std::uint32_t sequence) noexcept { stage.collect(sequence, payloads_of(run)); }
+
+    void abandon(Run& run, std::uint32_t sequence, Time now) noexcept {
+        ports_.set_aside(run, std::span{aside_}.subspan(abandoned_++ * port_count_, port_count_));
+        last_abandoned_ = sequence;
+        if (abandoned_ == 1) abandoned_at_.store(now, std::memory_order_relaxed);
     }
 
-    void abandon(Time now) noexcept {
-        ports_.set_aside(aside_);
-        abandoned_at_.store(now, std::memory_order_relaxed);
-    }
-
-    /// Whether it can take a sample. This is also when an abandoned one gives its slots back.
+    /// Whether it can take a sample. This is also when abandoned ones give their slots back.
     [[nodiscard]] bool is_free() noexcept {
-        if (abandoned_at() != never && stage.done()) {
-            ports_.take_back(aside_);
+        if (abandoned_ > 0 && stage.done(last_abandoned_)) [[unlikely]] {
+            while (abandoned_ > 0) ports_.take_back(std::span{aside_}.subspan(--abandoned_ * port_count_, port_count_));
             abandoned_at_.store(never, std::memory_order_relaxed);
         }
-        return abandoned_at() == never && failure() == nullptr;
+        return abandoned_ == 0 && failure() == nullptr;
+    }
+
+    /// The sample whose end would free the lane.
+    [[nodiscard]] std::optional<std::uint32_t> last_abandoned() const noexcept {
+        return abandoned_ > 0 ? std::optional{last_abandoned_} : std::nullopt;
     }
 
     /// `never` if no sample is abandoned. Threads: any.
@@ -60,10 +62,18 @@ public:
     gpu::Stage& stage;
 
 private:
+    gpu::Stage::Payloads payloads_of(const Run& run) noexcept {
+        for (std::size_t i = 0; i < port_count_; ++i) payloads_[i] = run.slots[i]->payload;
+        return {payloads_.data(), port_count_};
+    }
+
     TaskPorts& ports_;
-    std::vector<const std::byte*> payloads_;
-    std::atomic<Time> abandoned_at_{never};
+    std::size_t port_count_;
+    std::size_t abandoned_ = 0;
     std::atomic<bool> failed_{false};
+    std::array<std::byte*, gpu::detail::max_ports> payloads_{};
+    std::uint32_t last_abandoned_ = 0;
+    std::atomic<Time> abandoned_at_{never};
     std::vector<ipc::Slot*> aside_;
     Error failure_;
 };

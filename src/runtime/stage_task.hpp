@@ -1,17 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
-#include <optional>
 
-#include "src/runtime/stage_lane.hpp"
+#include "src/core/turn.hpp"
+#include "src/runtime/stage_flights.hpp"
 #include "src/runtime/worker.hpp"
 
 namespace executor::runtime {
 
 /// Runs a GPU stage in two halves. The starter rings the doorbell, awaits a short stage in place, and keeps the
 /// deadline; it calls no driver, so a device cannot hold it up. The GPU's thread keeps the stage armed, and finishes
-/// what the starter has handed over. Whichever claims that sample first has the ports, so exactly one result leaves.
+/// what the starter has not awaited. They take turns at the flights, and neither calls a driver in its turn.
 class StageTask {
 public:
     /// A stage with no more budget than this is worth spinning for.
@@ -30,7 +29,7 @@ public:
     StageTask& operator=(const StageTask&) = delete;
 
     /// Fails if the device is lost, or has been silent for long. Threads: any. Realtime: unsafe.
-    [[nodiscard]] Result<void> health() const;
+    [[nodiscard]] Result<void> health() const { return flights_.health(); }
     /// Threads: any, once the system has stopped.
     [[nodiscard]] TaskStats stats() const;
 
@@ -39,52 +38,35 @@ private:
     struct Half final : IRunnable {
         explicit Half(StageTask& owner) noexcept : task{owner} {}
         Time step() noexcept override { return (task.*Step)(); }
+        void warm_up() const noexcept override { task.warm_up(); }
         StageTask& task;
     };
-    /// Where the starter's sample is.
-    enum class Phase : std::uint8_t { none, unplaced, handed_over, on_fallback };
-    /// Values of `open_` besides a sample's number.
-    static constexpr std::uint64_t finished = 0;
-    static constexpr std::uint64_t claimed = 1;
+
+    static constexpr std::int64_t nothing = -1;
 
     // The starter's half.
     Time start() noexcept;
-    Time begin_sample(Time now) noexcept;
-    Time place_sample(Time now) noexcept;
-    Time run_on_gpu() noexcept;
-    Time watch_gpu(Time now) noexcept;
-    Time watch_fallback(Time now) noexcept;
-    Time conclude(TaskPorts::Outcome outcome) noexcept;
-    bool await_in_place() noexcept;
-
+    void await_in_place(const StageFlights::Wait& wait) noexcept;
     // The GPU's half.
     Time serve() noexcept;
     Time poll_device() noexcept;
-    void await_in_virtual_time() noexcept;
 
-    void finish(TaskPorts::Outcome outcome) noexcept;
+    /// Tells the GPU's half what to watch. Returns whether that has changed.
+    bool hand_over() noexcept;
+    void warm_up() const noexcept;
     [[nodiscard]] bool is_short() const noexcept;
 
-    TaskPorts& ports_;
-    Threads threads_;
-    const Clock& clock_;
     Half<&StageTask::start> starter_half_{*this};
     Half<&StageTask::serve> gpu_half_{*this};
-
-    Phase phase_ = Phase::none;
-    std::uint64_t sample_ = claimed;
-    Time deadline_ = never;
-    Time gpu_deadline_ = never;  // earlier, to leave the fallback its time
-
-    std::atomic<std::uint64_t> open_{finished};  // the number of the sample that is handed over and unclaimed
-    std::atomic<Time> rung_at_{};
-    Time outlived_ = never;  // the last abandonment that the GPU's thread has seen the end of
-    monitor::Counter unarmed_;
+    const TaskPorts& ports_;
+    gpu::Stage& stage_;
+    Threads threads_;
+    const Clock& clock_;
+    Turn turn_;
+    std::atomic<std::int64_t> watched_{nothing};  // a sample's sequence number
+    std::atomic<Time> watched_since_{};
     monitor::Counter awaited_;
-    monitor::Counter abandoned_;
-    monitor::Counter fallbacks_;
-    StageLane gpu_;
-    std::optional<StageLane> fallback_;
+    StageFlights flights_;
 };
 
 }  // namespace executor::runtime

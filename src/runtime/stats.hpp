@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include <executor/gpu/backend.hpp>
+
 #include "src/monitor/latency.hpp"
 
 /// The books of a run that has ended. docs/running.md says what each figure means.
@@ -41,11 +43,13 @@ struct ChannelStats {
 };
 
 struct StageStats {
-    bool armed = false;
+    gpu::detail::Dispatch dispatch{};
     std::uint64_t unarmed = 0;
     std::uint64_t awaited_in_place = 0;
     std::uint64_t abandoned = 0;
     std::uint64_t fallbacks = 0;
+    std::uint64_t staged = 0;
+    std::string leader{};  ///< of a stage that runs in another's pass, and has the figures of that
 };
 
 struct TaskStats {
@@ -62,11 +66,20 @@ struct TaskStats {
     std::optional<StageStats> stage{};
 };
 
+struct ImportStats {
+    bool polls = false;
+    std::uint64_t received = 0;
+    std::uint64_t lost = 0;
+    std::uint64_t refused = 0;
+    std::uint64_t timeouts = 0;
+};
+
 struct TopicStats {
     std::string name;
     std::uint64_t written = 0;
     std::uint64_t exported = 0;
     std::uint64_t not_exported = 0;
+    std::optional<ImportStats> imported{};
 };
 
 struct GpuStats {

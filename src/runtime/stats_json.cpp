@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "src/core/backend_names.hpp"
 #include "src/runtime/stats.hpp"
 
 namespace executor::runtime {
@@ -43,17 +44,27 @@ Json json_of(const TaskStats& task) {
               {"run_time", json_of(task.run_time)}};
     if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
     if (task.stage) {
-        json["dispatch"] = task.stage->armed ? "armed" : "launch";
+        json["dispatch"] = gpu::name_of(task.stage->dispatch);
         json["unarmed"] = task.stage->unarmed;
         json["awaited_in_place"] = task.stage->awaited_in_place;
         json["abandoned"] = task.stage->abandoned;
         json["fallbacks"] = task.stage->fallbacks;
+        json["staged"] = task.stage->staged;
+        if (!task.stage->leader.empty()) json["runs_with"] = task.stage->leader;
     }
     return json;
 }
 
 Json json_of(const TopicStats& topic) {
-    return {{"written", topic.written}, {"exported", topic.exported}, {"not_exported", topic.not_exported}};
+    Json json{{"written", topic.written}, {"exported", topic.exported}, {"not_exported", topic.not_exported}};
+    if (const auto& imported = topic.imported) {
+        json.update({{"receive", imported->polls ? "poll" : "wait"},
+                     {"received", imported->received},
+                     {"lost", imported->lost},
+                     {"refused", imported->refused},
+                     {"timeouts", imported->timeouts}});
+    }
+    return json;
 }
 
 Json json_of(const GpuStats& gpu) {

@@ -68,16 +68,28 @@ std::string list_losses(const Stats& stats) {
         }
     }
     for (const TaskStats& task : stats.tasks) {
+        if (task.stage && !task.stage->leader.empty()) {
+            text += fmt::format("{}: runs in one pass with '{}', and has its figures\n", task.name, task.stage->leader);
+            continue;
+        }
         line(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
         line(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
         const StageStats stage = task.stage.value_or(StageStats{});
         line(task.name, stage.unarmed, "samples found the stage not armed");
         line(task.name, stage.abandoned, "samples were abandoned on the device");
         line(task.name, stage.fallbacks, "results came from the fallback");
+        line(task.name, stage.staged, "samples were copied through pinned staging");
     }
     line("pool", stats.pool.refused, "jobs refused");
     line("pool", stats.pool.failed, "jobs failed, or still delayed at the stop");
-    for (const TopicStats& topic : stats.topics) line(topic.name, topic.not_exported, "samples not exported");
+    for (const TopicStats& topic : stats.topics) {
+        line(topic.name, topic.not_exported, "samples not exported");
+        if (!topic.imported) continue;
+        if (topic.imported->received == 0) text += topic.name + ": never received\n";
+        line(topic.name, topic.imported->lost, "samples lost in iceoryx's queue");
+        line(topic.name, topic.imported->refused, "samples refused");
+        line(topic.name, topic.imported->timeouts, "timeouts");
+    }
     return text.empty() ? text : "\n" + text;
 }
 

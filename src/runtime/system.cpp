@@ -7,10 +7,20 @@
 #include "src/ipc/exporter.hpp"
 #include "src/ipc/guard.hpp"
 #include "src/runtime/gpu_setup.hpp"
+#include "src/runtime/imports.hpp"
 
 namespace executor::runtime {
 
 using namespace std::chrono_literals;
+
+void prepare_cuda(const detail::SystemConfig& config) {
+    const auto waits = [](const detail::TaskConfig& task) { return task.dispatch != gpu::Dispatch::launch; };
+    if (std::ranges::none_of(config.tasks, waits)) return;
+    // NOLINTBEGIN(*-mt-unsafe)
+    ::setenv("CUDA_MODULE_LOADING", "EAGER", 0);       // or a kernel's first launch would wait for the gates
+    ::setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);  // streams that share one wait for each other's gates
+    // NOLINTEND(*-mt-unsafe)
+}
 
 class System::Parts {
 public:
@@ -34,11 +44,12 @@ public:
         EXECUTOR_TRY(start_pool());
         EXECUTOR_TRY(host_workers());
         EXECUTOR_TRY(open_exporter());
-        EXECUTOR_TRY(gpus_.open(
-            {options_, *dataflow_, *scheduler_, exporter_ ? exporter_->segment() : std::span<std::byte>{}, notify_}));
+        EXECUTOR_TRY(open_imports());
+        EXECUTOR_TRY(gpus_.open({options_, *dataflow_, *scheduler_, segments_, notify_}));
         offer_.emplace(pool_, gpus_.to_offer(options_.config));
         EXECUTOR_TRY(dataflow_->add_tasks(options_, gpus_.stages()));
         EXECUTOR_TRY(scheduler_->lock_memory());
+        if (scheduler_->is_realtime()) imports_.warn_of_throttling(options_.config, notify_);
         EXECUTOR_TRY(gpus_.arm());
         return recorder_ ? recorder_->open_files() : Result<void>{};
     }
@@ -47,10 +58,12 @@ public:
         const Time start = begin();
         scheduler_->run_until(options_.duration ? start + *options_.duration : never, [&] {
             watch_gpus();
+            imports_.watch(notify_);
             return interrupted() || (replay_ && replay_->finished());
         });
         const Duration elapsed = std::max(clock_.now() - start, Duration::zero());
 
+        imports_.close();
         dataflow_->close_inputs();
         scheduler_->run_until(clock_.now() + (clock_.is_virtual() ? 10s : 300ms),
                               [&] { return dataflow_->is_quiet(); });
@@ -136,7 +149,8 @@ private:
     Result<void> open_exporter() {
         auto topics = dataflow_->topics();
         std::erase_if(topics, [](const auto& topic) { return !topic->config().exported; });
-        if (topics.empty() || (clock_.is_virtual() && !options_.export_topics)) return {};
+        const bool is_needed = !topics.empty() || !options_.config.imports.empty();
+        if (!is_needed || (clock_.is_virtual() && !options_.export_topics)) return {};
         using Pace = ipc::Exporter::Pace;
         auto exporter = ipc::Exporter::open(options_.config.name, std::move(topics), options_.config.chunk_pools,
                                             clock_.is_virtual() ? Pace::lockstep : Pace::free);
@@ -145,6 +159,17 @@ private:
         notify_(exporter_->embeds_roudi() ? "iceoryx: RouDi runs inside this program"
                                           : "iceoryx: joined the running RouDi");
         return {};
+    }
+
+    Result<void> open_imports() {
+        if (exporter_) segments_ = {exporter_->segment()};
+        if (options_.config.imports.empty()) return {};
+        if (clock_.is_virtual()) {
+            notify_("warning: topics from other processes get no samples in virtual time; add --speed 1");
+            return {};
+        }
+        segments_ = ipc::payload_segments();
+        return imports_.open(options_, *dataflow_, segments_);
     }
 
     Time begin() {
@@ -157,6 +182,7 @@ private:
         if (replay_) replay_->step();
         if (recorder_) recorder_->set_timeline(timeline);
         dataflow_->start(start);
+        imports_.start(start);
         scheduler_->start();
         return start;
     }
@@ -197,6 +223,7 @@ private:
             stats.topics.push_back({std::string{topic->config().name}, topic->written(), exported,
                                     exporter_ ? topic->written() - exported : 0});
         }
+        imports_.fill(stats);
         return stats;
     }
 
@@ -208,6 +235,8 @@ private:
     std::unique_ptr<can::LogRecorder> recorder_;
     ipc::Exporter::Handle exporter_;
     std::optional<Dataflow> dataflow_;
+    std::vector<std::span<std::byte>> segments_;  // where the topics' chunks are
+    Imports imports_;
     std::vector<can::SimulatedBus*> simulated_;
     std::shared_ptr<pool::PoolExecutor> pool_;
     std::unique_ptr<IScheduler> scheduler_;

@@ -11,6 +11,10 @@
 
 namespace executor::runtime {
 
+/// Sets the variables that CUDA reads at its start, for a system with waiting gates, unless the user has set them.
+/// Threads: the only one of the process. Realtime: unsafe.
+void prepare_cuda(const detail::SystemConfig& config);
+
 /// A system from its tables: everything is paid for in create(). One at a time may use iceoryx.
 /// Threads: one. Realtime: unsafe.
 class System {

@@ -1,30 +1,42 @@
 #include "src/runtime/task_ports.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "src/core/hot_path.hpp"
 #include "src/core/period.hpp"
 
 namespace executor::runtime {
+namespace {
+
+EXECUTOR_HOT Time origin_of(const Run& run, const detail::ChainLink& link) noexcept {
+    if (!link.input) return run.released_at;
+    const detail::InputCell& cell = run.inputs[*link.input];
+    return cell.valid && cell.fresh ? run.slots[*link.input]->origins[link.chain] : never;
+}
+
+}  // namespace
+
+EXECUTOR_HOT bool Run::inputs_valid() const noexcept { return std::ranges::all_of(inputs, &detail::InputCell::valid); }
+
+EXECUTOR_HOT void Run::warm_up() const noexcept {
+    prefetch(slots.data(), slots.size() * sizeof(void*));
+    prefetch(inputs.data(), inputs.size() * sizeof(detail::InputCell));
+    prefetch(outputs.data(), outputs.size() * sizeof(detail::OutputCell));
+}
 
 TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
                      std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock)
-    : config_{config},
-      clock_{clock},
-      chains_{chains},
-      input_cells_(config.inputs.size()),
-      output_cells_(config.outputs.size()) {
+    : config_{config}, clock_{clock}, chains_{chains} {
     for (const std::size_t index : config.inputs) {
         ipc::Topic& topic = *topics[index];
         const bool triggers = is_triggered() && readings_.empty();
-        readings_.push_back(
-            {&topic, triggers ? &topic.subscribe(topic.config().depth, &waker) : &topic.subscribe(1, nullptr)});
+        readings_.push_back({&topic, triggers ? &topic.subscribe(topic.config().depth, &waker, config.drops_newest)
+                                              : &topic.subscribe(1, nullptr)});
     }
-    for (const std::size_t index : config.outputs) writings_.push_back({topics[index].get()});
+    for (const std::size_t index : config.outputs) writings_.push_back(topics[index].get());
     if (config.place.kind != detail::Place::Kind::gpu) return;
     for (const auto ports : {config.inputs, config.outputs}) {
-        for (const std::size_t index : ports) topics[index]->add_slots(ipc::detail::slots_set_aside);
+        for (const std::size_t index : ports) topics[index]->add_slots(ipc::detail::slots_for_stage(config.in_flight));
     }
 }
 
@@ -35,98 +47,102 @@ void TaskPorts::start(Time now, Duration budget) {
 }
 
 EXECUTOR_HOT Time TaskPorts::due() const noexcept {
-    if (ended_ != never) return ended_;
-    if (is_triggered()) return readings_[0].subscription->empty() ? never : began_;
+    if (unbooked_.ended != never) return unbooked_.ended;
+    if (is_triggered()) return readings_[0].subscription->empty() ? never : unbooked_.began;
     return closed_.load(std::memory_order_relaxed) ? never : next_release_;
 }
 
-EXECUTOR_HOT bool TaskPorts::release(Time now) noexcept {
+EXECUTOR_HOT bool TaskPorts::release(Run& run, Time now) noexcept {
     if (is_triggered()) {
-        readings_[0].slot = readings_[0].subscription->take();
-        if (readings_[0].slot == nullptr) return false;
-        released_at_ = readings_[0].slot->stamp.committed;
+        ipc::Slot* const trigger = readings_[0].subscription->take();
+        if (trigger == nullptr) return false;
+        run.slots[0] = trigger;
+        run.released_at = trigger->stamp.committed;
         return true;
     }
     if (now < due()) return false;
     missed_periods_.add(pass_releases(next_release_, config_.period, now) - 1);
     periods_.add();
-    released_at_ = next_release_ - config_.period;
+    run.released_at = next_release_ - config_.period;
     return true;
 }
 
-EXECUTOR_HOT bool TaskPorts::begin(Time now) noexcept {
-    if (ended_ != never) book();
-    if (!release(now)) return false;
-    began_ = now;
+EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
+    if (unbooked_.ended != never) book();
+    if (!release(run, now)) return false;
+    run.began = now;
     for (std::size_t i = 0; i < readings_.size(); ++i) {
         Reading& reading = readings_[i];
         bool fresh = i == 0 && is_triggered();
-        // The queue is empty for a moment while its writer replaces a sample, so the old one goes only afterwards.
-        if (ipc::Slot* const newer = fresh ? nullptr : reading.subscription->take()) {
-            if (reading.slot != nullptr) reading.slot->release();
-            reading.slot = newer;
-            fresh = true;
+        if (!fresh) {
+            // The queue is empty for a moment while its writer replaces a sample, so the old one goes only afterwards.
+            if (ipc::Slot* const newer = reading.subscription->take()) {
+                if (reading.latest != nullptr) reading.latest->release();
+                reading.latest = newer;
+                fresh = true;
+            }
+            run.slots[i] = reading.latest;
+            if (reading.latest != nullptr) reading.latest->share();
         }
-        const ipc::Stamp stamp = reading.slot != nullptr ? reading.slot->stamp : ipc::Stamp{};
-        input_cells_[i] = {.payload = stamp.valid ? reading.slot->payload : reading.topic->zeros(),
-                           .first_frame = stamp.first_frame,
-                           .last_frame = stamp.last_frame,
-                           .valid = stamp.valid,
-                           .fresh = fresh};
+        const ipc::Stamp stamp = run.slots[i] != nullptr ? run.slots[i]->stamp : ipc::Stamp{};
+        run.inputs[i] = {.payload = stamp.valid ? run.slots[i]->payload : reading.topic->zeros(),
+                         .first_frame = stamp.first_frame,
+                         .last_frame = stamp.last_frame,
+                         .valid = stamp.valid,
+                         .fresh = fresh};
     }
-    draft_outputs();
+    claim_outputs(run);
     return true;
 }
 
-EXECUTOR_HOT void TaskPorts::draft_outputs() noexcept {
+EXECUTOR_HOT void TaskPorts::claim_outputs(Run& run) noexcept {
     for (std::size_t i = 0; i < writings_.size(); ++i) {
-        writings_[i].draft = &writings_[i].topic->draft();
-        output_cells_[i] = {.payload = writings_[i].draft->payload};
+        ipc::Slot& slot = writings_[i]->claim();
+        run.slots[readings_.size() + i] = &slot;
+        run.outputs[i] = {.payload = slot.payload};
     }
 }
 
-void TaskPorts::set_aside(std::span<ipc::Slot*> slots) noexcept {
-    auto slot = slots.begin();
-    for (const Reading& reading : readings_) (*slot++ = reading.slot)->share();
-    for (const Writing& writing : writings_) *slot++ = &writing.topic->set_draft_aside();
-    draft_outputs();
+void TaskPorts::set_aside(Run& run, std::span<ipc::Slot*> slots) noexcept {
+    std::ranges::copy(run.slots, slots.begin());
+    for (ipc::Slot* slot : slots.first(readings_.size())) slot->share();
+    claim_outputs(run);
 }
 
 void TaskPorts::take_back(std::span<ipc::Slot* const> slots) noexcept {
     for (ipc::Slot* slot : slots.first(readings_.size())) slot->release();
-    for (std::size_t i = 0; i < writings_.size(); ++i) writings_[i].topic->take_back(*slots[readings_.size() + i]);
+    for (std::size_t i = 0; i < writings_.size(); ++i) writings_[i]->give_back(*slots[readings_.size() + i]);
 }
 
-EXECUTOR_HOT Time TaskPorts::missed_at() const noexcept {
-    return config_.deadline == Duration::zero() || clock_.is_virtual() ? never
-                                                                       : released_at_ + config_.deadline + Duration{1};
+EXECUTOR_HOT Time TaskPorts::missed_at(const Run& run) const noexcept {
+    const bool is_judged = config_.deadline > Duration::zero() && !clock_.is_virtual();
+    return is_judged ? run.released_at + config_.deadline + Duration{1} : never;
 }
 
-EXECUTOR_HOT bool TaskPorts::inputs_valid() const noexcept {
-    return std::ranges::all_of(input_cells_, &detail::InputCell::valid);
-}
-
-EXECUTOR_HOT void TaskPorts::finish(Time now, Outcome outcome) noexcept {
-    commit_outputs(now, outcome);
+EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcept {
+    commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
-        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(link), now);
+        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(run, link), now);
     }
-    if (is_triggered()) std::exchange(readings_[0].slot, nullptr)->release();
-
+    for (ipc::Slot* slot : std::span{run.slots}.first(readings_.size())) {
+        if (slot != nullptr) slot->release();
+    }
     if (outcome == Outcome::failed) failures_.add();
     if (outcome == Outcome::skipped) skipped_.add();
-    if (outcome != Outcome::skipped) ended_ = now;
+    if (unbooked_.ended != never) book();
+    unbooked_ = {run.released_at, run.began, outcome == Outcome::skipped ? never : now};
     finished_.store(finished_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 void TaskPorts::book() noexcept {
-    const Time ended = std::exchange(ended_, never);
+    const auto [released, began, ended] = unbooked_;
+    unbooked_.ended = never;
     runs_.add();
-    histograms_->delay.record(began_ - released_at_);
-    histograms_->run_time.record(ended - began_);
+    histograms_->delay.record(began - released);
+    histograms_->run_time.record(ended - began);
     if (clock_.is_virtual()) return;
-    if (config_.deadline > Duration::zero() && ended - released_at_ > config_.deadline) deadline_misses_.add();
-    if (budget_ > Duration::zero() && ended - began_ > budget_) budget_overruns_.add();
+    if (config_.deadline > Duration::zero() && ended - released > config_.deadline) deadline_misses_.add();
+    if (budget_ > Duration::zero() && ended - began > budget_) budget_overruns_.add();
 }
 
 EXECUTOR_HOT void TaskPorts::warm_up() const noexcept {
@@ -134,40 +150,35 @@ EXECUTOR_HOT void TaskPorts::warm_up() const noexcept {
     prefetch(&config_, sizeof config_);
     prefetch(config_.links.data(), config_.links.size_bytes());
     prefetch(readings_.data(), readings_.size() * sizeof(Reading));
-    prefetch(input_cells_.data(), input_cells_.size() * sizeof(detail::InputCell));
-    prefetch(output_cells_.data(), output_cells_.size() * sizeof(detail::OutputCell));
-    for (const Writing& writing : writings_) writing.topic->warm_up();
+    for (const ipc::Topic* topic : writings_) topic->warm_up();
 }
 
-EXECUTOR_HOT void TaskPorts::commit_outputs(Time now, Outcome outcome) noexcept {
-    ipc::Stamp stamp = stamp_of_inputs();
+EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome outcome) noexcept {
+    ipc::Stamp stamp = stamp_of_inputs(run);
     stamp.committed = now;
     for (std::size_t i = 0; i < writings_.size(); ++i) {
-        const detail::Written written = output_cells_[i].written;
-        if (written == detail::Written::nothing && outcome == Outcome::ran && inputs_valid()) continue;
+        ipc::Slot& slot = *run.slots[readings_.size() + i];
+        const detail::Written written = run.outputs[i].written;
+        if (written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid()) {
+            writings_[i]->give_back(slot);
+            continue;
+        }
         stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
-        std::vector<Time>& origins = writings_[i].draft->origins;
-        std::ranges::fill(origins, never);
-        for (const detail::ChainLink& link : config_.links) origins[link.chain] = origin_of(link);
-        writings_[i].topic->commit(stamp);
+        std::ranges::fill(slot.origins, never);
+        for (const detail::ChainLink& link : config_.links) slot.origins[link.chain] = origin_of(run, link);
+        writings_[i]->commit(slot, stamp);
     }
 }
 
-EXECUTOR_HOT ipc::Stamp TaskPorts::stamp_of_inputs() const noexcept {
-    if (is_triggered()) return readings_[0].slot->stamp;
+EXECUTOR_HOT ipc::Stamp TaskPorts::stamp_of_inputs(const Run& run) const noexcept {
+    if (is_triggered()) return run.slots[0]->stamp;
     ipc::Stamp span{.first_frame = never, .last_frame = Time::min()};
-    for (const detail::InputCell& cell : input_cells_) {
+    for (const detail::InputCell& cell : run.inputs) {
         if (!cell.valid) continue;
         span.first_frame = std::min(span.first_frame, cell.first_frame);
         span.last_frame = std::max(span.last_frame, cell.last_frame);
     }
-    return span.first_frame != never ? span : ipc::Stamp{.first_frame = released_at_, .last_frame = released_at_};
-}
-
-EXECUTOR_HOT Time TaskPorts::origin_of(const detail::ChainLink& link) const noexcept {
-    if (!link.input) return released_at_;
-    const detail::InputCell& cell = input_cells_[*link.input];
-    return cell.valid && cell.fresh ? readings_[*link.input].slot->origins[link.chain] : never;
+    return span.first_frame != never ? span : ipc::Stamp{.first_frame = run.released_at, .last_frame = run.released_at};
 }
 
 std::uint64_t TaskPorts::settled() const noexcept {
@@ -179,7 +190,7 @@ std::uint64_t TaskPorts::released() const noexcept {
 }
 
 TaskStats TaskPorts::stats() {
-    if (ended_ != never) book();
+    if (unbooked_.ended != never) book();
     return {.name = std::string{config_.name},
             .runs = runs_.value(),
             .skipped = skipped_.value(),

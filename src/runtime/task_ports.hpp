@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -12,6 +12,25 @@
 #include "src/runtime/stats.hpp"
 
 namespace executor::runtime {
+
+/// The samples that one run of a task holds.
+struct Run {
+    explicit Run(const detail::TaskConfig& config)
+        : slots(config.inputs.size() + config.outputs.size()),
+          inputs(config.inputs.size()),
+          outputs(config.outputs.size()) {}
+
+    [[nodiscard]] detail::Cells cells() noexcept { return {began, inputs, outputs}; }
+    [[nodiscard]] bool inputs_valid() const noexcept;
+    /// Prefetches what TaskPorts::begin() and finish() touch of it.
+    void warm_up() const noexcept;
+
+    std::vector<ipc::Slot*> slots;  ///< the inputs', of which some may be null, and then the outputs'
+    std::vector<detail::InputCell> inputs;
+    std::vector<detail::OutputCell> outputs;
+    Time released_at{};
+    Time began{};
+};
 
 /// What CPU tasks and GPU stages share: when a run is released, the samples that it holds, what leaves afterwards,
 /// and the books. Threads: one at a time, unless noted. Realtime: safe, but for the constructor, start() and stats().
@@ -25,26 +44,23 @@ public:
 
     void start(Time now, Duration budget);
 
-    /// Returns false if no run is due. Otherwise the cells are set up, and finish() must follow.
-    [[nodiscard]] bool begin(Time now) noexcept;
-    void finish(Time now, Outcome outcome) noexcept;
+    /// Returns false if no run is due. Otherwise finish() must follow, in the order of the beginnings.
+    [[nodiscard]] bool begin(Run& run, Time now) noexcept;
+    void finish(Run& run, Time now, Outcome outcome) noexcept;
 
-    /// Between begin() and finish(): keeps the run's slots, one for each port, from being used again until take_back(),
-    /// and gives the outputs new ones. It is for a device that may still be working on them.
-    void set_aside(std::span<ipc::Slot*> slots) noexcept;
+    /// Keeps a run's slots, one for each port, from being used again until take_back(), and gives its outputs new ones.
+    /// It is for a device that may still be working on them.
+    void set_aside(Run& run, std::span<ipc::Slot*> slots) noexcept;
     void take_back(std::span<ipc::Slot* const> slots) noexcept;
+
     /// The first instant at which the run has missed its deadline, or `never`.
-    [[nodiscard]] Time missed_at() const noexcept;
+    [[nodiscard]] Time missed_at(const Run& run) const noexcept;
 
     /// Prefetches what begin() and finish() touch.
     void warm_up() const noexcept;
 
     /// When begin() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept;
-
-    [[nodiscard]] detail::Cells cells() noexcept { return {began_, input_cells_, output_cells_}; }
-    [[nodiscard]] bool inputs_valid() const noexcept;
-    [[nodiscard]] Time began() const noexcept { return began_; }
     [[nodiscard]] Duration budget() const noexcept { return budget_; }
     [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }
 
@@ -53,6 +69,7 @@ public:
     /// Releases that are over, and releases so far. Read the first before the second. Threads: any.
     [[nodiscard]] std::uint64_t settled() const noexcept;
     [[nodiscard]] std::uint64_t released() const noexcept;
+
     /// Threads: any, once the system has stopped.
     [[nodiscard]] TaskStats stats();
 
@@ -60,33 +77,29 @@ private:
     struct Reading {
         ipc::Topic* topic;
         ipc::Subscription* subscription;
-        ipc::Slot* slot = nullptr;
+        ipc::Slot* latest = nullptr;  // not of the trigger
     };
-    struct Writing {
-        ipc::Topic* topic;
-        ipc::Slot* draft = nullptr;
+    struct Times {
+        Time released{};
+        Time began{};
+        Time ended = never;
     };
 
-    [[nodiscard]] bool is_triggered() const noexcept { return config_.period == Duration::zero(); }
-    bool release(Time now) noexcept;
-    [[nodiscard]] ipc::Stamp stamp_of_inputs() const noexcept;
-    [[nodiscard]] Time origin_of(const detail::ChainLink& link) const noexcept;
-    void commit_outputs(Time now, Outcome outcome) noexcept;
-    void draft_outputs() noexcept;
+    [[nodiscard]] bool is_triggered() const noexcept { return config_.period == Duration::zero() && !config_.leader; }
+    bool release(Run& run, Time now) noexcept;
+    [[nodiscard]] ipc::Stamp stamp_of_inputs(const Run& run) const noexcept;
+    void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;
+    void claim_outputs(Run& run) noexcept;
     void book() noexcept;
 
     const detail::TaskConfig& config_;
     const Clock& clock_;
     std::span<monitor::Chain> chains_;
     std::vector<Reading> readings_;
-    std::vector<Writing> writings_;
-    std::vector<detail::InputCell> input_cells_;
-    std::vector<detail::OutputCell> output_cells_;
+    std::vector<ipc::Topic*> writings_;
     Duration budget_{};
     Time next_release_ = never;
-    Time released_at_{};
-    Time began_{};
-    Time ended_ = never;  // of a run that is not in the histograms yet: that waits until the chain is through
+    Times unbooked_;  // of a run that is not in the histograms yet: that waits until the chain is through
     std::atomic<bool> closed_{false};
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter periods_;

@@ -45,7 +45,10 @@ public:
     }
 
     void start() override {
-        for (const Host& host : hosts_) host.loop->start(*host.worker);
+        for (const Host& host : hosts_) {
+            if (host.worker->semaphore != nullptr) host.loop->watch(*host.worker->semaphore);
+            host.loop->start(*host.worker);
+        }
         if (timer_) timer_->start(*strands_);
     }
 

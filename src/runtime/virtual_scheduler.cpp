@@ -11,7 +11,7 @@ public:
     explicit VirtualScheduler(Clock& clock) noexcept : clock_{clock} {}
 
     Result<void> host(Worker& worker) override {
-        worker.waker.bind(turns_.emplace_back(worker, clock_));
+        worker.waker.bind(guests_.emplace_back(worker, clock_));
         return {};
     }
 
@@ -23,10 +23,10 @@ public:
 
     void run_until(Time limit, const std::function<bool()>& done) override {
         while (!done()) {
-            const auto next = std::ranges::min_element(turns_, {}, [](const Turn& turn) {
-                return std::pair{turn.due, -turn.worker.thread.priority};
+            const auto next = std::ranges::min_element(guests_, {}, [](const Guest& guest) {
+                return std::pair{guest.due, -guest.worker.thread.priority};
             });
-            if (next == turns_.end() || next->due >= limit) {
+            if (next == guests_.end() || next->due >= limit) {
                 if (limit != never) clock_.advance_to(limit);
                 return;
             }
@@ -38,8 +38,8 @@ public:
     }
 
 private:
-    struct Turn final : IWaker {
-        Turn(Worker& hosted, const Clock& time) noexcept : worker{hosted}, clock{time}, due{time.now()} {}
+    struct Guest final : IWaker {
+        Guest(Worker& hosted, const Clock& time) noexcept : worker{hosted}, clock{time}, due{time.now()} {}
         void wake() noexcept override { due = std::min(due, clock.now()); }
 
         Worker& worker;
@@ -48,7 +48,7 @@ private:
     };
 
     Clock& clock_;
-    std::deque<Turn> turns_;
+    std::deque<Guest> guests_;
 };
 
 }  // namespace

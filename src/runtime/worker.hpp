@@ -10,6 +10,7 @@
 #include "src/core/clock.hpp"
 #include "src/core/hot_path.hpp"
 #include "src/core/runnable.hpp"
+#include "src/rt/sleeper.hpp"
 
 namespace executor::runtime {
 
@@ -48,8 +49,9 @@ public:
     }
 
     rt::detail::ThreadConfig thread;
-    bool pooled = false;  ///< it has no thread of its own
-    int descriptor = -1;  ///< also step when this is readable
+    bool pooled = false;                  ///< it has no thread of its own
+    int descriptor = -1;                  ///< also step when this is readable
+    rt::ISemaphore* semaphore = nullptr;  ///< or when this is posted
     WakerRelay waker;
 
 private:

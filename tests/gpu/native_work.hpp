@@ -20,4 +20,13 @@ void enqueue_increment(CUstream_st* stream, const Number* const* in, Number* con
 /// One that no stage uses, so the driver loads it at its first launch.
 void enqueue_unloaded_kernel(CUstream_st* stream);
 
+void enqueue_count(CUstream_st* stream, std::uint32_t* runs);
+/// For about 100 us.
+void enqueue_busy_block(CUstream_st* stream);
+/// Sets the mark of each SM that the stream can use.
+void enqueue_marking_of_sms(CUstream_st* stream, bool* marks);
+
+/// The calls of a user that wait for the whole device.
+bool free_and_synchronize();
+
 }  // namespace executor::test

@@ -102,6 +102,7 @@ TEST(TaskPorts, NeverLoseTheLatestValueWhileAnotherThreadReplacesIt) {
     runtime::TaskPorts ports{task, topics, {}, nobody, clock};
     topics[0]->allocate();
     ports.start({}, {});
+    runtime::Run run{task};
     const auto write = [&] {
         static_cast<void>(topics[0]->draft());
         topics[0]->commit({.valid = true});
@@ -112,9 +113,9 @@ TEST(TaskPorts, NeverLoseTheLatestValueWhileAnotherThreadReplacesIt) {
     }};
 
     for (Time now{}; now < Time{Duration{300'000}}; now += Duration{1}) {
-        ASSERT_TRUE(ports.begin(now));
-        ASSERT_TRUE(ports.inputs_valid());
-        ports.finish(now, runtime::TaskPorts::Outcome::ran);
+        ASSERT_TRUE(ports.begin(run, now));
+        ASSERT_TRUE(run.inputs_valid());
+        ports.finish(run, now, runtime::TaskPorts::Outcome::ran);
     }
 }
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/files.hpp"
-#include "tools/model/model.hpp"
+#include "tools/model/stage_groups.hpp"
 
 namespace executor::model {
 namespace {
@@ -106,6 +106,28 @@ TEST_F(Reading, GivesAFallbackItsHostBudgetAndTakesLoneCarriageReturns) {
     EXPECT_EQ(read().value().tasks[1].fallback_budget, 15ms);
 }
 
+TEST_F(Reading, MakesOnePassOfStagesThatShareDeviceMemory) {
+    replace("topics:", "topics:\n  left: {type: Scene, memory: device}\n  right: {type: Scene, memory: device}");
+    replace("writes: [risk]", "writes: [left]\n    fallback: host");
+    replace(
+        "tasks:",
+        "tasks:\n  join: {class: J, runs_on: main, trigger: left, reads: [right, status], writes: [risk], budget: 1ms}"
+        "\n  side: {class: S, runs_on: main, trigger: left, reads: [scene], writes: [right], budget: 2ms}");
+    replace("predict, warn", "predict, join, warn");
+
+    const System system = read().value();
+    const Pass pass = pass_of(system, 3);
+
+    EXPECT_THAT(pass.followers, testing::ElementsAre(1, 0));
+    EXPECT_EQ(pass.inputs.size(), 2U);
+    EXPECT_EQ(pass.backend_budgets.at(0).budget, 3200us);
+    EXPECT_EQ(system.tasks[3].fallback_budget, 18ms);
+
+    replace("trigger: left, reads: [scene]", "trigger: scene");
+    EXPECT_FALSE(read());
+    EXPECT_THAT(diagnostics_.text(), HasSubstr("'join' does not come after 'side'"));
+}
+
 struct Mistake {
     const char* name;
     const char* from;
@@ -157,6 +179,24 @@ constexpr std::array mistakes{
     Mistake{"MessageOnGpu", "trigger: scene", "trigger: radar.tracks", "works on topics", "put a task on a CPU thread"},
     Mistake{"MissingBudget", ", host: 15ms}", "}", "needs 'host'", "add a line such as"},
     Mistake{"CodeAsClass", "fcw::Tracker", "\"T; int x\"", "not the name of a C++ class", "write it as in"},
+    Mistake{"TooManyInFlight", "dispatch: armed", "in_flight: 5", "'in_flight' cannot be '5'",
+            "give a whole number from 1 to 4"},
+    Mistake{"UnknownPriority", "dispatch: armed", "priority: hihg", "'hihg'", "did you mean 'high'?"},
+    Mistake{"SmsOnCpu", "budget: 30us", "reserve_sms: 8", "only a task on a GPU", "remove it"},
+    Mistake{"PolicyWithNoQueue", "budget: 50us", "when_behind: drop_newest", "no queue to drop from", "remove it"},
+    Mistake{"WritingAnImport", "{type: Status}", "{type: Status, receive: wait}", "written by another process",
+            "remove the topic's"},
+    Mistake{"PollingOnNoCore", "topics:", "topics:\n  far: {type: Risk, receive: poll}", "needs 'cpu'", "add a line"},
+    Mistake{"PollingOnASharedCore", "topics:", "topics:\n  far: {type: Risk, receive: poll, cpu: 1}",
+            "'vehicle' (line 7) is on cpu 1 too", "move one"},
+    Mistake{"HalfAService", "topics:", "topics:\n  far: {type: Risk, receive: wait, from: [a, b]}",
+            "no iceoryx service", "give another system's name"},
+    Mistake{"TimeoutOfAnOwnTopic", "{type: Status}", "{type: Status, timeout: 1s}",
+            "only a topic that another process writes", "add 'receive: wait'"},
+    Mistake{"CpuWritesDeviceMemory", "{type: Scene,", "{type: Scene, memory: device,", "runs in one pass",
+            "move 'dispatch'"},
+    Mistake{"CpuReadsDeviceMemory", "{type: Risk,", "{type: Risk, memory: device,", "task 'warn' does not run on",
+            "remove the topic's"},
     Mistake{"BrokenChain", "track, predict, warn", "track, warn", "'warn' cannot come after 'track'", "a path is"},
 };
 

@@ -11,6 +11,7 @@
 namespace executor::runtime {
 namespace {
 
+using gpu::Dispatch;
 using testing::Contains;
 using testing::HasSubstr;
 
@@ -19,17 +20,20 @@ constexpr std::uint32_t substitute = 9999;
 /// The stage 'guard' adds one to each command, and its fallback adds 1000.
 class StageFaultsLive : public TestbedLive {
 protected:
-    StageFaultsLive() { config_.tasks = tasks_; }
+    StageFaultsLive() {
+        config_.tasks = tasks_;
+        config_.topics = topics_;
+    }
     ~StageFaultsLive() override {
         testbed::Guard::before_run = nullptr;
         testbed::Guard::cuda_faults = {};
     }
 
-    std::unique_ptr<System> create(Duration deadline, Duration fallback_budget = {}, bool armed = true) {
-        auto& guard = *std::ranges::find(tasks_, "guard", &detail::TaskConfig::name);
-        guard.deadline = deadline;
-        guard.fallback_budget = fallback_budget;
-        guard.armed = armed;
+    std::unique_ptr<System> create(Duration deadline, Duration fallback_budget = {},
+                                   Dispatch dispatch = Dispatch::armed) {
+        guard_.deadline = deadline;
+        guard_.fallback_budget = fallback_budget;
+        guard_.dispatch = dispatch;
         Options options{config_};
         options.replay = options_.replay;
         options.record_sent = options_.record_sent;
@@ -45,7 +49,8 @@ protected:
     void expect_one_result_each(const Stats& stats, std::uint64_t commands) {
         const TaskStats& guard = named(stats.tasks, "guard");
         EXPECT_EQ(guard.runs + guard.skipped + guard.dropped, commands);
-        EXPECT_EQ(named(stats.topics, "guarded").written, guard.runs + guard.skipped);
+        const TaskStats& announce = named(stats.tasks, "announce");
+        EXPECT_EQ(announce.runs + announce.dropped, guard.runs + guard.skipped);
         EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
 
         std::uint32_t last = 0;
@@ -53,24 +58,28 @@ protected:
             if (value == substitute) continue;
             const std::uint32_t command = value > 1000 ? value - 1000 : value - 1;
             EXPECT_GT(command, std::exchange(last, command));
+            EXPECT_LE(command, commands) << "a result is not that of any sample";
         }
     }
 
     std::vector<detail::TaskConfig> tasks_{detail::generated_system.tasks.begin(),
                                            detail::generated_system.tasks.end()};
+    detail::TaskConfig& guard_ = *std::ranges::find(tasks_, "guard", &detail::TaskConfig::name);
+    std::vector<ipc::detail::TopicConfig> topics_{detail::generated_system.topics.begin(),
+                                                  detail::generated_system.topics.end()};
     detail::SystemConfig config_ = detail::generated_system;
     std::string notes_;
 };
 
 TEST_F(StageFaultsLive, AHungStageGivesInvalidSamplesAndItsLateResultIsDiscarded) {
-    for (const bool armed : {true, false}) {
+    for (const Dispatch dispatch : {Dispatch::armed, Dispatch::launch}) {
         command_every(50ms, 40);
         std::atomic<bool> hangs{true};
         testbed::Guard::before_run = [&](std::uint32_t value, bool /*is_fallback*/) {
             while (value == 3 && hangs) std::this_thread::sleep_for(1ms);
         };
         notes_.clear();
-        const auto system = create(40ms, {}, armed);
+        const auto system = create(40ms, {}, dispatch);
 
         const auto outcome = system->run([&] {
             hangs = notes_.find("no answer from its device") == std::string::npos;
@@ -115,18 +124,65 @@ TEST_F(StageFaultsLive, ALostDeviceWithNoFallbackGivesTheSubstitute) {
 }
 
 TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverCompletionFalls) {
-    // From well inside the budget to past the deadline, on both lanes, and with the stop in the middle of a sample.
+    // From well inside the budget to past the deadline, on both lanes. A slot that is let go too soon is poisoned.
     testbed::Guard::before_run = [](std::uint32_t value, bool is_fallback) {
         std::this_thread::sleep_for(value * (is_fallback ? 37 : 13) % 64 * (is_fallback ? 25us : 50us));
     };
-    command_every(3ms, 600);
-    for (const Duration fallback_budget : {Duration{0ms}, Duration{1ms}}) {
-        const auto outcome = create(2ms, fallback_budget)->run([] { return false; });
-
-        expect_one_result_each(outcome.stats, 600);
+    for (auto& topic : topics_) {
+        topic.poisoned = true;
+        topic.exported = false;
+    }
+    command_every(2ms, 500);
+    for (const auto& [fallback_budget, in_flight, dispatch] :
+         {std::tuple{0ms, 1U, Dispatch::armed}, std::tuple{1ms, 1U, Dispatch::resident},
+          std::tuple{0ms, 4U, Dispatch::resident}, std::tuple{1ms, 3U, Dispatch::armed}}) {
+        guard_.in_flight = in_flight;
+        const auto outcome = create(2ms, fallback_budget, dispatch)->run([] { return false; });
+        expect_one_result_each(outcome.stats, 500);
         const StageStats stage = named(outcome.stats.tasks, "guard").stage.value();
         EXPECT_GT(stage.abandoned, 0U);
         EXPECT_EQ(stage.fallbacks > 0, fallback_budget > 0ms);
+    }
+}
+
+TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverTheStopFalls) {
+    for (auto& topic : topics_) {
+        topic.poisoned = true;
+        topic.exported = false;
+    }
+    config_.imports = {};
+    guard_.in_flight = 2;
+    command_every(1ms, 2);
+    // The stop begins within 10 ms of the last command, and gives up on work in flight 300 ms later.
+    for (const Duration lateness : {0ms, 4ms, 8ms, 12ms, 296ms, 302ms, 308ms, 314ms, 400ms}) {
+        testbed::Guard::before_run = [=](std::uint32_t value, bool /*is_fallback*/) {
+            if (value == 1) std::this_thread::sleep_for(lateness);
+        };
+        const auto outcome = create(305ms)->run([] { return false; });
+        EXPECT_THAT(outcome.errors, testing::IsEmpty());
+        expect_one_result_each(outcome.stats, 2);
+    }
+}
+
+TEST_F(StageFaultsLive, AStageThatIsBehindDropsAsItsPolicySays) {
+    // The device holds the first sample until all have come. Three are then in flight, and 64 wait in the topic.
+    guard_.in_flight = 3;
+    command_every(1ms, 100);
+    for (const bool drops_newest : {false, true}) {
+        guard_.drops_newest = drops_newest;
+        std::vector<std::uint32_t> served;
+        testbed::Guard::before_run = [&](std::uint32_t value, bool /*is_fallback*/) {
+            served.push_back(value);
+            EXPECT_TRUE(value != 1 || test::eventually([] { return testbed::Tell::last == 100; }));
+        };
+        testbed::Tell::last = 0;
+        const Stats stats = test::run_to_end(*create({}));
+
+        ASSERT_EQ(served.size(), 67U);
+        EXPECT_EQ(served[2], 3U);
+        EXPECT_EQ(served[3], drops_newest ? 4U : 37U);
+        EXPECT_EQ(served.back(), drops_newest ? 67U : 100U);
+        EXPECT_EQ(named(stats.tasks, "guard").dropped, 33U);
     }
 }
 

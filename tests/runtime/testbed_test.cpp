@@ -93,15 +93,55 @@ TEST_F(Testbed, RecordsBothDirectionsInTimeOrder) {
     EXPECT_TRUE(std::ranges::is_sorted(frames, {}, &can::Frame::time));
 }
 
+TEST_F(Testbed, RunsStagesThatShareDeviceMemoryAsOnePass) {
+    command_every(10ms, 3);
+    must(options_.set_parameter("capture.probe=true"));
+    for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
+        if (!gpu::count_devices(backend)) continue;
+        options_.backend = backend;
+        const Stats stats = run();
+        EXPECT_THAT(values<Gathered>(), ElementsAre(4097, 2 * 4097, 3 * 4097));
+        EXPECT_EQ(named(stats.chains, "fused").latency.max, 1300us);
+        EXPECT_EQ(named(stats.tasks, "gather").runs, 3U);
+        EXPECT_EQ(named(stats.tasks, "gather").stage.value().leader, "scatter");
+    }
+}
+
+TEST_F(TestbedLive, FinishesFreesAndDeviceWideWaitsBesideItsGates) {
+    command_at({0ms, 60s});
+    for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::CUDA}) {
+        if (!gpu::count_devices(backend)) continue;
+        options_.backend = backend;
+        const auto system = test::create(options_);
+        auto job = std::async(std::launch::async, [&] {
+            IGpuExecutor& gpu = *Executor::instance().get_gpu_executor("main");
+            void* const pinned = gpu.allocate_host_memory(1U << 20U);
+            gpu.free_host_memory(pinned);
+#ifdef EXECUTOR_HAS_CUDA
+            if (backend == gpu::GpuBackend::CUDA && !test::free_and_synchronize()) return false;
+#endif
+            return pinned != nullptr;
+        });
+        const auto outcome = system->run([&] { return job.wait_for(0s) == std::future_status::ready; });
+        EXPECT_EQ(outcome.stats.channels[0].received, 1U) << "it ended only with the log";
+        EXPECT_TRUE(job.get());
+    }
+}
+
 TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
     command_every(1ms, 1000);
+    must(options_.set_parameter("capture.probe=true"));
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
         if (!gpu::count_devices(backend)) continue;
         options_.backend = backend;
         const Stats stats = run();
         SCOPED_TRACE(stats.gpus[0].backend);
         expect_balanced_books(stats, 1000);
-        EXPECT_EQ(named(stats.tasks, "multiply").stage.value().armed, backend != gpu::GpuBackend::OPENCL);
+        const TaskStats& scatter = named(stats.tasks, "scatter");
+        EXPECT_EQ(scatter.runs + scatter.dropped, 1000U);
+        EXPECT_EQ(values<Gathered>().back(), 4097U * 1000);
+        EXPECT_EQ(named(stats.tasks, "multiply").stage.value().dispatch == gpu::Dispatch::armed,
+                  backend != gpu::GpuBackend::OPENCL);
     }
 }
 
@@ -194,7 +234,7 @@ TEST_F(TestbedLive, AllocatesOnNoThreadUnlessATaskDoes) {
     const auto allocations = [&] {
         const auto system = test::create(options_);
         const test::AllocationWatch watch{
-            {"bus", "control", "main", "host-multiply", "pool-0", "pool-1", "pool-timer"}};
+            {"bus", "control", "main", "host-multiply", "pool-0", "pool-1", "pool-timer", "outside"}};
         test::run_to_end(*system);
         return watch.counts();
     };

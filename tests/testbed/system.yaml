@@ -16,6 +16,7 @@ channels:
       Squared:
       Sampled: {send: cyclic, period: 50ms}
       Heartbeat:
+      Gathered:
       Guarded: {substitute: {Value: 9999}}
 
 threads:
@@ -29,13 +30,18 @@ types:
   Square: {of: Number, square: u64, total: u32}
   Block: {words: "u32[2][2048]"}
 
+  Bulky: {number: Number, rest: "u32[1100]"}    # so that a device works on the slot itself
 topics:
   number: {type: Number, depth: 128}
   copy: {type: Number, depth: 100}
   square: {type: Square, depth: 128}
   block: {type: Block}
-  probe: {type: Number, depth: 64}
-  guarded: {type: Number, depth: 64}
+  probe: {type: Bulky, depth: 64}
+  guarded: {type: Bulky, depth: 64}
+  spread: {type: Block, memory: device}
+  gathered: {type: Number, depth: 64}
+  outside: {type: Block, receive: wait, from: stranger, timeout: 300ms, priority: 20}
+  weight: {type: Number, depth: 16}
 
 tasks:
   capture:
@@ -54,7 +60,14 @@ tasks:
 
   guard: {class: "testbed::Guard", runs_on: main, dispatch: armed, trigger: probe, writes: [guarded], budget: 400us}
   announce: {class: "testbed::Announce", runs_on: control, trigger: guarded, writes: [bus.Guarded]}
+  gather: {class: "testbed::Gather", runs_on: main, trigger: spread, reads: [number], writes: [gathered], budget: 100us}
+  scatter: {class: "testbed::Scatter", runs_on: main, dispatch: resident, priority: high, trigger: probe, writes: [spread], budget: 200us}
+  tell: {class: "testbed::Tell", runs_on: control, trigger: gathered, writes: [bus.Gathered]}
+  weigh: {class: "testbed::Weigh", runs_on: main, dispatch: armed, in_flight: 2, trigger: outside, writes: [weight], budget: 400us}
+  note: {class: "testbed::Note", runs_on: outside, trigger: weight}
 chains:
+  fused: {path: [bus.Command, capture, scatter, gather, tell]}
+  outside: {path: [outside, weigh, note]}
   echo: {path: [bus.Command, capture, echo, bus.Echo]}
   gpu: {path: [bus.Command, capture, multiply, report]}
   sampled: {path: [bus.Command, capture, sample, bus.Sampled]}

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <stdexcept>
@@ -21,7 +22,7 @@ public:
         if (!io.command.valid()) return;
         io.number.write().value = io.copy.write().value =
             static_cast<std::uint32_t>(io.command->value * parameters_.scale);
-        if (parameters_.probe) io.probe.write().value = io.command->value;
+        if (parameters_.probe) io.probe.write().number.value = io.command->value;
         if (parameters_.allocate) kept_ = std::make_unique<int>();
         if (parameters_.pause.count() > 0) std::this_thread::sleep_for(parameters_.pause);
         if (std::cmp_equal(io.command->value, parameters_.throw_at))
@@ -82,8 +83,8 @@ struct Guard {
 
     void record(gpu::Recorder& recorder, gen::guard::Ports io) const {
         if (backend == gpu::GpuBackend::OPENCL) return recorder.launch(kernels::add_one, {}, io.probe, io.guarded);
-        const auto* in = recorder.current(io.probe);
-        const auto* out = recorder.current(io.guarded);
+        const auto* in = reinterpret_cast<const Number* const*>(recorder.current(io.probe));
+        const auto* out = reinterpret_cast<Number* const*>(recorder.current(io.guarded));
 #ifdef EXECUTOR_HAS_CUDA
         if (backend == gpu::GpuBackend::CUDA) {
             return recorder.native([=](CUstream_st* stream) { enqueue_increment(stream, in, out, cuda_faults); });
@@ -101,7 +102,47 @@ struct Guard {
 
 struct Announce {
     static void run(gen::announce::Io& io) {
-        if (io.guarded.valid()) io.bus_guarded.send({.value = io.guarded->value});
+        if (io.guarded.valid()) io.bus_guarded.send({.value = io.guarded->number.value});
+    }
+};
+
+struct Scatter {
+    static void record(gpu::Recorder& recorder, gen::scatter::Ports io) {
+        recorder.launch(kernels::spread_out, {2048, 2}, io.probe, io.spread);
+    }
+};
+
+struct Gather {
+    explicit Gather(gpu::Setup& gpu) : sum{gpu.scratch<std::uint32_t>(1)} {}
+    void record(gpu::Recorder& recorder, gen::gather::Ports io) const {
+        recorder.launch(kernels::sum_words, {2048, 1, 2}, io.spread, sum, 1, 0);
+        recorder.launch(kernels::add_to_sum, {}, io.number, sum);
+        recorder.launch(kernels::take_sum, {}, sum, io.gathered);
+    }
+    gpu::Buffer<std::uint32_t> sum;
+};
+
+struct Tell {
+    static inline std::atomic<std::uint32_t> last;  ///< the command behind the latest result
+    static void run(gen::tell::Io& io) {
+        last = io.gathered->value / 4097;
+        if (io.gathered.valid()) io.bus_gathered.send({.value = io.gathered->value});
+    }
+};
+
+struct Weigh {
+    explicit Weigh(gpu::Setup& gpu) : sum{gpu.scratch<std::uint32_t>(1)} {}
+    void record(gpu::Recorder& recorder, gen::weigh::Ports io) const {
+        recorder.launch(kernels::sum_words, {2048, 1, 2}, io.outside, sum, 1, 0);
+        recorder.launch(kernels::take_sum, {}, sum, io.weight);
+    }
+    gpu::Buffer<std::uint32_t> sum;
+};
+
+struct Note {
+    static inline std::function<void(const executor::Input<Number>&)> on_result;
+    static void run(gen::note::Io& io) {
+        if (on_result) on_result(io.weight);
     }
 };
 

@@ -26,4 +26,14 @@ EXECUTOR_KERNEL(take_sum, EXECUTOR_BUFFER(uint32_t) sum, EXECUTOR_OUT(Number) ou
     *sum = 0;
 }
 
-EXECUTOR_KERNEL(add_one, EXECUTOR_IN(Number) in, EXECUTOR_OUT(Number) out) { out->value = in->value + 1; }
+EXECUTOR_KERNEL(add_one, EXECUTOR_IN(Bulky) in, EXECUTOR_OUT(Bulky) out) { out->number.value = in->number.value + 1; }
+
+EXECUTOR_KERNEL(triple, EXECUTOR_IN(Block) in, EXECUTOR_OUT(Block) out) {
+    out->words[0][EXECUTOR_X] = in->words[0][EXECUTOR_X] * 3 + 1;
+}
+
+EXECUTOR_KERNEL(spread_out, EXECUTOR_IN(Bulky) in, EXECUTOR_OUT(Block) out) {
+    out->words[EXECUTOR_Y][EXECUTOR_X] = in->number.value;
+}
+
+EXECUTOR_KERNEL(add_to_sum, EXECUTOR_IN(Number) in, EXECUTOR_BUFFER(uint32_t) sum) { *sum += in->value; }

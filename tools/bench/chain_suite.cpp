@@ -9,7 +9,6 @@
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
-#include "src/rt/thread.hpp"
 #include "src/runtime/system.hpp"
 #include "tasks.hpp"
 #include "tools/bench/comparison.hpp"
@@ -60,26 +59,15 @@ Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Du
 Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
     UsualCuda usual{futures};
     const auto latency = std::make_unique<monitor::Latency>();
-    std::exception_ptr failure;
-    auto thread = rt::Thread::spawn("usual", [&] {
+    run_placed(generated_system.channels.back().thread, [&] {
         const Time start = monotonic_now() + std::chrono::milliseconds{50};
-        try {
-            for (const TimedScene& timed : scenes) {
-                std::this_thread::sleep_until(start + timed.at);
-                const Time begun = monotonic_now();
-                static_cast<void>(usual.run(timed.scene));
-                latency->record(monotonic_now() - begun);
-            }
-        } catch (...) {
-            failure = std::current_exception();
+        for (const TimedScene& timed : scenes) {
+            std::this_thread::sleep_until(start + timed.at);
+            const Time begun = monotonic_now();
+            static_cast<void>(usual.run(timed.scene));
+            latency->record(monotonic_now() - begun);
         }
     });
-    EXECUTOR_TRY(thread);
-    const auto& place = generated_system.channels.back().thread;
-    static_cast<void>((*thread)->set_affinity({&place.cpu, 1}));
-    static_cast<void>((*thread)->set_priority(place.priority));
-    thread->reset();
-    if (failure) std::rethrow_exception(failure);
     return latency->summary();
 }
 

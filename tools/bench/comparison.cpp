@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <future>
 #include <utility>
 
 #include "src/core/text.hpp"
@@ -30,6 +31,21 @@ Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
         baseline_samples.clear();
     }
     return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples))};
+}
+
+void run_placed(const rt::detail::ThreadConfig& place, const std::function<void()>& work) {
+    std::promise<void> placed;
+    std::packaged_task<void()> task{[&] {
+        placed.get_future().wait();
+        work();
+    }};
+    std::future<void> done = task.get_future();
+    const auto thread = rt::Thread::spawn("baseline", std::ref(task));
+    if (!thread) throw std::runtime_error{thread.error().message};
+    static_cast<void>((*thread)->set_affinity({&place.cpu, 1}));
+    static_cast<void>((*thread)->set_priority(place.priority));
+    placed.set_value();
+    done.get();
 }
 
 Goal at_most(Duration LatencySummary::*percentile, double times_baseline) {

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include <executor/rt/detail/config.hpp>
+
 #include "src/monitor/latency.hpp"
 #include "tools/bench/figure.hpp"
 
@@ -25,6 +27,9 @@ struct Comparison {
 /// each is thrown away.
 [[nodiscard]] Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
                                    const std::function<void(Samples&)>& baseline);
+
+/// Runs `work` on a thread with that priority and core, as far as they are granted, and passes on what it throws.
+void run_placed(const rt::detail::ThreadConfig& place, const std::function<void()>& work);
 
 struct Goal {
     Duration LatencySummary::*percentile;

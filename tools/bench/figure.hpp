@@ -32,6 +32,9 @@ using Report = std::function<void(const Figure&)>;
 
 /// From the frame that completes a radar scan to the warning frame, against usual CUDA.
 Result<void> run_chain_suite(const Settings& settings, const Report& report);
+/// GPU stages: armed, resident, in reserved SMs, and fed by another process.
+Result<void> run_stage_suite(const Settings& settings, const Report& report);
+
 /// The run-time API: the thread pool, a realtime task, and a CUDA executor.
 Result<void> run_pool_suite(const Settings& settings, const Report& report);
 Result<void> run_realtime_suite(const Settings& settings, const Report& report);

@@ -7,6 +7,7 @@
 
 #include "src/core/text.hpp"
 #include "src/core/usage.hpp"
+#include "src/runtime/system.hpp"
 #include "tools/bench/figure.hpp"
 
 namespace executor::bench {
@@ -18,7 +19,8 @@ struct Suite {
 };
 
 constexpr std::array suites{Suite{"pool", run_pool_suite}, Suite{"realtime", run_realtime_suite},
-                            Suite{"gpu", run_gpu_suite}, Suite{"chain", run_chain_suite}};
+                            Suite{"gpu", run_gpu_suite}, Suite{"chain", run_chain_suite},
+                            Suite{"stage", run_stage_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;
@@ -61,6 +63,7 @@ int run(int argc, const char* const* argv) {
     const auto duration = parse_duration(length);
     if (!duration) return complain(duration.error(), exit_usage);
 
+    runtime::prepare_cuda(runtime::detail::generated_system);
     bool missed = false;
     std::string last_note;
     for (const Suite& suite : suites) {

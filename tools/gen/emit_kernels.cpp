@@ -67,9 +67,9 @@ private:
 
 std::string emit_cuda_kernels(const model::System& system, const UserCode& user) {
     Code code{system};
-    code.line(
-        "#define EXECUTOR_DETAIL_REGISTER_CUDA_KERNELS\n#include <executor/gpu/kernel.h>\n\n#include "
-        "\"gen/types.h\"\n");
+    const bool resident = std::ranges::count(system.tasks, gpu::detail::Dispatch::resident, &model::Task::dispatch) > 0;
+    code.line("#define EXECUTOR_DETAIL_REGISTER_{}_KERNELS", resident ? "RESIDENT" : "CUDA");
+    code.line("#include <executor/gpu/kernel.h>\n\n#include \"gen/types.h\"\n");
     for (const fs::path& file : user.kernel_files) code.line("#include \"{}\"", file.string());
     return code.text();
 }

@@ -3,6 +3,7 @@
 
 #include "src/core/backend_names.hpp"
 #include "tools/gen/emit.hpp"
+#include "tools/model/stage_groups.hpp"
 
 namespace executor::gen {
 namespace {
@@ -83,6 +84,8 @@ public:
         fields.add("name", string_literal(system_.name));
         fields.add("topics",
                    table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));
+        fields.add("imports", table("ipc::detail::ImportConfig", "imports",
+                                    rows_of(system_.imports, [&](const auto& row) { return import(row); })));
         fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(system_.chunk_pools, pool)));
         fields.add("channels", table("wire::ChannelConfig", "channels",
                                      rows_of(system_.channels, [&](const auto& row) { return channel(row); })));
@@ -126,7 +129,21 @@ private:
             .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
             .number("depth", edge.depth)
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
-            .flag("exported", type != nullptr)
+            .flag("exported", type != nullptr && !edge.imported && !edge.on_device)
+            .add("has_own_slots", edge.imported || edge.on_device ? "false" : "")
+            .text();
+    }
+
+    [[nodiscard]] std::string import(const model::Import& import) const {
+        const auto& [service, instance, event] = import.service;
+        return Fields{}
+            .number("topic", import.edge)
+            .number("thread", import.thread)
+            .add("service", fmt::format("{{{}, {}, {}}}", string_literal(service), string_literal(instance),
+                                        string_literal(event)))
+            .add("alignment", fmt::format("alignof({})", names_.payload(import.edge)))
+            .flag("polls", import.polls)
+            .add("timeout", import.timeout)
             .text();
     }
 
@@ -185,7 +202,7 @@ private:
     }
 
     /// Writes the struct that makes the task's Parameters and its Io or Ports, and returns its name.
-    std::string wiring(const model::Task& task) {
+    std::string wiring(const model::Task& task, const model::Pass& pass) {
         const std::string scope = "::gen::" + identifier(task.name);
         std::string name = scope_.claim(task.name + "_wiring");
         Rows values;
@@ -204,7 +221,7 @@ private:
             const std::size_t edge = (is_input ? task.inputs : task.outputs)[position];
             ports.push_back(task.on_gpu()
                                 ? fmt::format("executor::gpu::detail::Access::port<{}{}>({})", is_input ? "const " : "",
-                                              names_.payload(edge), i)
+                                              names_.payload(edge), pass.port_of(edge))
                                 : fmt::format("{}{{cells.{}[{}]}}",
                                               port_type(task, system_.edges[edge], is_input, names_.payload(edge)),
                                               is_input ? "inputs" : "outputs", position));
@@ -231,22 +248,35 @@ private:
                 .text();
         };
         const std::string maker = task.on_gpu() ? "make_stage" : "make_task";
-        const std::string made = fmt::format("{}<{}>", maker, wiring(task));
+        const auto index = static_cast<std::size_t>(&task - system_.tasks.data());
+        const model::Pass pass = pass_of(system_, index);
+        const std::string made =
+            fmt::format("{}<{}>", maker, wiring(task, task.leader ? pass_of(system_, *task.leader) : pass));
+        const auto unless = [](auto value, auto usual) { return value == usual ? "" : fmt::to_string(value); };
         return Fields{}
             .add("name", string_literal(task.name))
             .add("place", fmt::format("{{Place::Kind::{}, {}}}", places.at(static_cast<std::size_t>(task.place.kind)),
                                       task.place.index))
             .add("period", task.period)
-            .add("inputs", indices(task.name + "_inputs", task.inputs))
-            .add("outputs", indices(task.name + "_outputs", task.outputs))
-            .add("budget", task.budget)
+            .add("inputs", indices(task.name + "_inputs", pass.inputs))
+            .add("outputs", indices(task.name + "_outputs", pass.outputs))
+            .add("budget", pass.budget)
             .add("backend_budgets",
-                 table("BackendBudget", task.name + "_budgets", rows_of(task.backend_budgets, budget)))
+                 table("BackendBudget", task.name + "_budgets", rows_of(pass.backend_budgets, budget)))
             .add("deadline", task.deadline)
-            .flag("armed", task.armed)
+            .flag("drops_newest", task.drops_newest)
+            .add("dispatch", task.on_gpu() && !task.leader
+                                 ? fmt::format("gpu::detail::Dispatch::{}", gpu::name_of(task.dispatch))
+                                 : "")
+            .add("in_flight", unless(task.in_flight, 1U))
+            .add("priority", unless(task.priority, highest_priority))
+            .add("reserve_sms", unless(task.reserve_sms, 0U))
+            .add("followers", indices(task.name + "_followers", pass.followers))
+            .add("device_topics", indices(task.name + "_device_topics", pass.device_topics))
+            .add("leader", task.leader ? fmt::to_string(*task.leader) : "")
             .add("fallback_budget", task.fallback_budget)
             .add("parameters", table("ParameterConfig", task.name + "_parameters", rows_of(task.parameters, parameter)))
-            .add("links", table("ChainLink", task.name + "_links", rows_of(task.links, link)))
+            .add("links", table("ChainLink", task.name + "_links", rows_of(pass.links, link)))
             .add(maker, made)
             .text();
     }

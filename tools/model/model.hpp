@@ -12,6 +12,7 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "can/codec/dbc.hpp"
+#include "src/core/priority.hpp"
 #include "tools/model/diagnostics.hpp"
 
 /// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
@@ -41,6 +42,8 @@ struct Edge : Named {
     std::size_t channel = 0;  ///< of the other kinds
     std::vector<const can::dbc::Message*> messages{};
     std::optional<std::size_t> writer{};  ///< a task
+    bool imported = false;                ///< a topic that another process writes
+    bool on_device = false;               ///< a topic between two stages of one pass
 
     /// The name without its channel.
     [[nodiscard]] std::string local_name() const { return name.substr(name.find('.') + 1); }
@@ -71,6 +74,14 @@ struct Channel : Thread {
     std::shared_ptr<const can::dbc::Database> database{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
+};
+
+struct Import {
+    std::size_t edge = 0;
+    std::size_t thread = 0;
+    std::array<std::string, 3> service{};
+    bool polls = false;
+    Duration timeout{};
 };
 
 struct Gpu : Thread {
@@ -109,7 +120,12 @@ struct Task : Named {
     Duration budget{};
     std::vector<runtime::detail::BackendBudget> backend_budgets{};
     Duration deadline{};
-    bool armed = false;
+    bool drops_newest = false;
+    gpu::detail::Dispatch dispatch{};
+    std::uint32_t in_flight = 1;
+    int priority = highest_priority;
+    unsigned reserve_sms = 0;
+    std::optional<std::size_t> leader{};  ///< the first stage of the pass in which this one follows
     Duration fallback_budget{};
     std::vector<Parameter> parameters{};
     std::vector<runtime::detail::ChainLink> links{};
@@ -130,6 +146,7 @@ struct System : Named {
     std::vector<Gpu> gpus{};
     std::vector<Type> types{};
     std::vector<Edge> edges{};
+    std::vector<Import> imports{};
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
     std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "tools/model/sections.hpp"
+#include "tools/model/stage_groups.hpp"
 
 namespace executor::model {
 namespace {
@@ -14,20 +15,25 @@ namespace sizing = ipc::detail;
 constexpr std::size_t most_pools = 31;
 constexpr std::size_t most_topics = 500;
 constexpr std::size_t most_pinned = 256;
+/// What an outside publisher may ask for, since a GPU reads in lines of 128 bytes.
+constexpr std::size_t roomiest_alignment = 256;
 
 /// Outside subscribers choose their own queues. Small topics get room for one that is stuck with the largest.
 std::size_t chunks_for_outsiders(std::size_t size) {
     return std::clamp<std::size_t>((std::size_t{4} << 20U) / size, 8, 514);
 }
 
-std::size_t slots_of(const System& system, std::size_t edge) {
-    std::size_t slots = sizing::slots_for_writer;
-    for (const Task& task : system.tasks) {
-        const bool reads = std::ranges::count(task.inputs, edge) > 0;
-        if (task.on_gpu() && (reads || std::ranges::count(task.outputs, edge) > 0)) slots += sizing::slots_set_aside;
-        if (!reads) continue;
-        const bool triggered = task.period == Duration::zero() && task.inputs[0] == edge;
-        slots += sizing::slots_for_reader(triggered ? system.edges[edge].depth : 1);
+std::vector<std::size_t> count_slots(const System& system) {
+    std::vector<std::size_t> slots(system.edges.size(), sizing::slots_for_writer);
+    for (std::size_t index = 0; index < system.tasks.size(); ++index) {
+        const Task& task = system.tasks[index];
+        const Pass pass = pass_of(system, index);
+        const std::size_t for_stage = task.on_gpu() ? sizing::slots_for_stage(task.in_flight) : 0;
+        for (const std::size_t edge : pass.outputs) slots[edge] += for_stage;
+        for (const std::size_t edge : pass.inputs) {
+            const bool triggers = task.period == Duration::zero() && pass.inputs[0] == edge;
+            slots[edge] += for_stage + sizing::slots_for_reader(triggers ? system.edges[edge].depth : 1);
+        }
     }
     return slots;
 }
@@ -37,14 +43,16 @@ std::size_t slots_of(const System& system, std::size_t edge) {
 void plan_memory(System& system, Diagnostics& diagnostics) {
     std::map<std::size_t, std::size_t> counts;  // by size
     std::size_t topics = 0;
+    const std::vector<std::size_t> all_slots = count_slots(system);
+    std::vector<ipc::detail::ChunkPoolConfig> least_imports;
     for (std::size_t index = 0; index < system.edges.size(); ++index) {
         const Edge& edge = system.edges[index];
-        if (edge.kind != Edge::Kind::topic) continue;
+        if (edge.kind != Edge::Kind::topic || edge.on_device) continue;
         if (++topics == most_topics + 1) {
             diagnostics.error(edge.location,
                               {fmt::format("iceoryx has room for {} topics", most_topics), "merge some"});
         }
-        const std::size_t slots = slots_of(system, index);
+        const std::size_t slots = all_slots[index];
         if (slots + sizing::loans_ahead > most_pinned) {
             diagnostics.error(edge.location,
                               {fmt::format("the readers of '{}' can hold {} samples, but iceoryx allows {}", edge.name,
@@ -52,8 +60,17 @@ void plan_memory(System& system, Diagnostics& diagnostics) {
                                "lower its 'depth'"});
         }
         const Type& type = system.types[edge.type];
-        const std::size_t size = sizing::pool_size_for(type.size, std::max(type.alignment, sizing::payload_alignment));
-        counts[size] += sizing::chunks_for(slots) + chunks_for_outsiders(size);
+        const std::size_t alignment = edge.imported ? roomiest_alignment : sizing::payload_alignment;
+        const std::size_t size = sizing::pool_size_for(type.size, std::max(type.alignment, alignment));
+        const std::size_t count = sizing::chunks_for(slots) + (edge.imported ? edge.depth : chunks_for_outsiders(size));
+        counts[size] += count;
+        if (edge.imported) least_imports.push_back({type.size, count});
+    }
+    // A publisher that asks for less header or alignment gets the smallest pool that fits, which may be another
+    // topic's.
+    for (const auto& [size, count] : least_imports) {
+        const std::size_t own = sizing::pool_size_for(size, roomiest_alignment);
+        for (auto pool = counts.lower_bound(size); pool->first < own; ++pool) pool->second += count;
     }
     if (counts.size() > most_pools) {
         std::map<std::size_t, std::size_t> coarse;

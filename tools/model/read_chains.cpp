@@ -7,7 +7,7 @@ namespace executor::model {
 namespace {
 
 constexpr const char* path_hint =
-    "a path is a received message or scan, the tasks that it passes in order, and a transmitted message; "
+    "a path is a received message, scan or topic, the tasks that it passes in order, and a transmitted message; "
     "either end may be left out";
 
 /// Follows a path, and gives each task on it a link.
@@ -50,7 +50,7 @@ private:
 
     bool pass_edge(std::size_t index, bool is_last) {
         const Edge& edge = system_.edges[index];
-        const bool received = edge.kind == Edge::Kind::received || edge.kind == Edge::Kind::scan;
+        const bool received = edge.imported || edge.kind == Edge::Kind::received || edge.kind == Edge::Kind::scan;
         if (previous_.empty() ? !received : std::ranges::count(carriers_, index) == 0) return false;
         carriers_ = {index};
         if (edge.kind != Edge::Kind::transmitted) return true;

@@ -5,6 +5,7 @@
 #include "src/core/backend_names.hpp"
 #include "src/core/text.hpp"
 #include "tools/model/sections.hpp"
+#include "tools/model/stage_groups.hpp"
 
 namespace executor::model {
 namespace {
@@ -48,7 +49,7 @@ public:
           keys_{entry.value,
                 fmt::format("task '{}'", entry.name),
                 {"class", "runs_on", "trigger", "period", "reads", "writes", "dispatch", "budget", "deadline",
-                 "fallback", "parameters"}},
+                 "fallback", "priority", "reserve_sms", "in_flight", "when_behind", "parameters"}},
           task_{{entry.identifier(), entry.key.location()}} {}
 
     Task read() {
@@ -63,9 +64,7 @@ public:
         for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
         task_.deadline = keys_["deadline"].duration(task_.period);
         if (placed) read_budget(keys_["budget"]);
-        task_.armed = keys_["dispatch"].choice({"launch", "armed"}) == 1U;
-        if (placed) check_gpu_rules();
-        if (placed && task_.on_gpu()) read_fallback(keys_["fallback"]);
+        if (placed) read_stage(entry_, keys_, system_, task_);
         for (const Entry& parameter : keys_["parameters"].entries())
             task_.parameters.push_back(read_parameter(parameter));
         return std::move(task_);
@@ -102,6 +101,10 @@ private:
                              "give exactly one; further inputs go under 'reads'");
         }
         if (trigger) connect(trigger, task_.inputs);
+        task_.drops_newest = keys_["when_behind"].choice({"drop_oldest", "drop_newest"}) == 1U;
+        if (keys_["when_behind"] && keys_["period"]) {
+            keys_["when_behind"].error("a periodic task has no queue to drop from", "remove it, or use a 'trigger'");
+        }
     }
 
     void connect(const Node& node, std::vector<std::size_t>& edges) {
@@ -120,6 +123,10 @@ private:
         if (std::ranges::count(task_.inputs, *index) + std::ranges::count(task_.outputs, *index) > 0) {
             return node.error(fmt::format("task '{}' names '{}' twice", task_.name, name),
                               "a trigger is read anyway, and a task keeps its own last output in a member");
+        }
+        if (writes && edge.imported) {
+            return node.error(fmt::format("'{}' is written by another process", name),
+                              "remove the topic's 'receive', or write another");
         }
         if (writes && edge.writer) {
             const Task& other = system_.tasks[*edge.writer];
@@ -164,37 +171,6 @@ private:
         }
     }
 
-    void read_fallback(const Node& node) {
-        if (!node.choice({"host"})) return;
-        const auto& budgets = task_.backend_budgets;
-        const auto host = std::ranges::find(budgets, gpu::GpuBackend::HOST, &runtime::detail::BackendBudget::backend);
-        if (host == budgets.end() || host->budget == Duration::zero()) {
-            return node.error("a fallback needs a budget of its own, to be started in time",
-                              "write 'budget: {cuda: 200us, host: 15ms}'");
-        }
-        if (task_.deadline <= host->budget) {
-            return node.error(fmt::format("the fallback takes {}, which leaves the GPU no time before the deadline",
-                                          format_duration(host->budget)),
-                              "give the task a longer 'deadline'");
-        }
-        task_.fallback_budget = host->budget;
-    }
-
-    void check_gpu_rules() const {
-        if (!task_.on_gpu()) {
-            for (const char* key : {"dispatch", "fallback"}) {
-                if (keys_[key])
-                    keys_[key].error(fmt::format("only a task on a GPU has a '{}'", key),
-                                     "remove it, or change 'runs_on'");
-            }
-        } else if (keys_["writes"].items().empty()) {
-            entry_.key.error(fmt::format("the GPU stage '{}' writes nothing", task_.name), "add 'writes: [TOPIC]'");
-        } else if (task_.inputs.size() + task_.outputs.size() > gpu::detail::max_ports) {
-            entry_.key.error(fmt::format("a GPU stage has at most {} inputs and outputs", gpu::detail::max_ports),
-                             "merge some topics");
-        }
-    }
-
     const Entry& entry_;
     System& system_;
     Mapping keys_;
@@ -203,9 +179,10 @@ private:
 
 void check_writers(System& system, Diagnostics& diagnostics) {
     for (const Edge& edge : system.edges) {
-        if (edge.kind != Edge::Kind::topic || edge.writer) continue;
-        diagnostics.error(edge.location, {fmt::format("no task writes the topic '{}'", edge.name),
-                                          "add it to a task's 'writes', or remove it"});
+        if (edge.kind != Edge::Kind::topic || edge.writer || edge.imported) continue;
+        diagnostics.error(edge.location,
+                          {fmt::format("no task writes the topic '{}'", edge.name),
+                           "add it to a task's 'writes', or give it 'receive: wait' if another process does"});
     }
     for (Channel& channel : system.channels) {
         for (Output& output : channel.outputs) {
@@ -252,6 +229,7 @@ void read_tasks(const Node& node, System& system, Diagnostics& diagnostics) {
     if (diagnostics.errors() != earlier_errors || !std::ranges::all_of(system.edges, resolved)) return;
     check_writers(system, diagnostics);
     check_cycles(system, diagnostics);
+    if (diagnostics.errors() == earlier_errors) group_stages(system, diagnostics);
 }
 
 }  // namespace executor::model

@@ -121,14 +121,4 @@ void read_types(const Node& node, System& system) {
     }
 }
 
-void read_topics(const Node& node, System& system) {
-    for (const Entry& entry : node.entries()) {
-        const Mapping keys{entry.value, fmt::format("topic '{}'", entry.name), {"type", "depth"}};
-        Edge edge{{entry.identifier(), entry.key.location()}};
-        edge.type = keys.require("type", "Scene").choice(names_of(system.types)).value_or(0);
-        edge.depth = static_cast<std::size_t>(keys["depth"].integer(1, 128, static_cast<std::int64_t>(edge.depth)));
-        system.edges.push_back(std::move(edge));
-    }
-}
-
 }  // namespace executor::model

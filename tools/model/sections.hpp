@@ -22,6 +22,9 @@ void plan_memory(System& system, Diagnostics& diagnostics);
 /// Reads `priority` and `cpu`, and checks that no other thread has the name.
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system);
 
+/// Reads the keys that only a GPU stage has, once the rest of `task` is read.
+void read_stage(const Entry& entry, const Mapping& keys, const System& system, Task& task);
+
 /// The frame for a `substitute`: start values, but for the signals given.
 can::Frame read_substitute(const Node& node, const can::dbc::Message& message);
 

@@ -26,7 +26,14 @@
 /// Marks a function that kernels call.
 #define EXECUTOR_FUNCTION EXECUTOR_DETAIL_ANYWHERE inline
 
-#ifdef EXECUTOR_DETAIL_REGISTER_CUDA_KERNELS
+#if defined(EXECUTOR_DETAIL_REGISTER_RESIDENT_KERNELS)
+#include <executor/gpu/detail/resident.hpp>
+#define EXECUTOR_DETAIL_REGISTER(name)                                                            \
+    static const ::executor::gpu::detail::CudaKernel name##_cuda{                                 \
+        #name, reinterpret_cast<const void*>(&::executor::gpu::detail::cuda_entry<&name##_body>), \
+        reinterpret_cast<const void*>(&::executor::gpu::detail::resident_kernel),                 \
+        &::executor::gpu::detail::resident_step<&name##_body>};
+#elif defined(EXECUTOR_DETAIL_REGISTER_CUDA_KERNELS)
 #define EXECUTOR_DETAIL_REGISTER(name)                            \
     static const ::executor::gpu::detail::CudaKernel name##_cuda{ \
         #name, reinterpret_cast<const void*>(&::executor::gpu::detail::cuda_entry<&name##_body>)};

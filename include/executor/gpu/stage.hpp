@@ -90,7 +90,7 @@ public:
 
     /// Work for one backend. A callable that takes a cudaStream_t enqueues CUDA work on it, and one that takes nothing
     /// runs on the host backend. It is kept until the system stops. Any other backend refuses the stage.
-    /// CUDA work also runs with no sample, on dummy ports, so it must carry nothing over from one run to the next.
+    /// CUDA work also runs at the start, on dummy ports; what that does to scratch memory is undone.
     template <class Work>
     void native(Work work) {
         if constexpr (std::is_invocable_v<Work>) {

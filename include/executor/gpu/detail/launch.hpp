@@ -90,12 +90,19 @@ struct Invoker<Body> {
 
 /// Makes a kernel's CUDA form known under its name, before main().
 struct CudaKernel {
-    CudaKernel(const char* kernel_name, const void* kernel_entry) noexcept
-        : name{kernel_name}, entry{kernel_entry}, next{std::exchange(first, this)} {}
+    CudaKernel(const char* kernel_name, const void* kernel, const void* resident = nullptr,
+               const void* step = nullptr) noexcept
+        : name{kernel_name},
+          entry{kernel},
+          resident_entry{resident},
+          resident_step{step},
+          next{std::exchange(first, this)} {}
 
     static inline const CudaKernel* first = nullptr;
     const char* name;
     const void* entry;
+    const void* resident_entry;  ///< null if the system has no resident stage
+    const void* resident_step;   ///< the device variable that points to the kernel as a function
     const CudaKernel* next;
 };
 

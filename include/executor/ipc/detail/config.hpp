@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
+#include <executor/core/time.hpp>
 #include <executor/ipc/sample_header.hpp>
 
 namespace executor::ipc::detail {
@@ -20,8 +22,9 @@ constexpr std::size_t slots_for_reader(std::size_t depth) noexcept { return dept
 /// Slots beyond the readers': the one being written, and one that is changing hands.
 inline constexpr std::size_t slots_for_writer = 2;
 
-/// Further slots for each port of a GPU stage: its device and its fallback may each be stuck with one.
-inline constexpr std::size_t slots_set_aside = 2;
+/// Further slots for each port of a GPU stage: it has more runs than one, its device may be stuck with as many again,
+/// and its fallback with one.
+constexpr std::size_t slots_for_stage(std::size_t in_flight) noexcept { return 2 * in_flight; }
 
 /// Chunks that a topic needs with no outside subscriber. A publisher keeps one of its own.
 constexpr std::size_t chunks_for(std::size_t slots) noexcept { return slots + loans_ahead + 1; }
@@ -38,6 +41,18 @@ struct TopicConfig {
     std::size_t depth = 1;  ///< samples queued for each task that it triggers
     std::uint64_t layout_hash = 0;
     bool exported = false;
+    bool has_own_slots = true;  ///< not if it is imported, or stays on a device
+    bool poisoned = false;      ///< for tests: a private slot is overwritten when its last holder lets go
+};
+
+/// A topic that another process writes.
+struct ImportConfig {
+    std::size_t topic = 0;
+    std::size_t thread = 0;
+    std::array<std::string_view, 3> service{};
+    std::size_t alignment = 1;  ///< of its type
+    bool polls = false;
+    Duration timeout{};
 };
 
 struct ChunkPoolConfig {

@@ -59,9 +59,17 @@ struct TaskConfig {
     std::span<const std::size_t> outputs{};  ///< topics
     Duration budget{};                       ///< zero: not judged
     std::span<const BackendBudget> backend_budgets{};
-    Duration deadline{};  ///< zero: not judged
-    bool armed = false;
-    Duration fallback_budget{};  ///< zero: the stage has no fallback
+    Duration deadline{};        ///< zero: not judged
+    bool drops_newest = false;  ///< or else the oldest, when its trigger's queue is full
+    gpu::detail::Dispatch dispatch = gpu::detail::Dispatch::launch;
+    std::uint32_t in_flight = 1;
+    int priority = 3;  ///< of a stage on its device, as for the run-time API's jobs
+    unsigned reserve_sms = 0;
+    /// Stages that run after this one in its pass, and the topics between. The ports and budgets above are the pass's.
+    std::span<const std::size_t> followers{};
+    std::span<const std::size_t> device_topics{};
+    std::optional<std::size_t> leader{};  ///< of a follower, which has no ports of its own
+    Duration fallback_budget{};           ///< zero: the stage has no fallback
     std::span<const ParameterConfig> parameters{};
     std::span<const ChainLink> links{};
     std::unique_ptr<ITaskCode> (*make_task)(Values) = nullptr;
@@ -81,6 +89,7 @@ struct PoolConfig {
 struct SystemConfig {
     std::string_view name;
     std::span<const ipc::detail::TopicConfig> topics{};
+    std::span<const ipc::detail::ImportConfig> imports{};
     std::span<const ipc::detail::ChunkPoolConfig> chunk_pools{};
     std::span<const can::detail::ChannelConfig> channels{};
     std::span<const rt::detail::ThreadConfig> threads{};

@@ -1,0 +1,16 @@
+set(sources tasks.hpp radar_kernels.h)
+if(TARGET CUDA::cufft)
+    list(APPEND sources cufft_2d.cpp)
+endif()
+executor_add_system(radar_cube CONFIG ${PROJECT_SOURCE_DIR}/config/radar_cube/system.yaml SOURCES ${sources})
+executor_set_options(radar_cube)
+set_target_properties(radar_cube PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+if(TARGET CUDA::cufft)
+    target_compile_definitions(radar_cube PRIVATE RADAR_HAS_CUFFT)
+    target_link_libraries(radar_cube PRIVATE CUDA::cufft)
+endif()
+
+# A plain iceoryx program: it links nothing of executor.
+executor_add_program(cube_producer examples cube_producer.cpp)
+executor_compile_quickly(cube_producer)
+target_link_libraries(cube_producer PRIVATE radar_cube_headers iceoryx_posh::iceoryx_posh)

@@ -1,0 +1,162 @@
+#include "gpu/cuda/cuda_pass.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include <fmt/format.h>
+
+#include "gpu/cuda/gate.hpp"
+#include "src/core/failure.hpp"
+#include "src/core/memory.hpp"
+
+namespace executor::gpu::cuda {
+namespace {
+
+/// With `overlap`, the kernel may start early if it was compiled to wait: see follow_previous_kernel().
+template <class Argument>
+Result<void> launch_entry(const void* entry, dim3 grid, unsigned block, Argument argument, cudaStream_t stream,
+                          bool overlap) {
+    cudaFuncAttributes compiled{};
+    if (overlap) EXECUTOR_TRY(checked(cudaFuncGetAttributes(&compiled, entry), "load a kernel"));
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{grid, dim3{block}, 0, stream, &early, compiled.ptxVersion >= 90 ? 1U : 0U};
+    void* arguments = &argument;
+    return checked(cudaLaunchKernelExC(&config, entry, &arguments), "launch a kernel");
+}
+
+Result<const detail::CudaKernel*> find_kernel(const detail::KernelStep& step) {
+    for (const auto* kernel = detail::CudaKernel::first; kernel != nullptr; kernel = kernel->next) {
+        if (step.name == kernel->name) return kernel;
+    }
+    return Error{fmt::format("kernel '{}' was not compiled for CUDA", step.name),
+                 "list its file under SOURCES, with a name that ends in kernels.h"};
+}
+
+Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream, bool overlap) {
+    const auto kernel = find_kernel(step);
+    EXECUTOR_TRY(kernel);
+    const auto& size = step.launch.size;
+    const auto block = static_cast<unsigned>(std::min<std::size_t>(round_up(size[0], 32), 256));
+    const dim3 grid{(size[0] + block - 1) / block, size[1], size[2]};
+    return launch_entry((*kernel)->entry, grid, block, step.launch, stream, overlap);
+}
+
+Result<void> enqueue_native(const detail::NativeStep& step, cudaStream_t stream) {
+    try {
+        step.run(stream);
+    } catch (...) {
+        return Error{"its native work threw: " + message_of(std::current_exception())};
+    }
+    return checked(cudaGetLastError(), "enqueue native work");
+}
+
+Result<GraphExec> instantiate(const Graph& graph) {
+    cudaGraphExec_t executable = nullptr;
+    EXECUTOR_TRY(checked(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0), "instantiate the graph"));
+    return GraphExec{executable};
+}
+
+}  // namespace
+
+Result<void> CudaPass::make_resident(detail::MemoryPool& pool) {
+    std::vector<detail::ResidentStep> steps;
+    for (const auto& recorded : plan_.steps) {
+        const auto& step = std::get<detail::KernelStep>(recorded);
+        const auto kernel = find_kernel(step);
+        EXECUTOR_TRY(kernel);
+        resident_entry_ = (*kernel)->resident_entry;
+        if (resident_entry_ == nullptr) return Error{fmt::format("kernel '{}' has no resident form", step.name)};
+        auto& [run, launch] = steps.emplace_back(detail::ResidentStep{nullptr, step.launch});
+        EXECUTOR_TRY(checked(cudaMemcpyFromSymbol(&run, (*kernel)->resident_step, sizeof run), "find a kernel"));
+    }
+    const auto address = pool.reserve(steps.size(), sizeof steps[0]);
+    EXECUTOR_TRY(address);
+    auto* const on_device = static_cast<detail::ResidentStep*>(pointer_to(*address));
+    resident_ = {plan_.gate, on_device, static_cast<std::uint32_t>(steps.size())};
+    return checked(cudaMemcpyAsync(on_device, steps.data(), steps.size() * sizeof steps[0], cudaMemcpyDefault, stream_),
+                   "copy the steps");
+}
+
+Result<void> CudaPass::enqueue() const {
+    if (resident_entry_ != nullptr) {
+        return launch_entry(resident_entry_, {}, detail::gate_threads, resident_, stream_, false);
+    }
+    EXECUTOR_TRY(launch_entry(gate_entry(), {}, detail::gate_threads, plan_.gate, stream_, false));
+    EXECUTOR_TRY(enqueue_steps(true));
+    const bool overlap = plan_.steps.empty() || std::holds_alternative<detail::KernelStep>(plan_.steps.back());
+    return launch_entry(completion_entry(), {}, detail::answer_words, plan_.gate, stream_, overlap);
+}
+
+Result<void> CudaPass::enqueue_steps(bool follows_gate) const {
+    bool overlap = follows_gate;
+    for (const auto& step : plan_.steps) {
+        const auto* kernel = std::get_if<detail::KernelStep>(&step);
+        EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, stream_, overlap)
+                                       : enqueue_native(std::get<detail::NativeStep>(step), stream_));
+        overlap = kernel != nullptr;
+    }
+    return {};
+}
+
+Result<GraphExec> CudaPass::capture() const {
+    EXECUTOR_TRY(checked(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal), "begin a capture"));
+    const Result<void> enqueued = enqueue();
+    cudaGraph_t captured = nullptr;
+    const Result<void> ended = checked(cudaStreamEndCapture(stream_, &captured), "capture the stage");
+    const Graph graph{captured};
+    if (enqueued && ended) return instantiate(graph);
+    return Error{(enqueued ? ended : enqueued).error().message,
+                 "native work that allocates or synchronises cannot be armed: use `dispatch: launch`"};
+}
+
+Result<GraphExec> CudaPass::capture_guarded() const {
+#if CUDART_VERSION >= 12040
+    cudaGraph_t created = nullptr;
+    EXECUTOR_TRY(checked(cudaGraphCreate(&created, 0), "create a graph"));
+    const Graph graph{created};
+    cudaGraphConditionalHandle condition{};
+    EXECUTOR_TRY(checked(cudaGraphConditionalHandleCreate(&condition, created, 0, cudaGraphCondAssignDefault),
+                         "create a condition"));
+    cudaGraphNode_t last = nullptr;
+    const auto append = [&](cudaGraphNodeParams& node) {
+        cudaGraphNode_t previous = last;
+        const std::size_t dependencies = previous != nullptr ? 1 : 0;
+#if CUDART_VERSION >= 13000
+        return checked(cudaGraphAddNode(&last, created, &previous, nullptr, dependencies, &node), "add a node");
+#else
+        return checked(cudaGraphAddNode(&last, created, &previous, dependencies, &node), "add a node");
+#endif
+    };
+    detail::Gate gate = plan_.gate;
+    std::array<void*, 2> arguments{&gate, &condition};
+    const auto append_kernel = [&](const void* entry, unsigned threads) {
+        cudaGraphNodeParams node{};
+        node.type = cudaGraphNodeTypeKernel;
+        node.kernel = {const_cast<void*>(entry), dim3{}, dim3{threads}, 0, arguments.data(), nullptr};
+        return append(node);
+    };
+
+    EXECUTOR_TRY(append_kernel(conditional_gate_entry(), detail::gate_threads));
+    cudaGraphNodeParams guard{};
+    guard.type = cudaGraphNodeTypeConditional;
+    guard.conditional.handle = condition;
+    guard.conditional.type = cudaGraphCondTypeIf;
+    guard.conditional.size = 1;
+    EXECUTOR_TRY(append(guard));
+    cudaGraph_t body = guard.conditional.phGraph_out[0];
+    EXECUTOR_TRY(
+        checked(cudaStreamBeginCaptureToGraph(stream_, body, nullptr, nullptr, 0, cudaStreamCaptureModeThreadLocal),
+                "begin a capture"));
+    const Result<void> enqueued = enqueue_steps(false);
+    EXECUTOR_TRY(checked(cudaStreamEndCapture(stream_, &body), "capture the stage"));
+    EXECUTOR_TRY(enqueued);
+    EXECUTOR_TRY(append_kernel(completion_entry(), detail::answer_words));
+    return instantiate(graph);
+#else
+    return Error{"this program was built with a CUDA older than 12.4"};
+#endif
+}
+
+}  // namespace executor::gpu::cuda

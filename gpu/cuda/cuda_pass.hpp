@@ -1,0 +1,32 @@
+#pragma once
+
+#include <executor/gpu/detail/device_gate.hpp>
+
+#include "gpu/cuda/cuda_api.hpp"
+#include "gpu/device.hpp"
+
+namespace executor::gpu::cuda {
+
+/// One pass of a stage, as CUDA calls. Threads: one at a time. Realtime: calls the driver.
+class CudaPass {
+public:
+    CudaPass(const StagePlan& plan, cudaStream_t stream) noexcept : plan_{plan}, stream_{stream} {}
+
+    /// For a resident stage, first: puts its steps where the resident kernel finds them.
+    Result<void> make_resident(detail::MemoryPool& pool);
+
+    Result<void> enqueue() const;
+    [[nodiscard]] Result<GraphExec> capture() const;
+    /// With the steps under a condition, so that an empty pass skips native work too. It costs microseconds.
+    [[nodiscard]] Result<GraphExec> capture_guarded() const;
+
+private:
+    Result<void> enqueue_steps(bool follows_gate) const;
+
+    const StagePlan& plan_;
+    cudaStream_t stream_;
+    const void* resident_entry_ = nullptr;
+    detail::Resident resident_{};
+};
+
+}  // namespace executor::gpu::cuda

@@ -1,0 +1,57 @@
+#include "gpu/gate_layout.hpp"
+
+#include <executor/gpu/detail/device_gate.hpp>
+
+#include "src/core/memory.hpp"
+
+namespace executor::gpu {
+namespace {
+
+using detail::Way;
+using Role = PortShape::Role;
+
+std::size_t words_for(const PortShape& port) {
+    // A resident kernel aligns what is carried to 128 bytes.
+    return port.alignment > 128 ? detail::doorbell_words : (port.size + detail::cargo_bytes - 1) / detail::cargo_bytes;
+}
+
+Way choose_way(const PortShape& port, const DeviceTraits& traits, bool fits) {
+    if (port.role == Role::internal) return Way::internal;
+    if (traits.can_arm && fits) return Way::carried;
+    const bool is_small = port.size <= detail::gate_copy_limit;
+    if (traits.can_arm) return port.role == Role::input && is_small && !traits.is_cpu ? Way::copied : Way::in_place;
+    return is_small || !traits.works_in_place ? Way::copied : Way::in_place;
+}
+
+}  // namespace
+
+Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::MemoryPool& pool) {
+    detail::Gate& gate = plan.gate;
+    gate.port_count = static_cast<std::uint32_t>(plan.ports.size());
+    gate.words_in = detail::knock_word + 1;
+    for (std::uint32_t i = 0; i < gate.port_count; ++i) {
+        const PortShape& port = plan.ports[i];
+        const bool is_input = port.role == Role::input;
+        const std::size_t later_ports = gate.port_count - i - 1;  // each may need a word for its address
+        const std::size_t room =
+            is_input ? detail::doorbell_words - gate.words_in - later_ports : detail::answer_words - gate.words_out;
+        const Way way = choose_way(port, traits, words_for(port) <= room);
+        std::uint32_t& words = way == Way::carried && !is_input ? gate.words_out : gate.words_in;
+        gate.ports[i] = {nullptr, static_cast<std::uint32_t>(port.size), static_cast<std::uint16_t>(words), way,
+                         is_input};
+        if (way == Way::carried) {
+            words += static_cast<std::uint32_t>(words_for(port));
+        } else if (way != Way::internal) {
+            ++words;
+            gate.uses_host_memory = true;
+        }
+        if (way == Way::in_place && (traits.is_cpu || !plan.has_native_work())) continue;
+        const std::size_t padding = port.alignment > traits.alignment ? port.alignment : 0;
+        const auto shadow = pool.reserve(round_up(port.size, 16) + padding);
+        EXECUTOR_TRY(shadow);
+        gate.ports[i].shadow = pointer_to(round_up(*shadow, port.alignment));
+    }
+    return {};
+}
+
+}  // namespace executor::gpu

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <executor/gpu/detail/mailbox.hpp>
+
+/// The mailbox as a CUDA block works it: one thread for each word.
+namespace executor::gpu::detail {
+
+inline constexpr unsigned gate_threads = doorbell_words;
+/// The gate copies an input of up to this size, in one read by each of its threads.
+inline constexpr std::uint32_t gate_copy_limit = gate_threads * 16;
+
+inline constexpr std::uint32_t max_resident_steps = 16;
+
+struct ResidentStep {
+    void (*run)(const Launch&);  ///< a device function
+    Launch launch;
+};
+
+/// The argument of a resident kernel.
+struct Resident {
+    Gate gate;
+    const ResidentStep* steps;
+    std::uint32_t step_count;
+};
+
+#ifdef __CUDACC__
+__device__ inline std::uint64_t device_time_ns() {
+    std::uint64_t time;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(time));
+    return time;
+}
+
+/// Returns whether the next sample has come; if so, each thread has its word.
+__device__ inline bool await_doorbell(const Gate& gate, std::uint64_t give_up, std::uint64_t& word) {
+    const std::uint32_t sequence = gate.pass->served + 1;
+    std::uint64_t* const doorbell = gate.mailbox->doorbells[sequence % max_in_flight];
+    const bool watches = threadIdx.x < gate.words_in;
+    const bool cancels = threadIdx.x == cancel_word;
+    while (true) {
+        if (watches) word = load_acquire(doorbell[threadIdx.x]);
+        if (__syncthreads_and(!watches || cancels || belongs_to(word, sequence))) return true;
+        if (__syncthreads_or(cancels && (word != 0 || device_time_ns() > give_up))) return false;
+    }
+}
+
+/// Replaces the address of each copied input, which the doorbell gave, with that of its copy.
+__device__ inline void copy_inputs(const Gate& gate) {
+    for (std::uint32_t index = 0; index < gate.port_count; ++index) {
+        const GatePort& port = gate.ports[index];
+        if (port.way != Way::copied) continue;
+        __syncthreads();
+        const auto* from = static_cast<const std::uint8_t*>(gate.pass->ports[index]);
+        if (reinterpret_cast<std::uintptr_t>(from) % sizeof(uint4) != 0) {
+            for (std::uint32_t i = threadIdx.x; i < port.size; i += gate_threads) {
+                static_cast<std::uint8_t*>(port.shadow)[i] = __ldcv(from + i);
+            }
+        } else if (threadIdx.x * sizeof(uint4) < port.size) {
+            // Up to 15 bytes too many, which are on the same page.
+            static_cast<uint4*>(port.shadow)[threadIdx.x] = __ldcv(reinterpret_cast<const uint4*>(from) + threadIdx.x);
+        }
+        __syncthreads();
+        if (threadIdx.x == 0) gate.pass->ports[index] = port.shadow;
+    }
+}
+
+__device__ inline void send_answer(const Gate& gate, std::uint32_t sequence, std::uint64_t cargo) {
+    if (threadIdx.x >= gate.words_out) return;
+    store_relaxed(gate.mailbox->answers[sequence % max_in_flight][threadIdx.x], mailbox_word(sequence, cargo));
+}
+#endif
+
+}  // namespace executor::gpu::detail

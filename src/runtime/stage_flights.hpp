@@ -1,0 +1,82 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "src/runtime/stage_lane.hpp"
+
+namespace executor::runtime {
+
+/// The samples of a GPU stage from release to result: where each runs, and what leaves when. Results leave in the order
+/// of their samples, exactly one for each, and no valid one after its deadline. It calls no driver in real time.
+/// Threads: one at a time, unless noted. Realtime: safe, but for the constructor, health() and stats().
+class StageFlights {
+public:
+    /// What is worth waiting for on the GPU.
+    struct Wait {
+        std::uint32_t sequence = 0;
+        Time since{};
+        Time spin_until{};  ///< its budget ends, or it is given up; long past if no pass was waiting for it
+    };
+
+    /// `fallback`, if any, is on the host.
+    StageFlights(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock);
+
+    /// Gives the GPU every sample that is due and has room.
+    void launch(Time now) noexcept;
+    /// Lets the oldest samples' results leave, as far as they are decided.
+    void land(Time now) noexcept;
+
+    /// When either is next needed, unless a sample comes or a device finishes.
+    [[nodiscard]] Time due() noexcept;
+    [[nodiscard]] std::optional<Wait> wait() const noexcept;
+    /// Whether the GPU has been rung since the last call.
+    [[nodiscard]] bool take_rung() noexcept { return std::exchange(rung_, false); }
+
+    [[nodiscard]] StageLane& gpu() noexcept { return gpu_; }
+    void warm_up() const noexcept;
+
+    /// Fails if the device is lost, or has been silent for long. Threads: any.
+    [[nodiscard]] Result<void> health() const;
+    /// Threads: any, once the system has stopped.
+    [[nodiscard]] TaskStats stats() const;
+
+private:
+    using Outcome = TaskPorts::Outcome;
+    enum class Place : std::uint8_t { nowhere, gpu, fallback };
+
+    struct Flight {
+        Run run;
+        Place place = Place::nowhere;
+        gpu::Stage::Ticket ticket{};
+        Time deadline = never;
+        Time gpu_deadline = never;  // earlier, to leave the fallback its time
+        Time expected{};            // by the budget, after those ahead of it
+    };
+
+    [[nodiscard]] Flight& at(std::size_t position) noexcept;
+    [[nodiscard]] bool has_room() noexcept;
+    bool try_gpu(Flight& flight, Time now) noexcept;
+    std::optional<Outcome> decide(Flight& flight, Time now) noexcept;
+    std::optional<Outcome> find_place(Flight& flight, Time now) noexcept;
+    std::optional<Outcome> watch_fallback(Flight& flight, Time now) noexcept;
+    void await_in_virtual_time(std::uint32_t sequence) noexcept;
+
+    TaskPorts& ports_;
+    const Clock& clock_;
+    std::vector<Flight> flights_;  // a ring
+    std::size_t oldest_ = 0;
+    std::size_t count_ = 0;
+    Time last_expected_{};
+    bool rung_ = false;
+    StageLane gpu_;
+    std::optional<StageLane> fallback_;
+    monitor::Counter unarmed_;
+    monitor::Counter abandoned_;
+    monitor::Counter fallbacks_;
+};
+
+/// How long to sleep before asking again a device that has worked for `waited`. Threads: any. Realtime: safe.
+[[nodiscard]] Duration polling_pause(Duration waited) noexcept;
+
+}  // namespace executor::runtime

@@ -1,0 +1,96 @@
+#include <unistd.h>
+
+#include <fstream>
+#include <thread>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "gpu/backends.hpp"
+#include "src/ipc/broker.hpp"
+#include "tools/bench/child.hpp"
+#include "tools/bench/comparison.hpp"
+#include "tools/bench/stages/lanes.hpp"
+#include "tools/bench/usual_cuda.hpp"
+
+namespace executor::bench {
+namespace {
+
+using namespace std::chrono_literals;
+
+LatencySummary summary_of(const nlohmann::json& latency) {
+    const auto read = [&](const char* key) {
+        return std::chrono::duration_cast<Duration>(latency.at(key).get<double>() * 1.0us);
+    };
+    return {latency.at("count"), read("p50_us"), read("p99_us"), read("max_us")};
+}
+
+/// The two programs of the reference system, as a user runs them. The baseline is its GPU stage alone.
+[[maybe_unused]] Comparison measure_radar(const std::string& receive) {
+    const std::string stem = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}", ::getpid());
+    std::ofstream{stem + ".log"} << "(1.000000) can0 000#\n(7.000000) can0 000#\n";
+    Child system{{"examples/radar_cube", "--replay", stem + ".log", "--speed", "1", "--best-effort", "--backend",
+                  "cuda", "--receive", "cube=" + receive, "--stats", stem + ".json"}};
+    for (int i = 0; i < 1000 && !ipc::roudi_is_running(); ++i) std::this_thread::sleep_for(10ms);
+    const Child producer{{"examples/cube_producer", "1"}};
+    const bool succeeded = system.succeeds();
+    const auto stats = nlohmann::json::parse(std::ifstream{stem + ".json"}, nullptr, false);
+    std::filesystem::remove(stem + ".log");
+    std::filesystem::remove(stem + ".json");
+    if (!succeeded || stats["chains"]["detections"]["count"] == 0)
+        throw std::runtime_error{"radar_cube sent no detections"};
+    return {summary_of(stats["chains"]["detections"]), summary_of(stats["tasks"]["detect"]["run_time"])};
+}
+
+/// The error says why the suite cannot run.
+Result<std::string> describe_machine() {
+    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
+        return Error{"needs CUDA: " + devices.error().message};
+    }
+    const auto device = gpu::open_device(gpu::GpuBackend::CUDA, {});
+    EXECUTOR_TRY(device);
+    return fmt::format("a sample every 1 ms; {}; {}", (*device)->traits().name, describe_cpu());
+}
+
+}  // namespace
+
+Result<void> run_stage_suite(const Settings& /*settings*/, const Report& report) {
+    const Result<std::string> machine = describe_machine();
+    std::string note = machine ? *machine : machine.error().message;
+    std::optional<StageFigures> figures;
+    std::optional<Comparison> polled;
+    std::optional<Comparison> awaited;
+#ifdef EXECUTOR_HAS_CUDA
+    if (machine) {
+        note += "; " + UsualCuda::driver();
+        figures = measure_stages();
+        polled = measure_radar("poll");
+        awaited = measure_radar("wait");
+    }
+#endif
+    const auto row = [&](const char* name, const char* baseline, const std::optional<Comparison>& comparison,
+                         const std::vector<Goal>& goals) {
+        report_latency(report, {.name = name, .baseline_name = baseline, .note = note}, comparison, goals);
+    };
+    const auto of = [&](Comparison StageFigures::*which) {
+        return figures ? std::optional{*figures.*which} : std::nullopt;
+    };
+    constexpr auto p50 = &LatencySummary::p50;
+    constexpr auto p99 = &LatencySummary::p99;
+    const auto faster = [](double times) {
+        return Goal{p50, fmt::format("at least {:g}x faster", times),
+                    [times](Duration ours, Duration baseline) { return ours * times <= baseline; }};
+    };
+    row("tiny stage, armed", "a bare armed graph", of(&StageFigures::armed), {at_most(p50, 1.25)});
+    row("tiny stage, armed, against usual", "usual CUDA", of(&StageFigures::usual), {faster(6)});
+    row("512 bytes, resident", "a bare mailbox kernel", of(&StageFigures::resident), {at_most(p50, 1.25)});
+    row("risk in 32 SMs, GPU saturated", "the same, GPU idle", of(&StageFigures::reserved), {at_most(p99, 1.2)});
+    row("risk in no reserve, GPU saturated", "the same, GPU idle", of(&StageFigures::unreserved), {});
+    row("8 MiB from another process, polling", "pageable copy and kernel", of(&StageFigures::large), {faster(3.5)});
+    row("radar cube to detections, polling", "its GPU stage alone", polled,
+        {{p99, "under 100 us", [](Duration ours, Duration /*baseline*/) { return ours < 100us; }}});
+    row("radar cube to detections, waiting", "its GPU stage alone", awaited, {});
+    return {};
+}
+
+}  // namespace executor::bench

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+struct CUstream_st;
+
+/// The lanes' work with no executor, each as fast as its method goes. Failures throw std::runtime_error. Threads: one.
+namespace executor::bench {
+
+class IBaseline {
+public:
+    virtual ~IBaseline() = default;
+    /// Makes the input. It is not timed, as the writing task is not.
+    virtual void prepare(std::uint32_t /*question*/) {}
+    /// From input ready to result seen.
+    virtual void run(std::uint32_t question) = 0;
+    /// What can wait until the result is out.
+    virtual void follow_up() {}
+};
+
+/// A gate, the kernel and a flag, queued as a graph. The doorbell holds the input, and the flag the result.
+[[nodiscard]] std::unique_ptr<IBaseline> make_bare_graph();
+/// A copy in, the kernel, a copy out and a stream sync, with pinned memory.
+[[nodiscard]] std::unique_ptr<IBaseline> make_usual_tiny();
+/// A kernel that polls a doorbell and then reads 512 bytes. The flag holds the result.
+[[nodiscard]] std::unique_ptr<IBaseline> make_bare_mailbox();
+/// A copy of an image from pageable memory, the kernel, a copy out and a stream sync.
+[[nodiscard]] std::unique_ptr<IBaseline> make_pageable_copy();
+
+/// Several waves of blocks that fill every SM, each for 350 us.
+void launch_background(CUstream_st* stream);
+
+}  // namespace executor::bench

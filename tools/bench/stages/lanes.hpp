@@ -1,0 +1,19 @@
+#pragma once
+
+#include "tools/bench/comparison.hpp"
+
+namespace executor::bench {
+
+struct StageFigures {
+    Comparison armed;
+    Comparison usual;
+    Comparison resident;
+    Comparison reserved;
+    Comparison unreserved;
+    Comparison large;
+};
+
+/// Runs the lanes of system.yaml and their baselines. Needs CUDA. Throws std::runtime_error. Threads: one.
+[[nodiscard]] StageFigures measure_stages();
+
+}  // namespace executor::bench
