@@ -87,7 +87,7 @@ struct Reporter {
 
     static void run(gen::report::Io& io) {
         if (!io.targets.valid()) return;  // the substitute goes out
-        Message message{.state = Message::State::ok, .count = io.targets->count};
+        Message message{.state = Message::State::ok, .count = static_cast<std::uint16_t>(io.targets->count)};
         for (std::size_t i = 0; i < std::min<std::size_t>(io.targets->count, signals.size()); ++i) {
             message.*signals[i].range = io.targets->range[i];
             message.*signals[i].speed = io.targets->speed[i];

@@ -124,9 +124,9 @@ TEST_F(ImportsLive, TurnInvalidWhenTheProducerIsKilledAndRecoverWithTheNext) {
             producer_.reset();
             return true;
         };
-        const auto start = start_producer(Block_layout_hash, sizeof(Block), 30'000);
+        const auto launch = start_producer(Block_layout_hash, sizeof(Block), 30'000);
         const Stats stats =
-            run_through({start, more_results(5), kill, [&] { return sums_.back() == 0; }, start, more_results(5)});
+            run_through({launch, more_results(5), kill, [&] { return sums_.back() == 0; }, launch, more_results(5)});
         EXPECT_GE(named(stats.topics, "outside").imported.value().timeouts, 1U);
         EXPECT_GT(named(stats.channels[0].outputs, "Heartbeat").sent, 2U);
     }
