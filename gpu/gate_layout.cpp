@@ -23,11 +23,24 @@ Way choose_way(const PortShape& port, const DeviceTraits& traits, bool fits) {
     return is_small || !traits.works_in_place ? Way::copied : Way::in_place;
 }
 
+/// A kernel that is launched early occupies its SMs for as long as the gate waits.
+bool has_few_items(const StagePlan& plan) {
+    std::uint64_t warps = 0;
+    for (const auto& step : plan.steps) {
+        const auto* kernel = std::get_if<detail::KernelStep>(&step);
+        if (kernel == nullptr) return false;
+        const auto& [width, height, depth] = kernel->launch.size;
+        warps += std::min<std::uint64_t>(round_up(width, 32) / 32 * height, 1024) * depth;
+    }
+    return warps <= 32;
+}
+
 }  // namespace
 
 Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::MemoryPool& pool) {
     detail::Gate& gate = plan.gate;
     gate.port_count = static_cast<std::uint32_t>(plan.ports.size());
+    gate.launches_early = has_few_items(plan);
     gate.words_in = detail::knock_word + 1;
     for (std::uint32_t i = 0; i < gate.port_count; ++i) {
         const PortShape& port = plan.ports[i];

@@ -82,7 +82,9 @@ EXECUTOR_HOT bool Stage::done(std::uint32_t sequence) const noexcept {
     const auto has_arrived = [&](std::uint64_t& word) {
         return detail::belongs_to(detail::load_acquire(word), sequence);
     };
-    return std::ranges::all_of(answer, has_arrived) && static_cast<std::int32_t>(progress().served - sequence) >= 0;
+    if (!std::ranges::all_of(answer, has_arrived)) return false;
+    const bool says_all = !answer.empty() && !gate_.uses_host_memory;
+    return says_all || static_cast<std::int32_t>(progress().served - sequence) >= 0;
 }
 
 EXECUTOR_HOT void Stage::collect(std::uint32_t sequence, Payloads payloads) const noexcept {
@@ -102,7 +104,10 @@ bool Stage::is_idle() const noexcept { return progress().served == rung_.load(st
 EXECUTOR_HOT void Stage::warm_up() const noexcept {
     const std::uint32_t next = (rung_.load(std::memory_order_relaxed) + 1) % max_in_flight;
     prefetch(&gate_.mailbox->completion, 1);
-    prefetch(gate_.mailbox->doorbells[next], gate_.words_in * sizeof(std::uint64_t));
+    for (std::size_t word = 0; word < gate_.words_in; word += cache_line / sizeof(std::uint64_t)) {
+        prefetch_for_write(&gate_.mailbox->doorbells[next][word]);
+    }
+    prefetch(&dispatch_, cache_line);
     prefetch(gate_.ports, gate_.port_count * sizeof(detail::GatePort));
 }
 

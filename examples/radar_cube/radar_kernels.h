@@ -33,8 +33,10 @@ EXECUTOR_FUNCTION float hann(uint32_t index, uint32_t length) {
 EXECUTOR_KERNEL(window, EXECUTOR_IN(Cube) cube, EXECUTOR_BUFFER(Complex) signal, EXECUTOR_BUFFER(Hits) hits) {
     Complex raw[RADAR_CHANNELS];
     for (uint32_t channel = 0; channel < RADAR_CHANNELS; ++channel) {
-        raw[channel].re = (float)cube->iq[channel][EXECUTOR_Y][EXECUTOR_X][0];
-        raw[channel].im = (float)cube->iq[channel][EXECUTOR_Y][EXECUTOR_X][1];
+        // I and Q in one read, since each crosses PCIe.
+        const uint32_t pair = *(EXECUTOR_IN(uint32_t))cube->iq[channel][EXECUTOR_Y][EXECUTOR_X];
+        raw[channel].re = (float)(int16_t)(pair & 0xFFFFU);
+        raw[channel].im = (float)(int16_t)(pair >> 16U);
     }
     const float weight = hann(EXECUTOR_X, RADAR_SAMPLES) * hann(EXECUTOR_Y, RADAR_CHIRPS);
     for (uint32_t channel = 0; channel < RADAR_CHANNELS; ++channel) {

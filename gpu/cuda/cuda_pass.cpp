@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -34,13 +35,19 @@ Result<const detail::CudaKernel*> find_kernel(const detail::KernelStep& step) {
                  "list its file under SOURCES, with a name that ends in kernels.h"};
 }
 
-Result<void> enqueue_kernel(const detail::KernelStep& step, cudaStream_t stream, bool overlap) {
+Result<void> enqueue_kernel(const detail::KernelStep& step, const detail::Gate& gate, cudaStream_t stream, bool overlap) {
     const auto kernel = find_kernel(step);
     EXECUTOR_TRY(kernel);
     const auto& size = step.launch.size;
     const auto block = static_cast<unsigned>(std::min<std::size_t>(round_up(size[0], 32), 256));
     const dim3 grid{(size[0] + block - 1) / block, size[1], size[2]};
-    return launch_entry((*kernel)->entry, grid, block, step.launch, stream, overlap);
+    // A sample that is always in its shadow needs no look-up.
+    detail::Launch launch = step.launch;
+    for (std::size_t i = 0; i < step.types.size(); ++i) {
+        if (launch.ports[i] < 0 || gate.ports[launch.ports[i]].way == detail::Way::in_place) continue;
+        launch.values[i] = address_of(gate.ports[std::exchange(launch.ports[i], -1)].shadow);
+    }
+    return launch_entry((*kernel)->entry, grid, block, launch, stream, overlap);
 }
 
 Result<void> enqueue_native(const detail::NativeStep& step, cudaStream_t stream) {
@@ -93,7 +100,7 @@ Result<void> CudaPass::enqueue_steps(bool follows_gate) const {
     bool overlap = follows_gate;
     for (const auto& step : plan_.steps) {
         const auto* kernel = std::get_if<detail::KernelStep>(&step);
-        EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, stream_, overlap)
+        EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, plan_.gate, stream_, overlap)
                                        : enqueue_native(std::get<detail::NativeStep>(step), stream_));
         overlap = kernel != nullptr;
     }

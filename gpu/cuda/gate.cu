@@ -6,15 +6,19 @@ namespace {
 using detail::Cargo;
 using detail::Gate;
 
+__device__ void launch_next_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 __device__ bool open_gate(const Gate& gate) {
+    if (gate.launches_early) launch_next_kernel();
     const Cargo cargo{gate, false, threadIdx.x};
     if (threadIdx.x < gate.port_count) gate.pass->ports[threadIdx.x] = gate.ports[threadIdx.x].shadow;
     std::uint64_t word = 0;
     const bool live = await_doorbell(gate, detail::device_time_ns() + detail::gate_timeout_ns, word);
-#if __CUDA_ARCH__ >= 900
-    // Not sooner: the next kernel would occupy the whole device while the gate waits.
-    asm volatile("griddepcontrol.launch_dependents;");
-#endif
+    launch_next_kernel();
     if (threadIdx.x == 0) gate.pass->live = live;
     if (!live) return false;
     cargo.unload(word);

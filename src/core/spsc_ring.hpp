@@ -51,6 +51,13 @@ public:
         return tail_.load(std::memory_order_acquire) - head;
     }
 
+    /// Threads: any.
+    void warm_up() const noexcept {
+        prefetch_for_write(&head_);
+        prefetch_for_write(&tail_);
+        __builtin_prefetch(values_.data());
+    }
+
 private:
     std::vector<T> values_;
     std::size_t mask_;

@@ -79,6 +79,10 @@ EXECUTOR_HOT void Topic::warm_up() const noexcept {
         subscription.queue_.warm_up();
         if (subscription.waker_ != nullptr) subscription.waker_->warm_up();
     }
+    if (exchange_) {
+        exchange_->loaned.warm_up();
+        exchange_->written.warm_up();
+    }
     // A topic whose readers keep up stays in its first two slots.
     for (const Slot& slot : std::span{reserve_}.first(std::min<std::size_t>(reserve_.size(), 2))) {
         prefetch(slot.payload, 2 * cache_line);

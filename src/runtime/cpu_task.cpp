@@ -11,6 +11,12 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
         if (!ports_.begin(run_, now)) return ports_.due();
+        if (feeds_stage_) {
+            // These misses then overlap with each other and with the task, instead of coming one by one after it.
+            run_.warm_up_outputs();
+            ports_.warm_up();
+            worker_.warm_up();
+        }
         outcome_ = run();
         if (clock_.is_virtual()) {
             worker_.hold_until(now + ports_.budget());

@@ -11,8 +11,9 @@ namespace executor::runtime {
 /// Runs a user's task on its worker. Threads: the worker's. Realtime: as safe as the user's code.
 class CpuTask final : public IRunnable {
 public:
-    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock)
-        : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
+    /// `feeds_stage`: its thread goes on to ring a waiting GPU stage.
+    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock, bool feeds_stage)
+        : feeds_stage_{feeds_stage}, ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
 
     Time step() noexcept override;
     void warm_up() const noexcept override;
@@ -23,6 +24,7 @@ public:
 private:
     TaskPorts::Outcome run() noexcept;
 
+    bool feeds_stage_;
     TaskPorts& ports_;
     Worker& worker_;
     std::unique_ptr<detail::ITaskCode> code_;

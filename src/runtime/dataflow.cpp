@@ -113,7 +113,7 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         }
         try {
             task.worker.add(
-                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_));
+                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_, feeds_stage(task)));
         } catch (const std::exception& error) {
             return Error{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
         }
@@ -121,6 +121,14 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
     }
     for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
     return {};
+}
+
+bool Dataflow::feeds_stage(const Task& task) const {
+    return std::ranges::any_of(tasks_, [&](const Task& stage) {
+        const detail::TaskConfig& config = stage.ports.config();
+        return stage.starter == &task.worker && config.dispatch != gpu::Dispatch::launch && config.period == Duration::zero() &&
+               std::ranges::count(task.ports.config().outputs, config.inputs[0]) > 0;
+    });
 }
 
 void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {

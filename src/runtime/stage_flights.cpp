@@ -140,7 +140,10 @@ EXECUTOR_HOT std::optional<StageFlights::Wait> StageFlights::wait() const noexce
 
 EXECUTOR_HOT void StageFlights::warm_up() const noexcept {
     ports_.warm_up();
-    flights_[oldest_].run.warm_up();
+    for (const Flight& flight : flights_) {
+        prefetch(&flight, sizeof flight);
+        flight.run.warm_up();
+    }
 }
 
 Result<void> StageFlights::health() const {

@@ -34,7 +34,10 @@ public:
     [[nodiscard]] bool take_rung() noexcept { return std::exchange(rung_, false); }
 
     [[nodiscard]] StageLane& gpu() noexcept { return gpu_; }
+    /// Threads: any.
     void warm_up() const noexcept;
+    /// While there is a sample in flight.
+    void warm_up_outputs() const noexcept { flights_[oldest_].run.warm_up_outputs(); }
 
     /// Fails if the device is lost, or has been silent for long. Threads: any.
     [[nodiscard]] Result<void> health() const;

@@ -46,6 +46,7 @@ EXECUTOR_HOT Time StageTask::start() noexcept {
 
 EXECUTOR_HOT void StageTask::await_in_place(const StageFlights::Wait& wait) noexcept {
     // The wait is free time for fetching what the rest of the chain needs.
+    flights_.warm_up_outputs();
     flights_.warm_up();
     threads_.starter.warm_up();
     while (!stage_.done(wait.sequence)) {
@@ -93,7 +94,7 @@ Time StageTask::poll_device() noexcept {
 
 EXECUTOR_HOT void StageTask::warm_up() const noexcept {
     prefetch(this, sizeof *this);
-    ports_.warm_up();
+    flights_.warm_up();
     stage_.warm_up();
 }
 

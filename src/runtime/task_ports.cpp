@@ -24,6 +24,15 @@ EXECUTOR_HOT void Run::warm_up() const noexcept {
     prefetch(outputs.data(), outputs.size() * sizeof(detail::OutputCell));
 }
 
+EXECUTOR_HOT void Run::warm_up_outputs() const noexcept {
+    for (const ipc::Slot* slot : std::span{slots}.subspan(inputs.size())) {
+        prefetch_for_write(slot);
+        prefetch_for_write(&slot->readers);
+        prefetch_for_write(slot->origins.data());
+        prefetch_for_write(slot->payload);
+    }
+}
+
 TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
                      std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock)
     : config_{config}, clock_{clock}, chains_{chains} {

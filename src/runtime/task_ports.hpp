@@ -24,6 +24,8 @@ struct Run {
     [[nodiscard]] bool inputs_valid() const noexcept;
     /// Prefetches what TaskPorts::begin() and finish() touch of it.
     void warm_up() const noexcept;
+    /// Between TaskPorts::begin() and finish().
+    void warm_up_outputs() const noexcept;
 
     std::vector<ipc::Slot*> slots;  ///< the inputs', of which some may be null, and then the outputs'
     std::vector<detail::InputCell> inputs;

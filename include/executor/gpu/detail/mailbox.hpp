@@ -55,6 +55,7 @@ struct Gate {
     std::uint32_t words_in;
     std::uint32_t words_out;
     bool uses_host_memory;  ///< besides the mailbox
+    bool launches_early;    ///< its kernels are so small that they can wait on the device beside the gate
     GatePort ports[max_ports];
 };
 
