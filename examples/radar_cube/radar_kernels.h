@@ -31,10 +31,10 @@ EXECUTOR_FUNCTION float hann(uint32_t index, uint32_t length) {
 
 /// Item (x, y) takes sample x of chirp y in every channel: the one read of the cube. The first chirp's also clear.
 EXECUTOR_KERNEL(window, EXECUTOR_IN(Cube) cube, EXECUTOR_BUFFER(Complex) signal, EXECUTOR_BUFFER(Hits) hits) {
+    EXECUTOR_IN(uint32_t) pairs = (EXECUTOR_IN(uint32_t))cube;  // I and Q in one read, since each crosses PCIe
     Complex raw[RADAR_CHANNELS];
     for (uint32_t channel = 0; channel < RADAR_CHANNELS; ++channel) {
-        // I and Q in one read, since each crosses PCIe.
-        const uint32_t pair = *(EXECUTOR_IN(uint32_t))cube->iq[channel][EXECUTOR_Y][EXECUTOR_X];
+        const uint32_t pair = pairs[channel * RADAR_CELLS + EXECUTOR_Y * RADAR_SAMPLES + EXECUTOR_X];
         raw[channel].re = (float)(int16_t)(pair & 0xFFFFU);
         raw[channel].im = (float)(int16_t)(pair >> 16U);
     }
