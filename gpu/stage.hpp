@@ -48,6 +48,11 @@ public:
     /// Threads: one at a time. Realtime: safe; calls no driver.
     [[nodiscard]] Ticket ring(Payloads payloads) noexcept;
 
+    /// Whether ring() reads nothing but one input, and keeps nothing of it. Threads: any. Realtime: safe.
+    [[nodiscard]] bool needs_only_its_trigger() const noexcept {
+        return !gate_.uses_host_memory && (gate_.port_count == 1 || !gate_.ports[1].is_input);
+    }
+
     /// Whether that sample is finished. Threads: any. Realtime: safe.
     [[nodiscard]] bool done(std::uint32_t sequence) const noexcept;
 

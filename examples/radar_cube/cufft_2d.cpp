@@ -32,7 +32,7 @@ void record_cufft(gpu::Recorder& recorder, gpu::Buffer<Complex> signal) {
     recorder.native([data, plan = std::make_shared<Plan>()](cudaStream_t stream) {
         check(cufftSetStream(plan->handle, stream));
         check(cufftExecC2C(plan->handle, data, data, CUFFT_FORWARD));
-    });
+    }, gpu::Native::stateless);
 }
 
 }  // namespace radar

@@ -50,7 +50,11 @@ private:
         auto graph = pass_.capture();
         EXECUTOR_TRY(graph);
         graph_ = std::move(*graph);
-        if (!native) return {};
+        const auto keeps_state = [](const auto& step) {
+            const auto* work = std::get_if<detail::NativeStep>(&step);
+            return work != nullptr && work->keeps_state;
+        };
+        if (std::ranges::none_of(plan_.steps, keeps_state)) return {};
         if (auto guarded = pass_.capture_guarded()) {
             graph_ = std::move(*guarded);
         } else {

@@ -11,7 +11,7 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
         if (!ports_.begin(run_, now)) return ports_.due();
-        if (feeds_stage_) {
+        if (stage_ != nullptr) {
             // These misses then overlap with each other and with the task, instead of coming one by one after it.
             run_.warm_up_outputs();
             ports_.warm_up();
@@ -23,9 +23,17 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
             return now;
         }
     }
+    const bool has_rung = stage_ != nullptr && ring_ahead();
     ports_.finish(run_, clock_.now(), *outcome_);
+    if (has_rung) stage_->catch_up();
     outcome_.reset();
     return ports_.due();
+}
+
+EXECUTOR_HOT bool CpuTask::ring_ahead() noexcept {
+    const detail::OutputCell& cell = run_.outputs[stage_output_];
+    return outcome_ == TaskPorts::Outcome::ran && cell.written == detail::Written::value &&
+           stage_->ring_ahead(static_cast<std::byte*>(cell.payload));
 }
 
 EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {

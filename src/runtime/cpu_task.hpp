@@ -3,7 +3,7 @@
 #include <array>
 #include <memory>
 
-#include "src/runtime/task_ports.hpp"
+#include "src/runtime/stage_task.hpp"
 #include "src/runtime/worker.hpp"
 
 namespace executor::runtime {
@@ -11,9 +11,14 @@ namespace executor::runtime {
 /// Runs a user's task on its worker. Threads: the worker's. Realtime: as safe as the user's code.
 class CpuTask final : public IRunnable {
 public:
-    /// `feeds_stage`: its thread goes on to ring a waiting GPU stage.
-    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock, bool feeds_stage)
-        : feeds_stage_{feeds_stage}, ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
+    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock)
+        : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
+
+    /// That output triggers a stage that this thread starts. Threads: set-up.
+    void feed(StageTask& stage, std::size_t output) noexcept {
+        stage_ = &stage;
+        stage_output_ = output;
+    }
 
     Time step() noexcept override;
     void warm_up() const noexcept override;
@@ -23,8 +28,10 @@ public:
 
 private:
     TaskPorts::Outcome run() noexcept;
+    bool ring_ahead() noexcept;
 
-    bool feeds_stage_;
+    StageTask* stage_ = nullptr;
+    std::size_t stage_output_ = 0;
     TaskPorts& ports_;
     Worker& worker_;
     std::unique_ptr<detail::ITaskCode> code_;

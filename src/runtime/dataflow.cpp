@@ -113,22 +113,26 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         }
         try {
             task.worker.add(
-                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_, feeds_stage(task)));
+                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_));
         } catch (const std::exception& error) {
             return Error{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
         }
         task.trigger.bind(task.worker.waker);
     }
+    for (Task& task : tasks_) join_to_feeder(task);
     for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
     return {};
 }
 
-bool Dataflow::feeds_stage(const Task& task) const {
-    return std::ranges::any_of(tasks_, [&](const Task& stage) {
-        const detail::TaskConfig& config = stage.ports.config();
-        return stage.starter == &task.worker && config.dispatch != gpu::Dispatch::launch && config.period == Duration::zero() &&
-               std::ranges::count(task.ports.config().outputs, config.inputs[0]) > 0;
-    });
+void Dataflow::join_to_feeder(Task& stage) {
+    const detail::TaskConfig& config = stage.ports.config();
+    if (!stage.on_gpu || config.period != Duration::zero() || !stage.on_gpu->can_ring_ahead()) return;
+    for (Task& task : tasks_) {
+        const auto outputs = task.ports.config().outputs;
+        const auto output = std::ranges::find(outputs, config.inputs[0]);
+        if (!task.on_cpu || &task.worker != stage.starter || output == outputs.end()) continue;
+        task.on_cpu->feed(*stage.on_gpu, static_cast<std::size_t>(output - outputs.begin()));
+    }
 }
 
 void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {

@@ -73,7 +73,7 @@ private:
 
     [[nodiscard]] bool may_send_for(const Worker& writer, const Worker& channel) const;
     [[nodiscard]] Worker& starter_of(std::size_t task);
-    [[nodiscard]] bool feeds_stage(const Task& task) const;
+    void join_to_feeder(Task& stage);
     void add_stage(Task& task, const LoadedStage& loaded);
 
     const detail::SystemConfig& config_;

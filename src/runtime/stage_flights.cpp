@@ -30,6 +30,12 @@ EXECUTOR_HOT bool StageFlights::has_room() noexcept {
            gpu_.is_free();
 }
 
+EXECUTOR_HOT bool StageFlights::ring_ahead(std::byte* payload) noexcept {
+    if (count_ > 0 || ports_.has_waiting_trigger() || !gpu_.is_free()) return false;
+    ahead_ = gpu_.stage.ring({&payload, 1});
+    return true;
+}
+
 EXECUTOR_HOT void StageFlights::launch(Time now) noexcept {
     while (has_room() && ports_.begin(at(count_).run, now)) {
         Flight& flight = at(count_++);
@@ -41,8 +47,8 @@ EXECUTOR_HOT void StageFlights::launch(Time now) noexcept {
 }
 
 EXECUTOR_HOT bool StageFlights::try_gpu(Flight& flight, Time now) noexcept {
-    if (!gpu_.is_free() || now >= flight.gpu_deadline) return false;
-    flight.ticket = gpu_.ring(flight.run);
+    if (!ahead_ && (!gpu_.is_free() || now >= flight.gpu_deadline)) return false;
+    flight.ticket = ahead_ ? *std::exchange(ahead_, std::nullopt) : gpu_.ring(flight.run);
     flight.place = Place::gpu;
     flight.expected = last_expected_ = (count_ > 1 ? std::max(now, last_expected_) : now) + ports_.budget();
     if (!flight.ticket.awaited && gpu_.stage.dispatch() != gpu::Dispatch::launch) unarmed_.add();

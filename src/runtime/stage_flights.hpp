@@ -22,6 +22,8 @@ public:
     /// `fallback`, if any, is on the host.
     StageFlights(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock);
 
+    /// If the stage is idle, rings for a sample that is about to be committed, and must then be launched.
+    [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept;
     /// Gives the GPU every sample that is due and has room.
     void launch(Time now) noexcept;
     /// Lets the oldest samples' results leave, as far as they are decided.
@@ -72,6 +74,7 @@ private:
     std::size_t count_ = 0;
     Time last_expected_{};
     bool rung_ = false;
+    std::optional<gpu::Stage::Ticket> ahead_;
     StageLane gpu_;
     std::optional<StageLane> fallback_;
     monitor::Counter unarmed_;

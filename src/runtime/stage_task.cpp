@@ -19,6 +19,19 @@ EXECUTOR_HOT bool StageTask::is_short() const noexcept {
     return ports_.budget() > 0ns && ports_.budget() <= short_budget;
 }
 
+// The commit wakes the starter, which makes up for anyone who is turned away here.
+EXECUTOR_HOT bool StageTask::ring_ahead(std::byte* payload) noexcept {
+    if (!turn_.take()) return false;
+    if (flights_.ring_ahead(payload)) return true;
+    static_cast<void>(turn_.end());
+    return false;
+}
+
+EXECUTOR_HOT void StageTask::catch_up() noexcept {
+    flights_.launch(clock_.now());
+    static_cast<void>(turn_.end());
+}
+
 EXECUTOR_HOT Time StageTask::start() noexcept {
     if (!turn_.take()) return never;  // the GPU's thread wakes this one afterwards
     Time now = clock_.now();

@@ -28,6 +28,15 @@ public:
     StageTask(const StageTask&) = delete;
     StageTask& operator=(const StageTask&) = delete;
 
+    /// Whether a task on the starter's thread that writes the trigger may call ring_ahead(). Threads: any.
+    [[nodiscard]] bool can_ring_ahead() const noexcept {
+        return stage_.dispatch() != gpu::Dispatch::launch && stage_.needs_only_its_trigger();
+    }
+    /// Starts the device on a valid sample before it is committed, so that all the bookkeeping overlaps with its work.
+    /// If this returns true, commit the sample and call catch_up(). Threads: the starter's. Realtime: safe.
+    [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept;
+    void catch_up() noexcept;
+
     /// Fails if the device is lost, or has been silent for long. Threads: any. Realtime: unsafe.
     [[nodiscard]] Result<void> health() const { return flights_.health(); }
     /// Threads: any, once the system has stopped.

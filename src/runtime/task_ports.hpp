@@ -63,6 +63,7 @@ public:
 
     /// When begin() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept;
+    [[nodiscard]] bool has_waiting_trigger() const noexcept { return !readings_[0].subscription->empty(); }
     [[nodiscard]] Duration budget() const noexcept { return budget_; }
     [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }
 

@@ -84,6 +84,7 @@ Result<void> run_stage_suite(const Settings& /*settings*/, const Report& report)
     row("tiny stage, armed", "a bare armed graph", of(&StageFigures::armed), {at_most(p50, 1.25)});
     row("tiny stage, armed, against usual", "usual CUDA", of(&StageFigures::usual), {faster(6)});
     row("512 bytes, resident", "a bare mailbox kernel", of(&StageFigures::resident), {at_most(p50, 1.25)});
+    row("tiny stage, armed, against tight", "payload in doorbell and flag", of(&StageFigures::armed_tight), {});
     row("risk in 32 SMs, GPU saturated", "the same, GPU idle", of(&StageFigures::reserved), {at_most(p99, 1.2)});
     row("risk in no reserve, GPU saturated", "the same, GPU idle", of(&StageFigures::unreserved), {});
     row("8 MiB from another process, polling", "pageable copy and kernel", of(&StageFigures::large), {faster(3.5)});

@@ -76,6 +76,12 @@ private:
     GpuBackend backend_;
 };
 
+/// What native CUDA work leaves behind.
+enum class Native : std::uint8_t {
+    keeps_state,  ///< it must be skipped when a gate times out, which slows every sample
+    stateless     ///< no later sample reads what it writes, so it may also run then, on dummy ports
+};
+
 /// Notes a stage's work. It is replayed for each sample, each step after the one before.
 class Recorder {
 public:
@@ -92,12 +98,12 @@ public:
     /// runs on the host backend. It is kept until the system stops. Any other backend refuses the stage.
     /// CUDA work also runs at the start, on dummy ports; what that does to scratch memory is undone.
     template <class Work>
-    void native(Work work) {
+    void native(Work work, Native kind = Native::keeps_state) {
         if constexpr (std::is_invocable_v<Work>) {
             steps_->emplace_back(detail::NativeStep{GpuBackend::HOST, [work](void*) mutable { work(); }});
         } else {
             const auto run = [work](void* stream) mutable { work(static_cast<CUstream_st*>(stream)); };
-            steps_->emplace_back(detail::NativeStep{GpuBackend::CUDA, run});
+            steps_->emplace_back(detail::NativeStep{GpuBackend::CUDA, run, kind == Native::keeps_state});
         }
     }
 

@@ -22,6 +22,7 @@ constexpr std::uint32_t image_size = sizeof(Image) / sizeof(std::uint32_t);
 struct Pinned {
     alignas(128) volatile std::uint32_t doorbell;
     alignas(128) volatile std::uint32_t flag;
+    alignas(128) Word result;
     alignas(128) Words words;
 };
 
@@ -39,11 +40,24 @@ __device__ std::uint32_t await_other_than(const volatile std::uint32_t& doorbell
     return quit;
 }
 
+/// A tight baseline has its one word of payload in the doorbell and in the flag, which saves it two trips over PCIe.
+template <bool Tight>
 __global__ void gate(Pinned* pinned, Word* in) {
-    if (in->value != quit) in->value = await_other_than(pinned->doorbell, in->value);
+    if (in->value == quit) return;
+    const std::uint32_t rung = await_other_than(pinned->doorbell, in->value);
+    in->value = Tight || rung == quit ? rung : __ldcv(pinned->words.values);
 }
+
 __global__ void increment(const Word* in, Word* out) { increment_body({}, in, out); }
-__global__ void raise_flag(Pinned* pinned, const Word* out) { pinned->flag = out->value; }
+
+template <bool Tight>
+__global__ void raise_flag(Pinned* pinned, const Word* out) {
+    if (!Tight) {
+        pinned->result.value = out->value;
+        __threadfence_system();
+    }
+    pinned->flag = out->value;
+}
 
 __global__ void mailbox(Pinned* pinned) {
     __shared__ std::uint32_t question;
@@ -108,19 +122,21 @@ protected:
     OnDevice* device_ = nullptr;
 };
 
+template <bool Tight>
 struct BareGraph final : Baseline {
     BareGraph() {
         cudaGraph_t graph = nullptr;
         check(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeThreadLocal));
-        gate<<<1, 1, 0, stream_>>>(pinned_, &device_->in);
+        gate<Tight><<<1, 1, 0, stream_>>>(pinned_, &device_->in);
         increment<<<1, 1, 0, stream_>>>(&device_->in, &device_->out);
-        raise_flag<<<1, 1, 0, stream_>>>(pinned_, &device_->out);
+        raise_flag<Tight><<<1, 1, 0, stream_>>>(pinned_, &device_->out);
         check(cudaStreamEndCapture(stream_, &graph));
         check(cudaGraphInstantiateWithFlags(&graph_, graph, 0));
         check(cudaGraphDestroy(graph));
         follow_up();
         follow_up();
     }
+    void prepare(std::uint32_t question) override { pinned_->words.values[0] = question; }
     void run(std::uint32_t question) override { ring_and_await(question); }
     void follow_up() override { check(cudaGraphLaunch(graph_, stream_)); }
 };
@@ -154,7 +170,8 @@ struct PageableCopy final : Baseline {
 
 }  // namespace
 
-std::unique_ptr<IBaseline> make_bare_graph() { return std::make_unique<BareGraph>(); }
+std::unique_ptr<IBaseline> make_bare_graph() { return std::make_unique<BareGraph<false>>(); }
+std::unique_ptr<IBaseline> make_tight_graph() { return std::make_unique<BareGraph<true>>(); }
 std::unique_ptr<IBaseline> make_usual_tiny() { return std::make_unique<UsualTiny>(); }
 std::unique_ptr<IBaseline> make_bare_mailbox() { return std::make_unique<BareMailbox>(); }
 std::unique_ptr<IBaseline> make_pageable_copy() { return std::make_unique<PageableCopy>(); }

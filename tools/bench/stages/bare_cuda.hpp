@@ -19,8 +19,10 @@ public:
     virtual void follow_up() {}
 };
 
-/// A gate, the kernel and a flag, queued as a graph. The doorbell holds the input, and the flag the result.
+/// Queued as a graph: a gate that fetches the input, the kernel, and one that writes the result and then a flag.
 [[nodiscard]] std::unique_ptr<IBaseline> make_bare_graph();
+/// The same for a payload of one word only: the doorbell is the input, and the flag the result.
+[[nodiscard]] std::unique_ptr<IBaseline> make_tight_graph();
 /// A copy in, the kernel, a copy out and a stream sync, with pinned memory.
 [[nodiscard]] std::unique_ptr<IBaseline> make_usual_tiny();
 /// A kernel that polls a doorbell and then reads 512 bytes. The flag holds the result.

@@ -110,6 +110,7 @@ StageFigures measure_stages() {
     figures.armed = alternate(blocks, Lane{"tiny"}, Bare{make_bare_graph});
     figures.usual = {figures.armed.ours, once(Bare{make_usual_tiny})};
     figures.resident = alternate(blocks, Lane{"small"}, Bare{make_bare_mailbox});
+    figures.armed_tight = {figures.armed.ours, once(Bare{make_tight_graph})};
     figures.reserved = alternate(blocks, Lane{.name = "risk", .saturated = true}, Lane{"risk"});
     figures.unreserved = {once(Lane{"risk", false, true}), once(Lane{"risk", false, false})};
     figures.large = alternate(1, Lane{"large"}, Bare{make_pageable_copy});

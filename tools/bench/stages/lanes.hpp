@@ -6,6 +6,7 @@ namespace executor::bench {
 
 struct StageFigures {
     Comparison armed;
+    Comparison armed_tight;
     Comparison usual;
     Comparison resident;
     Comparison reserved;

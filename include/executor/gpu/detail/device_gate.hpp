@@ -34,13 +34,21 @@ __device__ inline std::uint64_t device_time_ns() {
 __device__ inline bool await_doorbell(const Gate& gate, std::uint64_t give_up, std::uint64_t& word) {
     const std::uint32_t sequence = gate.pass->served + 1;
     std::uint64_t* const doorbell = gate.mailbox->doorbells[sequence % max_in_flight];
-    const bool watches = threadIdx.x < gate.words_in;
+    const bool watches = threadIdx.x < gate.words_in && threadIdx.x != cancel_word;
     const bool cancels = threadIdx.x == cancel_word;
-    while (true) {
-        if (watches) word = load_acquire(doorbell[threadIdx.x]);
-        if (__syncthreads_and(!watches || cancels || belongs_to(word, sequence))) return true;
-        if (__syncthreads_or(cancels && (word != 0 || device_time_ns() > give_up))) return false;
+    // Each warp polls at its own pace. The first decides: the knock comes last, so with it all other words have come.
+    __shared__ volatile bool has_given_up;
+    if (cancels) has_given_up = false;
+    __syncthreads();
+    for (bool has_word = !watches; threadIdx.x / warpSize * warpSize < gate.words_in && !__any_sync(~0U, has_given_up);) {
+        if (!has_word || cancels) word = load_acquire(doorbell[threadIdx.x]);
+        has_word = has_word || belongs_to(word, sequence);
+        if (__all_sync(~0U, has_word)) break;
+        if (cancels && (word != 0 || device_time_ns() > give_up)) has_given_up = true;
+        __syncwarp();
     }
+    __syncthreads();
+    return !has_given_up;
 }
 
 /// Replaces the address of each copied input, which the doorbell gave, with that of its copy.

@@ -27,6 +27,7 @@ struct KernelStep {
 struct NativeStep {
     GpuBackend backend;
     std::function<void(void* stream)> run;
+    bool keeps_state = true;
 };
 
 /// The work of a stage for one sample, in order.
