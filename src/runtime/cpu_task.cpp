@@ -13,7 +13,7 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
         if (!ports_.begin(run_, now)) return ports_.due();
         if (stage_ != nullptr) {
             // These misses then overlap with each other and with the task, instead of coming one by one after it.
-            run_.warm_up_outputs();
+            ports_.warm_up_outputs(run_);
             ports_.warm_up();
             worker_.warm_up();
         }

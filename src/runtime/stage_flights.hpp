@@ -39,7 +39,7 @@ public:
     /// Threads: any.
     void warm_up() const noexcept;
     /// While there is a sample in flight.
-    void warm_up_outputs() const noexcept { flights_[oldest_].run.warm_up_outputs(); }
+    void warm_up_outputs() const noexcept { ports_.warm_up_outputs(flights_[oldest_].run); }
 
     /// Fails if the device is lost, or has been silent for long. Threads: any.
     [[nodiscard]] Result<void> health() const;

@@ -24,8 +24,6 @@ struct Run {
     [[nodiscard]] bool inputs_valid() const noexcept;
     /// Prefetches what TaskPorts::begin() and finish() touch of it.
     void warm_up() const noexcept;
-    /// Between TaskPorts::begin() and finish().
-    void warm_up_outputs() const noexcept;
 
     std::vector<ipc::Slot*> slots;  ///< the inputs', of which some may be null, and then the outputs'
     std::vector<detail::InputCell> inputs;
@@ -63,6 +61,8 @@ public:
 
     /// When begin() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept;
+    /// Between begin() and finish().
+    void warm_up_outputs(const Run& run) const noexcept;
     [[nodiscard]] bool has_waiting_trigger() const noexcept { return !readings_[0].subscription->empty(); }
     [[nodiscard]] Duration budget() const noexcept { return budget_; }
     [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }

@@ -31,8 +31,7 @@ __device__ inline std::uint64_t device_time_ns() {
 }
 
 /// Returns whether the next sample has come; if so, each thread has its word.
-__device__ inline bool await_doorbell(const Gate& gate, std::uint64_t give_up, std::uint64_t& word) {
-    const std::uint32_t sequence = gate.pass->served + 1;
+__device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, std::uint64_t give_up, std::uint64_t& word) {
     std::uint64_t* const doorbell = gate.mailbox->doorbells[sequence % max_in_flight];
     const bool watches = threadIdx.x < gate.words_in && threadIdx.x != cancel_word;
     const bool cancels = threadIdx.x == cancel_word;

@@ -54,7 +54,8 @@ static __global__ void __launch_bounds__(gate_threads) resident_kernel(const __g
     const Cargo in{gate, false, threadIdx.x};
     const Cargo out{gate, true, threadIdx.x};
     const std::uint64_t give_up = device_time_ns() + gate_timeout_ns;
-    for (std::uint64_t word = 0; await_doorbell(gate, give_up, word);) {
+    std::uint64_t word = 0;
+    for (std::uint32_t sequence = pass.served + 1; await_doorbell(resident.gate, sequence, give_up, word); ++sequence) {
         in.unload(word);
         if (resident.gate.uses_host_memory) copy_inputs(gate);
         __syncthreads();
@@ -62,7 +63,7 @@ static __global__ void __launch_bounds__(gate_threads) resident_kernel(const __g
             steps[step].run(steps[step].launch);
             __syncthreads();
         }
-        send_answer(gate, pass.served + 1, out.load());
+        send_answer(resident.gate, sequence, out.load());
         __syncthreads();
         if (threadIdx.x == 0) complete(gate, pass, false);
         if (__syncthreads_or(device_time_ns() > give_up)) break;
