@@ -55,7 +55,8 @@ public:
     void warm_up() const noexcept {
         prefetch_for_write(&head_);
         prefetch_for_write(&tail_);
-        __builtin_prefetch(values_.data());
+        prefetch_for_write(&values_.front());
+        prefetch_for_write(&values_.back());
     }
 
 private:

@@ -55,17 +55,19 @@ EXECUTOR_HOT bool StageFlights::try_gpu(Flight& flight, Time now) noexcept {
     return rung_ = true;
 }
 
-EXECUTOR_HOT void StageFlights::land(Time now) noexcept {
+EXECUTOR_HOT bool StageFlights::land(Time now) noexcept {
     static_cast<void>(gpu_.is_free());  // gives back the slots of what was abandoned
+    const std::size_t before = count_;
     while (count_ > 0) {
         Flight& flight = at(0);
         const std::optional<Outcome> outcome = decide(flight, now);
-        if (!outcome) return;
+        if (!outcome) break;
         for (detail::OutputCell& cell : flight.run.outputs) cell.written = detail::Written::value;
         ports_.finish(flight.run, now, *outcome);
         oldest_ = oldest_ + 1 < flights_.size() ? oldest_ + 1 : 0;
         --count_;
     }
+    return count_ < before;
 }
 
 EXECUTOR_HOT std::optional<TaskPorts::Outcome> StageFlights::decide(Flight& flight, Time now) noexcept {

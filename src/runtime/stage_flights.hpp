@@ -26,8 +26,8 @@ public:
     [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept;
     /// Gives the GPU every sample that is due and has room.
     void launch(Time now) noexcept;
-    /// Lets the oldest samples' results leave, as far as they are decided.
-    void land(Time now) noexcept;
+    /// Lets the oldest samples' results leave, as far as they are decided. Returns whether any did.
+    bool land(Time now) noexcept;
 
     /// When either is next needed, unless a sample comes or a device finishes.
     [[nodiscard]] Time due() noexcept;

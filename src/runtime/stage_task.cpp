@@ -39,10 +39,10 @@ EXECUTOR_HOT Time StageTask::start() noexcept {
     bool rung = flights_.take_rung();
     if (const auto wait = flights_.wait();
         rung && wait && now < wait->spin_until && threads_.starter_may_spin && is_short()) {
-        await_in_place(*wait);
-        now = clock_.now();
+        now = await_in_place(*wait);
+    } else {
+        flights_.land(now);
     }
-    flights_.land(now);
     rung = flights_.take_rung() || rung;
     const Time due = flights_.due();
     const bool changed = hand_over();
@@ -57,15 +57,19 @@ EXECUTOR_HOT Time StageTask::start() noexcept {
     return turned_away ? now : due;
 }
 
-EXECUTOR_HOT void StageTask::await_in_place(const StageFlights::Wait& wait) noexcept {
+EXECUTOR_HOT Time StageTask::await_in_place(const StageFlights::Wait& wait) noexcept {
     // The wait is free time for fetching what the rest of the chain needs.
     flights_.warm_up_outputs();
     flights_.warm_up();
     threads_.starter.warm_up();
-    while (!stage_.done(wait.sequence)) {
-        if (monotonic_now() > wait.spin_until) return;
+    // Trying to land is what polls, which keeps that code warm too.
+    for (Time now = monotonic_now();; now = monotonic_now()) {
+        if (flights_.land(now)) {
+            if (now <= wait.spin_until) awaited_.add();
+            return now;
+        }
+        if (now > wait.spin_until) return now;
     }
-    awaited_.add();
 }
 
 EXECUTOR_HOT bool StageTask::hand_over() noexcept {

@@ -55,7 +55,8 @@ private:
 
     // The starter's half.
     Time start() noexcept;
-    void await_in_place(const StageFlights::Wait& wait) noexcept;
+    /// Returns the time.
+    Time await_in_place(const StageFlights::Wait& wait) noexcept;
     // The GPU's half.
     Time serve() noexcept;
     Time poll_device() noexcept;
