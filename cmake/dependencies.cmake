@@ -16,6 +16,8 @@ find_package(nlohmann_json 3.9 QUIET)
 executor_require(nlohmann_json nlohmann-json3-dev)
 find_package(ZLIB QUIET)
 executor_require(ZLIB zlib1g-dev)
+find_path(libmnl_FOUND libmnl/libmnl.h)
+executor_require(libmnl libmnl-dev)
 
 find_package(iceoryx_posh QUIET)
 if(NOT iceoryx_posh_FOUND OR NOT iceoryx_posh_VERSION MATCHES "^2\\.0\\.")

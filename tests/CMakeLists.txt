@@ -20,12 +20,12 @@ endfunction()
 add_subdirectory(codec)
 add_subdirectory(log)
 
-executor_add_tests(file_tests core/text_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
+executor_add_tests(file_tests core/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)
 
 executor_add_tests(thread_tests
     core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp ipc/topic_test.cpp
-    channel/receiver_test.cpp channel/transmitter_test.cpp)
+    channel/bus_test.cpp channel/receiver_test.cpp channel/transmitter_test.cpp)
 
 executor_add_tests(testbed_tests
     gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp
@@ -53,7 +53,11 @@ executor_add_tests(reference_tests
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(reference_tests ${system})
 target_link_libraries(reference_tests PRIVATE simulated_drive)
-add_dependencies(reference_tests collision_warning watch_risk radar_cube cube_producer)
+add_dependencies(reference_tests collision_warning gateway watch_risk radar_cube cube_producer)
+
+executor_add_system(fault_probe CONFIG socketcan/probe/system.yaml SOURCES socketcan/probe/tasks.hpp)
+executor_set_options(fault_probe)
+set_target_properties(fault_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})

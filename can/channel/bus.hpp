@@ -7,6 +7,7 @@
 #include <executor/codec/frame.hpp>
 
 #include "src/core/clock.hpp"
+#include "src/core/result.hpp"
 
 namespace executor::can {
 
@@ -16,7 +17,14 @@ enum class SendResult : std::uint8_t {
     failed  ///< this frame is lost
 };
 
-/// A CAN bus as a channel sees it. No call blocks or allocates. Realtime: safe.
+enum class Link : std::uint8_t {
+    up,
+    no_carrier,  ///< the controller is bus-off
+    down,
+    unplugged
+};
+
+/// A CAN bus as a channel sees it. Realtime: safe, but for tend().
 class IBus {
 public:
     virtual ~IBus() = default;
@@ -38,6 +46,16 @@ public:
 
     /// Failed reads, as when the interface goes down. Threads: any.
     [[nodiscard]] virtual std::uint64_t errors() const noexcept { return 0; }
+
+    /// Threads: any.
+    [[nodiscard]] virtual Link link() const noexcept { return Link::up; }
+
+    /// Asks the next tend() to take the controller out of bus-off. Threads: any.
+    virtual void restart() noexcept {}
+
+    /// Follows the interface, and brings link() up to date. An error is worth telling, and ends nothing.
+    /// Threads: one ordinary thread, regularly.
+    virtual Result<void> tend() { return {}; }
 };
 
 }  // namespace executor::can

@@ -15,6 +15,15 @@ Time just_after(Time start, Duration limit) noexcept {
 
 }  // namespace
 
+EXECUTOR_HOT bool Guard::admits(const Frame& frame) noexcept {
+    const Verdict verdict = checker.check(frame);
+    if (verdict.kind == Verdict::Kind::lost) lost.add(verdict.lost);
+    if (verdict.kind == Verdict::Kind::repeated) repeated.add();
+    if (verdict.kind == Verdict::Kind::late) late.add();
+    if (verdict.kind == Verdict::Kind::corrupt) corrupt.add();
+    return verdict.usable();
+}
+
 void Input::start(Time now) noexcept {
     if (config_.timeout > Duration::zero()) timeout_due_ = just_after(now, std::max(config_.timeout, grace));
 }
@@ -24,6 +33,7 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
         counters_.too_short.add();
         return false;
     }
+    if (!config_.protections.empty() && !guards_[index].admits(frame)) return false;
     std::optional<std::uint64_t> counter;
     if (config_.counter) counter = detail::read_raw(frame.data.data(), *config_.counter);
     const bool same_scan = scan_ != nullptr && (counter ? counter == counter_ : !present_[index]);

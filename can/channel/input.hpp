@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <optional>
 #include <vector>
 
 #include <executor/channel/detail/config.hpp>
 
+#include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
 #include "src/ipc/topic.hpp"
 #include "src/monitor/counter.hpp"
@@ -20,6 +22,20 @@ struct InputCounters {
     monitor::Counter repeated;   ///< frames that their scan already had, or that came after it was over
 };
 
+/// The frames of one protected message.
+struct Guard {
+    explicit Guard(const detail::ProtectionConfig& config) noexcept : checker{config} {}
+
+    /// Counts the verdict. Returns whether the frame is to be used.
+    [[nodiscard]] bool admits(const Frame& frame) noexcept;
+
+    ProtectionChecker checker;
+    monitor::Counter lost;
+    monitor::Counter repeated;
+    monitor::Counter late;
+    monitor::Counter corrupt;
+};
+
 /// Turns the frames of one scan, or of one message, into samples. It judges by the frames' times of arrival, so a
 /// late wake-up causes no timeout. Threads: the channel's. Realtime: safe, but for the constructor.
 class Input {
@@ -28,7 +44,9 @@ public:
     static constexpr Duration grace = std::chrono::seconds{1};
 
     Input(const detail::InputConfig& config, ipc::Topic& topic, const Clock& clock)
-        : config_{config}, topic_{topic}, clock_{clock}, present_(config.messages.size()) {}
+        : config_{config}, topic_{topic}, clock_{clock}, present_(config.messages.size()) {
+        for (const auto& message : config.protections) guards_.emplace_back(message.protection);
+    }
 
     void start(Time now) noexcept;
 
@@ -42,6 +60,7 @@ public:
     [[nodiscard]] const detail::InputConfig& config() const noexcept { return config_; }
     /// Threads: any.
     [[nodiscard]] const InputCounters& counters() const noexcept { return counters_; }
+    [[nodiscard]] const std::deque<Guard>& guards() const noexcept { return guards_; }
 
 private:
     void begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept;
@@ -61,6 +80,7 @@ private:
     Time last_frame_{};
     Time scan_due_ = never;
     Time timeout_due_ = never;
+    std::deque<Guard> guards_;
     InputCounters counters_;
 };
 

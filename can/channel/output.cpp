@@ -8,7 +8,7 @@
 namespace executor::can {
 
 void Output::start(Time now) noexcept {
-    if (config_.period > Duration::zero()) period_due_ = now;
+    if (config_.period > Duration::zero()) period_due_ = now + config_.offset;
     gap_ends_ = now;
     changed_.store(config_.on_write && config_.substitute, std::memory_order_relaxed);
 }
@@ -17,11 +17,17 @@ EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
     if (!stopped_) take_write();
     if (expires_ <= now) replace(nullptr);
     if (send_due() > now) return nullptr;
-    if (value_ != nullptr) return reinterpret_cast<const Frame*>(value_->payload);
-    if (config_.substitute) return &*config_.substitute;
+    if (value_ != nullptr) return protect(*reinterpret_cast<const Frame*>(value_->payload));
+    if (config_.substitute) return protect(*config_.substitute);
     changed_.store(false, std::memory_order_relaxed);
     advance_period(now);
     return nullptr;
+}
+
+EXECUTOR_HOT const Frame* Output::protect(const Frame& frame) noexcept {
+    if (!protection_) return &frame;
+    protection_->fill(protected_ = frame);
+    return &protected_;
 }
 
 EXECUTOR_HOT void Output::take_write() noexcept {
@@ -44,6 +50,7 @@ EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
 
 void Output::settle(Time now, bool sent) noexcept {
     (sent ? counters_.sent : counters_.failed).add();
+    if (sent && protection_) protection_->sent();
     if (sent && value_ == nullptr) counters_.substitutes.add();
     if (sent && unsent_) {
         for (const std::size_t chain : config_.chains) chains_[chain].arrive(value_->origins[chain], now);

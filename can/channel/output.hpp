@@ -4,6 +4,7 @@
 
 #include <executor/channel/detail/config.hpp>
 
+#include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
 #include "src/ipc/topic.hpp"
 #include "src/monitor/chain.hpp"
@@ -23,7 +24,9 @@ struct OutputCounters {
 class Output {
 public:
     Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains) noexcept
-        : config_{config}, writes_{writes}, chains_{chains} {}
+        : config_{config}, writes_{writes}, chains_{chains} {
+        if (config.protection != nullptr) protection_.emplace(*config.protection);
+    }
 
     void start(Time now) noexcept;
 
@@ -46,6 +49,7 @@ public:
     [[nodiscard]] const detail::OutputConfig& config() const noexcept { return config_; }
 
 private:
+    const Frame* protect(const Frame& frame) noexcept;
     void take_write() noexcept;
     void replace(ipc::Slot* value) noexcept;
     void advance_period(Time now) noexcept;
@@ -61,6 +65,8 @@ private:
     Time gap_ends_{};
     Time expires_ = never;
     bool stopped_ = false;
+    std::optional<ProtectionSender> protection_;
+    Frame protected_;
     OutputCounters counters_;
 };
 

@@ -1,21 +1,25 @@
 #include "can/channel/receiver.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "can/codec/frame_rules.hpp"
 #include "src/core/hot_path.hpp"
+#include "src/rt/loop.hpp"
 
 namespace executor::can {
 
 void Receiver::add(const detail::InputConfig& config, ipc::Topic& topic) {
     Input& input = inputs_.emplace_back(config, topic, clock_);
     for (std::size_t i = 0; i < config.messages.size(); ++i) {
-        routes_.push_back({arbitration_key(config.messages[i].id, config.messages[i].extended), &input, i});
+        const detail::MessageId& id = config.messages[i];
+        (id.mask == max_extended_id ? exact_ : masked_).push_back({arbitration_key(id.id, id.extended), id, &input, i});
     }
 }
 
 void Receiver::start(Time now) noexcept {
-    std::ranges::sort(routes_, {}, &Route::key);
+    std::ranges::sort(exact_, {}, &Listener::key);
+    std::ranges::sort(masked_, {}, [](const Listener& listener) { return -std::popcount(listener.id.mask); });
     for (Input& input : inputs_) {
         input.start(now);
         earliest_due_ = std::min(earliest_due_, input.due());
@@ -31,10 +35,16 @@ EXECUTOR_HOT Time Receiver::step() noexcept {
         busy_.store(false, std::memory_order_release);
         return never;
     }
+    if (const Time rest_until = clock_.is_virtual() ? now : flood_guard_.rest_until(now); now < rest_until) {
+        rt::ignore_descriptor_once();
+        return rest_until;
+    }
+    if (health_.check(now)) return now;
     // Set before the bus gives its frames up, so that they are never unaccounted for.
     busy_.store(true, std::memory_order_relaxed);
     count_ = bus_.receive(batch_);
     next_ = 0;
+    flood_guard_.note_read(count_ > 0);
     if (count_ > 0) {
         read_ = clock_.now();
         received_.add(count_);
@@ -43,27 +53,39 @@ EXECUTOR_HOT Time Receiver::step() noexcept {
     }
     // The bus was empty after `now`, so nothing that came by then is still unread.
     expire(now);
+    health_.check(now);
     busy_.store(false, std::memory_order_release);
-    return std::min(earliest_due_, bus_.next_arrival());
+    return std::min({earliest_due_, health_.due(), bus_.next_arrival()});
 }
 
 EXECUTOR_HOT Time Receiver::handle_batch(Time now) noexcept {
     while (next_ < count_) {
-        if (expire(batch_[next_].time) || route(batch_[next_++])) break;
+        if (expire(batch_[next_].time) || dispatch(batch_[next_++], now)) break;
     }
     return now;
 }
 
-EXECUTOR_HOT bool Receiver::route(const Frame& frame) noexcept {
-    if (frame.error) error_frames_.add();
-    if (frame.error || frame.remote) return false;
-    const std::uint32_t key = arbitration_key(frame.id, frame.extended);
+EXECUTOR_HOT bool Receiver::dispatch(const Frame& frame, Time now) noexcept {
+    if (frame.error) return health_.take_error_frame(frame, now);
+    for (Route* route : routes_) route->offer(frame);
+    if (frame.remote) return false;
+    const auto exact = std::ranges::equal_range(exact_, arbitration_key(frame.id, frame.extended), {}, &Listener::key);
     bool committed = false;
-    for (auto route = std::ranges::lower_bound(routes_, key, {}, &Route::key);
-         route != routes_.end() && route->key == key; ++route) {
-        committed = route->input->accept(frame, route->index, read_) || committed;
-        earliest_due_ = std::min(earliest_due_, route->input->due());
+    for (const Listener& listener : exact) committed = deliver(listener, frame) || committed;
+    if (!exact.empty()) return committed;
+    // A J1939 message that names the frame's source comes before one that is for any.
+    const detail::MessageId* narrowest = nullptr;
+    for (const Listener& listener : masked_) {
+        if (narrowest == nullptr ? !listener.id.matches(frame) : listener.id != *narrowest) continue;
+        narrowest = &listener.id;
+        committed = deliver(listener, frame) || committed;
     }
+    return committed;
+}
+
+EXECUTOR_HOT bool Receiver::deliver(const Listener& listener, const Frame& frame) noexcept {
+    const bool committed = listener.input->accept(frame, listener.index, read_);
+    earliest_due_ = std::min(earliest_due_, listener.input->due());
     return committed;
 }
 

@@ -6,20 +6,26 @@
 #include <vector>
 
 #include "can/channel/bus.hpp"
+#include "can/channel/flood_guard.hpp"
+#include "can/channel/health.hpp"
 #include "can/channel/input.hpp"
+#include "can/channel/route.hpp"
 #include "can/channel/tap.hpp"
 #include "src/core/runnable.hpp"
 
 namespace executor::can {
 
-/// The receiving half of a channel: reads its bus, and hands each frame to the input that lists it.
+/// The receiving half of a channel: reads its bus, and hands each frame to the inputs and routes that list it.
 /// Threads: set-up, then the channel's, unless noted. Realtime: step() is safe.
 class Receiver final : public IRunnable {
 public:
     /// `tap` may be null.
-    Receiver(IBus& bus, const Clock& clock, Tap* tap) noexcept : bus_{bus}, clock_{clock}, tap_{tap} {}
+    Receiver(IBus& bus, const Clock& clock, Tap* tap, const detail::RestartConfig& restart = {})
+        : bus_{bus}, clock_{clock}, tap_{tap}, health_{bus, restart} {}
 
     void add(const detail::InputConfig& config, ipc::Topic& topic);
+    void add(Route& route) { routes_.push_back(&route); }
+    void report_status_to(ipc::Topic& topic) noexcept { health_.report_to(topic); }
     void start(Time now) noexcept;
 
     /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
@@ -30,7 +36,8 @@ public:
 
     /// Threads: any.
     [[nodiscard]] std::uint64_t received() const noexcept { return received_.value(); }
-    [[nodiscard]] std::uint64_t error_frames() const noexcept { return error_frames_.value(); }
+    [[nodiscard]] std::uint64_t rests() const noexcept { return flood_guard_.rests(); }
+    [[nodiscard]] const Health& health() const noexcept { return health_; }
     /// Whether frames were read from the bus that have not yet been dealt with.
     [[nodiscard]] bool busy() const noexcept { return busy_.load(std::memory_order_acquire); }
     [[nodiscard]] const std::deque<Input>& inputs() const noexcept { return inputs_; }
@@ -39,21 +46,27 @@ public:
     [[nodiscard]] std::size_t backlog() const noexcept { return count_ - next_; }
 
 private:
-    struct Route {
+    struct Listener {
         std::uint32_t key;
+        detail::MessageId id;
         Input* input;
         std::size_t index;
     };
 
     Time handle_batch(Time now) noexcept;
-    bool route(const Frame& frame) noexcept;
+    bool dispatch(const Frame& frame, Time now) noexcept;
+    bool deliver(const Listener& listener, const Frame& frame) noexcept;
     bool expire(Time time) noexcept;
 
     IBus& bus_;
     const Clock& clock_;
     Tap* tap_;
     std::deque<Input> inputs_;
-    std::vector<Route> routes_;  // sorted by key
+    std::vector<Listener> exact_;   // sorted by key
+    std::vector<Listener> masked_;  // the narrowest first
+    std::vector<Route*> routes_;
+    Health health_;
+    FloodGuard flood_guard_;
     std::array<Frame, 16> batch_{};
     std::size_t count_ = 0;
     std::size_t next_ = 0;
@@ -62,7 +75,6 @@ private:
     std::atomic<bool> busy_{false};
     std::atomic<bool> closed_{false};
     monitor::Counter received_;
-    monitor::Counter error_frames_;
 };
 
 }  // namespace executor::can

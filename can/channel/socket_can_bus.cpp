@@ -3,18 +3,17 @@
 #include <fmt/format.h>
 #include <linux/can.h>
 #include <linux/can/error.h>
-#include <linux/can/raw.h>
-#include <net/if.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <utility>
 
-#include "src/core/unique_fd.hpp"
+#include "can/channel/hardware_clock.hpp"
+#include "can/channel/netlink.hpp"
 #include "src/monitor/counter.hpp"
 
 namespace executor::can {
@@ -36,7 +35,8 @@ Frame from_kernel(const canfd_frame& raw, std::size_t size) noexcept {
 
 class SocketCanBus final : public IBus {
 public:
-    explicit SocketCanBus(UniqueFd socket) : socket_{std::move(socket)} {}
+    SocketCanBus(UniqueFd socket, std::string name, SocketOptions options)
+        : socket_{std::move(socket)}, name_{std::move(name)}, options_{std::move(options)} {}
 
     std::size_t receive(std::span<Frame> frames) noexcept override {
         const std::size_t most = std::min(frames.size(), batch);
@@ -53,16 +53,18 @@ public:
             ::recvmmsg(socket_.get(), headers_.data(), static_cast<unsigned>(most), MSG_DONTWAIT, nullptr);
         if (count <= 0) {
             if (errno != EAGAIN && errno != EINTR) errors_.add();
+            note_failure(errno);
             return 0;
         }
         const Time now = monotonic_now();
         const Duration wall_now = std::chrono::system_clock::now().time_since_epoch();
         for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
             // The kernel stamps with the wall clock, which may step. The clamp keeps arrivals in order and in the past.
-            const Duration age = wall_now - read_control(headers_[i].msg_hdr, wall_now);
-            last_arrival_ = std::clamp(now - age, last_arrival_, now);
+            const Stamps stamps = read_control(headers_[i].msg_hdr, wall_now);
+            last_arrival_ = std::clamp(refine(now - (wall_now - stamps.kernel), stamps.hardware), last_arrival_, now);
             frames[i] = from_kernel(buffers_[i].frame, headers_[i].msg_len);
             frames[i].time = last_arrival_;
+            if (frames[i].error) note_error_frame(frames[i].id);
         }
         return static_cast<std::size_t>(count);
     }
@@ -74,12 +76,39 @@ public:
         raw.flags = frame.bit_rate_switch ? CANFD_BRS : 0;
         std::memcpy(raw.data, frame.data.data(), frame.length);
         if (::send(socket_.get(), &raw, frame.fd ? CANFD_MTU : CAN_MTU, MSG_DONTWAIT) > 0) return SendResult::sent;
+        note_failure(errno);
         return errno == ENOBUFS || errno == EAGAIN ? SendResult::busy : SendResult::failed;
     }
 
     [[nodiscard]] int descriptor() const noexcept override { return socket_.get(); }
     [[nodiscard]] std::uint64_t overflows() const noexcept override { return overflows_.value(); }
     [[nodiscard]] std::uint64_t errors() const noexcept override { return errors_.value(); }
+    [[nodiscard]] Link link() const noexcept override { return link_.load(std::memory_order_relaxed); }
+    void restart() noexcept override { wants_restart_.store(true, std::memory_order_relaxed); }
+
+    Result<void> tend() override {
+        if (!netlink_) {
+            auto opened = Netlink::open();
+            EXECUTOR_TRY(opened);
+            netlink_ = std::move(*opened);
+        }
+        Link known = link();
+        const auto found = netlink_->find(name_);
+        EXECUTOR_TRY(found);
+        // The socket outlives its interface, so the channel's thread never has to change descriptors.
+        if (found->index != 0 && found->index != bound_index(socket_) &&
+            !bind_can_socket(socket_, found->index, options_)) {
+            return Error{fmt::format("cannot use the new '{}': {}", name_, errno_text(errno))};
+        }
+        // What the channel has learnt meanwhile is newer.
+        link_.compare_exchange_strong(known, found->link, std::memory_order_relaxed);
+        if (wants_restart_.exchange(false, std::memory_order_relaxed) && found->link == Link::no_carrier) {
+            EXECUTOR_TRY(restart_controller(found->index));
+        }
+        if (!lacks_hardware_stamps_.load(std::memory_order_relaxed)) return {};
+        return Error{fmt::format("'{}' gives no hardware time stamps, so the kernel's stand in", name_),
+                     "remove 'timestamps: hardware'"};
+    }
 
 private:
     static constexpr std::size_t batch = 16;
@@ -87,26 +116,72 @@ private:
     struct Buffer {
         canfd_frame frame{};
         iovec vector{};
-        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(sizeof(std::uint32_t))> control{};
+        alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(timespec)) + CMSG_SPACE(3 * sizeof(timespec)) +
+                                              CMSG_SPACE(sizeof(std::uint32_t))> control{};
     };
 
-    /// Takes in the kernel's count of drops, and returns the frame's wall-clock stamp.
-    Duration read_control(msghdr& header, Duration stamp) noexcept {
+    struct Stamps {
+        Duration kernel;      ///< by the wall clock
+        Duration hardware{};  ///< zero if there is none
+    };
+
+    Result<void> restart_controller(int index) {
+        const int code = netlink_->restart(index);
+        // Otherwise the kernel restarts it by itself, or already has.
+        if (code == 0 || code == EINVAL || code == EBUSY) return {};
+        return Error{
+            fmt::format("cannot restart '{}': {}", name_, errno_text(code)),
+            fmt::format("grant CAP_NET_ADMIN, or leave it to the kernel: ip link set {} type can restart-ms 100",
+                        name_)};
+    }
+
+    void note_failure(int code) noexcept {
+        if (code == ENETDOWN) link_.store(Link::down, std::memory_order_relaxed);
+        if (code == ENODEV || code == ENXIO) link_.store(Link::unplugged, std::memory_order_relaxed);
+    }
+
+    void note_error_frame(std::uint32_t classes) noexcept {
+        if ((classes & CAN_ERR_BUSOFF) != 0) link_.store(Link::no_carrier, std::memory_order_relaxed);
+        if ((classes & CAN_ERR_RESTARTED) != 0) link_.store(Link::up, std::memory_order_relaxed);
+    }
+
+    Time refine(Time kernel, Duration hardware) noexcept {
+        if (!options_.hardware_timestamps) return kernel;
+        if (hardware != Duration::zero()) return hardware_clock_.to_host(hardware, kernel);
+        // Even a driver that has them leaves them off some error frames.
+        if (hardware_clock_.is_unused()) lacks_hardware_stamps_.store(true, std::memory_order_relaxed);
+        return kernel;
+    }
+
+    /// Also takes in the kernel's count of drops.
+    Stamps read_control(msghdr& header, Duration wall_now) noexcept {
+        Stamps stamps{wall_now};
         for (cmsghdr* item = CMSG_FIRSTHDR(&header); item != nullptr; item = CMSG_NXTHDR(&header, item)) {
             if (item->cmsg_type == SO_TIMESTAMPNS) {
                 timespec time{};
                 std::memcpy(&time, CMSG_DATA(item), sizeof time);
-                stamp = to_duration(time);
+                stamps.kernel = to_duration(time);
+            } else if (item->cmsg_type == SO_TIMESTAMPING) {
+                std::array<timespec, 3> times{};
+                std::memcpy(times.data(), CMSG_DATA(item), sizeof times);
+                stamps.hardware = to_duration(times[2]);
             } else if (item->cmsg_type == SO_RXQ_OVFL) {
                 std::uint32_t drops = 0;
                 std::memcpy(&drops, CMSG_DATA(item), sizeof drops);
                 overflows_.add(drops - std::exchange(kernel_drops_, drops));
             }
         }
-        return stamp;
+        return stamps;
     }
 
     UniqueFd socket_;
+    std::string name_;
+    SocketOptions options_;
+    std::optional<Netlink> netlink_;
+    std::atomic<Link> link_{Link::up};
+    std::atomic<bool> wants_restart_{false};
+    std::atomic<bool> lacks_hardware_stamps_{false};
+    HardwareClock hardware_clock_;
     std::array<Buffer, batch> buffers_{};
     std::array<mmsghdr, batch> headers_{};
     Time last_arrival_ = monotonic_now();
@@ -115,58 +190,12 @@ private:
     monitor::Counter errors_;
 };
 
-Result<void> check_interface(int socket, const std::string& interface, bool sends_fd) {
-    ifreq request{};
-    interface.copy(request.ifr_name, IFNAMSIZ - 1);
-    if (::ioctl(socket, SIOCGIFFLAGS, &request) == 0 && (request.ifr_flags & IFF_UP) == 0) {
-        return Error{fmt::format("the CAN interface '{}' is down", interface),
-                     fmt::format("bring it up: ip link set {} up type can bitrate RATE", interface)};
-    }
-    if (sends_fd && ::ioctl(socket, SIOCGIFMTU, &request) == 0 && request.ifr_mtu < static_cast<int>(CANFD_MTU)) {
-        return Error{fmt::format("CAN FD frames are to be sent, but '{}' is set up for classic CAN", interface),
-                     fmt::format("ip link set {} up type can bitrate RATE dbitrate RATE fd on", interface)};
-    }
-    return {};
-}
-
-bool set_option(const UniqueFd& socket, int level, int name, int value) {
-    return ::setsockopt(socket.get(), level, name, &value, sizeof value) == 0;
-}
-
 }  // namespace
 
-Result<std::unique_ptr<IBus>> open_socket_can(const std::string& interface, bool sends_fd) {
-    const unsigned index = ::if_nametoindex(interface.c_str());
-    if (index == 0) {
-        return Error{fmt::format("there is no CAN interface '{}'", interface),
-                     "`ip link show type can` lists them; choose one with --interface CHANNEL=NAME, or run from a "
-                     "recording with --replay LOG"};
-    }
-    UniqueFd socket{::socket(PF_CAN, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, CAN_RAW)};
-    if (!socket) {
-        return Error{fmt::format("cannot open a CAN socket for '{}': {}", interface, errno_text(errno)),
-                     "load SocketCAN: modprobe can-raw"};
-    }
-    // Bus errors are left out: a loose wire reports thousands a second.
-    constexpr int error_classes = CAN_ERR_MASK & ~(CAN_ERR_BUSERROR | CAN_ERR_PROT | CAN_ERR_ACK | CAN_ERR_LOSTARB);
-    // Room for a burst. Without the right to force it, the system's limit applies.
-    constexpr int receive_bytes = 1 << 20;
-    if (!set_option(socket, SOL_SOCKET, SO_RCVBUFFORCE, receive_bytes)) {
-        set_option(socket, SOL_SOCKET, SO_RCVBUF, receive_bytes);
-    }
-    sockaddr_can address{};
-    address.can_family = AF_CAN;
-    address.can_ifindex = static_cast<int>(index);
-    // The smallest send buffer: a frame in the kernel can be neither overtaken nor withdrawn.
-    if (!set_option(socket, SOL_SOCKET, SO_SNDBUF, 0) || !set_option(socket, SOL_SOCKET, SO_TIMESTAMPNS, 1) ||
-        !set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) || !set_option(socket, SOL_CAN_RAW, CAN_RAW_FD_FRAMES, 1) ||
-        !set_option(socket, SOL_CAN_RAW, CAN_RAW_ERR_FILTER, error_classes) ||
-        ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
-        return Error{fmt::format("cannot use '{}' as a CAN interface: {}", interface, errno_text(errno)),
-                     "`ip link show type can` lists the CAN interfaces"};
-    }
-    EXECUTOR_TRY(check_interface(socket.get(), interface, sends_fd));
-    return std::make_unique<SocketCanBus>(std::move(socket));
+Result<std::unique_ptr<IBus>> open_socket_can(const std::string& interface, SocketOptions options) {
+    auto socket = open_can_socket(interface, options);
+    EXECUTOR_TRY(socket);
+    return std::make_unique<SocketCanBus>(std::move(*socket), interface, std::move(options));
 }
 
 }  // namespace executor::can

@@ -4,12 +4,11 @@
 #include <string>
 
 #include "can/channel/bus.hpp"
-#include "src/core/result.hpp"
+#include "can/channel/can_socket.hpp"
 
 namespace executor::can {
 
-/// Opens a raw socket on a SocketCAN interface that is up. Frames carry the kernel's time of arrival.
-/// Threads: any. Realtime: unsafe.
-[[nodiscard]] Result<std::unique_ptr<IBus>> open_socket_can(const std::string& interface, bool sends_fd);
+/// Fails unless `interface` exists and is up. Threads: any. Realtime: unsafe.
+[[nodiscard]] Result<std::unique_ptr<IBus>> open_socket_can(const std::string& interface, SocketOptions options = {});
 
 }  // namespace executor::can

@@ -10,6 +10,14 @@ namespace executor::can {
 
 using namespace std::chrono_literals;
 
+namespace {
+
+constexpr std::uint32_t below_all = UINT32_MAX;
+
+std::uint32_t key_of(const auto& frame) noexcept { return arbitration_key(frame.id, frame.extended); }
+
+}  // namespace
+
 void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
                       bool realtime_writer) {
     IWaker& self = *this;
@@ -17,10 +25,14 @@ void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std
         std::make_unique<Output>(config, topic.subscribe(1, realtime_writer ? &self : &channel_), chains));
 }
 
+void Transmitter::add(Route& route, bool realtime_writer) {
+    IWaker& self = *this;
+    route.deliver_to(realtime_writer ? self : channel_);
+    routes_.push_back(&route);
+}
+
 void Transmitter::start(Time now) noexcept {
-    std::ranges::sort(outputs_, {}, [](const auto& output) {
-        return arbitration_key(output->config().id.id, output->config().id.extended);
-    });
+    std::ranges::sort(outputs_, {}, [](const auto& output) { return key_of(output->config().id); });
     for (const auto& output : outputs_) output->start(now);
 }
 
@@ -46,23 +58,44 @@ EXECUTOR_HOT void Transmitter::warm_up() const noexcept {
 }
 
 EXECUTOR_HOT Time Transmitter::drain() noexcept {
-    if (outputs_.empty()) return never;
+    if (outputs_.empty() && routes_.empty()) return never;
     const Time now = clock_.now();
     Time due = never;
     bool blocked = false;
     for (const auto& output : outputs_) {
         const Frame* frame = output->poll(now);
         // Once the bus is full, nothing of lower priority may slip past.
-        if (frame != nullptr && !blocked) blocked = !send(*output, *frame);
+        if (frame != nullptr && !blocked) blocked = !forward_below(key_of(*frame), now) || !send(*output, *frame);
         if (frame == nullptr || !blocked) due = std::min(due, output->due());
     }
+    blocked = blocked || !forward_below(below_all, now);
     // The kernel gives no event for room in a device queue, and a bus that no one acknowledges never drains.
     retry_ = blocked ? std::clamp<Duration>(retry_ * 2, 100us, 5ms) : Duration::zero();
     return blocked ? std::min(due, now + retry_) : due;
 }
 
-EXECUTOR_HOT bool Transmitter::send(Output& output, const Frame& frame) noexcept {
-    const SendResult result = bus_.send(frame);
+/// Sends the routes' frames that beat `key`. Returns false if the bus is full.
+EXECUTOR_HOT bool Transmitter::forward_below(std::uint32_t key, Time now) noexcept {
+    while (true) {
+        Route* first = nullptr;
+        const Frame* winner = nullptr;
+        for (Route* route : routes_) {
+            const Frame* frame = route->poll(now);
+            if (frame == nullptr || key_of(*frame) >= (winner != nullptr ? key_of(*winner) : key)) continue;
+            first = route;
+            winner = frame;
+        }
+        if (winner == nullptr) return true;
+        // What came since `now` brings a wake-up of its own, so a flood cannot keep this thread here.
+        if (winner->time > now) return true;
+        if (!send(*first, *winner)) return false;
+    }
+}
+
+template <class Source>
+bool Transmitter::send(Source& source, const Frame& frame) noexcept {
+    // Off the bus, a frame would only wait in the kernel and grow stale.
+    const SendResult result = health_.state() == BusState::off ? SendResult::failed : bus_.send(frame);
     if (result == SendResult::busy) return false;
     const Time now = clock_.now();
     if (result == SendResult::sent && tap_ != nullptr) {
@@ -70,7 +103,7 @@ EXECUTOR_HOT bool Transmitter::send(Output& output, const Frame& frame) noexcept
         stamped.time = now;
         tap_->copy(stamped);
     }
-    output.settle(now, result == SendResult::sent);
+    source.settle(now, result == SendResult::sent);
     retry_ = Duration::zero();
     return true;
 }
@@ -86,6 +119,9 @@ void Transmitter::stop() noexcept {
     }
 }
 
-bool Transmitter::busy() const noexcept { return std::ranges::any_of(outputs_, &Output::has_unsent_change); }
+bool Transmitter::busy() const noexcept {
+    return std::ranges::any_of(outputs_, &Output::has_unsent_change) ||
+           std::ranges::any_of(routes_, [](const Route* route) { return route->waiting() > 0; });
+}
 
 }  // namespace executor::can

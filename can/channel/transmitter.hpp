@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "can/channel/bus.hpp"
+#include "can/channel/health.hpp"
 #include "can/channel/output.hpp"
+#include "can/channel/route.hpp"
 #include "can/channel/tap.hpp"
 #include "src/core/runnable.hpp"
 #include "src/core/turn.hpp"
@@ -17,14 +19,15 @@ namespace executor::can {
 class Transmitter final : public IRunnable, private IWaker {
 public:
     /// `channel` wakes the thread that steps this object. `tap` may be null.
-    Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap) noexcept
-        : bus_{bus}, clock_{clock}, channel_{channel}, tap_{tap} {}
+    Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap, const Health& health) noexcept
+        : bus_{bus}, health_{health}, clock_{clock}, channel_{channel}, tap_{tap} {}
 
     /// Without `realtime_writer` a write only wakes the channel: that is for a writer that could be preempted by less
     /// urgent work while it has the turn.
     /// Threads: set-up.
     void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
              bool realtime_writer);
+    void add(Route& route, bool realtime_writer);
     void start(Time now) noexcept;
 
     /// Threads: the channel's. Realtime: safe, O(messages).
@@ -42,13 +45,17 @@ private:
     void wake() noexcept override;
     void warm_up() const noexcept override;
     Time drain() noexcept;
-    bool send(Output& output, const Frame& frame) noexcept;
+    bool forward_below(std::uint32_t key, Time now) noexcept;
+    template <class Source>
+    bool send(Source& source, const Frame& frame) noexcept;
 
     IBus& bus_;
+    const Health& health_;
     const Clock& clock_;
     IWaker& channel_;
     Tap* tap_;
     std::vector<std::unique_ptr<Output>> outputs_;  // in arbitration order
+    std::vector<Route*> routes_;
     Turn turn_;
     Time channel_due_ = never;  // when the channel will step by itself
     Duration retry_{};

@@ -51,8 +51,6 @@ public:
 
     /// Two successive counters far out of order are taken for a sender that has restarted: the second is usable.
     [[nodiscard]] Verdict check(const Frame& frame) noexcept;
-    /// Lets the next frame have any counter, as at start. For after a timeout.
-    void reset() noexcept { *this = ProtectionChecker{*config_}; }
 
 private:
     Verdict follow(std::uint32_t counter) noexcept;

@@ -11,9 +11,15 @@ channels:
     priority: 45
     cpu: 1
     receive:
-      Speed: {timeout: 100ms}
+      Speed: {timeout: 100ms, protection: {method: sum, checksum: Checksum, include: [id, length]}}
     transmit:
-      CollisionWarning: {send: on_write, period: 100ms, min_gap: 10ms, max_age: 150ms, substitute: {State: 2}}
+      CollisionWarning:
+        send: on_write
+        period: 100ms
+        min_gap: 10ms
+        max_age: 150ms
+        substitute: {State: 2}
+        protection: {method: e2e_p11, data_id: 0x2F0, checksum: Checksum, counter: Counter}
   radar:
     interface: can1
     bitrate: 500000
@@ -22,7 +28,12 @@ channels:
     cpu: 1
     listen_only: true
     scans:
-      tracks: {messages: "Track{0..15}", counter: Counter, within: 30ms, incomplete: invalid}
+      tracks:
+        messages: "Track{0..15}"
+        counter: Counter
+        within: 30ms
+        incomplete: invalid
+        protection: {method: sum, checksum: Checksum, include: [id, length], counter: Counter}
 
 threads:
   control: {priority: 40, cpu: 0}

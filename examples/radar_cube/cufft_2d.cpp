@@ -29,10 +29,12 @@ struct Plan {
 
 void record_cufft(gpu::Recorder& recorder, gpu::Buffer<Complex> signal) {
     auto* const data = reinterpret_cast<cufftComplex*>(signal.data());
-    recorder.native([data, plan = std::make_shared<Plan>()](cudaStream_t stream) {
-        check(cufftSetStream(plan->handle, stream));
-        check(cufftExecC2C(plan->handle, data, data, CUFFT_FORWARD));
-    }, gpu::Native::stateless);
+    recorder.native(
+        [data, plan = std::make_shared<Plan>()](cudaStream_t stream) {
+            check(cufftSetStream(plan->handle, stream));
+            check(cufftExecC2C(plan->handle, data, data, CUFFT_FORWARD));
+        },
+        gpu::Native::stateless);
 }
 
 }  // namespace radar

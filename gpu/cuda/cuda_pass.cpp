@@ -35,7 +35,8 @@ Result<const detail::CudaKernel*> find_kernel(const detail::KernelStep& step) {
                  "list its file under SOURCES, with a name that ends in kernels.h"};
 }
 
-Result<void> enqueue_kernel(const detail::KernelStep& step, const detail::Gate& gate, cudaStream_t stream, bool overlap) {
+Result<void> enqueue_kernel(const detail::KernelStep& step, const detail::Gate& gate, cudaStream_t stream,
+                            bool overlap) {
     const auto kernel = find_kernel(step);
     EXECUTOR_TRY(kernel);
     const auto& size = step.launch.size;

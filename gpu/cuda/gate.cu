@@ -17,7 +17,8 @@ __device__ bool open_gate(const Gate& gate) {
     const Cargo cargo{gate, false, threadIdx.x};
     if (threadIdx.x < gate.port_count) gate.pass->ports[threadIdx.x] = gate.ports[threadIdx.x].shadow;
     std::uint64_t word = 0;
-    const bool live = await_doorbell(gate, gate.pass->served + 1, detail::device_time_ns() + detail::gate_timeout_ns, word);
+    const bool live =
+        await_doorbell(gate, gate.pass->served + 1, detail::device_time_ns() + detail::gate_timeout_ns, word);
     launch_next_kernel();
     if (threadIdx.x == 0) gate.pass->live = live;
     if (!live) return false;

@@ -2,19 +2,21 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "src/core/hot_path.hpp"
 
 namespace executor::rt {
 namespace {
 
-struct DeferredWakes {
+struct AfterStep {
     std::array<IWaker*, 16> wakers{};
     std::size_t count = 0;
+    bool ignores_descriptor = false;
 };
 
 // The initial-exec model keeps a first use from allocating, even inside a shared library.
-[[gnu::tls_model("initial-exec")]] thread_local DeferredWakes* deferred = nullptr;
+[[gnu::tls_model("initial-exec")]] thread_local AfterStep* deferred = nullptr;
 
 }  // namespace
 
@@ -22,6 +24,10 @@ EXECUTOR_HOT void wake_after_step(IWaker& waker) noexcept {
     if (deferred == nullptr || deferred->count == deferred->wakers.size()) return waker.wake();
     const auto waiting = std::span{deferred->wakers}.first(deferred->count);
     if (std::ranges::find(waiting, &waker) == waiting.end()) deferred->wakers[deferred->count++] = &waker;
+}
+
+void ignore_descriptor_once() noexcept {
+    if (deferred != nullptr) deferred->ignores_descriptor = true;
 }
 
 Result<std::unique_ptr<Loop>> Loop::create(std::string name, Thread::Kind kind) {
@@ -48,12 +54,13 @@ void Loop::stop() noexcept {
 void Loop::run() noexcept {
     const auto stopping = [this] { return stopping_.load(std::memory_order_acquire); };
     while (runnable_.load(std::memory_order_acquire) == nullptr && !stopping()) parking_.sleep_until(never);
-    DeferredWakes wakes;
+    AfterStep wakes;
     deferred = &wakes;
     while (!stopping()) {
         const Time due = runnable_.load(std::memory_order_relaxed)->step();
         while (wakes.count > 0) wakes.wakers[--wakes.count]->wake();
-        if (due == never || due > monotonic_now()) sleeper_.sleep_until(due);
+        const bool watches = !std::exchange(wakes.ignores_descriptor, false);
+        if (due == never || due > monotonic_now()) sleeper_.sleep_until(due, watches);
     }
     deferred = nullptr;
 }

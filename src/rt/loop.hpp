@@ -48,4 +48,7 @@ private:
 /// On a thread that is no loop it wakes at once. Threads: any. Realtime: safe.
 void wake_after_step(IWaker& waker) noexcept;
 
+/// The calling loop's next sleep does not end for its descriptor. Threads: any. Realtime: safe.
+void ignore_descriptor_once() noexcept;
+
 }  // namespace executor::rt

@@ -20,7 +20,7 @@ Result<void> Sleeper::watch(int fd) {
     return {};
 }
 
-void Sleeper::sleep_until(Time deadline) noexcept {
+void Sleeper::sleep_until(Time deadline, bool watches_descriptor) noexcept {
     std::uint32_t expected = awake;
     if (state_.compare_exchange_strong(expected, asleep, std::memory_order_acq_rel)) {
         if (semaphore_ != nullptr) {
@@ -28,7 +28,7 @@ void Sleeper::sleep_until(Time deadline) noexcept {
         } else if (watched_ < 0) {
             futex_wait(state_, asleep, deadline);
         } else {
-            poll_until(deadline);
+            poll_until(deadline, watches_descriptor ? watched_ : -1);
         }
     }
     // An exchange, so that a waker is either seen here or finds `awake` and leaves its mark for the next call.
@@ -47,14 +47,14 @@ EXECUTOR_HOT void Sleeper::wake() noexcept {
     }
 }
 
-void Sleeper::poll_until(Time deadline) noexcept {
+void Sleeper::poll_until(Time deadline, int descriptor) noexcept {
     // Every frame pushes its timeout back. Waking early once is cheaper than setting the timer for each frame.
     if (deadline < timer_due_) {
         const itimerspec setting{.it_interval = {}, .it_value = to_timespec(std::max(deadline, Time{Duration{1}}))};
         ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
         timer_due_ = deadline;
     }
-    std::array<pollfd, 3> fds{{{event_.get(), POLLIN, 0}, {timer_.get(), POLLIN, 0}, {watched_, POLLIN, 0}}};
+    std::array<pollfd, 3> fds{{{event_.get(), POLLIN, 0}, {timer_.get(), POLLIN, 0}, {descriptor, POLLIN, 0}}};
     if (::poll(fds.data(), fds.size(), -1) <= 0) return;
     eventfd_t count = 0;
     if (fds[0].revents != 0) ::eventfd_read(event_.get(), &count);

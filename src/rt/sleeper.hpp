@@ -29,7 +29,7 @@ public:
     void watch(ISemaphore& semaphore) noexcept { semaphore_ = &semaphore; }
 
     /// Returns at once if wake() was called since the last return. Threads: one. Realtime: safe.
-    void sleep_until(Time deadline) noexcept;
+    void sleep_until(Time deadline, bool watches_descriptor = true) noexcept;
 
     /// Makes a system call only if the thread is asleep.
     void wake() noexcept override;
@@ -37,7 +37,7 @@ public:
 private:
     enum State : std::uint32_t { awake = 0, woken = 1, asleep = 2 };
 
-    void poll_until(Time deadline) noexcept;
+    void poll_until(Time deadline, int descriptor) noexcept;
 
     std::atomic<std::uint32_t> state_{awake};
     int watched_ = -1;

@@ -4,23 +4,31 @@ namespace executor::runtime {
 
 using Direction = can::LogRecorder::Direction;
 
-Channel::Channel(std::string interface_name, std::unique_ptr<can::IBus> opened, Worker& own, const Clock& clock,
-                 can::LogRecorder* recorder)
+Channel::Channel(const can::detail::ChannelConfig& config, std::string interface_name,
+                 std::unique_ptr<can::IBus> opened, Worker& own, const Clock& clock, can::LogRecorder* recorder)
     : interface {
     std::move(interface_name)
 }, worker{own}, bus{std::move(opened)},
-    receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received)},
-    transmitter{*bus, clock, worker.waker, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::sent)} {
+    receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received),
+             config.restart},
+    transmitter{*bus, clock, worker.waker, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::sent),
+                receiver.health()} {
     worker.descriptor = bus->descriptor();
 }
 
 ChannelStats Channel::stats() const {
+    const can::HealthCounters& health = receiver.health().counters();
+    const std::uint64_t overflows = bus->overflows() + health.overruns.value();
     ChannelStats stats{.name = std::string{worker.thread.name},
                        .interface = interface,
                        .received = receiver.received(),
-                       .dropped = bus->overflows() + receiver.backlog(),
-                       .overflows = bus->overflows(),
-                       .errors = bus->errors() + receiver.error_frames()};
+                       .dropped = overflows + receiver.backlog(),
+                       .overflows = overflows,
+                       .errors = bus->errors() + health.error_frames.value(),
+                       .state = std::string{name_of(receiver.health().state())},
+                       .bus_offs = health.bus_offs.value(),
+                       .link_losses = health.link_losses.value(),
+                       .flood_rests = receiver.rests()};
     for (const can::Input& input : receiver.inputs()) {
         const can::InputCounters& counters = input.counters();
         stats.inputs.push_back({.name = std::string{input.config().name},
@@ -29,7 +37,14 @@ ChannelStats Channel::stats() const {
                                 .timeouts = counters.timeouts.value(),
                                 .too_short = counters.too_short.value(),
                                 .repeated = counters.repeated.value()});
-        stats.dropped += stats.inputs.back().too_short;
+        InputStats& row = stats.inputs.back();
+        stats.dropped += row.too_short;
+        for (const can::Guard& guard : input.guards()) {
+            row.messages.push_back({std::string{input.config().protections[row.messages.size()].name},
+                                    guard.lost.value(), guard.repeated.value(), guard.late.value(),
+                                    guard.corrupt.value()});
+            stats.dropped += guard.corrupt.value();
+        }
     }
     for (const auto& output : transmitter.outputs()) {
         const can::OutputCounters& counters = output->counters();
@@ -44,6 +59,32 @@ ChannelStats Channel::stats() const {
         stats.dropped += row.superseded + row.failed + row.missed_periods;
     }
     return stats;
+}
+
+can::SocketOptions socket_options(const Options& options, std::size_t channel) {
+    const can::detail::ChannelConfig& config = options.config.channels[channel];
+    can::SocketOptions socket{.sends_fd = std::ranges::any_of(config.outputs, &can::detail::OutputConfig::fd),
+                              .hardware_timestamps = config.hardware_timestamps};
+    std::vector<can::detail::MessageId> ids;
+    for (const auto& input : config.inputs) ids.insert(ids.end(), input.messages.begin(), input.messages.end());
+    for (const auto& route : options.config.routes) {
+        if (route.from == channel) ids.insert(ids.end(), route.ids.begin(), route.ids.end());
+        if (route.to == channel && route.sends_fd) socket.sends_fd = true;
+    }
+    if (options.record.empty()) socket.filters = std::move(ids);
+    return socket;
+}
+
+RouteStats stats_of(const can::Route& route) {
+    const can::RouteCounters& counters = route.counters();
+    return {.name = std::string{route.config().name},
+            .matched = counters.matched.value(),
+            .forwarded = counters.forwarded.value(),
+            .limited = counters.limited.value(),
+            .overflows = counters.overflows.value(),
+            .expired = counters.expired.value() + route.waiting(),
+            .failed = counters.failed.value(),
+            .latency = counters.latency.summary()};
 }
 
 }  // namespace executor::runtime

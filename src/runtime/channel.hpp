@@ -3,9 +3,11 @@
 #include <memory>
 #include <string>
 
+#include "can/channel/can_socket.hpp"
 #include "can/channel/log_recorder.hpp"
 #include "can/channel/receiver.hpp"
 #include "can/channel/transmitter.hpp"
+#include "src/runtime/options.hpp"
 #include "src/runtime/stats.hpp"
 #include "src/runtime/worker.hpp"
 
@@ -14,8 +16,8 @@ namespace executor::runtime {
 /// One CAN channel: a bus, its two halves, and the worker that steps them. Threads: set-up. Realtime: unsafe.
 struct Channel {
     /// `recorder` may be null.
-    Channel(std::string interface_name, std::unique_ptr<can::IBus> opened, Worker& own, const Clock& clock,
-            can::LogRecorder* recorder);
+    Channel(const can::detail::ChannelConfig& config, std::string interface_name, std::unique_ptr<can::IBus> opened,
+            Worker& own, const Clock& clock, can::LogRecorder* recorder);
 
     /// Threads: any, once the system has stopped.
     [[nodiscard]] ChannelStats stats() const;
@@ -26,5 +28,11 @@ struct Channel {
     can::Receiver receiver;
     can::Transmitter transmitter;
 };
+
+/// What the kernel is to pass to a channel. A recording gets every frame. Threads: any. Realtime: unsafe.
+[[nodiscard]] can::SocketOptions socket_options(const Options& options, std::size_t channel);
+
+/// Threads: any, once the system has stopped.
+[[nodiscard]] RouteStats stats_of(const can::Route& route);
 
 }  // namespace executor::runtime

@@ -21,7 +21,9 @@ Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
     for (const auto& channel : config.channels) {
         Worker& worker = workers_.emplace_back(channel.thread, clock);
         for (const auto& input : channel.inputs) writers_[input.topic] = &worker;
+        if (channel.status_topic) writers_[*channel.status_topic] = &worker;
     }
+    for (const auto& route : config.routes) routes_.emplace_back(route);
     for (const auto& thread : config.threads) workers_.emplace_back(thread, clock);
     for (const auto& gpu : config.gpus) workers_.emplace_back(gpu.thread, clock);
     for (const auto& topic : config.topics) topics_.push_back(std::make_shared<ipc::Topic>(topic, chains_.size()));
@@ -69,8 +71,15 @@ Worker& Dataflow::worker_of(detail::Place place) noexcept {
 void Dataflow::add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder) {
     const auto& config = config_.channels[channels_.size()];
     Worker& worker = workers_[channels_.size()];
-    Channel& channel = channels_.emplace_back(std::move(interface), std::move(bus), worker, clock_, recorder);
+    Channel& channel = channels_.emplace_back(config, std::move(interface), std::move(bus), worker, clock_, recorder);
     for (const auto& input : config.inputs) channel.receiver.add(input, *topics_[input.topic]);
+    if (config.status_topic) channel.receiver.report_status_to(*topics_[*config.status_topic]);
+    for (can::Route& route : routes_) {
+        const std::size_t index = channels_.size() - 1;
+        if (route.config().from == index) channel.receiver.add(route);
+        if (route.config().to == index)
+            channel.transmitter.add(route, may_send_for(workers_[route.config().from], worker));
+    }
     for (const auto& output : config.outputs) {
         const Worker* writer = writers_[output.topic];
         channel.transmitter.add(output, *topics_[output.topic], chains_,
@@ -195,6 +204,11 @@ Result<void> Dataflow::gpu_health() const {
 
 void Dataflow::fill(Stats& stats) const {
     for (const Channel& channel : channels_) stats.channels.push_back(channel.stats());
+    for (const can::Route& route : routes_) {
+        const RouteStats& row = stats.routes.emplace_back(stats_of(route));
+        stats.channels[route.config().to].sent += row.forwarded;
+        stats.channels[route.config().to].dropped += row.dropped();
+    }
     for (const detail::TaskConfig& config : config_.tasks) {
         const Task& task = tasks_[config.leader.value_or(stats.tasks.size())];
         TaskStats& row = stats.tasks.emplace_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());

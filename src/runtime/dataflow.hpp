@@ -55,6 +55,7 @@ public:
     [[nodiscard]] Worker& worker_of(detail::Place place) noexcept;
     /// Wakes the thread that starts the task.
     [[nodiscard]] IWaker& trigger_of(std::size_t task) noexcept { return tasks_[task].trigger; }
+    [[nodiscard]] std::deque<Channel>& channels() noexcept { return channels_; }
     [[nodiscard]] std::deque<Worker>& workers() noexcept { return workers_; }
     [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
 
@@ -83,6 +84,7 @@ private:
     std::vector<std::shared_ptr<ipc::Topic>> topics_;
     std::vector<Worker*> writers_;  // for each topic; null if nothing writes it
     std::vector<monitor::Chain> chains_;
+    std::deque<can::Route> routes_;
     std::deque<Channel> channels_;
     std::deque<Task> tasks_;
 };

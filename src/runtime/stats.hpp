@@ -12,6 +12,14 @@
 /// The books of a run that has ended. docs/running.md says what each figure means.
 namespace executor::runtime {
 
+struct ProtectionStats {
+    std::string name;
+    std::uint64_t lost = 0;
+    std::uint64_t repeated = 0;
+    std::uint64_t late = 0;
+    std::uint64_t corrupt = 0;
+};
+
 struct InputStats {
     std::string name;
     std::uint64_t complete = 0;
@@ -19,6 +27,7 @@ struct InputStats {
     std::uint64_t timeouts = 0;
     std::uint64_t too_short = 0;
     std::uint64_t repeated = 0;
+    std::vector<ProtectionStats> messages{};
 };
 
 struct OutputStats {
@@ -38,8 +47,26 @@ struct ChannelStats {
     std::uint64_t dropped = 0;
     std::uint64_t overflows = 0;
     std::uint64_t errors = 0;
+    std::string state{};
+    std::uint64_t bus_offs = 0;
+    std::uint64_t link_losses = 0;
+    std::uint64_t flood_rests = 0;
     std::vector<InputStats> inputs{};
     std::vector<OutputStats> outputs{};
+};
+
+struct RouteStats {
+    std::string name;
+    std::uint64_t matched = 0;
+    std::uint64_t forwarded = 0;
+    std::uint64_t limited = 0;
+    std::uint64_t overflows = 0;
+    std::uint64_t expired = 0;
+    std::uint64_t failed = 0;
+    monitor::LatencySummary latency;
+
+    /// What the rate limit holds back is meant not to pass.
+    [[nodiscard]] std::uint64_t dropped() const noexcept { return overflows + expired + failed; }
 };
 
 struct StageStats {
@@ -108,6 +135,7 @@ struct Stats {
     std::string roudi = "unused";  ///< or "embedded", or "joined"
     Duration elapsed{};
     std::vector<ChannelStats> channels{};
+    std::vector<RouteStats> routes{};
     std::vector<TaskStats> tasks{};
     std::vector<TopicStats> topics{};
     std::vector<GpuStats> gpus{};

@@ -18,11 +18,21 @@ Json json_of(const monitor::LatencySummary& latency) {
 }
 
 Json json_of(const InputStats& input) {
-    return {{"complete", input.complete},
-            {"incomplete", input.incomplete},
-            {"timeouts", input.timeouts},
-            {"too_short", input.too_short},
-            {"repeated", input.repeated}};
+    Json json{{"complete", input.complete},
+              {"incomplete", input.incomplete},
+              {"timeouts", input.timeouts},
+              {"too_short", input.too_short},
+              {"repeated", input.repeated}};
+    for (const auto& [name, lost, repeated, late, corrupt] : input.messages) {
+        json["messages"][name] = {{"lost", lost}, {"repeated", repeated}, {"late", late}, {"corrupt", corrupt}};
+    }
+    return json;
+}
+
+Json json_of(const RouteStats& route) {
+    return {{"matched", route.matched},         {"forwarded", route.forwarded}, {"limited", route.limited},
+            {"overflows", route.overflows},     {"expired", route.expired},     {"failed", route.failed},
+            {"latency", json_of(route.latency)}};
 }
 
 Json json_of(const OutputStats& output) {
@@ -87,9 +97,18 @@ Json by_name(const std::vector<Entry>& entries) {
 }
 
 Json json_of(const ChannelStats& channel) {
-    return {{"interface", channel.interface},    {"received", channel.received},       {"sent", channel.sent},
-            {"dropped", channel.dropped},        {"overflows", channel.overflows},     {"errors", channel.errors},
-            {"inputs", by_name(channel.inputs)}, {"outputs", by_name(channel.outputs)}};
+    return {{"interface", channel.interface},
+            {"received", channel.received},
+            {"sent", channel.sent},
+            {"dropped", channel.dropped},
+            {"overflows", channel.overflows},
+            {"errors", channel.errors},
+            {"state", channel.state},
+            {"bus_offs", channel.bus_offs},
+            {"link_losses", channel.link_losses},
+            {"flood_rests", channel.flood_rests},
+            {"inputs", by_name(channel.inputs)},
+            {"outputs", by_name(channel.outputs)}};
 }
 
 }  // namespace
@@ -101,6 +120,7 @@ std::string to_json(const Stats& stats) {
                     {"roudi", stats.roudi},
                     {"elapsed_us", microseconds(stats.elapsed)},
                     {"channels", by_name(stats.channels)},
+                    {"routes", by_name(stats.routes)},
                     {"tasks", by_name(stats.tasks)},
                     {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}}},
                     {"topics", by_name(stats.topics)},

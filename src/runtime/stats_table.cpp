@@ -50,8 +50,11 @@ std::string list_losses(const Stats& stats) {
         if (count != 0) text += fmt::format("{}: {} {}\n", name, count, what);
     };
     for (const ChannelStats& channel : stats.channels) {
-        line(channel.name, channel.overflows, "frames lost in the kernel's receive queue");
+        line(channel.name, channel.overflows, "frames lost in the controller or the kernel's receive queue");
         line(channel.name, channel.errors, "error frames or failed reads");
+        line(channel.name, channel.bus_offs, "times bus-off");
+        line(channel.name, channel.link_losses, "times down or unplugged");
+        line(channel.name, channel.flood_rests, "rests from a flood");
         for (const InputStats& input : channel.inputs) {
             const std::string name = channel.name + "." + input.name;
             if (input.complete == 0) text += name + ": never received\n";
@@ -59,6 +62,13 @@ std::string list_losses(const Stats& stats) {
             line(name, input.timeouts, "timeouts");
             line(name, input.too_short, "frames too short");
             line(name, input.repeated, "frames repeated or late");
+            for (const ProtectionStats& message : input.messages) {
+                const std::string full_name = channel.name + "." + message.name;
+                line(full_name, message.lost, "frames lost, by their counter");
+                line(full_name, message.repeated, "frames repeated");
+                line(full_name, message.late, "frames late");
+                line(full_name, message.corrupt, "frames corrupt");
+            }
         }
         for (const OutputStats& output : channel.outputs) {
             const std::string name = channel.name + "." + output.name;
@@ -66,6 +76,11 @@ std::string list_losses(const Stats& stats) {
             line(name, output.failed, "frames refused by the bus");
             line(name, output.missed_periods, "periods missed");
         }
+    }
+    for (const RouteStats& route : stats.routes) {
+        line(route.name, route.overflows, "frames found the route's queue full");
+        line(route.name, route.expired, "frames grew too old, or still waited at the stop");
+        line(route.name, route.failed, "frames refused by the bus");
     }
     for (const TaskStats& task : stats.tasks) {
         if (task.stage && !task.stage->leader.empty()) {
@@ -103,6 +118,11 @@ std::string to_table(const Stats& stats) {
     const auto judged = [&](std::uint64_t count) { return stats.virtual_time ? "-" : std::to_string(count); };
     Table channels{"channel", "interface", "received", "sent", "dropped"};
     for (const auto& row : stats.channels) channels.add(row.name, row.interface, row.received, row.sent, row.dropped);
+    Table routes{"route", "forwarded", "limited", "dropped", "latency p50", "p99", "max"};
+    for (const auto& row : stats.routes) {
+        routes.add(row.name, row.forwarded, row.limited, row.dropped(), shown(row.latency, &Summary::p50),
+                   shown(row.latency, &Summary::p99), shown(row.latency, &Summary::max));
+    }
     Table gpus{"gpu", "backend", "pool used"};
     for (const auto& row : stats.gpus) gpus.add(row.name, row.backend, format_size(row.pool_used));
     Table tasks{"task", "runs", "dropped", "late", "over budget", "p50", "p99", "max"};
@@ -117,7 +137,7 @@ std::string to_table(const Stats& stats) {
                    shown(row.latency, &Summary::p99), shown(row.latency, &Summary::max));
     }
     return fmt::format("\n{} ran for {} {}\n", stats.system, format_duration(stats.elapsed), mode) + channels.text() +
-           gpus.text() + tasks.text() + chains.text() + list_losses(stats);
+           routes.text() + gpus.text() + tasks.text() + chains.text() + list_losses(stats);
 }
 
 }  // namespace executor::runtime

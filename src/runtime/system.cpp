@@ -1,6 +1,7 @@
 #include "src/runtime/system.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
 
 #include "can/channel/socket_can_bus.hpp"
@@ -8,6 +9,7 @@
 #include "src/ipc/guard.hpp"
 #include "src/runtime/gpu_setup.hpp"
 #include "src/runtime/imports.hpp"
+#include "src/runtime/link_keeper.hpp"
 
 namespace executor::runtime {
 
@@ -22,9 +24,20 @@ void prepare_cuda(const detail::SystemConfig& config) {
     // NOLINTEND(*-mt-unsafe)
 }
 
+namespace {
+
+Notify one_at_a_time(Notify notify) {
+    return [notify = std::move(notify), mutex = std::make_shared<std::mutex>()](const std::string& line) {
+        const std::lock_guard lock{*mutex};
+        notify(line);
+    };
+}
+
+}  // namespace
+
 class System::Parts {
 public:
-    Parts(Options options, Notify notify) : options_{std::move(options)}, notify_{std::move(notify)} {}
+    Parts(Options options, Notify notify) : options_{std::move(options)}, notify_{one_at_a_time(std::move(notify))} {}
     Parts(const Parts&) = delete;
     Parts& operator=(const Parts&) = delete;
     ~Parts() {
@@ -90,7 +103,9 @@ private:
             if (options_.virtual_time()) clock_ = Clock{replay_->log_start()};
         }
         if (options_.record.empty() && options_.record_sent.empty()) return {};
-        auto recorder = can::LogRecorder::create(clock_, options_.record, options_.record_sent);
+        auto recorder = can::LogRecorder::create(
+            clock_, options_.record, options_.record_sent,
+            [this](const Error& error) { notify_("warning: a recording has stopped: " + error.message); });
         EXECUTOR_TRY(recorder);
         recorder_ = std::move(*recorder);
         return {};
@@ -112,9 +127,7 @@ private:
             simulated_.push_back(bus.get());
             return bus;
         }
-        const auto& config = options_.config.channels[channel];
-        return can::open_socket_can(options_.interfaces[channel],
-                                    std::ranges::any_of(config.outputs, &can::detail::OutputConfig::fd));
+        return can::open_socket_can(options_.interfaces[channel], socket_options(options_, channel));
     }
 
     /// In virtual time too, where only the run-time API uses it.
@@ -139,6 +152,10 @@ private:
         std::deque<Worker>& workers = dataflow_->workers();
         if (replay_) workers.emplace_back(rt::detail::ThreadConfig{"replay"}, clock_).add(*replay_);
         if (recorder_) workers.emplace_back(rt::detail::ThreadConfig{"record"}, clock_).add(*recorder_);
+        if (!replay_ && !options_.interfaces.empty()) {
+            workers.emplace_back(rt::detail::ThreadConfig{"links"}, clock_)
+                .add(link_keeper_.emplace(dataflow_->channels(), notify_));
+        }
         scheduler_ = clock_.is_virtual()
                          ? make_virtual_scheduler(clock_)
                          : make_thread_scheduler(pool_ ? &pool_->pool() : nullptr, options_.best_effort, notify_);
@@ -196,7 +213,10 @@ private:
             for (const std::string& warning : replay_->warnings()) notify_("warning: " + warning);
             if (replay_->finished()) keep(replay_->outcome());
         }
-        if (recorder_) keep(recorder_->finish());
+        if (recorder_) {
+            keep(recorder_->finish());
+            for (const std::string& warning : recorder_->warnings()) notify_("warning: " + warning);
+        }
         keep(dataflow_->gpu_health());
         const Result<void> drained = gpus_.drain(options_.config);
         keep(drained);
@@ -237,6 +257,7 @@ private:
     std::optional<Dataflow> dataflow_;
     std::vector<std::span<std::byte>> segments_;  // where the topics' chunks are
     Imports imports_;
+    std::optional<LinkKeeper> link_keeper_;
     std::vector<can::SimulatedBus*> simulated_;
     std::shared_ptr<pool::PoolExecutor> pool_;
     std::unique_ptr<IScheduler> scheduler_;

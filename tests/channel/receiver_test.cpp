@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "can/channel/simulated_bus.hpp"
 
 namespace executor::can {
@@ -116,6 +118,61 @@ TEST_F(Scans, TimeOutOnceAfterTheGraceAndOnceAfterEachSilence) {
     EXPECT_EQ(counters().timeouts.value(), 2U);
 }
 
+TEST_F(Scans, NeverMixOrRepeatHoweverFramesAreShuffledRepeatedOrDropped) {
+    start();
+    std::mt19937 random{7};
+    for (int scan = 0; scan < 3000; ++scan) {
+        std::vector<std::uint32_t> order;
+        int present = 0;
+        for (std::uint32_t id = 1; id <= 3; ++id) {
+            const std::size_t copies = std::array{0U, 1U, 1U, 1U, 1U, 2U, 3U}[random() % 7];
+            order.insert(order.end(), copies, id);
+            present += copies > 0 ? 1 : 0;
+        }
+        std::ranges::shuffle(order, random);
+        const char letter = static_cast<char>('a' + scan % 26);
+        for (const std::uint32_t id : order) arrive(scan * 50ms, id, static_cast<std::uint8_t>(scan), letter);
+
+        const std::vector<std::string> expected(present > 0 ? 1 : 0, present == 3 ? std::string(3, letter) : "-");
+        ASSERT_EQ(samples_at(scan * 50ms + 40ms), expected) << scan;
+    }
+}
+
+TEST_F(Scans, CountEachKindOfBadFrameByItsMessageAndTimeOutOnAFrozenCounter) {
+    constexpr detail::ProtectedMessage counted{"", {.length = 2, .counter = {0, 8}, .counter_max = 99, .max_lost = 40}};
+    static constexpr std::array protections{counted, counted, counted};
+    config_.protections = protections;
+    config_.timeout = 100ms;
+    start();
+    for (const int counter : {1, 4}) {
+        for (std::uint32_t id = 1; id <= 3; ++id) arrive(0s, id, static_cast<std::uint8_t>(counter), 'a');
+    }
+    arrive(0s, 1, 3, 'x');
+    arrive(0s, 2, 200, 'x');
+    for (Duration time = 50ms; time < 1s; time += 50ms) arrive(time, 3, 4, 'x');
+
+    EXPECT_THAT(samples_at(3s), ElementsAre("aaa", "aaa", "-"));
+    const auto& guards = receiver_.inputs()[0].guards();
+    EXPECT_EQ(guards[0].lost.value(), 2U);
+    EXPECT_EQ(guards[0].late.value(), 1U);
+    EXPECT_EQ(guards[1].corrupt.value(), 1U);
+    EXPECT_EQ(guards[2].repeated.value(), 19U);
+    EXPECT_EQ(guards[1].late.value() + guards[2].corrupt.value() + guards[0].repeated.value(), 0U);
+}
+
+TEST_F(Scans, MatchJ1939ByPgnAndPreferTheMessageThatNamesTheSource) {
+    static constexpr std::array<detail::MessageId, 3> groups{
+        {{0x0CF004FE, true, 0x03FFFF00}, {0x0CF00401, true, 0x03FFFFFF}, {0x18EF00FE, true, 0x03FF0000}}};
+    config_.messages = groups;
+    start();
+    for (const auto& [id, letter] : {std::pair{0x18F00401U, 'b'}, {0x04F00437U, 'a'}, {0x1CEF2A05U, 'c'}}) {
+        ASSERT_TRUE(
+            bus_.inject({.id = id, .length = 2, .extended = true, .data = {1, static_cast<std::uint8_t>(letter)}}));
+    }
+
+    EXPECT_THAT(samples_at(1ms), ElementsAre("abc"));
+}
+
 TEST_F(Scans, IgnoreFramesThatOnlyLookLikeTheirs) {
     start();
     arrive(1ms, 1, 7, 'a');
@@ -129,7 +186,7 @@ TEST_F(Scans, IgnoreFramesThatOnlyLookLikeTheirs) {
 
     EXPECT_THAT(samples_at(5ms), IsEmpty());
     EXPECT_EQ(counters().too_short.value(), 1U);
-    EXPECT_EQ(receiver_.error_frames(), 1U);
+    EXPECT_EQ(receiver_.health().counters().error_frames.value(), 1U);
     EXPECT_EQ(receiver_.received(), 6U);
 }
 

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <linux/can/error.h>
+
 #include <thread>
 
 #include "src/rt/loop.hpp"
+#include "tests/channel/fake_bus.hpp"
 #include "tests/support/process.hpp"
 
 namespace executor::can {
@@ -23,12 +26,6 @@ void write(ipc::Topic& topic, const Frame& frame, Time now, bool valid = true) {
     topic.commit({.committed = now, .valid = valid});
 }
 
-struct FakeBus final : IBus {
-    std::size_t receive(std::span<Frame> /*frames*/) noexcept override { return 0; }
-    SendResult send(const Frame& frame) noexcept override { return on_send(frame); }
-    std::function<SendResult(const Frame&)> on_send;
-};
-
 /// Steps the transmitter only when it has asked for that, as a channel would. A sent frame reads "a@10": a letter, and
 /// the time in milliseconds.
 class Sending : public testing::Test, private IWaker {
@@ -36,6 +33,7 @@ protected:
     Sending() {
         bus_.on_send = [this](const Frame& frame) {
             if (answer_ == SendResult::sent) {
+                frames_.push_back(frame);
                 sent_.push_back(
                     fmt::format("{:c}@{}", static_cast<char>(frame.data[0]), clock_.now().time_since_epoch() / 1ms));
             }
@@ -66,19 +64,36 @@ protected:
         write(topics_[output], frame_of(configs_[output].id.id, letter), clock_.now(), letter != '?');
     }
 
+    Route& add_route(std::span<const detail::MessageId> ids, detail::RouteConfig config) {
+        config.ids = ids;
+        transmitter_.add(routes_.emplace_back(route_configs_.emplace_back(config)), true);
+        return routes_.back();
+    }
+
+    void offer_at(Duration time, Route& route, std::uint32_t id, char letter) {
+        run_until(time);
+        Frame frame = frame_of(id, letter);
+        frame.time = clock_.now();
+        route.offer(frame);
+    }
+
     [[nodiscard]] const Output& output() const { return *transmitter_.outputs()[0]; }
 
     Clock clock_{Time{}};
     FakeBus bus_;
     SendResult answer_ = SendResult::sent;
     std::vector<std::string> sent_;
-    Transmitter transmitter_{bus_, clock_, *this, nullptr};
+    std::vector<Frame> frames_;
+    Health health_{bus_, {}};
+    Transmitter transmitter_{bus_, clock_, *this, nullptr, health_};
 
 private:
     void wake() noexcept override { due_ = clock_.now(); }
 
     std::vector<detail::OutputConfig> configs_;
     std::deque<ipc::Topic> topics_;
+    std::deque<detail::RouteConfig> route_configs_;
+    std::deque<Route> routes_;
     Time due_{};
 };
 
@@ -145,6 +160,70 @@ TEST_F(Sending, CountsFramesThatTheBusRefuses) {
     EXPECT_EQ(output().counters().failed.value(), 3U);
 }
 
+TEST_F(Sending, ProtectsEveryFrameAndSkipsNoCounterForOneThatNeverLeft) {
+    static constexpr detail::ProtectionConfig protection{
+        .method = detail::Checksum::additive, .length = 3, .checksum = {16, 8}, .counter = {8, 2}, .counter_max = 3};
+    start({{.name = "",
+            .id = {1},
+            .period = 10ms,
+            .offset = 3ms,
+            .substitute = Frame{.id = 1, .length = 3, .data = {'S'}},
+            .protection = &protection}});
+    run_until(20ms);
+    health_.take_error_frame({.id = CAN_ERR_BUSOFF, .error = true}, clock_.now());
+    run_until(40ms);
+    health_.take_error_frame({.id = CAN_ERR_RESTARTED, .error = true}, clock_.now());
+    run_until(70ms);
+
+    EXPECT_THAT(sent_, ElementsAre("S@3", "S@13", "S@43", "S@53", "S@63"));
+    EXPECT_EQ(output().counters().failed.value(), 2U);
+    ProtectionChecker checker{protection};
+    for (const Frame& frame : frames_) EXPECT_EQ(checker.check(frame), Verdict{});
+}
+
+constexpr std::array<detail::MessageId, 1> block{{{0x200, false, 0x700}}};
+
+TEST_F(Sending, ForwardsUnderNewIdsAndAtMostAtTheRate) {
+    Route& route = add_route(block, {.name = "",
+                                     .ids = {},
+                                     .new_id = detail::MessageId{0x10, true},
+                                     .min_gap = 10ms,
+                                     .burst = 2,
+                                     .queue = 4,
+                                     .max_age = 1s});
+    start({});
+    offer_at(1ms, route, 0x300, '-');
+    for (const char letter : {'a', 'b', 'x'}) offer_at(1ms, route, 0x2FF, letter);
+    offer_at(10ms, route, 0x200, 'x');
+    offer_at(11ms, route, 0x200, 'c');
+
+    EXPECT_THAT(sent_, ElementsAre("a@1", "b@1", "c@11"));
+    EXPECT_EQ(frames_.at(0), (Frame{.time = Time{1ms}, .id = 0x10F, .length = 1, .extended = true, .data = {'a'}}));
+    EXPECT_EQ(route.counters().matched.value(), 5U);
+    EXPECT_EQ(route.counters().limited.value(), 2U);
+}
+
+TEST_F(Sending, MergesARouteWithItsOwnFramesByPriorityAndCountsWhatItLoses) {
+    Route& route = add_route(block, {.name = "", .ids = {}, .queue = 3, .max_age = 30ms});
+    start({{.name = "", .id = {0x100}, .on_write = true}, {.name = "", .id = {0x300}, .on_write = true}});
+    answer_ = SendResult::busy;
+    offer_at(1ms, route, 0x200, 'x');
+    write_at(2ms, 'd', 1);
+    offer_at(20ms, route, 0x202, 'b');
+    offer_at(20ms, route, 0x201, 'c');
+    offer_at(20ms, route, 0x200, 'x');
+    write_at(21ms, 'a', 0);
+    run_until(40ms);
+    answer_ = SendResult::sent;
+    run_until(50ms);
+
+    std::string letters;
+    for (const std::string& frame : sent_) letters += frame[0];
+    EXPECT_EQ(letters, "abcd");
+    EXPECT_EQ(route.counters().expired.value(), 1U);
+    EXPECT_EQ(route.counters().overflows.value(), 1U);
+}
+
 TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
     constexpr std::uint64_t writes = 20'000;
     const Clock clock;
@@ -152,7 +231,8 @@ TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
     std::uint64_t frames = 0;  // not atomic: only the thread that has the turn may send
     bus.on_send = [&](const Frame&) { return ++frames % 100 == 0 ? SendResult::busy : SendResult::sent; };
     const auto channel = test::must(rt::Loop::create("channel"));
-    Transmitter transmitter{bus, clock, *channel, nullptr};
+    const Health health{bus, {}};
+    Transmitter transmitter{bus, clock, *channel, nullptr, health};
     const detail::OutputConfig config{.name = "", .id = {1}, .on_write = true};
     std::deque<ipc::Topic> topics;
     for (const bool realtime : {true, true, false}) {

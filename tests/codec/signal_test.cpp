@@ -172,8 +172,6 @@ TEST(Protection, FollowsASenderThatRestartsAtAnyCounter) {
             std::uint32_t refused = 0;
             while (!checker.check(numbered(config, (restart + refused) % (highest + 1))).usable())
                 ASSERT_LE(++refused, 10U);
-            checker.reset();
-            ASSERT_EQ(checker.check(numbered(config, restart)), Verdict{});
         }
     }
 }

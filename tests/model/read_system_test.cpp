@@ -84,9 +84,9 @@ TEST_F(Reading, MindsAFlawOfTheDbcOnlyInAMessageThatIsUsed) {
     folder_.write("vehicle.dbc", dbc + "BO_ 5 Unused: 1 X\n SG_ Wide : 0|16@1+ (1,0) [0|0] \"\" X\n");
     EXPECT_TRUE(read());
 
-    replace("Speed: {timeout: 100ms}", "Speed:\n      Unused:");
+    replace("Speed: {", "Unused:\n      Speed: {");
     EXPECT_FALSE(read());
-    EXPECT_THAT(diagnostics_.text(), AllOf(HasSubstr("vehicle.dbc:33: error"), HasSubstr("'Wide' lies outside")));
+    EXPECT_THAT(diagnostics_.text(), AllOf(HasSubstr("vehicle.dbc:35: error"), HasSubstr("'Wide' lies outside")));
 }
 
 TEST_F(Reading, RefusesToSendSignalsThatOverlapOrHaveNoFactor) {
@@ -163,7 +163,7 @@ constexpr std::array mistakes{
     Mistake{"SendingWhileListening", "    cpu: 1\n", "    listen_only: true\n", "cannot transmit",
             "remove 'listen_only'"},
     Mistake{"SubstituteOutOfRange", "{State: 2}", "{State: 4}", "'State' cannot be '4'", "give a number from 0 to 3"},
-    Mistake{"UnlistedMessage", "      Speed: {timeout: 100ms}\n", "", "no topic, message or scan 'vehicle.Speed'",
+    Mistake{"UnlistedMessage", "Speed: {", "# {", "no topic, message or scan 'vehicle.Speed'",
             "list 'Speed' under 'receive'"},
     Mistake{"UnknownType", "speed: f32", "speed: float", "no type 'float'", "use u8"},
     Mistake{"HugeType", "\"f32[16]\"", "\"f32[99999999][99999999][99999999]\"", "larger than 256 MiB", "shrink"},

@@ -58,6 +58,51 @@ TEST_F(Reference, DegradesWhileEitherSensorIsSilent) {
     }
 }
 
+TEST_F(Reference, RefusesCorruptFramesAndProtectsItsOwn) {
+    std::string log = read_text(drive_);
+    for (const char* frame : {" 0B4#", " 213#"}) {
+        char& digit = log[log.find(frame, log.size() / 2) + 9];
+        digit = digit == '0' ? '1' : '0';
+    }
+    folder_.write("drive.log", log);
+
+    ASSERT_THAT(run(light_replay({})), ends_with(0, "vehicle.Speed: 1 frames corrupt", "radar.Track3: 1 frames corrupt",
+                                                 "radar.Track3: 1 frames lost", "radar.tracks: 1 incomplete"));
+
+    unsigned counter = 0;
+    for (const can::Frame& frame : read_frames(sent_)) {
+        // Profile 11: the polynomial 0x1D over the data id, low byte first, and the other bytes.
+        std::vector<std::uint8_t> covered{0xF0, 0x02};
+        covered.insert(covered.end(), frame.data.begin(), frame.data.begin() + 7);
+        unsigned crc = 0;
+        for (const unsigned byte : covered) {
+            crc ^= byte;
+            for (int bit = 0; bit < 8; ++bit) crc = (crc << 1U ^ ((crc & 0x80U) != 0 ? 0x1DU : 0U)) & 0xFFU;
+        }
+        ASSERT_EQ(Warning::decode(frame).counter, counter++ % 15);
+        ASSERT_EQ(Warning::decode(frame).checksum, crc);
+    }
+    EXPECT_GT(counter, 100U);
+}
+
+TEST_F(Reference, TheGatewayForwardsAndKeepsItsBooksThroughABusOff) {
+    folder_.write("drive.log",
+                  "(1.000) can0 0B4#01\n(1.001) can1 211##1AB\n(1.002) can1 230#02\n(1.003) can0 123#R\n"
+                  "(1.010) can2 20000040#0000000000000000\n(1.050) can0 0B4#03\n(1.200) can0 0B4#04\n");
+
+    ASSERT_THAT(
+        run({build_folder() / "examples/gateway", "--replay", drive_, "--record-sent", sent_, "--stats", stats_}),
+        ends_with(0, "private: 1 times bus-off"));
+
+    EXPECT_EQ(read_text(sent_),
+              "(0000000001.000000) can2 0B4#01\n(0000000001.001000) can2 711##1AB\n"
+              "(0000000001.003000) can2 123#R\n(0000000001.200000) can2 0B4#04\n");
+    EXPECT_EQ(stats()["routes"]["chassis"]["matched"], 4);
+    EXPECT_EQ(stats()["routes"]["chassis"]["failed"], 1);
+    EXPECT_EQ(stats()["channels"]["private"]["sent"], 4);
+    EXPECT_EQ(stats()["channels"]["private"]["dropped"], 1);
+}
+
 TEST_F(Reference, GivesTheSameBytesOnEveryRun) {
     ASSERT_THAT(run(light_replay({"--record", folder_ / "first.log"})), ends_with(0));
     const std::string first_stats = read_text(stats_);

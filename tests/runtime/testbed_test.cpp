@@ -30,7 +30,7 @@ TEST_F(Testbed, InVirtualTimeEachTaskTakesItsBudgetOnItsOwnThread) {
 TEST_F(Testbed, SendsACyclicMessageThatNoTaskWritesWithItsStartValues) {
     command_at({0ms, 250ms});
     run();
-    EXPECT_THAT(sent<Heartbeat>(), ElementsAre(testing::StartsWith("42@"), "42@100", "42@200", "42@255"));
+    EXPECT_THAT(sent<Heartbeat>(), ElementsAre("42@25", "42@125", "42@225", "42@255"));
 }
 
 TEST_F(Testbed, CarriesATimeoutThroughEveryTaskToTheSubstitute) {

@@ -1,8 +1,12 @@
 executor_add_program(executor-bench bin
-    chain_suite.cpp comparison.cpp gpu_suite.cpp main.cpp pool_suite.cpp realtime_suite.cpp stage_suite.cpp)
+    can_suite.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp pool_suite.cpp realtime_suite.cpp
+    stage_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
-target_link_libraries(executor-bench PRIVATE executor_facade simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(executor-bench PRIVATE
+    executor_ctl executor_facade simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+add_dependencies(executor-bench executor-bench-channels gateway)
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_OPTIONS -O1
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
@@ -26,3 +30,7 @@ executor_add_program(executor-bench-source bin sample_source.cpp)
 executor_compile_quickly(executor-bench-source)
 target_include_directories(executor-bench-source PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(executor-bench-source PRIVATE iceoryx_posh::iceoryx_posh)
+
+executor_add_system(executor-bench-channels CONFIG eight_channels.yaml)
+executor_set_options(executor-bench-channels)
+set_target_properties(executor-bench-channels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

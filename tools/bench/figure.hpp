@@ -34,6 +34,10 @@ using Report = std::function<void(const Figure&)>;
 Result<void> run_chain_suite(const Settings& settings, const Report& report);
 /// GPU stages: armed, resident, in reserved SMs, and fed by another process.
 Result<void> run_stage_suite(const Settings& settings, const Report& report);
+/// Decoding, routes, and eight full buses.
+Result<void> run_can_suite(const Settings& settings, const Report& report);
+/// `executor-ctl decode`.
+Result<void> run_logs_suite(const Settings& settings, const Report& report);
 
 /// The run-time API: the thread pool, a realtime task, and a CUDA executor.
 Result<void> run_pool_suite(const Settings& settings, const Report& report);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <cstdlib>
 #include <memory>
@@ -13,6 +14,7 @@
 #include "src/core/clock.hpp"
 #include "src/core/file.hpp"
 #include "tools/bench/comparison.hpp"
+#include "tools/bench/scratch.hpp"
 #include "tools/ctl/decode.hpp"
 
 namespace executor::bench {
@@ -125,7 +127,10 @@ Result<dbc::Decoder> read_decoder(const std::vector<std::string>& dbc_files) {
     return dbc::Decoder{std::move(databases)};
 }
 
-Result<void> measure(const Settings& settings, const fs::path& folder, const Report& report) {
+}  // namespace
+
+Result<void> run_logs_suite(const Settings& settings, const Report& report) {
+    const Scratch folder;
     constexpr std::size_t rounds = 3;
     const auto dbc_files = find_dbc_files(settings.drive);
     if (dbc_files.empty()) return Error{"there is no DBC file to decode with", "give a --drive with some beside it"};
@@ -164,16 +169,6 @@ Result<void> measure(const Settings& settings, const fs::path& folder, const Rep
     report({"decode --json, peak heap", "KiB", "a tenth of the log", "at most 1.1 times the baseline", peak_kib,
             once->peak_kib, peak_kib <= 1.1 * once->peak_kib, note});
     return {};
-}
-
-}  // namespace
-
-Result<void> run_logs_suite(const Settings& settings, const Report& report) {
-    std::string folder = fs::temp_directory_path() / "executor-bench-XXXXXX";
-    if (::mkdtemp(folder.data()) == nullptr) return write_error(folder, errno);
-    auto measured = measure(settings, folder, report);
-    fs::remove_all(folder);
-    return measured;
 }
 
 }  // namespace executor::bench

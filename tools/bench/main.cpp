@@ -18,9 +18,10 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{Suite{"pool", run_pool_suite}, Suite{"realtime", run_realtime_suite},
-                            Suite{"gpu", run_gpu_suite}, Suite{"chain", run_chain_suite},
-                            Suite{"stage", run_stage_suite}};
+constexpr std::array suites{Suite{"pool", run_pool_suite},   Suite{"realtime", run_realtime_suite},
+                            Suite{"gpu", run_gpu_suite},     Suite{"chain", run_chain_suite},
+                            Suite{"stage", run_stage_suite}, Suite{"can", run_can_suite},
+                            Suite{"logs", run_logs_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;
@@ -57,7 +58,8 @@ int run(int argc, const char* const* argv) {
     CLI::App app{"Measures each figure beside its baseline. Exits with 1 if a goal is missed."};
     app.add_option("SUITE", chosen, "The suites to run; all if none is named")->check(CLI::IsMember(known));
     app.add_flag("--json", json, "Print a line of JSON for each figure");
-    app.add_option("--drive", drive, "A recording for 'chain', in place of the simulated drive")->type_name("LOG");
+    app.add_option("--drive", drive, "A recording for 'chain', 'can' and 'logs', in place of the simulated drive")
+        ->type_name("LOG");
     app.add_option("--length", length, "How much of the drive to run (60s)")->type_name("TIME");
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
     const auto duration = parse_duration(length);

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <fstream>
 #include <thread>
 
@@ -10,6 +8,7 @@
 #include "src/ipc/broker.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
+#include "tools/bench/scratch.hpp"
 #include "tools/bench/stages/lanes.hpp"
 #include "tools/bench/usual_cuda.hpp"
 
@@ -27,16 +26,14 @@ LatencySummary summary_of(const nlohmann::json& latency) {
 
 /// The two programs of the reference system, as a user runs them. The baseline is its GPU stage alone.
 [[maybe_unused]] Comparison measure_radar(const std::string& receive) {
-    const std::string stem = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}", ::getpid());
-    std::ofstream{stem + ".log"} << "(1.000000) can0 000#\n(7.000000) can0 000#\n";
-    Child system{{"examples/radar_cube", "--replay", stem + ".log", "--speed", "1", "--best-effort", "--backend",
-                  "cuda", "--receive", "cube=" + receive, "--stats", stem + ".json"}};
+    const Scratch folder;
+    std::ofstream{folder / "quiet.log"} << "(1.000000) can0 000#\n(7.000000) can0 000#\n";
+    Child system{{"examples/radar_cube", "--replay", folder / "quiet.log", "--speed", "1", "--best-effort", "--backend",
+                  "cuda", "--receive", "cube=" + receive, "--stats", folder / "stats.json"}};
     for (int i = 0; i < 1000 && !ipc::roudi_is_running(); ++i) std::this_thread::sleep_for(10ms);
     const Child producer{{"examples/cube_producer", "1"}};
     const bool succeeded = system.succeeds();
-    const auto stats = nlohmann::json::parse(std::ifstream{stem + ".json"}, nullptr, false);
-    std::filesystem::remove(stem + ".log");
-    std::filesystem::remove(stem + ".json");
+    const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"}, nullptr, false);
     if (!succeeded || stats["chains"]["detections"]["count"] == 0)
         throw std::runtime_error{"radar_cube sent no detections"};
     return {summary_of(stats["chains"]["detections"]), summary_of(stats["tasks"]["detect"]["run_time"])};

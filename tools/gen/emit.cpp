@@ -16,7 +16,7 @@ Names::Names(const model::System& system) : payloads_(system.edges.size()) {
     std::vector<Scope> scopes(system.channels.size(),
                               Scope{{"wire", "frame_id", "frame_length", "frame_layout", "decode", "encode"}});
     for (const model::Edge& edge : system.edges) {
-        if (edge.kind == Kind::topic) continue;
+        if (!edge.is_from_dbc()) continue;
         std::string& name = messages_[{edge.channel, edge.messages[0]}];
         if (name.empty()) name = scopes[edge.channel].claim(edge.messages[0]->name);
     }
@@ -24,6 +24,8 @@ Names::Names(const model::System& system) : payloads_(system.edges.size()) {
         const model::Edge& edge = system.edges[i];
         if (edge.kind == Kind::topic) {
             payloads_[i] = "::" + portable_identifier(system.types[edge.type].name);
+        } else if (edge.kind == Kind::status) {
+            payloads_[i] = "executor::can::BusStatus";
         } else if (edge.kind == Kind::scan) {
             payloads_[i] = fmt::format("std::array<{}, {}>", element(system, i), edge.messages.size());
         } else {

@@ -157,9 +157,7 @@ std::string emit_messages(const model::System& system, const Names& names) {
         code.line("\nnamespace gen::{} {{\n\nnamespace wire = executor::can::detail;", scope);
         std::set<const Message*> written;
         for (const model::Edge& edge : system.edges) {
-            if (edge.kind == model::Edge::Kind::topic || edge.channel != channel ||
-                !written.insert(edge.messages[0]).second)
-                continue;
+            if (!edge.is_from_dbc() || edge.channel != channel || !written.insert(edge.messages[0]).second) continue;
             MessageWriter{code, *edge.messages[0], names.message(channel, *edge.messages[0])}.write();
         }
         code.line("\n}}  // namespace gen::{}", scope);

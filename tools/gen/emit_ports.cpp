@@ -9,6 +9,7 @@ namespace {
 std::vector<std::string> port_names(const model::System& system, const std::vector<std::size_t>& edges) {
     const auto short_name = [&](std::size_t index) {
         const model::Edge& edge = system.edges[index];
+        if (edge.kind == model::Edge::Kind::status) return system.channels[edge.channel].name + "_status";
         const bool from_dbc = edge.kind == model::Edge::Kind::received || edge.kind == model::Edge::Kind::transmitted;
         return from_dbc ? snake_case(edge.local_name()) : edge.local_name();
     };

@@ -3,6 +3,7 @@
 
 #include "src/core/backend_names.hpp"
 #include "tools/gen/emit.hpp"
+#include "tools/gen/protection_literal.hpp"
 #include "tools/model/stage_groups.hpp"
 
 namespace executor::gen {
@@ -45,8 +46,16 @@ std::string thread_literal(const model::Thread& thread) {
                        thread.cpu);
 }
 
-std::string id_literal(const can::dbc::Message* message) {
-    return Fields{}.add("id", fmt::format("0x{:X}", message->id)).flag("extended", message->extended).text();
+std::string id_literal(const can::detail::MessageId& id) {
+    return Fields{}
+        .add("id", fmt::format("0x{:X}", id.id))
+        .flag("extended", id.extended)
+        .add("mask", id.mask == can::max_extended_id ? "" : fmt::format("0x{:X}", id.mask))
+        .text();
+}
+
+std::string received_id_literal(const can::dbc::Message* message) {
+    return id_literal({message->id, message->extended, message->id_mask});
 }
 
 std::string backend_literal(gpu::GpuBackend backend) {
@@ -89,6 +98,8 @@ public:
         fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(system_.chunk_pools, pool)));
         fields.add("channels", table("wire::ChannelConfig", "channels",
                                      rows_of(system_.channels, [&](const auto& row) { return channel(row); })));
+        fields.add("routes", table("wire::RouteConfig", "routes",
+                                   rows_of(system_.routes, [&](const auto& row) { return route(row); })));
         fields.add("threads",
                    table("executor::rt::detail::ThreadConfig", "threads", rows_of(system_.threads, thread_literal)));
         fields.add("pool", Fields{}.number("threads", system_.pool.threads).number("queue", system_.pool.queue).text());
@@ -149,11 +160,16 @@ private:
 
     std::string input(const model::Input& input) {
         const model::Edge& edge = system_.edges[input.edge];
+        Rows protections;
+        for (const model::Protection& protection : input.protections) {
+            protections.push_back(fmt::format("{{{}, {}}}", string_literal(edge.messages[protections.size()]->name),
+                                              protection_literal(protection)));
+        }
         return Fields{}
             .add("name", string_literal(edge.local_name()))
             .number("topic", input.edge)
             .add("messages",
-                 table("wire::MessageId", snake_case(edge.name) + "_ids", rows_of(edge.messages, id_literal)))
+                 table("wire::MessageId", snake_case(edge.name) + "_ids", rows_of(edge.messages, received_id_literal)))
             .number("length", edge.messages[0]->length)
             .add("decode", fmt::format("wire::decode_into<{}>", names_.element(system_, input.edge)))
             .add("counter",
@@ -161,22 +177,26 @@ private:
             .add("within", input.within)
             .flag("drop_incomplete", input.drop_incomplete)
             .add("timeout", input.timeout)
+            .add("protections", table("wire::ProtectedMessage", snake_case(edge.name) + "_protections", protections))
             .text();
     }
 
     std::string output(const model::Output& output) {
         const model::Edge& edge = system_.edges[output.edge];
+        const Rows protection = output.protection ? Rows{protection_literal(*output.protection)} : Rows{};
         return Fields{}
             .add("name", string_literal(edge.local_name()))
             .number("topic", output.edge)
-            .add("id", id_literal(edge.messages[0]))
+            .add("id", id_literal({edge.messages[0]->id, edge.messages[0]->extended}))
             .flag("fd", edge.messages[0]->fd)
             .flag("on_write", output.on_write)
             .add("period", output.period)
+            .add("offset", output.offset.value_or(Duration::zero()))
             .add("min_gap", output.min_gap)
             .add("max_age", output.max_age)
             .add("substitute", output.substitute ? frame_literal(*output.substitute) : "")
             .add("chains", indices(snake_case(edge.name) + "_chains", output.chains))
+            .add("protection", table("wire::ProtectionConfig", snake_case(edge.name) + "_protection", protection))
             .text();
     }
 
@@ -188,6 +208,24 @@ private:
                                  rows_of(channel.inputs, [&](const auto& row) { return input(row); })))
             .add("outputs", table("wire::OutputConfig", channel.name + "_outputs",
                                   rows_of(channel.outputs, [&](const auto& row) { return output(row); })))
+            .add("status_topic", channel.status ? fmt::to_string(*channel.status) : "")
+            .flag("hardware_timestamps", channel.hardware_timestamps)
+            .add("restart", Fields{}.add("after", channel.restart.after).add("at_most", channel.restart.at_most).text())
+            .text();
+    }
+
+    std::string route(const model::Route& route) {
+        return Fields{}
+            .add("name", string_literal(route.name))
+            .number("from", route.from)
+            .number("to", route.to)
+            .add("ids", table("wire::MessageId", route.name + "_ids", rows_of(route.ids, id_literal)))
+            .add("new_id", route.new_id ? "wire::MessageId" + id_literal(*route.new_id) : "")
+            .flag("sends_fd", route.sends_fd)
+            .add("min_gap", route.min_gap)
+            .number("burst", route.burst)
+            .number("queue", route.queue)
+            .add("max_age", route.max_age)
             .text();
     }
 

@@ -14,6 +14,7 @@
 #include "can/codec/dbc.hpp"
 #include "src/core/priority.hpp"
 #include "tools/model/diagnostics.hpp"
+#include "tools/model/read_protection.hpp"
 
 /// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
 namespace executor::model {
@@ -35,7 +36,7 @@ struct Thread : Named {
 
 /// Whatever carries samples from one writer to its readers. Its name is the one that tasks use.
 struct Edge : Named {
-    enum class Kind : std::uint8_t { topic, received, scan, transmitted };
+    enum class Kind : std::uint8_t { topic, received, scan, transmitted, status };
     Kind kind = Kind::topic;
     std::size_t depth = 4;
     std::size_t type = 0;     ///< of a topic
@@ -45,6 +46,7 @@ struct Edge : Named {
     bool imported = false;                ///< a topic that another process writes
     bool on_device = false;               ///< a topic between two stages of one pass
 
+    [[nodiscard]] bool is_from_dbc() const noexcept { return kind != Kind::topic && kind != Kind::status; }
     /// The name without its channel.
     [[nodiscard]] std::string local_name() const { return name.substr(name.find('.') + 1); }
 };
@@ -55,6 +57,7 @@ struct Input {
     Duration within{};
     bool drop_incomplete = false;
     Duration timeout{};
+    std::vector<Protection> protections{};  ///< none, or one for each message
 };
 
 struct Output {
@@ -65,6 +68,8 @@ struct Output {
     Duration max_age{};
     std::optional<can::Frame> substitute{};
     std::vector<std::size_t> chains{};
+    std::optional<Duration> offset{};
+    std::optional<Protection> protection{};
 };
 
 struct Channel : Thread {
@@ -74,6 +79,22 @@ struct Channel : Thread {
     std::shared_ptr<const can::dbc::Database> database{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
+    std::optional<std::size_t> status{};  ///< an edge, once a task reads it
+    bool hardware_timestamps = false;
+    can::detail::RestartConfig restart{};
+};
+
+struct Route : Named {
+    std::size_t from = 0;
+    std::size_t to = 0;
+    std::vector<can::detail::MessageId> ids{};
+    std::vector<can::detail::MessageId> sent_ids{};  ///< as they are on `to`
+    std::optional<can::detail::MessageId> new_id{};
+    bool sends_fd = false;
+    Duration min_gap{};
+    std::uint32_t burst = 1;
+    std::size_t queue = 64;
+    Duration max_age = std::chrono::milliseconds{100};
 };
 
 struct Import {
@@ -141,6 +162,7 @@ struct System : Named {
     Target target{};
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::vector<Channel> channels{};
+    std::vector<Route> routes{};
     std::vector<Thread> threads{};
     runtime::detail::PoolConfig pool{};
     std::vector<Gpu> gpus{};

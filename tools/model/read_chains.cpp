@@ -50,7 +50,7 @@ private:
 
     bool pass_edge(std::size_t index, bool is_last) {
         const Edge& edge = system_.edges[index];
-        const bool received = edge.imported || edge.kind == Edge::Kind::received || edge.kind == Edge::Kind::scan;
+        const bool received = edge.imported || (edge.kind != Edge::Kind::topic && edge.kind != Edge::Kind::transmitted);
         if (previous_.empty() ? !received : std::ranges::count(carriers_, index) == 0) return false;
         carriers_ = {index};
         if (edge.kind != Edge::Kind::transmitted) return true;

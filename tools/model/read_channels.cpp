@@ -72,18 +72,22 @@ public:
           diagnostics_{diagnostics},
           keys_{entry.value,
                 fmt::format("channel '{}'", entry.name),
-                {"interface", "bitrate", "dbc", "priority", "cpu", "listen_only", "receive", "scans", "transmit"}},
+                {"interface", "bitrate", "dbc", "priority", "cpu", "listen_only", "timestamps", "restart", "receive",
+                 "scans", "transmit"}},
           channel_{read_thread(entry, keys_, 45, system)} {}
 
     Channel read() {
         read_interface(keys_.require("interface", "can0"));
         channel_.bitrate = keys_["bitrate"].quantity(parse_bitrate, 0);
         channel_.listen_only = keys_["listen_only"].boolean(false);
+        channel_.hardware_timestamps = keys_["timestamps"].choice({"kernel", "hardware"}) == 1U;
+        read_restart(keys_["restart"]);
         const bool has_messages = keys_["receive"] || keys_["scans"] || keys_["transmit"];
         read_dbc_files(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
+        plan_offsets(channel_);
         return std::move(channel_);
     }
 
@@ -99,6 +103,25 @@ private:
             node.error(fmt::format("channel '{}' is on '{}' too", other->name, name),
                        "give each interface one channel");
         }
+    }
+
+    void read_restart(const Node& node) {
+        const Mapping keys{node, "the restart", {"after", "at_most"}};
+        auto& [after, at_most] = channel_.restart;
+        after = keys["after"].duration(after);
+        at_most = keys["at_most"].duration(std::max(after, at_most));
+        if (at_most < after)
+            keys["at_most"].error("'at_most' is shorter than 'after'", "give at least " + format_duration(after));
+    }
+
+    static std::vector<Protection> read_protections(const Node& node, const std::vector<const Message*>& messages) {
+        std::vector<Protection> protections;
+        for (const Message* message : messages) {
+            auto protection = read_protection(node, *message, {protections.size(), messages.size()});
+            if (!protection) return {};
+            protections.push_back(std::move(*protection));
+        }
+        return protections;
     }
 
     std::optional<Database> read_dbc(const Node& node) {
@@ -221,10 +244,13 @@ private:
     }
 
     void read_received(const Entry& entry) {
-        const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), {"timeout", "source_address"}};
-        channel_.inputs.push_back(
-            {.edge = add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)}),
-             .timeout = keys["timeout"].duration()});
+        const Mapping keys{
+            entry.value, fmt::format("message '{}'", entry.name), {"timeout", "source_address", "protection"}};
+        const std::size_t edge =
+            add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)});
+        channel_.inputs.push_back({.edge = edge,
+                                   .timeout = keys["timeout"].duration(),
+                                   .protections = read_protections(keys["protection"], system_.edges[edge].messages)});
     }
 
     std::vector<const Message*> read_scan_messages(const Mapping& keys) {
@@ -251,12 +277,13 @@ private:
     void read_scan(const Entry& entry) {
         const Mapping keys{entry.value,
                            fmt::format("scan '{}'", entry.identifier()),
-                           {"messages", "counter", "within", "incomplete", "timeout", "source_address"}};
+                           {"messages", "counter", "within", "incomplete", "timeout", "source_address", "protection"}};
         const auto messages = read_scan_messages(keys);
         Input input{.edge = add_edge(entry, Edge::Kind::scan, messages),
                     .within = keys["within"].duration(),
                     .drop_incomplete = keys["incomplete"].choice({"invalid", "drop"}) == 1U,
-                    .timeout = keys["timeout"].duration()};
+                    .timeout = keys["timeout"].duration(),
+                    .protections = read_protections(keys["protection"], messages)};
         if (!messages.empty()) {
             const auto& signals = messages[0]->signals;
             if (const auto index = keys["counter"].choice(names_of(signals))) input.counter = &signals[*index];
@@ -265,9 +292,10 @@ private:
     }
 
     void read_transmitted(const Entry& entry) {
-        const Mapping keys{entry.value,
-                           fmt::format("message '{}'", entry.name),
-                           {"send", "period", "min_gap", "max_age", "substitute", "source_address"}};
+        const Mapping keys{
+            entry.value,
+            fmt::format("message '{}'", entry.name),
+            {"send", "period", "offset", "min_gap", "max_age", "substitute", "source_address", "protection"}};
         if (channel_.listen_only) {
             entry.key.error(fmt::format("channel '{}' is listen_only, so it cannot transmit", channel_.name),
                             "remove 'listen_only' or 'transmit'");
@@ -297,6 +325,19 @@ private:
                                   "shorten it to at most " + format_duration(output.period));
         }
         if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], *message);
+        output.protection = read_protection(keys["protection"], *message);
+        if (keys["offset"]) read_offset(keys["offset"], output);
+    }
+
+    static void read_offset(const Node& node, Output& output) {
+        const auto parsed = parse_duration(node.text());
+        output.offset =
+            node.text() == "0" || (parsed && *parsed == Duration::zero()) ? Duration::zero() : node.duration();
+        if (output.on_write) {
+            node.error("only a cyclic message has an 'offset'", "remove it, or write 'send: cyclic'");
+        } else if (output.period > Duration::zero() && *output.offset >= output.period) {
+            node.error("'offset' is not within the period", "give less than " + format_duration(output.period));
+        }
     }
 
     System& system_;

@@ -94,16 +94,17 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     const std::size_t earlier_errors = diagnostics.errors();
     const Node root = Node::load(path, {}, diagnostics);
     if (!root) return std::nullopt;
-    const Mapping file{
-        root,
-        "the system",
-        {"format", "name", "target", "channels", "threads", "pool", "gpus", "types", "topics", "tasks", "chains"}};
+    const Mapping file{root,
+                       "the system",
+                       {"format", "name", "target", "channels", "routes", "threads", "pool", "gpus", "types", "topics",
+                        "tasks", "chains"}};
     System system;
     system.files.push_back(path);
     check_format(file);
     read_name(file.require("name", "my_system"), system);
     read_target(file["target"], targets, system, diagnostics);
     read_channels(file["channels"], system, diagnostics);
+    read_routes(file["routes"], system, diagnostics);
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
     read_types(file["types"], system);

@@ -111,7 +111,8 @@ private:
         const std::string name = node.text();
         if (name.empty()) return;
         const bool writes = &edges == &task_.outputs;
-        const auto index = index_named(system_.edges, name);
+        auto index = index_named(system_.edges, name);
+        if (!index) index = add_status(node, name);
         if (!index)
             return node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
         Edge& edge = system_.edges[*index];
@@ -140,6 +141,15 @@ private:
         }
         if (writes) edge.writer = system_.tasks.size();
         edges.push_back(*index);
+    }
+
+    /// Only when it is asked for, and no message or scan has that name.
+    std::optional<std::size_t> add_status(const Node& node, const std::string& name) {
+        const auto channel =
+            name.ends_with(".status") ? index_named(system_.channels, name.substr(0, name.rfind('.'))) : std::nullopt;
+        if (!channel) return std::nullopt;
+        system_.edges.push_back({{name, node.location()}, Edge::Kind::status, 16, 0, *channel});
+        return system_.channels[*channel].status = system_.edges.size() - 1;
     }
 
     [[nodiscard]] std::string hint_for(const std::string& name, bool writes) const {
@@ -225,7 +235,7 @@ void read_tasks(const Node& node, System& system, Diagnostics& diagnostics) {
     const std::size_t earlier_errors = diagnostics.errors();
     for (const Entry& entry : node.entries()) system.tasks.push_back(TaskReader{entry, system}.read());
     // After a mistake above, these would only report its echo.
-    const auto resolved = [](const Edge& edge) { return edge.kind == Edge::Kind::topic || !edge.messages.empty(); };
+    const auto resolved = [](const Edge& edge) { return !edge.is_from_dbc() || !edge.messages.empty(); };
     if (diagnostics.errors() != earlier_errors || !std::ranges::all_of(system.edges, resolved)) return;
     check_writers(system, diagnostics);
     check_cycles(system, diagnostics);

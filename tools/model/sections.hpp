@@ -13,11 +13,15 @@ namespace executor::model {
 
 void read_target(const Node& node, const std::filesystem::path& built_in, System& system, Diagnostics& diagnostics);
 void read_channels(const Node& node, System& system, Diagnostics& diagnostics);
+void read_routes(const Node& node, System& system, Diagnostics& diagnostics);
 void read_types(const Node& node, System& system);
 void read_topics(const Node& node, System& system);
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
 void read_chains(const Node& node, System& system);
 void plan_memory(System& system, Diagnostics& diagnostics);
+
+/// Gives an offset to each cyclic message that has none, so that they do not bunch.
+void plan_offsets(Channel& channel);
 
 /// Reads `priority` and `cpu`, and checks that no other thread has the name.
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system);

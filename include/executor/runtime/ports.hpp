@@ -2,6 +2,7 @@
 
 #include <new>
 
+#include <executor/channel/status.hpp>
 #include <executor/codec/frame.hpp>
 #include <executor/core/time.hpp>
 #include <executor/runtime/detail/cells.hpp>

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
 
+#include <executor/channel/status.hpp>
+#include <executor/codec/detail/protection.hpp>
 #include <executor/codec/detail/signal.hpp>
 #include <executor/codec/frame.hpp>
 #include <executor/core/time.hpp>
@@ -17,6 +20,21 @@ namespace executor::can::detail {
 struct MessageId {
     std::uint32_t id = 0;
     bool extended = false;
+    std::uint32_t mask = 0x1FFF'FFFF;  ///< the bits in which a frame's id must agree
+
+    [[nodiscard]] constexpr bool matches(const Frame& frame) const noexcept {
+        return frame.extended == extended && ((frame.id ^ id) & mask) == 0;
+    }
+    friend auto operator<=>(const MessageId&, const MessageId&) = default;
+};
+
+/// A channel whose thread is kept busy for this long leaves its bus unread for that long.
+inline constexpr Duration flood_window = std::chrono::milliseconds{20};
+inline constexpr Duration flood_rest = std::chrono::milliseconds{5};
+
+struct ProtectedMessage {
+    std::string_view name;
+    ProtectionConfig protection;
 };
 
 /// A scan, or a received message: a scan of one.
@@ -30,6 +48,7 @@ struct InputConfig {
     Duration within{};
     bool drop_incomplete = false;
     Duration timeout{};
+    std::span<const ProtectedMessage> protections{};  ///< none, or one for each message
 };
 
 template <class Message>
@@ -45,10 +64,31 @@ struct OutputConfig {
     bool fd = false;
     bool on_write = false;
     Duration period{};
+    Duration offset{};  ///< of the first period
     Duration min_gap{};
     Duration max_age{};
     std::optional<Frame> substitute{};
     std::span<const std::size_t> chains{};  ///< those that end here
+    const ProtectionConfig* protection = nullptr;
+};
+
+struct RouteConfig {
+    std::string_view name;
+    std::size_t from = 0;  ///< channels
+    std::size_t to = 0;
+    std::span<const MessageId> ids;
+    std::optional<MessageId> new_id{};  ///< for the first of `ids`; the others keep their distance from it
+    bool sends_fd = false;
+    Duration min_gap{};
+    std::uint32_t burst = 1;
+    std::size_t queue = 1;
+    Duration max_age{};
+};
+
+/// The pause between a bus-off and the restart doubles while they keep coming.
+struct RestartConfig {
+    Duration after = std::chrono::milliseconds{100};
+    Duration at_most = std::chrono::seconds{5};
 };
 
 struct ChannelConfig {
@@ -56,6 +96,9 @@ struct ChannelConfig {
     std::string_view interface;
     std::span<const InputConfig> inputs{};
     std::span<const OutputConfig> outputs{};
+    std::optional<std::size_t> status_topic{};
+    bool hardware_timestamps = false;
+    RestartConfig restart{};
 };
 
 }  // namespace executor::can::detail

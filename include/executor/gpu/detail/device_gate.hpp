@@ -31,7 +31,8 @@ __device__ inline std::uint64_t device_time_ns() {
 }
 
 /// Returns whether the next sample has come; if so, each thread has its word.
-__device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, std::uint64_t give_up, std::uint64_t& word) {
+__device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, std::uint64_t give_up,
+                                      std::uint64_t& word) {
     std::uint64_t* const doorbell = gate.mailbox->doorbells[sequence % max_in_flight];
     const bool watches = threadIdx.x < gate.words_in && threadIdx.x != cancel_word;
     const bool cancels = threadIdx.x == cancel_word;
@@ -39,7 +40,8 @@ __device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, 
     __shared__ volatile bool has_given_up;
     if (cancels) has_given_up = false;
     __syncthreads();
-    for (bool has_word = !watches; threadIdx.x / warpSize * warpSize < gate.words_in && !__any_sync(~0U, has_given_up);) {
+    for (bool has_word = !watches;
+         threadIdx.x / warpSize * warpSize < gate.words_in && !__any_sync(~0U, has_given_up);) {
         if (!has_word || cancels) word = load_acquire(doorbell[threadIdx.x]);
         has_word = has_word || belongs_to(word, sequence);
         if (__all_sync(~0U, has_word)) break;

@@ -92,6 +92,7 @@ struct SystemConfig {
     std::span<const ipc::detail::ImportConfig> imports{};
     std::span<const ipc::detail::ChunkPoolConfig> chunk_pools{};
     std::span<const can::detail::ChannelConfig> channels{};
+    std::span<const can::detail::RouteConfig> routes{};
     std::span<const rt::detail::ThreadConfig> threads{};
     PoolConfig pool{};
     std::span<const GpuConfig> gpus{};

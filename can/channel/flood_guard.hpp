@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ctime>
+#include <utility>
+
+#include <executor/channel/detail/config.hpp>
+
+#include "src/core/clock.hpp"
+#include "src/monitor/counter.hpp"
+
+namespace executor::can {
+
+/// Has a channel stop reading for a while when frames keep its thread busy, so that lower priorities get to run.
+/// Threads: the channel's, unless noted. Realtime: safe.
+class FloodGuard {
+public:
+    /// After each read.
+    void note_read(bool found_frames) noexcept {
+        caught_up_ = caught_up_ || !found_frames;
+        has_work_ = found_frames;
+    }
+
+    /// Before each read. Returns until when to leave the bus unread, which is usually in the past.
+    [[nodiscard]] Time rest_until(Time now) noexcept {
+        // Only behind a batch, so that a frame on a quiet bus never waits for the system call.
+        if (has_work_ && now >= window_start_ + detail::flood_window) judge(now);
+        return window_start_;
+    }
+
+    /// Threads: any.
+    [[nodiscard]] std::uint64_t rests() const noexcept { return rests_.value(); }
+
+private:
+    void judge(Time now) noexcept {
+        timespec used{};
+        ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        const Duration worked = to_duration(used) - std::exchange(used_, to_duration(used));
+        // Below a busier thread, it can take all that is left and still have a small share.
+        const bool is_flooded = !std::exchange(caught_up_, false) || worked * 4 > (now - window_start_) * 3;
+        window_start_ = is_flooded ? now + detail::flood_rest : now;
+        if (is_flooded) rests_.add();
+    }
+
+    Time window_start_{};
+    Duration used_{};
+    bool caught_up_ = true;
+    bool has_work_ = false;
+    monitor::Counter rests_;
+};
+
+}  // namespace executor::can

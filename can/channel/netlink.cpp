@@ -1,0 +1,65 @@
+#include "can/channel/netlink.hpp"
+
+#include <fmt/core.h>
+#include <libmnl/libmnl.h>
+#include <linux/can/netlink.h>
+#include <linux/if.h>
+#include <linux/rtnetlink.h>
+
+#include <array>
+#include <cerrno>
+
+namespace executor::can {
+namespace {
+
+/// A request about one interface, and then its answer.
+struct Exchange {
+    Exchange(std::uint16_t type, std::uint16_t flags, int index) : header{mnl_nlmsg_put_header(buffer.data())} {
+        header->nlmsg_type = type;
+        header->nlmsg_flags = NLM_F_REQUEST | flags;
+        static_cast<ifinfomsg*>(mnl_nlmsg_put_extra_header(header, sizeof(ifinfomsg)))->ifi_index = index;
+    }
+
+    /// Returns 0, or an errno.
+    int run(mnl_socket* socket) {
+        if (mnl_socket_sendto(socket, header, header->nlmsg_len) < 0) return errno;
+        const ssize_t size = mnl_socket_recvfrom(socket, buffer.data(), buffer.size());
+        return size < 0 || mnl_cb_run(header, static_cast<std::size_t>(size), 0, 0, nullptr, nullptr) < 0 ? errno : 0;
+    }
+
+    alignas(nlmsghdr) std::array<char, 8192> buffer{};
+    nlmsghdr* header;
+};
+
+}  // namespace
+
+Result<Netlink> Netlink::open() {
+    Socket socket{mnl_socket_open2(NETLINK_ROUTE, SOCK_CLOEXEC), mnl_socket_close};
+    if (socket && mnl_socket_bind(socket.get(), 0, MNL_SOCKET_AUTOPID) == 0) return Netlink{std::move(socket)};
+    return Error{"cannot watch the network interfaces: " + errno_text(errno), "allow this program AF_NETLINK sockets"};
+}
+
+Result<Netlink::Interface> Netlink::find(const std::string& name) {
+    Exchange exchange{RTM_GETLINK, 0, 0};
+    mnl_attr_put_strz(exchange.header, IFLA_IFNAME, name.c_str());
+    const int code = exchange.run(socket_.get());
+    if (code == ENODEV) return Interface{};
+    if (code != 0) return Error{fmt::format("cannot look '{}' up: {}", name, errno_text(code))};
+    const auto& found = *static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header));
+    if ((found.ifi_flags & IFF_UP) == 0) return Interface{found.ifi_index, Link::down};
+    // IFF_RUNNING follows the carrier up to a second late.
+    return Interface{found.ifi_index, (found.ifi_flags & IFF_LOWER_UP) != 0 ? Link::up : Link::no_carrier};
+}
+
+int Netlink::restart(int index) {
+    Exchange exchange{RTM_NEWLINK, NLM_F_ACK, index};
+    nlattr* const info = mnl_attr_nest_start(exchange.header, IFLA_LINKINFO);
+    mnl_attr_put_strz(exchange.header, IFLA_INFO_KIND, "can");
+    nlattr* const data = mnl_attr_nest_start(exchange.header, IFLA_INFO_DATA);
+    mnl_attr_put_u32(exchange.header, IFLA_CAN_RESTART, 1);
+    mnl_attr_nest_end(exchange.header, data);
+    mnl_attr_nest_end(exchange.header, info);
+    return exchange.run(socket_.get());
+}
+
+}  // namespace executor::can

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <executor/channel/detail/config.hpp>
+
+#include "can/channel/bus.hpp"
+#include "src/core/runnable.hpp"
+#include "src/core/spsc_ring.hpp"
+#include "src/monitor/counter.hpp"
+#include "src/monitor/latency.hpp"
+
+namespace executor::can {
+
+/// Each frame that matched ends in one of the others.
+struct RouteCounters {
+    monitor::Counter matched;
+    monitor::Counter forwarded;
+    monitor::Counter limited;
+    monitor::Counter overflows;
+    monitor::Counter expired;
+    monitor::Counter failed;
+    monitor::Latency latency;  ///< from arrival to the other bus
+};
+
+/// Carries frames from one channel to another, in their order. Realtime: safe, but for the constructor.
+class Route {
+public:
+    explicit Route(const detail::RouteConfig& config) : config_{config}, frames_{config.queue} {}
+
+    /// `sender` is woken for each frame. Threads: set-up.
+    void deliver_to(IWaker& sender) noexcept { sender_ = &sender; }
+
+    /// Takes the frame if it is one of this route's. Threads: the source channel's.
+    void offer(const Frame& frame) noexcept;
+
+    /// The oldest frame that is not stale, or null. Threads: one at a time, as for settle().
+    [[nodiscard]] const Frame* poll(Time now) noexcept;
+    /// That frame went to the bus at `now`, or was lost.
+    void settle(Time now, bool sent) noexcept;
+
+    /// Threads: any.
+    [[nodiscard]] std::size_t waiting() const noexcept { return frames_.size(); }
+    [[nodiscard]] const RouteCounters& counters() const noexcept { return counters_; }
+    [[nodiscard]] const detail::RouteConfig& config() const noexcept { return config_; }
+
+private:
+    const detail::RouteConfig& config_;
+    IWaker* sender_ = nullptr;
+    Time paid_until_{};  // each frame pays for one min_gap
+    SpscRing<Frame> frames_;
+    RouteCounters counters_;
+};
+
+}  // namespace executor::can

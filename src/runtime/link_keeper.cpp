@@ -1,0 +1,33 @@
+#include "src/runtime/link_keeper.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+namespace executor::runtime {
+
+Time LinkKeeper::step() noexcept {
+    constexpr std::array news{
+        "works again", "has many errors", "is error-passive: check the wiring, termination and bit rate",
+        "is bus-off",  "is down",         "is gone"};
+    for (std::size_t i = 0; i < channels_.size(); ++i) {
+        Channel& channel = channels_[i];
+        const auto tell = [&](std::string_view text) {
+            notify_(fmt::format("channel '{}': {}", channel.worker.thread.name, text));
+        };
+        const can::Link before = channel.bus->link();
+        const Result<void> tended = channel.bus->tend();
+        if (channel.bus->link() != before || before != can::Link::up) channel.worker.waker.wake();
+
+        const can::BusState state = channel.receiver.health().state();
+        if (std::exchange(told_[i].state, state) != state) {
+            tell(fmt::format("{} {}", channel.interface, news[static_cast<std::size_t>(state)]));
+        }
+        if (!tended && std::exchange(told_[i].trouble, tended.error().message) != tended.error().message) {
+            tell(tended.error().message + (tended.error().hint.empty() ? "" : "; " + tended.error().hint));
+        }
+    }
+    return monotonic_now() + std::chrono::milliseconds{20};
+}
+
+}  // namespace executor::runtime

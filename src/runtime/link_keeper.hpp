@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "src/runtime/channel.hpp"
+#include "src/runtime/scheduler.hpp"
+
+namespace executor::runtime {
+
+/// Does for the channels what a realtime thread must not: asks the kernel about their interfaces, binds and restarts
+/// them, and tells the user. Threads: its host's, an ordinary one. Realtime: unsafe.
+class LinkKeeper final : public IRunnable {
+public:
+    LinkKeeper(std::deque<Channel>& channels, Notify notify)
+        : channels_{channels}, notify_{std::move(notify)}, told_(channels.size()) {}
+
+    Time step() noexcept override;
+
+private:
+    struct Told {
+        can::BusState state = can::BusState::active;
+        std::string trouble{};
+    };
+
+    std::deque<Channel>& channels_;
+    Notify notify_;
+    std::vector<Told> told_;
+};
+
+}  // namespace executor::runtime

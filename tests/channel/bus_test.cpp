@@ -1,0 +1,180 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <linux/can/error.h>
+
+#include <random>
+
+#include "can/channel/can_socket.hpp"
+#include "can/channel/hardware_clock.hpp"
+#include "can/channel/netlink.hpp"
+#include "can/channel/receiver.hpp"
+#include "tests/channel/fake_bus.hpp"
+#include "tests/support/files.hpp"
+
+namespace executor::can {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+
+/// What a task and the controller get reads "off@10": a word, and the time in milliseconds.
+class BusFaults : public testing::Test {
+protected:
+    BusFaults() {
+        topic_.allocate();
+        health_.report_to(topic_);
+        bus_.on_restart = [this] {
+            note("restart");
+            if (restart_works_) bus_.link_state = Link::up;
+        };
+        run_until(0ms);
+    }
+
+    void run_until(Duration time) {
+        for (Time next = clock_.now(); next <= Time{time}; next = health_.due()) {
+            clock_.advance_to(next);
+            health_.check(next);
+            take_samples();
+        }
+        clock_.advance_to(Time{time});
+    }
+
+    void report_at(Duration time, std::uint32_t classes, std::uint8_t controller = 0) {
+        run_until(time);
+        if (classes == CAN_ERR_BUSOFF) bus_.link_state = Link::no_carrier;
+        if (classes == CAN_ERR_RESTARTED) bus_.link_state = Link::up;
+        health_.take_error_frame(
+            {.id = classes, .length = 8, .error = true, .data = {0, controller, 0, 0, 0, 0, 130, 7}}, clock_.now());
+        take_samples();
+    }
+
+    void link_at(Duration time, Link link) {
+        run_until(time);
+        bus_.link_state = link;
+        run_until(time);
+    }
+
+    std::vector<std::string> events_;
+    BusStatus status_;
+    bool restart_works_ = true;
+    FakeBus bus_;
+    Health health_{bus_, {.after = 100ms, .at_most = 400ms}};
+
+private:
+    void note(std::string_view word) {
+        events_.push_back(fmt::format("{}@{}", word, clock_.now().time_since_epoch() / 1ms));
+    }
+
+    void take_samples() {
+        while (ipc::Slot* slot = samples_.take()) {
+            status_ = *reinterpret_cast<const BusStatus*>(slot->payload);
+            note(name_of(status_.state));
+            slot->release();
+        }
+    }
+
+    Clock clock_{Time{}};
+    ipc::Topic topic_{{.name = "status", .size = sizeof(BusStatus)}, 0};
+    ipc::Subscription& samples_ = topic_.subscribe(4, nullptr);
+};
+
+TEST_F(BusFaults, TellTasksOfEachErrorFrameAndTheControllersState) {
+    report_at(1ms, CAN_ERR_CRTL, CAN_ERR_CRTL_TX_WARNING);
+    report_at(2ms, CAN_ERR_CRTL, CAN_ERR_CRTL_TX_PASSIVE);
+    report_at(3ms, CAN_ERR_CRTL, CAN_ERR_CRTL_RX_OVERFLOW);
+    EXPECT_TRUE(status_.on_bus());
+    EXPECT_EQ(status_.transmit_errors, 130);
+    report_at(4ms, CAN_ERR_CRTL, CAN_ERR_CRTL_ACTIVE);
+
+    EXPECT_THAT(events_, ElementsAre("active@0", "warning@1", "passive@2", "passive@3", "active@4"));
+    EXPECT_EQ(status_.error_frames, 4U);
+    EXPECT_EQ(health_.counters().overruns.value(), 1U);
+}
+
+TEST_F(BusFaults, WaitLongerAfterEachBusOffUntilTheBusHasBeenSoundForAWhile) {
+    for (const Duration time : {10ms, 120ms, 330ms, 740ms, 2000ms}) report_at(time, CAN_ERR_BUSOFF);
+    run_until(9s);
+
+    std::erase_if(events_, [](const std::string& event) { return !event.starts_with("active"); });
+    EXPECT_THAT(events_,
+                ElementsAre("active@0", "active@110", "active@320", "active@730", "active@1140", "active@2100"));
+    EXPECT_EQ(health_.counters().bus_offs.value(), 5U);
+}
+
+TEST_F(BusFaults, StayOffAndKeepAskingWhileTheRestartFails) {
+    restart_works_ = false;
+    report_at(10ms, CAN_ERR_BUSOFF);
+    report_at(800ms, CAN_ERR_RESTARTED);
+    run_until(9s);
+
+    EXPECT_THAT(events_, ElementsAre("active@0", "off@10", "restart@110", "restart@310", "restart@710", "active@800"));
+}
+
+TEST_F(BusFaults, FollowTheInterfaceDownAwayAndBack) {
+    link_at(1ms, Link::no_carrier);
+    link_at(2ms, Link::down);
+    link_at(3ms, Link::unplugged);
+    link_at(4ms, Link::down);
+    link_at(500ms, Link::up);
+
+    EXPECT_THAT(events_, ElementsAre("active@0", "off@1", "down@2", "unplugged@3", "down@4", "active@500"));
+    EXPECT_EQ(health_.counters().link_losses.value(), 1U);
+}
+
+TEST(Flood, MakesAChannelRestAndThenReadAgain) {
+    FakeBus bus;
+    bus.on_receive = [](std::span<Frame> frames) { return frames.size(); };
+    const Clock clock;
+    Receiver receiver{bus, clock, nullptr};
+    const Time give_up = monotonic_now() + 20s;
+    while (receiver.rests() < 3 && monotonic_now() < give_up) receiver.step();
+    ASSERT_EQ(receiver.rests(), 3U);
+
+    const std::uint64_t received = receiver.received();
+    const Time began = monotonic_now();
+    const Time due = receiver.step();
+    EXPECT_TRUE(receiver.received() == received || due <= monotonic_now());
+    EXPECT_LE(due, began + detail::flood_rest + 1s);
+    EXPECT_GT(received, 3U * 16);
+}
+
+TEST(HardwareStamps, LoseTheKernelsJitterAndFollowDriftAndAReset) {
+    HardwareClock clock;
+    std::mt19937 random{1};
+    for (int i = 0; i < 20'000; ++i) {
+        const Time truth = Time{5s} + i * 1ms;
+        const Duration hardware = (i < 10'000 ? 900s : -5s) + i * 999'950ns;  // 50 ppm slow
+        const Time kernel = truth + (i % 50 == 0 ? 20us : 20us + static_cast<int>(random() % 900) * 1us);
+        const Time stamp = clock.to_host(hardware, kernel);
+        ASSERT_LE(stamp, kernel);
+        ASSERT_LT(std::chrono::abs(stamp - truth - 20us), 11us) << i;
+    }
+}
+
+TEST(Filters, PassEveryWantedFrameHoweverFewTheKernelTakes) {
+    std::vector<detail::MessageId> wanted;
+    wanted.reserve(1500);
+    for (std::uint32_t i = 0; i < 1500; ++i) wanted.push_back({i % 2 == 0 ? i : i * 7919, i % 2 != 0});
+    EXPECT_EQ(coarsen(wanted, 1500).size(), 1500U);
+
+    const auto filters = coarsen(wanted, 512);
+
+    EXPECT_THAT(filters.size(), testing::AllOf(testing::Le(512U), testing::Gt(128U)));
+    for (const detail::MessageId& id : wanted) {
+        const Frame frame{.id = id.id, .extended = id.extended};
+        EXPECT_TRUE(std::ranges::any_of(filters, [&](const auto& filter) { return filter.matches(frame); }));
+    }
+}
+
+TEST(Controller, UnderstandsARestart) {
+    const char* name = std::getenv("EXECUTOR_SPARE_CONTROLLER");  // NOLINT(concurrency-mt-unsafe)
+    if (name == nullptr) GTEST_SKIP() << "this runs in the SocketCAN test's machine, which has a spare controller";
+    Netlink netlink = test::must(Netlink::open());
+    const auto found = test::must(netlink.find(name));
+    EXPECT_EQ(found.link, Link::up);
+    EXPECT_EQ(netlink.restart(found.index), EBUSY);  // which only the check for bus-off answers
+    EXPECT_EQ(test::must(netlink.find("absent0")).link, Link::unplugged);
+}
+
+}  // namespace
+}  // namespace executor::can
