@@ -23,8 +23,8 @@ Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, s
     EXECUTOR_TRY(reader);
     std::unique_ptr<Replay> replay{new Replay{std::move(*reader), std::move(interfaces)}};
     EXECUTOR_TRY(replay->read_next());
-    if (replay->next_) {
-        replay->timeline_.log_start = replay->next_->time;
+    if (replay->has_next_) {
+        replay->timeline_.log_start = replay->next_time_;
         return replay;
     }
     if (replay->other_interfaces_.empty()) {
@@ -36,28 +36,26 @@ Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, s
 }
 
 Result<void> Replay::read_next() {
-    const std::optional<Frame> previous = std::exchange(next_, std::nullopt);
-    while (!next_) {
-        const auto read = reader_.next();
+    const bool is_first = !std::exchange(has_next_, false);
+    const Time previous = next_time_;
+    while (true) {
+        const auto read = reader_.next(next_);
         EXECUTOR_TRY(read);
         if (!*read) return {};
-        const LogEntry& entry = **read;
-        next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, entry.interface) - interfaces_.begin());
-        if (next_bus_ < interfaces_.size()) {
-            next_ = entry.frame;
-            heard_[next_bus_] = true;
-        } else if (const std::string name = excerpt(entry.interface, 20);
-                   other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0) {
-            other_interfaces_.push_back(name);
-        }
+        if (next_bus_ < interfaces_.size() && interfaces_[next_bus_] == next_.interface) break;
+        next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, next_.interface) - interfaces_.begin());
+        if (next_bus_ < interfaces_.size()) break;
+        const std::string name = excerpt(next_.interface, 20);
+        if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0) other_interfaces_.push_back(name);
     }
-    if (!previous) return {};
-    if (auto plausible = check_time_gap(reader_, next_->time - previous->time); !plausible) {
-        next_.reset();
-        return plausible;
+    heard_[next_bus_] = 1;
+    next_time_ = next_.frame.time;
+    if (!is_first && next_time_ != previous) {
+        EXECUTOR_TRY(check_time_gap(reader_, next_time_ - previous));
+        if (next_time_ < previous) ++out_of_order_;
+        next_time_ = std::max(next_time_, previous);
     }
-    if (next_->time < previous->time) ++out_of_order_;
-    next_->time = std::max(next_->time, previous->time);
+    has_next_ = true;
     return {};
 }
 
@@ -73,19 +71,19 @@ Time Replay::step() noexcept {
     constexpr auto lead = 500ms;
     const Time now = clock_->now();
     Time due = never;
-    while (next_ && due == never) {
-        Frame frame = *next_;
-        frame.time = timeline_.to_clock(frame.time);
+    while (has_next_ && due == never) {
+        Frame& frame = next_.frame;
+        frame.time = timeline_.to_clock(next_time_);
         if (frame.time > now + lead) {
             due = frame.time - lead / 2;
         } else if (!buses_[next_bus_]->inject(frame)) {
             due = now + 1ms;
-        } else {
-            outcome_ = read_next();
+        } else if (auto read = read_next(); !read) {
+            outcome_ = std::move(read);
         }
     }
     for (SimulatedBus* bus : buses_) bus->announce();
-    all_injected_.store(!next_, std::memory_order_release);
+    all_injected_.store(!has_next_, std::memory_order_release);
     return due;
 }
 
@@ -96,7 +94,7 @@ bool Replay::finished() const noexcept {
 std::vector<std::string> Replay::warnings() const {
     std::vector<std::string> warnings;
     for (std::size_t i = 0; i < interfaces_.size(); ++i) {
-        if (heard_[i] || other_interfaces_.empty()) continue;
+        if (heard_[i] != 0 || other_interfaces_.empty()) continue;
         warnings.push_back(fmt::format("the log had no frame on {}, but some on {}; see --interface CHANNEL=NAME",
                                        interfaces_[i], fmt::join(other_interfaces_, ", ")));
     }

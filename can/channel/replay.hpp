@@ -62,12 +62,14 @@ private:
 
     LogReader reader_;
     std::vector<std::string> interfaces_;
-    std::vector<bool> heard_;
+    std::vector<std::uint8_t> heard_;
     std::vector<std::string> other_interfaces_;
     std::vector<SimulatedBus*> buses_;
     const Clock* clock_ = nullptr;
     LogTimeline timeline_;
-    std::optional<Frame> next_;  // in the log's time
+    LogEntry next_;
+    Time next_time_{};  // in the log's time
+    bool has_next_ = false;
     std::size_t next_bus_ = 0;
     std::size_t out_of_order_ = 0;
     Result<void> outcome_;

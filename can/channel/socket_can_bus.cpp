@@ -56,8 +56,13 @@ public:
             note_failure(errno);
             return 0;
         }
-        const Time now = monotonic_now();
+        // In this order, a preemption between the two makes a stamp late, never early.
         const Duration wall_now = std::chrono::system_clock::now().time_since_epoch();
+        const Time now = monotonic_now();
+        const Duration wall_offset = wall_now - now.time_since_epoch();
+        if (std::chrono::abs(wall_offset - std::exchange(wall_offset_, wall_offset)) > std::chrono::microseconds{500}) {
+            distrusted_until_ = now;  // the wall clock has stepped, perhaps after these frames were stamped
+        }
         for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
             // The kernel stamps with the wall clock, which may step. The clamp keeps arrivals in order and in the past.
             const Stamps stamps = read_control(headers_[i].msg_hdr, wall_now);
@@ -147,7 +152,7 @@ private:
 
     Time refine(Time kernel, Duration hardware) noexcept {
         if (!options_.hardware_timestamps) return kernel;
-        if (hardware != Duration::zero()) return hardware_clock_.to_host(hardware, kernel);
+        if (hardware != Duration::zero()) return kernel > distrusted_until_ ? hardware_clock_.to_host(hardware, kernel) : kernel;
         // Even a driver that has them leaves them off some error frames.
         if (hardware_clock_.is_unused()) lacks_hardware_stamps_.store(true, std::memory_order_relaxed);
         return kernel;
@@ -182,6 +187,8 @@ private:
     std::atomic<bool> wants_restart_{false};
     std::atomic<bool> lacks_hardware_stamps_{false};
     HardwareClock hardware_clock_;
+    Duration wall_offset_{};
+    Time distrusted_until_{};
     std::array<Buffer, batch> buffers_{};
     std::array<mmsghdr, batch> headers_{};
     Time last_arrival_ = monotonic_now();

@@ -19,8 +19,9 @@ typedef struct Complex {
     float im;
 } Complex;
 
-/// Which cells hold a target: how many in each range bin, and a bit for each of its Doppler bins.
+/// Which cells hold a target: how many in each 16 range bins and in each one, and a bit for each of its Doppler bins.
 typedef struct Hits {
+    uint32_t group[RADAR_SAMPLES / 16U];
     uint32_t count[RADAR_SAMPLES];
     uint32_t bits[RADAR_SAMPLES][RADAR_CHIRPS / 32U];
 } Hits;
@@ -44,6 +45,7 @@ EXECUTOR_KERNEL(window, EXECUTOR_IN(Cube) cube, EXECUTOR_BUFFER(Complex) signal,
         signal[channel * RADAR_CELLS + EXECUTOR_Y * RADAR_SAMPLES + EXECUTOR_X] = weighted;
     }
     if (EXECUTOR_Y != 0) return;
+    if (EXECUTOR_X % 16U == 0) hits->group[EXECUTOR_X / 16U] = 0;
     hits->count[EXECUTOR_X] = 0;
     for (uint32_t word = 0; word < RADAR_CHIRPS / 32U; ++word) hits->bits[EXECUTOR_X][word] = 0;
 }
@@ -101,6 +103,7 @@ EXECUTOR_KERNEL(cfar, EXECUTOR_IN(float) power, EXECUTOR_BUFFER(float) strength,
         if (power[other] > power[cell] || (power[other] == power[cell] && other < cell)) return;
     }
     strength[cell] = ratio;
+    executor_atomic_add(&hits->group[EXECUTOR_X / 16U], 1U);
     executor_atomic_add(&hits->count[EXECUTOR_X], 1U);
     executor_atomic_add(&hits->bits[EXECUTOR_X][EXECUTOR_Y / 32U], 1U << (EXECUTOR_Y % 32U));
 }
@@ -111,8 +114,10 @@ EXECUTOR_KERNEL(list_targets, EXECUTOR_IN(Hits) hits, EXECUTOR_IN(float) strengt
     const uint32_t own = hits->count[range];
     if (own == 0 && range != RADAR_SAMPLES - 1U) return;
     uint32_t place = 0;
-    for (uint32_t nearer = 0; nearer < RADAR_SAMPLES; ++nearer)
-        place += hits->count[nearer] * (uint32_t)(nearer < range);
+    for (uint32_t i = 0; i < 16U; ++i) {
+        place += hits->group[i] * (uint32_t)(i < range / 16U);
+        place += hits->count[range / 16U * 16U + i] * (uint32_t)(i < range % 16U);
+    }
     if (range == RADAR_SAMPLES - 1U) targets->count = place + own;
     for (uint32_t word = 0; word < RADAR_CHIRPS / 32U; ++word) {
         uint32_t doppler = word * 32U;

@@ -22,6 +22,7 @@ public:
 private:
     struct Told {
         can::BusState state = can::BusState::active;
+        std::uint64_t outages = 0;
         std::string trouble{};
     };
 

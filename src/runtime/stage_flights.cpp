@@ -40,6 +40,7 @@ EXECUTOR_HOT void StageFlights::launch(Time now) noexcept {
     while (has_room() && ports_.begin(at(count_).run, now)) {
         Flight& flight = at(count_++);
         flight.place = Place::nowhere;
+        flight.was_on_gpu = false;
         flight.deadline = flight.gpu_deadline = ports_.missed_at(flight.run);
         if (fallback_ && flight.deadline != never) flight.gpu_deadline -= ports_.config().fallback_budget;
         if (flight.run.inputs_valid()) try_gpu(flight, now);
@@ -47,7 +48,10 @@ EXECUTOR_HOT void StageFlights::launch(Time now) noexcept {
 }
 
 EXECUTOR_HOT bool StageFlights::try_gpu(Flight& flight, Time now) noexcept {
-    if (!ahead_ && (!gpu_.is_free() || now >= flight.gpu_deadline)) return false;
+    if (!ahead_ && (flight.was_on_gpu || !gpu_.is_free() || now >= flight.deadline)) return false;
+    // With too little time left for the fallback, the GPU is its only chance. That also works a backlog off.
+    if (now >= flight.gpu_deadline) flight.gpu_deadline = flight.deadline;
+    flight.was_on_gpu = true;
     flight.ticket = ahead_ ? *std::exchange(ahead_, std::nullopt) : gpu_.ring(flight.run);
     flight.place = Place::gpu;
     flight.expected = last_expected_ = (count_ > 1 ? std::max(now, last_expected_) : now) + ports_.budget();
@@ -70,7 +74,7 @@ EXECUTOR_HOT bool StageFlights::land(Time now) noexcept {
     return count_ < before;
 }
 
-EXECUTOR_HOT std::optional<TaskPorts::Outcome> StageFlights::decide(Flight& flight, Time now) noexcept {
+EXECUTOR_HOT std::optional<TaskPorts::Outcome> StageFlights::decide(Flight& flight, Time& now) noexcept {
     if (flight.place == Place::fallback) return watch_fallback(flight, now);
     if (flight.place == Place::nowhere) return find_place(flight, now);
     const std::uint32_t sequence = flight.ticket.sequence;
@@ -79,9 +83,9 @@ EXECUTOR_HOT std::optional<TaskPorts::Outcome> StageFlights::decide(Flight& flig
         await_in_virtual_time(sequence);
     }
     if (gpu_.stage.done(sequence)) {
-        if (now >= flight.deadline) return Outcome::late;
         gpu_.collect(flight.run, sequence);
-        return Outcome::ran;
+        if (gpu_.stage.staged() > 0) now = clock_.now();  // the copies take time
+        return now < flight.deadline ? Outcome::ran : Outcome::late;
     }
     if (now < flight.gpu_deadline && gpu_.failure() == nullptr) return std::nullopt;
     gpu_.abandon(flight.run, sequence, now);
@@ -95,20 +99,24 @@ std::optional<TaskPorts::Outcome> StageFlights::find_place(Flight& flight, Time 
     if (try_gpu(flight, now)) return std::nullopt;
     if (now >= flight.deadline) return Outcome::late;
     if (fallback_ && fallback_->is_free()) {
+        // Behind a backlog every run would start too late, so a newer sample gets the time.
+        if (!flight.was_on_gpu && now > flight.gpu_deadline && ports_.has_waiting_trigger()) return Outcome::skipped;
         flight.ticket = fallback_->ring(flight.run);
         flight.place = Place::fallback;
         fallback_->note(fallback_->stage.top_up());  // on the host, this is only a wake-up
         return std::nullopt;
     }
+    if (fallback_) fallback_->note(fallback_->stage.check());
     // A lane that is only busy brings a wake-up when it is done.
     const bool is_lost = gpu_.failure() != nullptr && (!fallback_ || fallback_->failure() != nullptr);
     return is_lost ? std::optional{Outcome::skipped} : std::nullopt;
 }
 
-std::optional<TaskPorts::Outcome> StageFlights::watch_fallback(Flight& flight, Time now) noexcept {
+std::optional<TaskPorts::Outcome> StageFlights::watch_fallback(Flight& flight, Time& now) noexcept {
     if (fallback_->stage.done(flight.ticket.sequence)) {
-        if (now >= flight.deadline) return Outcome::late;
         fallback_->collect(flight.run, flight.ticket.sequence);
+        now = clock_.now();
+        if (now >= flight.deadline) return Outcome::late;
         fallbacks_.add();
         return Outcome::ran;
     }

@@ -53,6 +53,7 @@ private:
     struct Flight {
         Run run;
         Place place = Place::nowhere;
+        bool was_on_gpu = false;
         gpu::Stage::Ticket ticket{};
         Time deadline = never;
         Time gpu_deadline = never;  // earlier, to leave the fallback its time
@@ -62,9 +63,9 @@ private:
     [[nodiscard]] Flight& at(std::size_t position) noexcept;
     [[nodiscard]] bool has_room() noexcept;
     bool try_gpu(Flight& flight, Time now) noexcept;
-    std::optional<Outcome> decide(Flight& flight, Time now) noexcept;
+    std::optional<Outcome> decide(Flight& flight, Time& now) noexcept;
     std::optional<Outcome> find_place(Flight& flight, Time now) noexcept;
-    std::optional<Outcome> watch_fallback(Flight& flight, Time now) noexcept;
+    std::optional<Outcome> watch_fallback(Flight& flight, Time& now) noexcept;
     void await_in_virtual_time(std::uint32_t sequence) noexcept;
 
     TaskPorts& ports_;

@@ -41,7 +41,7 @@ EXECUTOR_HOT Time StageTask::start() noexcept {
         rung && wait && now < wait->spin_until && threads_.starter_may_spin && is_short()) {
         now = await_in_place(*wait);
     } else {
-        flights_.land(now);
+        flights_.land(now = clock_.now());
     }
     rung = flights_.take_rung() || rung;
     const Time due = flights_.due();

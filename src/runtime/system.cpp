@@ -70,8 +70,8 @@ public:
     Outcome run(const std::function<bool()>& interrupted) {
         const Time start = begin();
         scheduler_->run_until(options_.duration ? start + *options_.duration : never, [&] {
-            watch_gpus();
-            imports_.watch(notify_);
+            if (!options_.config.gpus.empty()) watch_gpus();
+            if (!clock_.is_virtual()) imports_.watch(notify_);
             return interrupted() || (replay_ && replay_->finished());
         });
         const Duration elapsed = std::max(clock_.now() - start, Duration::zero());

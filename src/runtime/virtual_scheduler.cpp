@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <deque>
+#include <vector>
 
 #include "src/runtime/scheduler.hpp"
 
@@ -11,7 +12,10 @@ public:
     explicit VirtualScheduler(Clock& clock) noexcept : clock_{clock} {}
 
     Result<void> host(Worker& worker) override {
-        worker.waker.bind(guests_.emplace_back(worker, clock_));
+        Guest& guest = guests_.emplace_back(worker, clock_);
+        worker.waker.bind(guest);
+        const auto rank = [](const Guest* each) { return -each->worker.thread.priority; };
+        by_priority_.insert(std::ranges::upper_bound(by_priority_, rank(&guest), {}, rank), &guest);
         return {};
     }
 
@@ -23,10 +27,8 @@ public:
 
     void run_until(Time limit, const std::function<bool()>& done) override {
         while (!done()) {
-            const auto next = std::ranges::min_element(guests_, {}, [](const Guest& guest) {
-                return std::pair{guest.due, -guest.worker.thread.priority};
-            });
-            if (next == guests_.end() || next->due >= limit) {
+            Guest* const next = by_priority_.empty() ? nullptr : *std::ranges::min_element(by_priority_, {}, &Guest::due);
+            if (next == nullptr || next->due >= limit) {
                 if (limit != never) clock_.advance_to(limit);
                 return;
             }
@@ -49,6 +51,7 @@ private:
 
     Clock& clock_;
     std::deque<Guest> guests_;
+    std::vector<Guest*> by_priority_;
 };
 
 }  // namespace

@@ -50,7 +50,7 @@ TEST_F(Gateway, NamesEachMistakeInARoute) {
              {"from: b, to: b", "back to its own channel"},
              {"from: a, to: b, ids: 0x0F0..0x100", "that 'b.M0' (line 5) sends too"},
              {"from: a, to: b, ids: 1, new_id: 0x100", "sends too"},
-             {"from: a, to: b, ids: 1}, s: {from: a, to: b, ids: 0..3", "that 'r' (line 6) sends too"},
+             {"from: a, to: b}, q: {from: a, to: b, ids: 1}, s: {from: a, to: b, ids: 0..3", "error: route 's' can send an id on 'b' that 'q' (line 6)"},
              {"from: a, to: b, ids: 9..3", "neither an id nor a range"},
              {"from: a, to: b, ids: 0x20000000", "neither an id nor a range"},
              {"from: a, to: b, ids: []", "forwards nothing"},

@@ -96,6 +96,18 @@ TEST_F(StageFaultsLive, AHungStageGivesInvalidSamplesAndItsLateResultIsDiscarded
     }
 }
 
+TEST_F(StageFaultsLive, ReturnsToTheGpuAfterOneStallThoughTheFallbackCannotKeepUp) {
+    command_every(40ms, 40);
+    testbed::Guard::before_run = [](std::uint32_t value, bool is_fallback) {
+        if (is_fallback || value == 3) std::this_thread::sleep_for(is_fallback ? 150ms : 120ms);
+    };
+
+    const auto outcome = create(300ms, 200ms)->run([] { return false; });
+
+    expect_one_result_each(outcome.stats, 40);
+    EXPECT_THAT(values<Guarded>(), Contains(testing::AllOf(testing::Gt(20), testing::Lt(38))));
+}
+
 TEST_F(StageFaultsLive, TheFallbackStandsInForALostDevice) {
     command_every(30ms, 20);
     testbed::Guard::before_run = [](std::uint32_t value, bool is_fallback) {

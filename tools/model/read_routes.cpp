@@ -137,25 +137,25 @@ private:
 
     /// A route that takes everything clashes only if the id does appear on its source.
     void check_senders(bool takes_all) {
-        const auto clash = [&](const MessageId& other, const Named& sender, bool is_certain) {
-            if (std::ranges::none_of(route_.sent_ids, [&](const MessageId& own) { return overlap(own, other); }))
-                return false;
-            const Error error{
-                fmt::format("route '{}' can send an id on '{}' that '{}' (line {}) sends too", route_.name,
-                            system_.channels[route_.to].name, sender.name, sender.location.line),
-                "an id has one sender on a bus: narrow the route's 'ids', or give it a 'new_id'"};
-            is_certain ? diagnostics_.error(route_.location, error) : diagnostics_.warning(route_.location, error);
-            return true;
+        const Named* doubtful = nullptr;
+        const Named* certain = nullptr;
+        const auto compare = [&](const MessageId& other, const Named& sender) {
+            if (std::ranges::none_of(route_.sent_ids, [&](const MessageId& own) { return overlap(own, other); })) return;
+            (takes_all || other.mask == 0 ? doubtful : certain) = &sender;
         };
         for (const Output& output : system_.channels[route_.to].outputs) {
             const Edge& edge = system_.edges[output.edge];
-            if (!edge.messages.empty() && clash({edge.messages[0]->id, edge.messages[0]->extended}, edge, !takes_all))
-                return;
+            if (!edge.messages.empty()) compare({edge.messages[0]->id, edge.messages[0]->extended}, edge);
         }
         for (const Route& other : system_.routes) {
-            const auto clashes = [&](const MessageId& id) { return clash(id, other, !takes_all && id.mask != 0); };
-            if (other.to == route_.to && std::ranges::any_of(other.sent_ids, clashes)) return;
+            for (const MessageId& id : other.to == route_.to ? std::span{other.sent_ids} : std::span<const MessageId>{}) compare(id, other);
         }
+        const Named* sender = certain != nullptr ? certain : doubtful;
+        if (sender == nullptr) return;
+        const Error error{fmt::format("route '{}' can send an id on '{}' that '{}' (line {}) sends too", route_.name,
+                                      system_.channels[route_.to].name, sender->name, sender->location.line),
+                          "an id has one sender on a bus: narrow the route's 'ids', or give it a 'new_id'"};
+        certain != nullptr ? diagnostics_.error(route_.location, error) : diagnostics_.warning(route_.location, error);
     }
 
     System& system_;

@@ -15,7 +15,8 @@ namespace {
 constexpr std::uint32_t error_flag = 0x2000'0000;
 
 bool parse_stamp(std::string_view field, Frame& frame) {
-    if (!field.starts_with('(') || !field.ends_with(')') || field.find('.') == std::string_view::npos) return false;
+    if (!field.starts_with('(') || !field.ends_with(')')) return false;
+    if ((field.size() < 8 || field[field.size() - 8] != '.') && field.find('.') == std::string_view::npos) return false;
     const auto time = parse_time<std::chrono::seconds>(field.substr(1, field.size() - 2));
     frame.time = Time{time.value_or(Duration::min())};
     return frame.time >= Time{};
@@ -50,13 +51,14 @@ bool parse_payload(std::string_view text, Frame& frame) {
     const std::size_t length = text.size() / 2;
     if (text.size() % 2 != 0 || !is_wire_length(length) || (length > 8 && !frame.fd)) return false;
     frame.length = static_cast<std::uint8_t>(length);
+    unsigned seen = 0;
     for (std::size_t i = 0; i < length; ++i) {
         const unsigned high = digit_value(text[2 * i]);
         const unsigned low = digit_value(text[2 * i + 1]);
-        if ((high | low) > 15) return false;
+        seen |= high | low;
         frame.data[i] = static_cast<std::uint8_t>(high << 4U | low);
     }
-    return true;
+    return seen < 16;
 }
 
 Result<void> parse_line(std::string_view line, LogEntry& entry) {
@@ -64,7 +66,7 @@ Result<void> parse_line(std::string_view line, LogEntry& entry) {
     if (!parse_stamp(fields.next(), entry.frame)) return Error{"it does not start with a time such as (12.000100)"};
     entry.interface = fields.next();
     const std::string_view frame = fields.next();
-    const std::size_t hash = frame.find('#');
+    const std::size_t hash = frame.size() > 3 && frame[3] == '#' ? 3 : frame.find('#');
     if (hash == std::string_view::npos) return Error{"it has no frame such as 1A5#0102"};
     if (!parse_id(frame.substr(0, hash), entry.frame)) return Error{"its id is not an id of 3 or 8 hex digits"};
     if (!parse_payload(frame.substr(hash + 1), entry.frame))

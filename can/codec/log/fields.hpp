@@ -1,7 +1,9 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -11,6 +13,16 @@
 /// The pieces of a line in a text log. They are inline, since a reader spends most of its time in them.
 /// Threads: any. Realtime: unsafe.
 namespace executor::can::logs {
+
+inline constexpr std::uint64_t each_byte = 0x0101'0101'0101'0101;
+
+/// The first character is the lowest byte.
+[[nodiscard]] inline std::uint64_t load_word(const char* bytes) noexcept {
+    static_assert(std::endian::native == std::endian::little);
+    std::uint64_t word = 0;
+    std::memcpy(&word, bytes, sizeof word);
+    return word;
+}
 
 /// Takes a line apart at its blanks.
 class Fields {
@@ -22,6 +34,8 @@ public:
         std::size_t begin = 0;
         while (begin < rest_.size() && is_blank(rest_[begin])) ++begin;
         std::size_t end = begin;
+        while (end + 8 <= rest_.size() && plain_bytes(rest_.data() + end) == 8) end += 8;
+        if (end + 8 <= rest_.size()) end += plain_bytes(rest_.data() + end);
         while (end < rest_.size() && !is_blank(rest_[end])) ++end;
         const std::string_view field{rest_.data() + begin, end - begin};
         rest_.remove_prefix(end);
@@ -32,6 +46,12 @@ public:
     [[nodiscard]] bool at_end() const noexcept { return peek().empty(); }
 
 private:
+    /// Of these eight, how many come before the first that may be blank.
+    static std::size_t plain_bytes(const char* bytes) noexcept {
+        const std::uint64_t word = load_word(bytes);
+        return static_cast<std::size_t>(std::countr_zero((word - each_byte * 0x21) & ~word & each_byte * 0x80)) / 8;
+    }
+
     static bool is_blank(char c) noexcept { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n'); }
 
     std::string_view rest_;
@@ -65,6 +85,15 @@ inline constexpr std::string_view hex_digits = "0123456789ABCDEF";
     return text.empty() ? std::nullopt : std::optional{static_cast<std::uint32_t>(value)};
 }
 
+/// Eight decimal digits at once.
+[[nodiscard]] inline std::optional<std::int64_t> parse_eight(const char* digits) noexcept {
+    std::uint64_t word = load_word(digits) - each_byte * '0';
+    if (((word | (word + each_byte * 0x76)) & each_byte * 0x80) != 0) return std::nullopt;
+    word = (word * 10 + (word >> 8U)) & 0x00FF'00FF'00FF'00FF;
+    word = (word * 100 + (word >> 16U)) & 0x0000'FFFF'0000'FFFF;
+    return static_cast<std::int64_t>((word * 10'000 + (word >> 32U)) & 0xFFFF'FFFF);
+}
+
 /// A signed decimal number of `Unit`s, with a point or a comma. Exact to the nanosecond, which a double is not.
 template <class Unit>
 [[nodiscard]] std::optional<Duration> parse_time(std::string_view text) noexcept {
@@ -72,6 +101,10 @@ template <class Unit>
     if (negative || text.starts_with('+')) text.remove_prefix(1);
     std::int64_t whole = 0;
     std::size_t i = 0;
+    if (const auto eight = text.size() >= 8 ? parse_eight(text.data()) : std::nullopt) {
+        whole = *eight;
+        i = 8;
+    }
     for (; i < text.size() && digit_value(text[i]) < 10; ++i) {
         whole = whole * 10 + digit_value(text[i]);
         if (whole >= time_range / Unit{1}) return std::nullopt;

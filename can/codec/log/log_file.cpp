@@ -51,14 +51,20 @@ Result<LogReader> LogReader::open(const std::filesystem::path& path) {
 
 Result<std::optional<LogEntry>> LogReader::next() {
     LogEntry entry;
-    const auto found = parser_->next(source_, entry);
+    const auto found = next(entry);
     EXECUTOR_TRY(found);
-    if (!*found) return std::nullopt;
+    return *found ? std::optional{entry} : std::nullopt;
+}
+
+Result<bool> LogReader::next(LogEntry& entry) {
+    entry = {};
+    auto found = parser_->next(source_, entry);
+    if (!found || !*found) return found;
     if (entry.frame.time < Time{} || entry.frame.time >= Time{logs::time_range}) {
         return Error{place() + ": the frame's time is negative, or after the year 2106",
                      "export the log again, with times that count from its start"};
     }
-    return entry;
+    return true;
 }
 
 std::optional<double> LogReader::fraction_read() const noexcept {

@@ -21,6 +21,8 @@ public:
 
     /// The next entry, valid until the next call; nothing at the end. An error names the place, and ends the log.
     [[nodiscard]] Result<std::optional<LogEntry>> next();
+    /// The same with no copy. Returns false at the end.
+    [[nodiscard]] Result<bool> next(LogEntry& entry);
 
     /// Of the last entry: "file:line" in a text log.
     [[nodiscard]] std::string place() const { return parser_->place(source_); }
