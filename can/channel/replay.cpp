@@ -46,7 +46,8 @@ Result<void> Replay::read_next() {
         next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, next_.interface) - interfaces_.begin());
         if (next_bus_ < interfaces_.size()) break;
         const std::string name = excerpt(next_.interface, 20);
-        if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0) other_interfaces_.push_back(name);
+        if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0)
+            other_interfaces_.push_back(name);
     }
     heard_[next_bus_] = 1;
     next_time_ = next_.frame.time;

@@ -152,7 +152,8 @@ private:
 
     Time refine(Time kernel, Duration hardware) noexcept {
         if (!options_.hardware_timestamps) return kernel;
-        if (hardware != Duration::zero()) return kernel > distrusted_until_ ? hardware_clock_.to_host(hardware, kernel) : kernel;
+        if (hardware != Duration::zero())
+            return kernel > distrusted_until_ ? hardware_clock_.to_host(hardware, kernel) : kernel;
         // Even a driver that has them leaves them off some error frames.
         if (hardware_clock_.is_unused()) lacks_hardware_stamps_.store(true, std::memory_order_relaxed);
         return kernel;

@@ -22,7 +22,8 @@ Time LinkKeeper::step() noexcept {
         const can::BusState state = channel.receiver.health().state();
         const can::HealthCounters& counters = channel.receiver.health().counters();
         const std::uint64_t outages = counters.bus_offs.value() + counters.link_losses.value();
-        if (std::exchange(told_[i].outages, outages) != outages && state < can::BusState::off && told_[i].state == state) {
+        if (std::exchange(told_[i].outages, outages) != outages && state < can::BusState::off &&
+            told_[i].state == state) {
             tell(channel.interface + " was off the bus for a moment");
         }
         if (std::exchange(told_[i].state, state) != state) {

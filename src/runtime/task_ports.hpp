@@ -63,7 +63,9 @@ public:
     [[nodiscard]] Time due() const noexcept;
     /// Between begin() and finish().
     void warm_up_outputs(const Run& run) const noexcept;
-    [[nodiscard]] bool has_waiting_trigger() const noexcept { return is_triggered() && !readings_[0].subscription->empty(); }
+    [[nodiscard]] bool has_waiting_trigger() const noexcept {
+        return is_triggered() && !readings_[0].subscription->empty();
+    }
     [[nodiscard]] Duration budget() const noexcept { return budget_; }
     [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }
 

@@ -27,7 +27,8 @@ public:
 
     void run_until(Time limit, const std::function<bool()>& done) override {
         while (!done()) {
-            Guest* const next = by_priority_.empty() ? nullptr : *std::ranges::min_element(by_priority_, {}, &Guest::due);
+            Guest* const next =
+                by_priority_.empty() ? nullptr : *std::ranges::min_element(by_priority_, {}, &Guest::due);
             if (next == nullptr || next->due >= limit) {
                 if (limit != never) clock_.advance_to(limit);
                 return;

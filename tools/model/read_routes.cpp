@@ -140,7 +140,8 @@ private:
         const Named* doubtful = nullptr;
         const Named* certain = nullptr;
         const auto compare = [&](const MessageId& other, const Named& sender) {
-            if (std::ranges::none_of(route_.sent_ids, [&](const MessageId& own) { return overlap(own, other); })) return;
+            if (std::ranges::none_of(route_.sent_ids, [&](const MessageId& own) { return overlap(own, other); }))
+                return;
             (takes_all || other.mask == 0 ? doubtful : certain) = &sender;
         };
         for (const Output& output : system_.channels[route_.to].outputs) {
@@ -148,7 +149,8 @@ private:
             if (!edge.messages.empty()) compare({edge.messages[0]->id, edge.messages[0]->extended}, edge);
         }
         for (const Route& other : system_.routes) {
-            for (const MessageId& id : other.to == route_.to ? std::span{other.sent_ids} : std::span<const MessageId>{}) compare(id, other);
+            for (const MessageId& id : other.to == route_.to ? std::span{other.sent_ids} : std::span<const MessageId>{})
+                compare(id, other);
         }
         const Named* sender = certain != nullptr ? certain : doubtful;
         if (sender == nullptr) return;
