@@ -17,6 +17,11 @@ function(executor_compile_quickly target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
 endfunction()
 
+# For sources that run once, and instantiate a large library.
+function(executor_skip_optimising)
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
 # executor_add_module(<name> [INTERNAL] <sources>...): the library executor_<name>, installed unless INTERNAL.
 # Private headers are included by their path from the project's root.
 function(executor_add_module name)
@@ -25,6 +30,11 @@ function(executor_add_module name)
     executor_set_options(executor_${name})
     target_include_directories(executor_${name} PUBLIC
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+    if(name STREQUAL core)
+        target_precompile_headers(executor_core PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp)
+    else()
+        target_precompile_headers(executor_${name} REUSE_FROM executor_core)
+    endif()
     if(module_INTERNAL)
         executor_compile_quickly(executor_${name})
     else()

@@ -6,11 +6,7 @@
 #include <memory>
 
 #include "src/runtime/system.hpp"
-#include "tests/support/files.hpp"
-
-/// Skips the test if `obstacle`, a string, says why.
-#define SKIP_IF(obstacle) \
-    if (const std::string why = (obstacle); !why.empty()) GTEST_SKIP() << why
+#include "tests/support/process.hpp"
 
 /// Runs the system whose tables are linked into this test program.
 namespace executor::test {

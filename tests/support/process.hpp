@@ -8,6 +8,10 @@
 
 #include "tests/support/files.hpp"
 
+/// Skips the test if `obstacle`, a string, says why.
+#define SKIP_IF(obstacle) \
+    if (const std::string why = (obstacle); !why.empty()) GTEST_SKIP() << why
+
 namespace executor::test {
 
 struct Finished {

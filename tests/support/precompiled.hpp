@@ -1,0 +1,8 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+#include <random>
+
+#include "cmake/precompiled.hpp"
