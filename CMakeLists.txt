@@ -34,6 +34,7 @@ add_subdirectory(src/runtime)
 add_subdirectory(src/facade)
 include(cmake/package.cmake)
 add_subdirectory(tools/model)
+add_subdirectory(tools/analysis)
 add_subdirectory(tools/gen)
 add_subdirectory(tools/ctl)
 

@@ -4,19 +4,26 @@ include(GoogleTest)
 
 add_library(test_support STATIC support/files.cpp support/process.cpp support/threads.cpp)
 executor_set_options(test_support)
+target_compile_options(test_support PRIVATE -O0)
+target_precompile_headers(test_support PRIVATE support/precompiled.hpp)
 target_link_libraries(test_support PUBLIC executor_facade GTest::gmock nlohmann_json::nlohmann_json)
-target_compile_definitions(test_support PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_source_files_properties(support/files.cpp PROPERTIES
+    COMPILE_DEFINITIONS EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # executor_add_tests(<name> <sources>...). Tests whose suite is named *Live use iceoryx or realtime threads, and
 # run one at a time.
 function(executor_add_tests name)
     executor_add_program(${name} tests/bin ${ARGN})
     target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
-    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS -O0)  # compiling takes longer than running
+    # Compiling takes longer than running. Both flags are as in test_support, whose precompiled header this uses.
+    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O0;-fPIC")
+    target_precompile_headers(${name} REUSE_FROM test_support)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.generated/gen/tables.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
     gtest_discover_tests(${name} TEST_FILTER "-*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
     gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
 endfunction()
 
+add_subdirectory(analysis)
 add_subdirectory(codec)
 add_subdirectory(log)
 
@@ -58,6 +65,8 @@ add_dependencies(reference_tests collision_warning gateway watch_risk radar_cube
 executor_add_system(fault_probe CONFIG socketcan/probe/system.yaml SOURCES socketcan/probe/tasks.hpp)
 executor_set_options(fault_probe)
 set_target_properties(fault_probe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+
+add_dependencies(analysis_tests collision_warning radar_cube)
 
 add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})

@@ -95,6 +95,7 @@ Result<UniqueFd> open_can_socket(const std::string& interface, const SocketOptio
     if (!set_option(socket, SOL_SOCKET, SO_SNDBUF, 0) || !set_option(socket, SOL_SOCKET, SO_TIMESTAMPNS, 1) ||
         (options.hardware_timestamps && !set_option(socket, SOL_SOCKET, SO_TIMESTAMPING, hardware_stamps)) ||
         !set_option(socket, SOL_SOCKET, SO_RXQ_OVFL, 1) || !set_option(socket, SOL_CAN_RAW, CAN_RAW_FD_FRAMES, 1) ||
+        !set_option(socket, SOL_CAN_RAW, CAN_RAW_RECV_OWN_MSGS, options.tx_depth > 0 ? 1 : 0) ||
         !set_option(socket, SOL_CAN_RAW, CAN_RAW_ERR_FILTER, error_classes) ||
         !bind_can_socket(socket, static_cast<int>(index), options)) {
         return Error{fmt::format("cannot use '{}' as a CAN interface: {}", interface, errno_text(errno)),

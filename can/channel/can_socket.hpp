@@ -15,6 +15,7 @@ namespace executor::can {
 struct SocketOptions {
     bool sends_fd = false;
     bool hardware_timestamps = false;
+    unsigned tx_depth = 0;  ///< not 0: sent frames come back as confirmations, so the filters must pass them
     std::optional<std::vector<detail::MessageId>> filters{};  ///< nothing: every frame passes
 };
 

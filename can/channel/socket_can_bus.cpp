@@ -12,6 +12,7 @@
 #include <cstring>
 #include <utility>
 
+#include "can/channel/confirmations.hpp"
 #include "can/channel/hardware_clock.hpp"
 #include "can/channel/netlink.hpp"
 #include "src/monitor/counter.hpp"
@@ -54,6 +55,7 @@ public:
         if (count <= 0) {
             if (errno != EAGAIN && errno != EINTR) errors_.add();
             note_failure(errno);
+            confirmations_.caught_up();
             return 0;
         }
         // In this order, a preemption between the two makes a stamp late, never early.
@@ -63,15 +65,22 @@ public:
         if (std::chrono::abs(wall_offset - std::exchange(wall_offset_, wall_offset)) > std::chrono::microseconds{500}) {
             distrusted_until_ = now;  // the wall clock has stepped, perhaps after these frames were stamped
         }
-        for (std::size_t i = 0; i < static_cast<std::size_t>(count); ++i) {
+        std::size_t taken = 0;
+        for (mmsghdr& header : std::span{headers_}.first(static_cast<std::size_t>(count))) {
+            const Stamps stamps = read_control(header.msg_hdr, wall_now);
+            if ((header.msg_hdr.msg_flags & MSG_CONFIRM) != 0) {
+                confirmations_.confirmed();
+                continue;
+            }
             // The kernel stamps with the wall clock, which may step. The clamp keeps arrivals in order and in the past.
-            const Stamps stamps = read_control(headers_[i].msg_hdr, wall_now);
             last_arrival_ = std::clamp(refine(now - (wall_now - stamps.kernel), stamps.hardware), last_arrival_, now);
-            frames[i] = from_kernel(buffers_[i].frame, headers_[i].msg_len);
-            frames[i].time = last_arrival_;
-            if (frames[i].error) note_error_frame(frames[i].id);
+            Frame& frame = frames[taken++] =
+                from_kernel(*static_cast<canfd_frame*>(header.msg_hdr.msg_iov->iov_base), header.msg_len);
+            frame.time = last_arrival_;
+            if (frame.error) note_error_frame(frame.id);
         }
-        return static_cast<std::size_t>(count);
+        taken > 0 ? confirmations_.found_frames(now) : confirmations_.caught_up();
+        return taken;
     }
 
     SendResult send(const Frame& frame) noexcept override {
@@ -80,7 +89,13 @@ public:
         raw.len = frame.length;
         raw.flags = frame.bit_rate_switch ? CANFD_BRS : 0;
         std::memcpy(raw.data, frame.data.data(), frame.length);
-        if (::send(socket_.get(), &raw, frame.fd ? CANFD_MTU : CAN_MTU, MSG_DONTWAIT) > 0) return SendResult::sent;
+        const Time now = options_.tx_depth > 0 ? monotonic_now() : Time{};
+        if (options_.tx_depth > 0 && !confirmations_.take_place(now)) return SendResult::busy;
+        if (::send(socket_.get(), &raw, frame.fd ? CANFD_MTU : CAN_MTU, MSG_DONTWAIT) > 0) {
+            confirmations_.sent(now);
+            return SendResult::sent;
+        }
+        confirmations_.confirmed();
         note_failure(errno);
         return errno == ENOBUFS || errno == EAGAIN ? SendResult::busy : SendResult::failed;
     }
@@ -187,6 +202,7 @@ private:
     std::atomic<Link> link_{Link::up};
     std::atomic<bool> wants_restart_{false};
     std::atomic<bool> lacks_hardware_stamps_{false};
+    Confirmations confirmations_{options_.tx_depth};
     HardwareClock hardware_clock_;
     Duration wall_offset_{};
     Time distrusted_until_{};

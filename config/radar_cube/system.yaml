@@ -1,11 +1,12 @@
 # An FMCW radar's front end: raw cubes from another process in, range and speed of each target out on CAN FD.
 format: 1
 name: radar_cube
-target: x86-generic
+target: x86-rt
 channels:
   vehicle:
     interface: can0
-    bitrate: 500000
+    bitrate: 500k
+    data_bitrate: 2M
     dbc: detections.dbc
     priority: 45
     cpu: 0
@@ -19,7 +20,7 @@ types:
   # The nearest 12 of `count` targets: metres, m/s away from the radar, and power over the noise around.
   Targets: {count: u32, range: "f32[12]", speed: "f32[12]", strength: "f32[12]"}
 topics:
-  cube: {type: Cube, depth: 2, receive: poll, priority: 44, cpu: 1, timeout: 200ms}
+  cube: {type: Cube, depth: 2, receive: poll, priority: 44, cpu: 1, period: 50ms, timeout: 200ms}
   targets: {type: Targets}
 tasks:
   detect:

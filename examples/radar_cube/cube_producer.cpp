@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include <charconv>
 #include <chrono>
 #include <complex>
 #include <cstdio>
@@ -48,16 +49,23 @@ void fill(Cube& cube, const std::vector<Target>& targets, std::mt19937& random) 
     }
 }
 
+template <class Number>
+bool parse(std::string_view text, Number lowest, Number highest, Number& value) {
+    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+    return error == std::errc{} && end == text.end() && value >= lowest && value <= highest;
+}
+
 bool parse(int argc, char** argv, double& period_ms, std::vector<Target>& targets) {
-    char extra = 0;
-    if (argc > 1 &&
-        (std::sscanf(argv[1], "%lf%c", &period_ms, &extra) != 1 || !(period_ms >= 0.01 && period_ms <= 1e6)))
-        return false;
+    if (argc > 1 && !parse(argv[1], 0.01, 1e6, period_ms)) return false;
     if (argc > 2) targets.clear();
     for (int i = 2; i < argc; ++i) {
+        const std::string_view text = argv[i];
+        const std::size_t comma = text.find(',');
         auto& [range, speed] = targets.emplace_back();
-        if (std::sscanf(argv[i], "%f,%f%c", &range, &speed, &extra) != 2) return false;
-        if (!(range >= 0 && range <= 127.5F && speed >= -32 && speed <= 31.5F)) return false;
+        if (comma == std::string_view::npos || !parse(text.substr(0, comma), 0.0F, 127.5F, range) ||
+            !parse(text.substr(comma + 1), -32.0F, 31.5F, speed)) {
+            return false;
+        }
     }
     return true;
 }

@@ -76,7 +76,7 @@ private:
         return {};
     }
 
-    Result<void> copy(void* to, const void* from, std::size_t bytes) {
+    static Result<void> copy(void* to, const void* from, std::size_t bytes) {
         if (bytes == 0) return {};
         // In the default stream, after whatever the stage's constructor has put there.
         EXECUTOR_TRY(checked(cudaMemcpy(to, from, bytes, cudaMemcpyDefault), "copy the pool"));

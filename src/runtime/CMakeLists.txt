@@ -5,3 +5,4 @@ executor_add_module(runtime
 target_link_libraries(executor_runtime
     PUBLIC executor_channel executor_gpu executor_pool
     PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+executor_skip_optimising(command_line.cpp stats_json.cpp)

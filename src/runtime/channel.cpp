@@ -64,10 +64,16 @@ ChannelStats Channel::stats() const {
 can::SocketOptions socket_options(const Options& options, std::size_t channel) {
     const can::detail::ChannelConfig& config = options.config.channels[channel];
     can::SocketOptions socket{.sends_fd = std::ranges::any_of(config.outputs, &can::detail::OutputConfig::fd),
-                              .hardware_timestamps = config.hardware_timestamps};
+                              .hardware_timestamps = config.hardware_timestamps,
+                              .tx_depth = config.tx_depth};
     std::vector<can::detail::MessageId> ids;
     for (const auto& input : config.inputs) ids.insert(ids.end(), input.messages.begin(), input.messages.end());
+    for (const auto& output : config.outputs) {
+        if (config.tx_depth > 0) ids.push_back(output.id);
+    }
     for (const auto& route : options.config.routes) {
+        if (route.to == channel && config.tx_depth > 0)
+            ids.insert(ids.end(), route.sent_ids.begin(), route.sent_ids.end());
         if (route.from == channel) ids.insert(ids.end(), route.ids.begin(), route.ids.end());
         if (route.to == channel && route.sends_fd) socket.sends_fd = true;
     }

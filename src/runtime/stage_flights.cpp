@@ -11,8 +11,6 @@ namespace executor::runtime {
 
 using namespace std::chrono_literals;
 
-Duration polling_pause(Duration waited) noexcept { return std::clamp<Duration>(waited / 16, 20us, 1ms); }
-
 StageFlights::StageFlights(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock)
     : ports_{ports}, clock_{clock}, flights_(stage.plan().in_flight, Flight{Run{ports.config()}}), gpu_{stage, ports} {
     if (fallback != nullptr) fallback_.emplace(*fallback, ports);
@@ -132,7 +130,7 @@ void StageFlights::await_in_virtual_time(std::uint32_t sequence) noexcept {
     while (!gpu_.stage.done(sequence) && gpu_.failure() == nullptr) {
         const Duration waited = monotonic_now() - since;
         gpu_.note(waited < 60s ? gpu_.stage.check() : Error{"the device gave no answer for 60 s"});
-        std::this_thread::sleep_for(polling_pause(waited));
+        std::this_thread::sleep_for(detail::polling_pause(waited));
     }
 }
 

@@ -83,7 +83,4 @@ private:
     monitor::Counter fallbacks_;
 };
 
-/// How long to sleep before asking again a device that has worked for `waited`. Threads: any. Realtime: safe.
-[[nodiscard]] Duration polling_pause(Duration waited) noexcept;
-
 }  // namespace executor::runtime

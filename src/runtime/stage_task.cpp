@@ -16,7 +16,7 @@ StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, 
 }
 
 EXECUTOR_HOT bool StageTask::is_short() const noexcept {
-    return ports_.budget() > 0ns && ports_.budget() <= short_budget;
+    return ports_.budget() > 0ns && ports_.budget() <= detail::short_budget;
 }
 
 // The commit wakes the starter, which makes up for anyone who is turned away here.
@@ -99,7 +99,7 @@ Time StageTask::poll_device() noexcept {
         const Duration waited = now - watched_since_.load(std::memory_order_relaxed);
         if (waited < ports_.budget() && threads_.gpu_may_spin && is_short()) return now;
         flights_.gpu().note(stage_.check());
-        return now + (threads_.gpu_may_spin ? polling_pause(waited) : 5ms);
+        return now + (threads_.gpu_may_spin ? detail::polling_pause(waited) : 5ms);
     }
     if (!turn_.take()) return never;  // the starter then takes another, and wakes this thread if it is needed
     flights_.land(clock_.now());

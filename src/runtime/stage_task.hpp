@@ -13,9 +13,6 @@ namespace executor::runtime {
 /// what the starter has not awaited. They take turns at the flights, and neither calls a driver in its turn.
 class StageTask {
 public:
-    /// A stage with no more budget than this is worth spinning for.
-    static constexpr Duration short_budget = std::chrono::microseconds{500};
-
     struct Threads {
         Worker& starter;  ///< may be the GPU's own
         Worker& gpu;

@@ -5,6 +5,7 @@
 #include <random>
 
 #include "can/channel/can_socket.hpp"
+#include "can/channel/confirmations.hpp"
 #include "can/channel/hardware_clock.hpp"
 #include "can/channel/netlink.hpp"
 #include "can/channel/receiver.hpp"
@@ -136,6 +137,25 @@ TEST(Flood, MakesAChannelRestAndThenReadAgain) {
     EXPECT_TRUE(receiver.received() == received || due <= monotonic_now());
     EXPECT_LE(due, began + detail::flood_rest + 1s);
     EXPECT_GT(received, 3U * 16);
+}
+
+TEST(Confirmations, HoldFramesBackUntilOneHasLeftUnlessTheyAreLostOrUnread) {
+    Confirmations confirmations{2};
+    const auto send_at = [&](Duration time) {
+        const bool has_place = confirmations.take_place(Time{time});
+        if (has_place) confirmations.sent(Time{time});
+        return has_place;
+    };
+    EXPECT_TRUE(send_at(1ms) && send_at(1ms));
+    EXPECT_FALSE(send_at(2ms));
+    confirmations.confirmed();
+    EXPECT_TRUE(send_at(3ms));
+    confirmations.found_frames(Time{4ms});
+    EXPECT_FALSE(send_at(4ms));
+    EXPECT_TRUE(send_at(6ms));
+    confirmations.caught_up();
+    EXPECT_FALSE(send_at(100ms));
+    EXPECT_TRUE(send_at(107ms));
 }
 
 TEST(HardwareStamps, LoseTheKernelsJitterAndFollowDriftAndAReset) {

@@ -7,8 +7,8 @@ target_link_libraries(executor-bench PRIVATE
     executor_ctl executor_facade simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(executor-bench executor-bench-channels gateway)
+executor_skip_optimising(main.cpp stage_suite.cpp)
 set_source_files_properties(main.cpp PROPERTIES
-    COMPILE_OPTIONS -O1
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
 find_package(TBB 2021 QUIET)

@@ -4,5 +4,5 @@ set_source_files_properties(signal_printer.cpp PROPERTIES COMPILE_OPTIONS $<$<CO
 
 executor_add_program(executor-ctl bin main.cpp)
 target_link_libraries(executor-ctl PRIVATE executor_ctl CLI11::CLI11)
-target_compile_options(executor-ctl PRIVATE $<$<CONFIG:Release>:-O0>)  # it only parses the command line
+executor_skip_optimising(main.cpp)
 install(TARGETS executor-ctl RUNTIME DESTINATION bin)

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <iterator>
 #include <map>
 #include <string>
 #include <vector>
@@ -23,7 +22,7 @@ public:
 
     template <class... Arguments>
     void line(fmt::format_string<Arguments...> format, Arguments&&... arguments) {
-        fmt::format_to(std::back_inserter(text_), format, std::forward<Arguments>(arguments)...);
+        text_ += fmt::format(format, std::forward<Arguments>(arguments)...);
         text_ += '\n';
     }
     void line() { text_ += '\n'; }

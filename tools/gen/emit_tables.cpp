@@ -211,6 +211,7 @@ private:
             .add("status_topic", channel.status ? fmt::to_string(*channel.status) : "")
             .flag("hardware_timestamps", channel.hardware_timestamps)
             .add("restart", Fields{}.add("after", channel.restart.after).add("at_most", channel.restart.at_most).text())
+            .add("tx_depth", channel.tx_depth ? fmt::to_string(*channel.tx_depth) : "")
             .text();
     }
 
@@ -220,6 +221,7 @@ private:
             .number("from", route.from)
             .number("to", route.to)
             .add("ids", table("wire::MessageId", route.name + "_ids", rows_of(route.ids, id_literal)))
+            .add("sent_ids", table("wire::MessageId", route.name + "_sent_ids", rows_of(route.sent_ids, id_literal)))
             .add("new_id", route.new_id ? "wire::MessageId" + id_literal(*route.new_id) : "")
             .flag("sends_fd", route.sends_fd)
             .add("min_gap", route.min_gap)

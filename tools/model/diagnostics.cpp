@@ -26,14 +26,16 @@ std::string show_source(const Location& location) {
 
 }  // namespace
 
-void Diagnostics::error(const Location& location, const Error& error) {
+void Diagnostics::error(const Location& location, const Error& error, std::string_view details) {
     ++errors_;
-    add(location, "error", error);
+    add(location, "error", error, details);
 }
 
-void Diagnostics::warning(const Location& location, const Error& warning) { add(location, "warning", warning); }
+void Diagnostics::warning(const Location& location, const Error& warning, std::string_view details) {
+    add(location, "warning", warning, details);
+}
 
-void Diagnostics::add(const Location& location, const char* severity, const Error& error) {
+void Diagnostics::add(const Location& location, const char* severity, const Error& error, std::string_view details) {
     if (shown_.size() == most_shown) return;
     std::string place;
     if (location.file) {
@@ -46,6 +48,7 @@ void Diagnostics::add(const Location& location, const char* severity, const Erro
     if (!shown_.insert(heading).second) return;
     text_ += heading;
     if (location.file && location.line > 0) text_ += show_source(location);
+    text_ += details;
     if (!error.hint.empty()) text_ += fmt::format("hint: {}\n", excerpt(error.hint, 1000));
     if (shown_.size() == most_shown) text_ += "further messages are left out\n";
 }

@@ -24,14 +24,15 @@ struct Location {
 /// Collects every mistake of a run, each with its place, its source line and a hint.
 class Diagnostics {
 public:
-    void error(const Location& location, const Error& error);
-    void warning(const Location& location, const Error& warning);
+    /// `details` are whole lines, for before the hint.
+    void error(const Location& location, const Error& error, std::string_view details = {});
+    void warning(const Location& location, const Error& warning, std::string_view details = {});
 
     [[nodiscard]] std::size_t errors() const noexcept { return errors_; }
     [[nodiscard]] const std::string& text() const noexcept { return text_; }
 
 private:
-    void add(const Location& location, const char* severity, const Error& error);
+    void add(const Location& location, const char* severity, const Error& error, std::string_view details);
 
     std::size_t errors_ = 0;
     std::set<std::string> shown_;  // an anchor's mistake is met once for each alias

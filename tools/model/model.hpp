@@ -27,6 +27,20 @@ struct Named {
 struct Target : Named {
     std::string architecture{};
     std::optional<int> cores{};
+    bool is_measured = false;
+    Duration wake_up = std::chrono::microseconds{150};
+    Duration frame = std::chrono::microseconds{5};
+    Duration task = std::chrono::microseconds{3};
+    Duration gpu_launch = std::chrono::microseconds{150};
+    Duration realtime_runtime = std::chrono::milliseconds{950};
+    Duration realtime_period = std::chrono::seconds{1};  ///< zero: no throttling
+    unsigned can_queue = 8;
+    // Zero is no limit.
+    std::uint64_t memory = 0;
+    std::uint64_t shared_memory = 0;
+    std::uint64_t locked_memory = 0;
+    std::uint64_t gpu_memory = 0;
+    bool shares_gpu_memory = false;
 };
 
 struct Thread : Named {
@@ -68,6 +82,7 @@ struct Output {
     Duration max_age{};
     std::optional<can::Frame> substitute{};
     std::vector<std::size_t> chains{};
+    Duration deadline{};
     std::optional<Duration> offset{};
     std::optional<Protection> protection{};
 };
@@ -75,6 +90,8 @@ struct Output {
 struct Channel : Thread {
     std::string interface {};
     std::uint64_t bitrate = 0;
+    std::uint64_t data_bitrate = 0;
+    std::optional<unsigned> tx_depth{};
     bool listen_only = false;
     std::shared_ptr<const can::dbc::Database> database{};
     std::vector<Input> inputs{};
@@ -103,6 +120,8 @@ struct Import {
     std::array<std::string, 3> service{};
     bool polls = false;
     Duration timeout{};
+    Duration period{};
+    std::optional<std::size_t> source{};  ///< the edge that is published, once several systems are joined
 };
 
 struct Gpu : Thread {
@@ -117,6 +136,8 @@ struct Field {
     std::optional<std::size_t> type{};  ///< if it is one of the system's
     std::vector<std::size_t> extents{};
 };
+
+inline constexpr std::size_t largest_type = std::size_t{256} << 20U;
 
 struct Type : Named {
     std::vector<Field> fields{};
@@ -154,12 +175,21 @@ struct Task : Named {
     [[nodiscard]] bool on_gpu() const noexcept { return place.kind == runtime::detail::Place::Kind::gpu; }
 };
 
+struct Hop {
+    std::size_t task = 0;
+    bool is_triggered = true;  ///< otherwise the sample waits for its next run
+};
+
 struct Chain : Named {
     Duration deadline{};
+    std::optional<std::size_t> input{};  ///< edges
+    std::optional<std::size_t> output{};
+    std::vector<Hop> hops{};
 };
 
 struct System : Named {
     Target target{};
+    bool only_warns = false;                     ///< of a missed deadline
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::vector<Channel> channels{};
     std::vector<Route> routes{};
@@ -172,6 +202,7 @@ struct System : Named {
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
     std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};
+    bool has_coarse_pools = false;  ///< their sizes were rounded up, to have fewer
 };
 
 /// Returns nothing if `diagnostics` got an error. `targets` is the folder of the built-in targets.

@@ -1,3 +1,5 @@
+#include "tools/model/plan_memory.hpp"
+
 #include <fmt/format.h>
 
 #include <bit>
@@ -13,7 +15,6 @@ namespace sizing = ipc::detail;
 
 // iceoryx's limits, less what RouDi and the runtime take for themselves.
 constexpr std::size_t most_pools = 31;
-constexpr std::size_t most_topics = 500;
 constexpr std::size_t most_pinned = 256;
 /// What an outside publisher may ask for, since a GPU reads in lines of 128 bytes.
 constexpr std::size_t roomiest_alignment = 256;
@@ -21,6 +22,25 @@ constexpr std::size_t roomiest_alignment = 256;
 /// Outside subscribers choose their own queues. Small topics get room for one that is stuck with the largest.
 std::size_t chunks_for_outsiders(std::size_t size) {
     return std::clamp<std::size_t>((std::size_t{4} << 20U) / size, 8, 514);
+}
+
+std::vector<sizing::ChunkPoolConfig> pools_of(const std::map<std::size_t, std::size_t>& counts, bool is_coarse) {
+    std::map<std::size_t, std::size_t> rounded;
+    for (const auto& [size, count] : counts) rounded[is_coarse ? std::bit_ceil(size) : size] += count;
+    std::vector<sizing::ChunkPoolConfig> pools;
+    for (const auto& [size, count] : rounded) pools.push_back({size, count});
+    return pools;
+}
+
+}  // namespace
+
+std::vector<sizing::ChunkPoolConfig> merge_pools(std::span<const System> systems) {
+    std::map<std::size_t, std::size_t> counts;
+    for (const System& system : systems) {
+        for (const auto& [size, count] : system.chunk_pools) counts[size] += count;
+    }
+    // A loan takes the smallest pool that fits, so fine and coarse sizes must not mix.
+    return pools_of(counts, counts.size() > most_pools || std::ranges::any_of(systems, &System::has_coarse_pools));
 }
 
 std::vector<std::size_t> count_slots(const System& system) {
@@ -37,8 +57,6 @@ std::vector<std::size_t> count_slots(const System& system) {
     }
     return slots;
 }
-
-}  // namespace
 
 void plan_memory(System& system, Diagnostics& diagnostics) {
     std::map<std::size_t, std::size_t> counts;  // by size
@@ -72,12 +90,8 @@ void plan_memory(System& system, Diagnostics& diagnostics) {
         const std::size_t own = sizing::pool_size_for(size, roomiest_alignment);
         for (auto pool = counts.lower_bound(size); pool->first < own; ++pool) pool->second += count;
     }
-    if (counts.size() > most_pools) {
-        std::map<std::size_t, std::size_t> coarse;
-        for (const auto& [size, count] : counts) coarse[std::bit_ceil(size)] += count;
-        counts = std::move(coarse);
-    }
-    for (const auto& [size, count] : counts) system.chunk_pools.push_back({size, count});
+    system.has_coarse_pools = counts.size() > most_pools;
+    system.chunk_pools = pools_of(counts, system.has_coarse_pools);
 }
 
 }  // namespace executor::model

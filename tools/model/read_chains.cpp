@@ -13,7 +13,8 @@ constexpr const char* path_hint =
 /// Follows a path, and gives each task on it a link.
 class PathReader {
 public:
-    explicit PathReader(System& system) : system_{system}, chain_{system.chains.size()} {}
+    /// For the system's last chain.
+    explicit PathReader(System& system) : system_{system}, chain_{system.chains.size() - 1} {}
 
     void read(const Node& path) {
         const std::vector<Node> hops = path.items();
@@ -33,7 +34,7 @@ public:
             previous_ = name;
         }
         if (last_task_ == nullptr) return path.error("this chain passes no task", path_hint);
-        last_task_->links.back().ends = !ends_on_bus_;
+        last_task_->links.back().ends = !system_.chains.back().output;
     }
 
 private:
@@ -43,6 +44,9 @@ private:
         if (seen || (!previous_.empty() && input == task.inputs.end())) return false;
         task.links.push_back({.chain = chain_});
         if (!previous_.empty()) task.links.back().input = static_cast<std::size_t>(input - task.inputs.begin());
+        const bool is_triggered =
+            previous_.empty() || (task.period == Duration::zero() && input == task.inputs.begin());
+        system_.chains.back().hops.push_back({static_cast<std::size_t>(&task - system_.tasks.data()), is_triggered});
         carriers_ = task.outputs;
         last_task_ = &task;
         return true;
@@ -53,9 +57,10 @@ private:
         const bool received = edge.imported || (edge.kind != Edge::Kind::topic && edge.kind != Edge::Kind::transmitted);
         if (previous_.empty() ? !received : std::ranges::count(carriers_, index) == 0) return false;
         carriers_ = {index};
+        if (previous_.empty()) system_.chains.back().input = index;
         if (edge.kind != Edge::Kind::transmitted) return true;
         std::ranges::find(system_.channels[edge.channel].outputs, index, &Output::edge)->chains.push_back(chain_);
-        ends_on_bus_ = true;
+        system_.chains.back().output = index;
         return is_last;
     }
 
@@ -64,17 +69,15 @@ private:
     std::string previous_;
     std::vector<std::size_t> carriers_;  // the edges by which the path can go on
     Task* last_task_ = nullptr;
-    bool ends_on_bus_ = false;
 };
 
 }  // namespace
 
 void read_chains(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
-        const Mapping keys{entry.value, fmt::format("chain '{}'", entry.name), {"path", "deadline"}};
-        if (const Node path = keys.require("path", "[radar.tracks, track, vehicle.Warning]"))
-            PathReader{system}.read(path);
+        const Mapping keys{entry.value, fmt::format("chain '{}'", entry.name), all_keys().chain};
         system.chains.push_back({{entry.identifier(), entry.key.location()}, keys["deadline"].duration()});
+        if (const Node path = keys["path"]) PathReader{system}.read(path);
     }
 }
 

@@ -70,17 +70,16 @@ public:
     ChannelReader(const Entry& entry, System& system, Diagnostics& diagnostics)
         : system_{system},
           diagnostics_{diagnostics},
-          keys_{entry.value,
-                fmt::format("channel '{}'", entry.name),
-                {"interface", "bitrate", "dbc", "priority", "cpu", "listen_only", "timestamps", "restart", "receive",
-                 "scans", "transmit"}},
+          keys_{entry.value, fmt::format("channel '{}'", entry.name), all_keys().channel},
           channel_{read_thread(entry, keys_, 45, system)} {}
 
     Channel read() {
-        read_interface(keys_.require("interface", "can0"));
+        read_interface(keys_["interface"]);
         channel_.bitrate = keys_["bitrate"].quantity(parse_bitrate, 0);
+        channel_.data_bitrate = keys_["data_bitrate"].quantity(parse_bitrate, 0);
+        if (keys_["tx_depth"]) channel_.tx_depth = static_cast<unsigned>(keys_["tx_depth"].integer(1));
         channel_.listen_only = keys_["listen_only"].boolean(false);
-        channel_.hardware_timestamps = keys_["timestamps"].choice({"kernel", "hardware"}) == 1U;
+        channel_.hardware_timestamps = keys_["timestamps"].choice() == 1U;
         read_restart(keys_["restart"]);
         const bool has_messages = keys_["receive"] || keys_["scans"] || keys_["transmit"];
         read_dbc_files(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
@@ -106,7 +105,7 @@ private:
     }
 
     void read_restart(const Node& node) {
-        const Mapping keys{node, "the restart", {"after", "at_most"}};
+        const Mapping keys{node, "the restart", all_keys().restart};
         auto& [after, at_most] = channel_.restart;
         after = keys["after"].duration(after);
         at_most = keys["at_most"].duration(std::max(after, at_most));
@@ -244,8 +243,7 @@ private:
     }
 
     void read_received(const Entry& entry) {
-        const Mapping keys{
-            entry.value, fmt::format("message '{}'", entry.name), {"timeout", "source_address", "protection"}};
+        const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), all_keys().received};
         const std::size_t edge =
             add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)});
         channel_.inputs.push_back({.edge = edge,
@@ -254,7 +252,7 @@ private:
     }
 
     std::vector<const Message*> read_scan_messages(const Mapping& keys) {
-        const Node node = keys.require("messages", "\"Track{0..15}\"");
+        const Node node = keys["messages"];
         std::vector<const Message*> messages;
         if (node && node.items().empty()) node.error("a scan needs messages", "write \"Track{0..15}\", or list them");
         for (const Node& item : node.items()) {
@@ -275,13 +273,11 @@ private:
     }
 
     void read_scan(const Entry& entry) {
-        const Mapping keys{entry.value,
-                           fmt::format("scan '{}'", entry.identifier()),
-                           {"messages", "counter", "within", "incomplete", "timeout", "source_address", "protection"}};
+        const Mapping keys{entry.value, fmt::format("scan '{}'", entry.identifier()), all_keys().scan};
         const auto messages = read_scan_messages(keys);
         Input input{.edge = add_edge(entry, Edge::Kind::scan, messages),
                     .within = keys["within"].duration(),
-                    .drop_incomplete = keys["incomplete"].choice({"invalid", "drop"}) == 1U,
+                    .drop_incomplete = keys["incomplete"].choice() == 1U,
                     .timeout = keys["timeout"].duration(),
                     .protections = read_protections(keys["protection"], messages)};
         if (!messages.empty()) {
@@ -292,10 +288,7 @@ private:
     }
 
     void read_transmitted(const Entry& entry) {
-        const Mapping keys{
-            entry.value,
-            fmt::format("message '{}'", entry.name),
-            {"send", "period", "offset", "min_gap", "max_age", "substitute", "source_address", "protection"}};
+        const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), all_keys().transmitted};
         if (channel_.listen_only) {
             entry.key.error(fmt::format("channel '{}' is listen_only, so it cannot transmit", channel_.name),
                             "remove 'listen_only' or 'transmit'");
@@ -306,7 +299,7 @@ private:
                                                  .period = keys["period"].duration(),
                                                  .min_gap = keys["min_gap"].duration(),
                                                  .max_age = keys["max_age"].duration()});
-        const auto send = keys["send"].choice({"cyclic", "on_write"});
+        const auto send = keys["send"].choice();
         if (message == nullptr) return;
         for (const Flaw& flaw : can::dbc::sending_flaws(*message)) {
             diagnostics_.error({files_[message->file], flaw.line},
@@ -325,14 +318,13 @@ private:
                                   "shorten it to at most " + format_duration(output.period));
         }
         if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], *message);
+        output.deadline = keys["deadline"].duration(output.period);
         output.protection = read_protection(keys["protection"], *message);
         if (keys["offset"]) read_offset(keys["offset"], output);
     }
 
     static void read_offset(const Node& node, Output& output) {
-        const auto parsed = parse_duration(node.text());
-        output.offset =
-            node.text() == "0" || (parsed && *parsed == Duration::zero()) ? Duration::zero() : node.duration();
+        output.offset = node.duration_or_zero();
         if (output.on_write) {
             node.error("only a cyclic message has an 'offset'", "remove it, or write 'send: cyclic'");
         } else if (output.period > Duration::zero() && *output.offset >= output.period) {

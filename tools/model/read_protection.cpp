@@ -68,7 +68,8 @@ public:
           method_{method},
           message_{message},
           position_{position},
-          keys_{node, fmt::format("protection by '{}'", method.name), keys_of(method.checksum)} {}
+          keys_{node, fmt::format("protection by '{}'", method.name), all_keys().protection, keys_of(method.checksum)} {
+    }
 
     std::optional<Protection> read() {
         config_.method = method_.checksum;
@@ -272,6 +273,8 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::string> protection_methods() { return names_of(methods); }
 
 std::optional<Protection> read_protection(const Node& node, const Message& message, ScanPosition position) {
     if (!node) return std::nullopt;

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include <executor/codec/detail/protection.hpp>
 
@@ -22,6 +23,8 @@ struct ScanPosition {
     std::size_t index = 0;
     std::size_t count = 1;
 };
+
+[[nodiscard]] std::vector<std::string> protection_methods();
 
 /// Reads the value of a `protection` key. Returns nothing if it is absent, or after reporting a mistake.
 [[nodiscard]] std::optional<Protection> read_protection(const Node& node, const can::dbc::Message& message,

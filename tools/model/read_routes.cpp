@@ -44,15 +44,13 @@ public:
     RouteReader(const Entry& entry, System& system, Diagnostics& diagnostics)
         : system_{system},
           diagnostics_{diagnostics},
-          keys_{entry.value,
-                fmt::format("route '{}'", entry.name),
-                {"from", "to", "messages", "ids", "new_id", "min_gap", "burst", "queue", "max_age"}},
+          keys_{entry.value, fmt::format("route '{}'", entry.name), all_keys().route},
           route_{{entry.identifier(), entry.key.location()}} {}
 
     void read() {
         const std::size_t earlier_errors = diagnostics_.errors();
-        const auto from = keys_.require("from", "vehicle").choice(names_of(system_.channels));
-        const auto to = keys_.require("to", "body").choice(names_of(system_.channels));
+        const auto from = keys_["from"].choice(names_of(system_.channels));
+        const auto to = keys_["to"].choice(names_of(system_.channels));
         read_limits();
         if (!from || !to) return;
         route_.from = *from;
@@ -79,9 +77,8 @@ public:
 private:
     void read_limits() {
         route_.min_gap = keys_["min_gap"].duration();
-        route_.burst = static_cast<std::uint32_t>(keys_["burst"].integer(1, 65536, route_.burst));
-        route_.queue =
-            static_cast<std::size_t>(keys_["queue"].integer(1, 65536, static_cast<std::int64_t>(route_.queue)));
+        route_.burst = static_cast<std::uint32_t>(keys_["burst"].integer(route_.burst));
+        route_.queue = static_cast<std::size_t>(keys_["queue"].integer(static_cast<std::int64_t>(route_.queue)));
         route_.max_age = keys_["max_age"].duration(route_.max_age);
         if (keys_["burst"] && !keys_["min_gap"]) {
             keys_["burst"].error("'burst' loosens a rate limit, and there is none",

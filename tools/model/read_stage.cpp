@@ -12,14 +12,12 @@ namespace executor::model {
 namespace {
 
 int read_priority(const Node& node) {
-    const std::vector<std::string> names{"low", "normal", "high", "critical"};
-    if (!node || parse_number<int>(node.text()))
-        return static_cast<int>(node.integer(0, highest_priority, highest_priority));
-    return static_cast<int>(node.choice(names).value_or(0));
+    if (!node || parse_number<int>(node.text())) return static_cast<int>(node.integer(highest_priority));
+    return static_cast<int>(node.choice().value_or(0));
 }
 
 void read_fallback(const Node& node, Task& task) {
-    if (!node.choice({"host"})) return;
+    if (!node.choice()) return;
     const auto& budgets = task.backend_budgets;
     const auto host = std::ranges::find(budgets, gpu::GpuBackend::HOST, &runtime::detail::BackendBudget::backend);
     if (host == budgets.end() || host->budget == Duration::zero()) {
@@ -56,11 +54,10 @@ void read_stage(const Entry& entry, const Mapping& keys, const System& system, T
         entry.key.error(fmt::format("a GPU stage has at most {} inputs and outputs", gpu::detail::max_ports),
                         "merge some topics");
     }
-    task.dispatch = static_cast<gpu::detail::Dispatch>(
-        keys["dispatch"].choice({gpu::dispatch_names.begin(), gpu::dispatch_names.end()}).value_or(0));
+    task.dispatch = static_cast<gpu::detail::Dispatch>(keys["dispatch"].choice().value_or(0));
     task.priority = read_priority(keys["priority"]);
-    task.reserve_sms = static_cast<unsigned>(keys["reserve_sms"].integer(1, 1024, 0));
-    task.in_flight = static_cast<std::uint32_t>(keys["in_flight"].integer(1, gpu::detail::max_in_flight, 1));
+    task.reserve_sms = static_cast<unsigned>(keys["reserve_sms"].integer(0));
+    task.in_flight = static_cast<std::uint32_t>(keys["in_flight"].integer(1));
     if (!follows) read_fallback(keys["fallback"], task);
 }
 

@@ -22,7 +22,7 @@ void read_name(const Node& node, System& system) {
 
 void read_threads(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
-        const Mapping keys{entry.value, fmt::format("thread '{}'", entry.name), {"priority", "cpu"}};
+        const Mapping keys{entry.value, fmt::format("thread '{}'", entry.name), all_keys().thread};
         system.threads.push_back(read_thread(entry, keys, 40, system));
     }
 }
@@ -31,9 +31,9 @@ void read_pool(const Node& node, System& system) {
     const auto pooled = static_cast<std::size_t>(std::ranges::count_if(
         system.tasks, [](const Task& task) { return task.place.kind == runtime::detail::Place::Kind::pool; }));
     if (!node && pooled == 0) return;
-    const Mapping keys{node, "the pool", {"threads", "queue"}};
-    system.pool = {.threads = static_cast<unsigned>(keys["threads"].integer(1, 256, default_pool.threads)),
-                   .queue = static_cast<std::size_t>(keys["queue"].integer(1, 1 << 20, default_pool.queue))};
+    const Mapping keys{node, "the pool", all_keys().pool};
+    system.pool = {.threads = static_cast<unsigned>(keys["threads"].integer(default_pool.threads)),
+                   .queue = static_cast<std::size_t>(keys["queue"].integer(default_pool.queue))};
     if (system.pool.queue < pooled) {
         keys["queue"].error(
             fmt::format("the pool's queue of {} is shorter than its {} tasks", system.pool.queue, pooled),
@@ -42,18 +42,16 @@ void read_pool(const Node& node, System& system) {
 }
 
 void read_gpus(const Node& node, System& system) {
-    const std::vector<std::string> known = names_of(gpu::backend_names);
     for (const Entry& entry : node.entries()) {
-        const Mapping keys{
-            entry.value, fmt::format("gpu '{}'", entry.name), {"backend", "device", "memory_pool", "priority", "cpu"}};
+        const Mapping keys{entry.value, fmt::format("gpu '{}'", entry.name), all_keys().gpu};
         Gpu gpu{read_thread(entry, keys, 30, system)};
         for (const Node& item : keys["backend"].items()) {
-            if (const auto index = item.choice(known)) gpu.backends.push_back(gpu::backend_names[*index].backend);
+            if (const auto index = item.choice()) gpu.backends.push_back(gpu::backend_names[*index].backend);
         }
         if (keys["backend"].items().empty()) {
             for (const auto& fallback : gpu::backend_names) gpu.backends.push_back(fallback.backend);
         }
-        gpu.device = static_cast<int>(keys["device"].integer(0, 255, 0));
+        gpu.device = static_cast<int>(keys["device"].integer(0));
         gpu.memory_pool = keys["memory_pool"].quantity(parse_size, std::uint64_t{16} << 20U);
         system.gpus.push_back(std::move(gpu));
     }
@@ -69,8 +67,8 @@ Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority
             "channels, threads, GPUs and the pool need different names, since 'runs_on' can be any of them");
     }
     Thread thread{{entry.identifier(), entry.key.location()},
-                  static_cast<int>(keys["priority"].integer(1, 99, default_priority)),
-                  static_cast<int>(keys["cpu"].integer(0, 1023, -1))};
+                  static_cast<int>(keys["priority"].integer(default_priority)),
+                  static_cast<int>(keys["cpu"].integer(-1))};
     if (const auto cores = system.target.cores; cores && thread.cpu >= *cores) {
         keys["cpu"].error(fmt::format("the target '{}' has no cpu {}", system.target.name, thread.cpu),
                           fmt::format("choose from 0 to {}", *cores - 1));
@@ -79,8 +77,8 @@ Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority
 }
 
 void check_format(const Mapping& file) {
-    const Node format = file.require("format", "1");
-    if (const auto version = format.integer(1, 1'000'000, 1); version != 1) {
+    const Node format = file["format"];
+    if (const auto version = format.integer(1); version != 1) {
         format.error(fmt::format("this release reads format 1, not {}", version), "use a later release of executor");
     }
 }
@@ -94,17 +92,16 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     const std::size_t earlier_errors = diagnostics.errors();
     const Node root = Node::load(path, {}, diagnostics);
     if (!root) return std::nullopt;
-    const Mapping file{root,
-                       "the system",
-                       {"format", "name", "target", "channels", "routes", "threads", "pool", "gpus", "types", "topics",
-                        "tasks", "chains"}};
+    const Mapping file{root, "the system", all_keys().system};
     System system;
     system.files.push_back(path);
     check_format(file);
-    read_name(file.require("name", "my_system"), system);
+    read_name(file["name"], system);
     read_target(file["target"], targets, system, diagnostics);
+    system.only_warns = file["timing"].choice() == 1U;
     read_channels(file["channels"], system, diagnostics);
     read_routes(file["routes"], system, diagnostics);
+    for (Channel& channel : system.channels) plan_tx_depth(channel, system);
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
     read_types(file["types"], system);

@@ -7,6 +7,38 @@ namespace executor::model {
 
 namespace fs = std::filesystem;
 
+namespace {
+
+void read_limits(const Mapping& keys, Target& target) {
+    const Mapping overheads{keys["overheads"], "the overheads", all_keys().overheads};
+    target.is_measured = overheads["measured"].boolean(false);
+    for (const auto& [key, time] : {std::pair{"wake_up", &target.wake_up},
+                                    {"frame", &target.frame},
+                                    {"task", &target.task},
+                                    {"gpu_launch", &target.gpu_launch}}) {
+        *time = overheads[key].duration_or_zero(*time);
+    }
+    if (const Node node = keys["throttling"]; node.is_mapping()) {
+        const Mapping throttling{node, "the throttling", all_keys().throttling};
+        target.realtime_runtime = throttling["runtime"].duration(target.realtime_runtime);
+        target.realtime_period = throttling["period"].duration(target.realtime_period);
+        if (target.realtime_runtime >= target.realtime_period)
+            node.error("'runtime' is not shorter than 'period'", "write 'throttling: false' for none");
+    } else if (!node.boolean(true)) {
+        target.realtime_period = Duration::zero();
+    }
+    target.can_queue = static_cast<unsigned>(keys["can_queue"].integer(target.can_queue));
+    for (const auto& [key, size] : {std::pair{"memory", &target.memory},
+                                    {"shared_memory", &target.shared_memory},
+                                    {"locked_memory", &target.locked_memory},
+                                    {"gpu_memory", &target.gpu_memory}}) {
+        *size = keys[key].quantity(parse_size, 0);
+    }
+    target.shares_gpu_memory = keys["gpu_shares_memory"].boolean(false);
+}
+
+}  // namespace
+
 void read_target(const Node& node, const fs::path& built_in, System& system, Diagnostics& diagnostics) {
     const std::string name = node.text("x86-generic");
     std::error_code ignored;
@@ -23,13 +55,12 @@ void read_target(const Node& node, const fs::path& built_in, System& system, Dia
     const Node root = Node::load(path, node.location(), diagnostics);
     if (!root) return;
     system.files.push_back(path);
-    const Mapping keys{root, "the target", {"format", "name", "architecture", "cores"}};
+    const Mapping keys{root, "the target", all_keys().target};
     check_format(keys);
     system.target.name = keys["name"].text(name);
-    const std::vector<std::string> architectures{"x86_64", "aarch64"};
-    system.target.architecture =
-        architectures[keys.require("architecture", "x86_64").choice(architectures).value_or(0)];
-    if (keys["cores"]) system.target.cores = static_cast<int>(keys["cores"].integer(1, 1024, 1024));
+    system.target.architecture = keys["architecture"].choice() == 1U ? "aarch64" : "x86_64";
+    read_limits(keys, system.target);
+    if (keys["cores"]) system.target.cores = static_cast<int>(keys["cores"].integer(1024));
 }
 
 }  // namespace executor::model

@@ -46,10 +46,7 @@ public:
     TaskReader(const Entry& entry, System& system)
         : entry_{entry},
           system_{system},
-          keys_{entry.value,
-                fmt::format("task '{}'", entry.name),
-                {"class", "runs_on", "trigger", "period", "reads", "writes", "dispatch", "budget", "deadline",
-                 "fallback", "priority", "reserve_sms", "in_flight", "when_behind", "parameters"}},
+          keys_{entry.value, fmt::format("task '{}'", entry.name), all_keys().task},
           task_{{entry.identifier(), entry.key.location()}} {}
 
     Task read() {
@@ -57,8 +54,8 @@ public:
             entry_.key.error(fmt::format("the name '{}' is taken by a channel", task_.name),
                              "rename one of them; each gets a namespace in the generated code");
         }
-        read_class(keys_.require("class", "my::Task"));
-        const bool placed = read_place(keys_.require("runs_on", "pool"));
+        read_class(keys_["class"]);
+        const bool placed = read_place(keys_["runs_on"]);
         read_release();
         for (const Node& item : keys_["reads"].items()) connect(item, task_.inputs);
         for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
@@ -68,6 +65,11 @@ public:
         for (const Entry& parameter : keys_["parameters"].entries())
             task_.parameters.push_back(read_parameter(parameter));
         return std::move(task_);
+    }
+
+    /// Whether a mistake may hide something that it writes.
+    [[nodiscard]] bool may_write_more() const {
+        return keys_["writes"] ? has_unknown_output_ : keys_.has_unknown_key();
     }
 
 private:
@@ -101,7 +103,9 @@ private:
                              "give exactly one; further inputs go under 'reads'");
         }
         if (trigger) connect(trigger, task_.inputs);
-        task_.drops_newest = keys_["when_behind"].choice({"drop_oldest", "drop_newest"}) == 1U;
+        // With no trigger that could be found, the checks that follow take it for periodic.
+        if (task_.inputs.empty() && task_.period == Duration::zero()) task_.period = std::chrono::seconds{1};
+        task_.drops_newest = keys_["when_behind"].choice() == 1U;
         if (keys_["when_behind"] && keys_["period"]) {
             keys_["when_behind"].error("a periodic task has no queue to drop from", "remove it, or use a 'trigger'");
         }
@@ -113,6 +117,7 @@ private:
         const bool writes = &edges == &task_.outputs;
         auto index = index_named(system_.edges, name);
         if (!index) index = add_status(node, name);
+        has_unknown_output_ = has_unknown_output_ || (writes && !index);
         if (!index)
             return node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
         Edge& edge = system_.edges[*index];
@@ -170,7 +175,7 @@ private:
             task_.budget = node.duration();
             return;
         }
-        const Mapping budgets{node, "the budget", names_of(gpu::backend_names)};
+        const Mapping budgets{node, "the budget", all_keys().budgets};
         const auto& listed = system_.gpus[task_.place.index].backends;
         for (const auto& [backend, name] : gpu::backend_names) {
             const Node budget = std::ranges::count(listed, backend) > 0 ? budgets.require(name, "15ms") : budgets[name];
@@ -185,6 +190,7 @@ private:
     System& system_;
     Mapping keys_;
     Task task_;
+    bool has_unknown_output_ = false;
 };
 
 void check_writers(System& system, Diagnostics& diagnostics) {
@@ -197,7 +203,7 @@ void check_writers(System& system, Diagnostics& diagnostics) {
     for (Channel& channel : system.channels) {
         for (Output& output : channel.outputs) {
             const Edge& edge = system.edges[output.edge];
-            if (edge.writer || output.substitute) continue;
+            if (edge.writer || output.substitute || edge.messages.empty()) continue;
             if (output.period > Duration::zero()) {
                 output.substitute = start_frame(*edge.messages[0]);
             } else {
@@ -233,11 +239,13 @@ void check_cycles(const System& system, Diagnostics& diagnostics) {
 
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics) {
     const std::size_t earlier_errors = diagnostics.errors();
-    for (const Entry& entry : node.entries()) system.tasks.push_back(TaskReader{entry, system}.read());
-    // After a mistake above, these would only report its echo.
-    const auto resolved = [](const Edge& edge) { return !edge.is_from_dbc() || !edge.messages.empty(); };
-    if (diagnostics.errors() != earlier_errors || !std::ranges::all_of(system.edges, resolved)) return;
-    check_writers(system, diagnostics);
+    bool writers_are_known = true;
+    for (const Entry& entry : node.entries()) {
+        TaskReader reader{entry, system};
+        system.tasks.push_back(reader.read());
+        writers_are_known = writers_are_known && !reader.may_write_more();
+    }
+    if (writers_are_known) check_writers(system, diagnostics);
     check_cycles(system, diagnostics);
     if (diagnostics.errors() == earlier_errors) group_stages(system, diagnostics);
 }

@@ -26,8 +26,9 @@ void read_import(const Entry& entry, const Mapping& keys, System& system) {
     const Import import{.edge = system.edges.size(),
                         .thread = system.threads.size(),
                         .service = read_service(keys["from"], system, entry.name),
-                        .polls = keys["receive"].choice({"wait", "poll"}) == 1U,
-                        .timeout = keys["timeout"].duration()};
+                        .polls = keys["receive"].choice() == 1U,
+                        .timeout = keys["timeout"].duration(),
+                        .period = keys["period"].duration()};
     const Thread thread = read_thread(entry, keys, 40, system);
     const auto check_core = [&](const auto& others) {
         for (const Thread& other : others) {
@@ -51,19 +52,17 @@ void read_import(const Entry& entry, const Mapping& keys, System& system) {
 
 void read_topics(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
-        const Mapping keys{entry.value,
-                           fmt::format("topic '{}'", entry.name),
-                           {"type", "depth", "memory", "receive", "from", "timeout", "priority", "cpu"}};
+        const Mapping keys{entry.value, fmt::format("topic '{}'", entry.name), all_keys().topic};
         Edge edge{{entry.identifier(), entry.key.location()}};
-        edge.type = keys.require("type", "Scene").choice(names_of(system.types)).value_or(0);
-        edge.depth = static_cast<std::size_t>(keys["depth"].integer(1, 128, static_cast<std::int64_t>(edge.depth)));
-        edge.on_device = keys["memory"].choice({"shared", "device"}) == 1U;
+        edge.type = keys["type"].choice(names_of(system.types)).value_or(0);
+        edge.depth = static_cast<std::size_t>(keys["depth"].integer(static_cast<std::int64_t>(edge.depth)));
+        edge.on_device = keys["memory"].choice() == 1U;
         edge.imported = static_cast<bool>(keys["receive"]);
         if (edge.imported) read_import(entry, keys, system);
         if (edge.imported && std::exchange(edge.on_device, false)) {
             keys["memory"].error("another process cannot write to this one's device memory", "remove 'memory'");
         }
-        for (const char* key : {"from", "timeout", "priority", "cpu"}) {
+        for (const char* key : {"from", "period", "timeout", "priority", "cpu"}) {
             if (edge.imported || !keys[key]) continue;
             keys[key].error(fmt::format("only a topic that another process writes has a '{}'", key),
                             "add 'receive: wait', or remove it");

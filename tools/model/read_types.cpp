@@ -10,8 +10,6 @@
 namespace executor::model {
 namespace {
 
-constexpr std::size_t largest_type = std::size_t{256} << 20U;
-
 struct Scalar {
     std::string_view name;
     std::string_view c_type;
@@ -86,13 +84,13 @@ bool is_users_own(const std::vector<Entry>& entries) {
 }
 
 void read_users_own(const Entry& entry, Type& type) {
-    const Mapping keys{entry.value, fmt::format("type '{}'", entry.name), {"header", "size", "align"}};
+    const Mapping keys{entry.value, fmt::format("type '{}'", entry.name), all_keys().own_type};
     type.header = keys["header"].text();
     if (std::ranges::any_of(type.header, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; })) {
         keys["header"].error("this cannot be the name of a header", "give it as it would stand in an #include");
     }
-    type.size = static_cast<std::size_t>(keys.require("size", "64").integer(1, largest_type, 1));
-    type.alignment = static_cast<std::size_t>(keys.require("align", "8").integer(1, 4096, 1));
+    type.size = static_cast<std::size_t>(keys["size"].integer(1));
+    type.alignment = static_cast<std::size_t>(keys["align"].integer(1));
     if (!std::has_single_bit(type.alignment))
         keys["align"].error("an alignment is a power of two", "give the type's alignof");
     type.layout_hash = hash_of(fmt::format("{}:{}:{}", type.name, type.size, type.alignment));

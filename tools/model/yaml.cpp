@@ -98,9 +98,10 @@ std::string Node::text(std::string fallback) const {
     return value.value_or(std::move(fallback));
 }
 
-std::int64_t Node::integer(std::int64_t lowest, std::int64_t highest, std::int64_t fallback) const {
+std::int64_t Node::integer(std::int64_t fallback) const {
     const auto value = scalar();
     if (!value) return fallback;
+    const auto [lowest, highest] = std::pair{rules_->lowest, rules_->highest};
     const auto number = parse_number<std::int64_t>(*value);
     if (number && lowest <= *number && *number <= highest) return *number;
     error(fmt::format("'{}' cannot be '{}'", key_, *value),
@@ -124,6 +125,12 @@ Duration Node::duration(Duration fallback) const {
     return Duration{quantity(parse, static_cast<std::uint64_t>(fallback.count()))};
 }
 
+Duration Node::duration_or_zero(Duration fallback) const {
+    const std::string value = yaml_ && yaml_->IsScalar() ? yaml_->Scalar() : "";
+    const auto parsed = parse_duration(value);
+    return value == "0" || (parsed && *parsed == Duration::zero()) ? Duration::zero() : duration(fallback);
+}
+
 std::uint64_t Node::quantity(Result<std::uint64_t> (*parse)(std::string_view), std::uint64_t fallback) const {
     const auto value = scalar();
     if (!value) return fallback;
@@ -143,12 +150,14 @@ std::optional<std::size_t> Node::choice(const std::vector<std::string>& choices)
     return std::nullopt;
 }
 
+std::optional<std::size_t> Node::choice() const { return yaml_ ? choice(rules_->choices) : std::nullopt; }
+
 std::vector<Node> Node::items() const {
     if (!yaml_ || yaml_->IsNull()) return {};
     if (!is_sequence()) return {*this};
     std::vector<Node> items;
     for (auto item = yaml_->begin(); item != yaml_->end() && document_->admit(); ++item)
-        items.push_back(child(*item, key_));
+        items.emplace_back(child(*item, key_)).rules_ = rules_;
     return items;
 }
 
@@ -198,12 +207,23 @@ const std::string& Entry::identifier() const {
     return name;
 }
 
-Mapping::Mapping(const Node& node, std::string what, const std::vector<std::string>& keys)
+Mapping::Mapping(const Node& node, std::string what, const Section& section, const std::vector<std::string>& only)
     : node_{node}, what_{std::move(what)}, entries_{node.entries()} {
-    for (const Entry& entry : entries_) {
+    const auto is_allowed = [&](const Key& key) { return only.empty() || std::ranges::count(only, key.name) > 0; };
+    for (Entry& entry : entries_) {
+        const auto key = std::ranges::find(section, entry.name, &Key::name);
+        if (key != section.end()) entry.value.rules_ = &*key;
         // Keys that start with "x-" are the user's own, as a place for anchors.
-        if (std::ranges::find(keys, entry.name) != keys.end() || entry.name.starts_with("x-")) continue;
-        entry.key.error(fmt::format("{} has an unknown key '{}'", what_, entry.name), suggest(entry.name, keys));
+        if ((key != section.end() && is_allowed(*key)) || entry.name.starts_with("x-")) continue;
+        std::vector<std::string> known;
+        for (const Key& each : section) {
+            if (is_allowed(each)) known.push_back(each.name);
+        }
+        entry.key.error(fmt::format("{} has an unknown key '{}'", what_, entry.name), suggest(entry.name, known));
+        has_unknown_key_ = true;
+    }
+    for (const Key& key : section) {
+        if (!key.example.empty()) static_cast<void>(require(key.name, key.example));
     }
 }
 

@@ -11,6 +11,7 @@
 #include <executor/core/time.hpp>
 
 #include "tools/model/diagnostics.hpp"
+#include "tools/model/keys.hpp"
 
 namespace YAML {
 class Node;
@@ -37,14 +38,18 @@ public:
 
     /// An absent node gives the fallback.
     [[nodiscard]] std::string text(std::string fallback = {}) const;
-    [[nodiscard]] std::int64_t integer(std::int64_t lowest, std::int64_t highest, std::int64_t fallback) const;
+    /// Within its key's range.
+    [[nodiscard]] std::int64_t integer(std::int64_t fallback) const;
     [[nodiscard]] bool boolean(bool fallback) const;
     /// More than zero, unless it is the fallback.
     [[nodiscard]] Duration duration(Duration fallback = {}) const;
+    [[nodiscard]] Duration duration_or_zero(Duration fallback = {}) const;
     [[nodiscard]] std::uint64_t quantity(Result<std::uint64_t> (*parse)(std::string_view),
                                          std::uint64_t fallback) const;
     /// The position of the value among `choices`.
     [[nodiscard]] std::optional<std::size_t> choice(const std::vector<std::string>& choices) const;
+    /// Among those of its key.
+    [[nodiscard]] std::optional<std::size_t> choice() const;
 
     /// A single value counts as a list of one.
     [[nodiscard]] std::vector<Node> items() const;
@@ -64,6 +69,7 @@ private:
     std::shared_ptr<const YAML::Node> yaml_;
     Location location_;
     std::string key_;
+    const Key* rules_ = nullptr;  // if it came from a Mapping
 };
 
 struct Entry {
@@ -78,17 +84,20 @@ struct Entry {
 /// A mapping with fixed keys.
 class Mapping {
 public:
-    /// `what` names it in messages, as in "channel 'radar'". Keys that are not in `keys` are reported.
-    Mapping(const Node& node, std::string what, const std::vector<std::string>& keys);
+    /// `what` names it in messages, as in "channel 'radar'". Required keys that are missing are reported, and
+    /// those that are not in `section`, or not in `only` if that has any.
+    Mapping(const Node& node, std::string what, const Section& section, const std::vector<std::string>& only = {});
 
     [[nodiscard]] Node operator[](std::string_view key) const;
-    /// Reports a missing key, with `example` as the hint.
+    /// For a key that is not always required. Reports its absence, with `example` as the hint.
     [[nodiscard]] Node require(std::string_view key, std::string_view example) const;
+    [[nodiscard]] bool has_unknown_key() const noexcept { return has_unknown_key_; }
 
 private:
     Node node_;
     std::string what_;
     std::vector<Entry> entries_;
+    bool has_unknown_key_ = false;
 };
 
 [[nodiscard]] bool is_identifier(std::string_view text) noexcept;

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <iterator>
-
 #include "can/codec/log/fields.hpp"
 #include "can/codec/log/format.hpp"
 #include "can/codec/log/frames.hpp"
@@ -21,25 +19,24 @@ void append_data(std::string& text, const Frame& frame) {
 class AscEncoder final : public IEncoder {
     void append(std::string& text, const LogEntry& entry, Measurement& measurement) override {
         const Frame& frame = entry.frame;
-        const auto out = std::back_inserter(text);
         const auto micros = measurement.since_start(frame.time) / std::chrono::microseconds{1};
         const unsigned channel = measurement.channel_of(entry.interface);
         const std::string id = fmt::format("{:X}{}", frame.id, frame.extended ? "x" : "");
         const std::string_view direction = entry.sent ? "Tx" : "Rx";
-        fmt::format_to(out, "{:4}.{:06} ", micros / 1'000'000, micros % 1'000'000);
+        text += fmt::format("{:4}.{:06} ", micros / 1'000'000, micros % 1'000'000);
         if (frame.error) {
-            fmt::format_to(out, "{}  ErrorFrame", channel);
+            text += fmt::format("{}  ErrorFrame", channel);
         } else if (frame.fd) {
-            fmt::format_to(out, "CANFD {:3} {} {:>10} {:d} {:d} {:x} {:2}", channel, direction, id,
-                           bool{frame.bit_rate_switch}, bool{frame.error_state}, length_code(frame.length),
-                           frame.length);
+            text += fmt::format("CANFD {:3} {} {:>10} {:d} {:d} {:x} {:2}", channel, direction, id,
+                                bool{frame.bit_rate_switch}, bool{frame.error_state}, length_code(frame.length),
+                                frame.length);
             append_data(text, frame);
             const std::uint32_t flags = vector_fd | (frame.bit_rate_switch ? vector_bit_rate_switch : 0) |
                                         (frame.error_state ? vector_error_state : 0);
-            fmt::format_to(out, " 0 0 {:X} 0 0 0 0 0", flags);  // the duration, CRC and bit timing are not known
+            text += fmt::format(" 0 0 {:X} 0 0 0 0 0", flags);  // the duration, CRC and bit timing are not known
         } else {
-            fmt::format_to(out, "{}  {:<15} {}   {} {}", channel, id, direction, frame.remote ? 'r' : 'd',
-                           frame.length);
+            text +=
+                fmt::format("{}  {:<15} {}   {} {}", channel, id, direction, frame.remote ? 'r' : 'd', frame.length);
             if (!frame.remote) append_data(text, frame);
         }
         text += '\n';

@@ -29,6 +29,7 @@ struct FileHeader {
 };
 
 enum class Type : std::uint32_t {
+    unknown = 0,
     message = 1,
     container = 10,
     error = 73,

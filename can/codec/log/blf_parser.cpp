@@ -25,7 +25,7 @@ template <class Part>
 std::optional<Part> take(std::string_view& bytes) {
     if (bytes.size() < sizeof(Part)) return std::nullopt;
     Part part;
-    std::memcpy(&part, bytes.data(), sizeof part);
+    bytes.copy(reinterpret_cast<char*>(&part), sizeof part);
     bytes.remove_prefix(sizeof part);
     return part;
 }

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
 
 #include "can/codec/frame_rules.hpp"
 #include "can/codec/log/text_parser.hpp"
@@ -137,9 +136,8 @@ Result<LogEntry> parse_candump_line(std::string_view line) {
 void append_candump_line(std::string& text, const LogEntry& entry) {
     const Frame& frame = entry.frame;
     const auto micros = std::chrono::floor<std::chrono::microseconds>(frame.time.time_since_epoch()).count();
-    fmt::format_to(std::back_inserter(text), "({:010}.{:06}) {} {:0{}X}#", micros / 1'000'000, micros % 1'000'000,
-                   entry.interface, frame.id | (frame.error ? logs::error_flag : 0),
-                   frame.extended || frame.error ? 8 : 3);
+    text += fmt::format("({:010}.{:06}) {} {:0{}X}#", micros / 1'000'000, micros % 1'000'000, entry.interface,
+                        frame.id | (frame.error ? logs::error_flag : 0), frame.extended || frame.error ? 8 : 3);
     if (frame.fd) text += {'#', logs::hex_digits[(frame.bit_rate_switch ? 1U : 0U) | (frame.error_state ? 2U : 0U)]};
     if (frame.remote) {
         text += 'R';

@@ -85,9 +85,9 @@ inline constexpr std::string_view hex_digits = "0123456789ABCDEF";
     return text.empty() ? std::nullopt : std::optional{static_cast<std::uint32_t>(value)};
 }
 
-/// Eight decimal digits at once.
-[[nodiscard]] inline std::optional<std::int64_t> parse_eight(const char* digits) noexcept {
-    std::uint64_t word = load_word(digits) - each_byte * '0';
+/// The first eight of at least as many, at once.
+[[nodiscard]] inline std::optional<std::int64_t> parse_eight(std::string_view digits) noexcept {
+    std::uint64_t word = load_word(&digits.front()) - each_byte * '0';
     if (((word | (word + each_byte * 0x76)) & each_byte * 0x80) != 0) return std::nullopt;
     word = (word * 10 + (word >> 8U)) & 0x00FF'00FF'00FF'00FF;
     word = (word * 100 + (word >> 16U)) & 0x0000'FFFF'0000'FFFF;
@@ -101,7 +101,7 @@ template <class Unit>
     if (negative || text.starts_with('+')) text.remove_prefix(1);
     std::int64_t whole = 0;
     std::size_t i = 0;
-    if (const auto eight = text.size() >= 8 ? parse_eight(text.data()) : std::nullopt) {
+    if (const auto eight = text.size() >= 8 ? parse_eight(text) : std::nullopt) {
         whole = *eight;
         i = 8;
     }

@@ -100,9 +100,12 @@ public:
     template <class Work>
     void native(Work work, Native kind = Native::keeps_state) {
         if constexpr (std::is_invocable_v<Work>) {
-            steps_->emplace_back(detail::NativeStep{GpuBackend::HOST, [work](void*) mutable { work(); }});
+            steps_->emplace_back(
+                detail::NativeStep{GpuBackend::HOST, [work = std::move(work)](void*) mutable { work(); }});
         } else {
-            const auto run = [work](void* stream) mutable { work(static_cast<CUstream_st*>(stream)); };
+            const auto run = [work = std::move(work)](void* stream) mutable {
+                work(static_cast<CUstream_st*>(stream));
+            };
             steps_->emplace_back(detail::NativeStep{GpuBackend::CUDA, run, kind == Native::keeps_state});
         }
     }

@@ -15,6 +15,7 @@ channels:
     dbc: probe.dbc
     priority: 46
     cpu: 0
+    tx_depth: 1
     transmit: {Status: , Alive: }
 routes:
   in: {from: shaky, to: sound, ids: 0x100}

@@ -77,7 +77,8 @@ struct RouteConfig {
     std::size_t from = 0;  ///< channels
     std::size_t to = 0;
     std::span<const MessageId> ids;
-    std::optional<MessageId> new_id{};  ///< for the first of `ids`; the others keep their distance from it
+    std::span<const MessageId> sent_ids{};  ///< as they are on `to`
+    std::optional<MessageId> new_id{};      ///< for the first of `ids`; the others keep their distance from it
     bool sends_fd = false;
     Duration min_gap{};
     std::uint32_t burst = 1;
@@ -99,6 +100,7 @@ struct ChannelConfig {
     std::optional<std::size_t> status_topic{};
     bool hardware_timestamps = false;
     RestartConfig restart{};
+    unsigned tx_depth = 0;  ///< 0: as many frames as the kernel takes
 };
 
 }  // namespace executor::can::detail

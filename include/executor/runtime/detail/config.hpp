@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -32,6 +33,14 @@ struct GpuConfig {
     int device = 0;
     std::size_t memory_pool = 0;
 };
+
+/// A GPU stage with no more budget than this is worth spinning for.
+inline constexpr Duration short_budget = std::chrono::microseconds{500};
+
+/// How long to sleep before asking again a device that has worked for `waited`.
+constexpr Duration polling_pause(Duration waited) noexcept {
+    return std::clamp<Duration>(waited / 16, std::chrono::microseconds{20}, std::chrono::milliseconds{1});
+}
 
 struct Place {
     enum class Kind : std::uint8_t { channel, thread, gpu, pool };

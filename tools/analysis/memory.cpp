@@ -1,0 +1,167 @@
+#include "tools/analysis/memory.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+#include "src/core/memory.hpp"
+#include "src/core/text.hpp"
+#include "tools/model/plan_memory.hpp"
+
+namespace executor::analysis {
+namespace {
+
+using model::System;
+using Kind = Region::Kind;
+
+constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+constexpr std::uint64_t realtime_stack = mebibyte;
+constexpr std::uint64_t ordinary_stack = 8 * mebibyte;
+constexpr std::uint64_t iceoryx_threads = 6;
+constexpr std::uint64_t iceoryx_management = 64 * mebibyte;
+constexpr std::uint64_t chunk_header = 40;
+constexpr std::uint64_t chunk_bookkeeping = 80;   // in the management segment
+constexpr std::uint64_t program = 32 * mebibyte;  // code, libraries, the heap and a recording's rings
+constexpr std::uint64_t histogram = 16U << 10U;
+constexpr std::uint64_t pool_slot = 192;
+/// glibc reserves this for a thread that allocates. It is never touched, but it counts against the limit.
+constexpr std::uint64_t malloc_arena = 64 * mebibyte;
+
+bool may_use_host(const model::Gpu& gpu) { return std::ranges::count(gpu.backends, gpu::GpuBackend::HOST) > 0; }
+
+bool uses_iceoryx(const System& system) { return !system.chunk_pools.empty(); }
+
+std::uint64_t count_realtime_threads(const System& system) {
+    std::uint64_t threads = system.channels.size() + system.threads.size() + 2 * system.gpus.size();
+    for (const model::Task& task : system.tasks) {
+        if (!task.on_gpu() || task.leader) continue;
+        threads += (may_use_host(system.gpus[task.place.index]) ? 1U : 0U) +
+                   (task.fallback_budget > Duration::zero() ? 1U : 0U);
+    }
+    return threads + 4;  // for the links, the exporter, the recorder and the pool's timers
+}
+
+std::uint64_t ring_bytes(const System& system) {
+    const std::vector<std::size_t> slots = count_slots(system);
+    std::uint64_t bytes = system.pool.queue * pool_slot + (2 * system.tasks.size() + system.chains.size()) * histogram;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+        const model::Edge& edge = system.edges[i];
+        if (edge.on_device) continue;
+        std::uint64_t size = sizeof(can::Frame);
+        if (edge.kind == model::Edge::Kind::topic) {
+            size = round_up(system.types[edge.type].size, system.types[edge.type].alignment);
+        } else if (edge.kind != model::Edge::Kind::transmitted && edge.is_from_dbc()) {
+            size = edge.messages.size() * edge.messages[0]->signals.size() * sizeof(double);
+        }
+        const std::uint64_t held = edge.kind == model::Edge::Kind::transmitted ? ipc::detail::slots_for_reader(1) : 0;
+        bytes += round_up(round_up(size, ipc::detail::payload_alignment) * (1 + (edge.imported ? 0 : slots[i] + held)),
+                          4096);
+    }
+    for (const model::Route& route : system.routes)
+        bytes += std::bit_ceil(route.queue) * sizeof(can::Frame) + histogram;
+    return bytes;
+}
+
+/// Returns what the process must be allowed to lock, but for shared memory.
+std::uint64_t add_process(Memory& memory, const System& system, const std::string& prefix) {
+    const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0);
+    const std::uint64_t realtime = count_realtime_threads(system);
+    std::vector<Region> regions{{Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
+                                 realtime * realtime_stack + ordinary * ordinary_stack},
+                                {Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system)},
+                                {Kind::program, prefix + "code and heap, estimated", program}};
+    std::uint64_t bytes = 0;
+    for (const Region& region : regions) bytes += region.bytes;
+    for (const model::Gpu& gpu : system.gpus) {
+        const auto falls_back = [&](const model::Task& task) {
+            return task.fallback_budget > Duration::zero() && &system.gpus[task.place.index] == &gpu;
+        };
+        regions.push_back({Kind::gpu, fmt::format("{}pool of gpu '{}'", prefix, gpu.name), gpu.memory_pool});
+        if (may_use_host(gpu) || system.target.shares_gpu_memory) bytes += gpu.memory_pool;
+        if (std::ranges::none_of(system.tasks, falls_back)) continue;
+        regions.push_back({Kind::gpu, fmt::format("{}pool of its fallback", prefix), gpu.memory_pool});
+        bytes += gpu.memory_pool;
+    }
+    memory.total += bytes;
+    std::ranges::move(regions, std::back_inserter(memory.regions));
+    return bytes + (realtime + ordinary) * malloc_arena;
+}
+
+void add_shared(Memory& memory, std::span<const System> systems) {
+    memory.pools = merge_pools(systems);
+    if (memory.pools.empty()) return;
+    std::uint64_t management = iceoryx_management;
+    for (const auto& [size, count] : memory.pools) {
+        memory.regions.push_back({Kind::shared, fmt::format("iceoryx: {} chunks of {}", count, format_size(size)),
+                                  (size + chunk_header) * count});
+        memory.shared += memory.regions.back().bytes;
+        management += count * chunk_bookkeeping;
+    }
+    memory.regions.push_back({Kind::shared, "iceoryx: management", management});
+    memory.shared += management;
+    memory.total += memory.shared;
+}
+
+void check_limits(const Memory& memory, std::span<const System> systems, model::Diagnostics& diagnostics) {
+    const model::Target& target = systems[0].target;
+    const auto check = [&](std::uint64_t needed, std::uint64_t limit, const char* key, const char* remedy) {
+        if (limit == 0 || needed <= limit) return;
+        diagnostics.error(systems[0].location, {fmt::format("this needs {}, but the '{}' of target '{}' is {}",
+                                                            format_size(needed), key, target.name, format_size(limit)),
+                                                remedy});
+    };
+    check(memory.total, target.memory, "memory",
+          "make the largest topics smaller or shallower, or a 'memory_pool' smaller");
+    check(memory.shared, target.shared_memory, "shared_memory",
+          "enlarge /dev/shm, or make the largest topics smaller or shallower");
+    check(memory.gpu, target.gpu_memory, "gpu_memory", "make a 'memory_pool' smaller");
+    check(memory.lock_limit, target.locked_memory, "locked_memory",
+          "raise the limit, or grant CAP_IPC_LOCK and remove that key");
+
+    std::size_t topics = 0;
+    for (const System& system : systems) {
+        topics += static_cast<std::size_t>(std::ranges::count_if(system.edges, [](const model::Edge& edge) {
+            return edge.kind == model::Edge::Kind::topic && !edge.on_device;
+        }));
+    }
+    if (topics <= model::most_topics) return;
+    diagnostics.error(systems.back().location, {fmt::format("these systems have {} topics, but iceoryx has room for {}",
+                                                            topics, model::most_topics),
+                                                "merge some"});
+}
+
+}  // namespace
+
+Memory plan_board_memory(std::span<const System> systems, model::Diagnostics& diagnostics) {
+    Memory memory;
+    std::vector<std::uint64_t> own;
+    std::map<int, std::uint64_t> on_device;
+    for (const System& system : systems) {
+        own.push_back(add_process(memory, system, systems.size() > 1 ? system.name + ": " : ""));
+        for (const model::Gpu& gpu : system.gpus) {
+            if (gpu.backends != std::vector{gpu::GpuBackend::HOST})
+                memory.gpu = std::max(memory.gpu, on_device[gpu.device] += gpu.memory_pool);
+        }
+    }
+    add_shared(memory, systems);
+    for (std::size_t i = 0; i < own.size(); ++i) {
+        // A process that runs RouDi maps each segment twice.
+        memory.lock_limit = std::max(memory.lock_limit, own[i] + (uses_iceoryx(systems[i]) ? 2 * memory.shared : 0));
+    }
+    check_limits(memory, systems, diagnostics);
+    return memory;
+}
+
+std::string roudi_config(const Memory& memory) {
+    std::string text =
+        "# Generated by executor-gen, for `iox-roudi -m off -c FILE`.\n[general]\nversion = 1\n\n[[segment]]\n\n"
+        "# Never used: iceoryx 2.0 can crash when every pool is nearly empty.\n[[segment.mempool]]\nsize = 8\ncount = "
+        "64\n";
+    for (const auto& [size, count] : memory.pools)
+        text += fmt::format("\n[[segment.mempool]]\nsize = {}\ncount = {}\n", size, count);
+    return text;
+}
+
+}  // namespace executor::analysis

@@ -1,0 +1,118 @@
+#include "tools/analysis/traffic.hpp"
+
+#include <algorithm>
+
+namespace executor::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+using can::dbc::Message;
+
+std::uint32_t key_of(const Message& message) { return can::arbitration_key(message.id, message.extended); }
+
+bool is_among(const std::vector<can::detail::MessageId>& ids, const Message& message) {
+    const can::Frame frame{.id = message.id, .extended = message.extended};
+    return std::ranges::any_of(ids, [&](const auto& id) { return id.matches(frame); });
+}
+
+bool can_be_sent(const Message& message) { return message.id <= can::max_extended_id && message.length <= 64; }
+
+}  // namespace
+
+Traffic::Traffic(const model::System& system) : system_{system} {
+    for (const model::Channel& channel : system.channels) {
+        const auto known = std::ranges::find(buses_, channel.interface, &Bus::interface);
+        bus_of_channel_.push_back(static_cast<std::size_t>(known - buses_.begin()));
+        Bus& bus =
+            known != buses_.end() ? *known : buses_.emplace_back(Bus{channel.name, channel.interface, {0, 0, 0}});
+        bus.wire.bitrate = std::max(bus.wire.bitrate, channel.bitrate);
+        bus.wire.data_bitrate = std::max(bus.wire.data_bitrate, channel.data_bitrate);
+        const auto leads_here = [&](const model::Route& route) { return &system.channels[route.to] == &channel; };
+        if (channel.outputs.empty() && std::ranges::none_of(system.routes, leads_here)) continue;
+        bus.wire.tx_depth += channel.tx_depth.value_or(system.target.can_queue);
+    }
+    for (std::size_t i = 0; i < system.channels.size(); ++i) {
+        for (const model::Output& output : system.channels[i].outputs)
+            add_message(i, *system.edges[output.edge].messages[0], &output);
+    }
+    for (std::size_t i = 0; i < system.channels.size(); ++i) {
+        for (const model::Input& input : system.channels[i].inputs) {
+            for (const Message* message : system.edges[input.edge].messages) add_message(i, *message, nullptr);
+        }
+        if (!system.channels[i].database) continue;
+        for (const Message& message : system.channels[i].database->messages) {
+            const auto sends_it = [&](const model::Route& route) {
+                return route.to == i && route.ids[0].mask != 0 && is_among(route.sent_ids, message);
+            };
+            if (can_be_sent(message) && std::ranges::none_of(system.routes, sends_it)) add_message(i, message, nullptr);
+        }
+    }
+    for (const model::Route& route : system.routes) add_route(route);
+}
+
+void Traffic::add_message(std::size_t channel, const Message& message, const model::Output* output) {
+    Bus& bus = buses_[bus_of_channel_[channel]];
+    if (!flow_by_key_.emplace(std::pair{bus_of_channel_[channel], key_of(message)}, bus.flows.size()).second) return;
+    const FrameShape shape{message.length, message.extended, message.fd, message.bit_rate_switch};
+    bus.flows.push_back({key_of(message), key_of(message), bus.wire.bitrate != 0 ? frame_time(shape, bus.wire) : 0ns,
+                         output != nullptr, Arrivals::every(output != nullptr ? 0ns : message.cycle_time)});
+    const model::Channel& owner = system_.channels[channel];
+    bus.senders.push_back(
+        {{owner.name + "." + message.name, output != nullptr ? system_.edges[output->edge].location : owner.location},
+         channel,
+         &message,
+         output});
+}
+
+void Traffic::add_route(const model::Route& route) {
+    Bus& bus = buses_[bus_of_channel_[route.to]];
+    Flow flow{.first_key = UINT32_MAX, .is_ours = true};
+    for (const auto& [id, extended, mask] : route.sent_ids) {
+        const std::uint32_t last = (id | ~mask) & (extended ? can::max_extended_id : can::max_standard_id);
+        flow.first_key = std::min(flow.first_key, can::arbitration_key(id, extended));
+        flow.last_key = std::max(flow.last_key, can::arbitration_key(last, extended));
+    }
+    if (bus.wire.bitrate != 0) {
+        const bool extended = std::ranges::any_of(route.sent_ids, &can::detail::MessageId::extended);
+        for (const Sender& source : bus_of(route.from).senders) {
+            const Message* message = source.message;
+            if (message == nullptr || source.channel != route.from || !is_among(route.ids, *message)) continue;
+            flow.time = std::max(
+                flow.time, frame_time({message->length, extended, message->fd, message->bit_rate_switch}, bus.wire));
+        }
+        const bool fd = bus.wire.data_bitrate != 0 && bus_of(route.from).wire.data_bitrate != 0;
+        if (flow.time == 0ns) flow.time = frame_time({fd ? 64U : 8U, extended, fd, fd}, bus.wire);
+    }
+    bus.flows.push_back(flow);
+    bus.senders.push_back({route, route.to, nullptr, nullptr, &route});
+}
+
+const Flow& Traffic::flow_of(std::size_t channel, const Message& message) const {
+    return bus_of(channel).flows[flow_by_key_.at({bus_of_channel_[channel], key_of(message)})];
+}
+
+Arrivals Traffic::on_arrival(const Flow& flow) { return flow.arrivals.delayed(flow.response); }
+
+Arrivals Traffic::offered_to(const model::Route& route) const {
+    const Bus& source = bus_of(route.from);
+    Arrivals offered;
+    for (std::size_t i = 0; i < source.flows.size(); ++i) {
+        const Sender& sender = source.senders[i];
+        const bool is_own = source.flows[i].is_ours && sender.channel == route.from;
+        if (sender.message != nullptr && !is_own && is_among(route.ids, *sender.message))
+            offered.add(on_arrival(source.flows[i]));
+    }
+    return offered;
+}
+
+bool Traffic::analyse() {
+    bool changed = false;
+    for (Bus& bus : buses_) {
+        if (bus.wire.bitrate == 0 || std::exchange(bus.is_analysed, true)) continue;
+        analyse_bus(bus.flows, bus.wire);
+        changed = true;
+    }
+    return changed;
+}
+
+}  // namespace executor::analysis

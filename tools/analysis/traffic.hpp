@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/analysis/bus.hpp"
+#include "tools/model/model.hpp"
+
+/// What is on each bus of a system. Threads: one at a time. Realtime: unsafe.
+namespace executor::analysis {
+
+/// Who sends a flow: another node, unless it has an output or a route.
+struct Sender : model::Named {
+    std::size_t channel = 0;
+    const can::dbc::Message* message = nullptr;
+    const model::Output* output = nullptr;
+    const model::Route* route = nullptr;
+};
+
+/// The channels of several systems may share one.
+struct Bus {
+    std::string name;
+    std::string interface;
+    Wire wire{};
+    std::vector<Flow> flows{};
+    std::vector<Sender> senders{};  ///< one for each flow
+    bool is_analysed = false;       ///< with the flows' present arrivals
+};
+
+class Traffic {
+public:
+    /// Other nodes' flows get their arrivals from the DBC files. `system` must outlive this.
+    explicit Traffic(const model::System& system);
+
+    [[nodiscard]] std::vector<Bus>& buses() noexcept { return buses_; }
+    [[nodiscard]] const std::vector<Bus>& buses() const noexcept { return buses_; }
+    [[nodiscard]] const Bus& bus_of(std::size_t channel) const { return buses_[bus_of_channel_[channel]]; }
+    [[nodiscard]] const Flow& flow_of(std::size_t channel, const can::dbc::Message& message) const;
+
+    /// When the frames of a flow have arrived at a receiver.
+    [[nodiscard]] static Arrivals on_arrival(const Flow& flow);
+    /// When a route's frames have arrived from its source.
+    [[nodiscard]] Arrivals offered_to(const model::Route& route) const;
+
+    /// Analyses the buses whose arrivals have changed. Returns whether there were any.
+    bool analyse();
+
+private:
+    void add_message(std::size_t channel, const can::dbc::Message& message, const model::Output* output);
+    void add_route(const model::Route& route);
+
+    const model::System& system_;
+    std::vector<Bus> buses_;
+    std::vector<std::size_t> bus_of_channel_;
+    std::map<std::pair<std::size_t, std::uint32_t>, std::size_t> flow_by_key_;  // by bus and arbitration key
+};
+
+}  // namespace executor::analysis

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "tools/analysis/verdict.hpp"
+
+/// An analysis, for people and for programs. Threads: any. Realtime: unsafe.
+namespace executor::gen {
+
+/// A task's or a chain's longest time in a run, beside its budget or bound.
+struct Measurement {
+    analysis::Bound::Kind kind{};
+    std::string name;
+    std::uint64_t count = 0;
+    Duration p99{};
+    Duration max{};
+    Duration limit{};  ///< zero: none
+    std::uint64_t overruns = 0;
+
+    [[nodiscard]] bool exceeds() const noexcept { return limit > Duration::zero() && max > limit; }
+};
+
+/// Reads the `--stats` of a run of `system`, and reports what took too long.
+[[nodiscard]] Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stats,
+                                                             std::span<const model::System> systems,
+                                                             const analysis::Verdict& verdict,
+                                                             model::Diagnostics& diagnostics);
+
+[[nodiscard]] std::string to_text(const analysis::Verdict& verdict, std::span<const Measurement> measured);
+/// `verdict` is null if a file could not be read.
+[[nodiscard]] std::string to_json(const analysis::Verdict* verdict, std::span<const Measurement> measured,
+                                  const model::Diagnostics& diagnostics);
+/// One page that needs no other file and runs no script.
+[[nodiscard]] std::string to_html(const analysis::Verdict& verdict);
+[[nodiscard]] std::string dataflow_svg(const model::System& system);
+[[nodiscard]] std::string escape_html(std::string_view text);
+
+/// JSON Schema for a system file, or a target file.
+[[nodiscard]] std::string schema(bool of_target);
+
+}  // namespace executor::gen

@@ -1,0 +1,227 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "src/core/backend_names.hpp"
+#include "src/core/file.hpp"
+#include "src/core/text.hpp"
+#include "tools/gen/present.hpp"
+#include "tools/model/keys.hpp"
+#include "tools/model/sections.hpp"
+#include "tools/model/stage_groups.hpp"
+
+namespace executor::gen {
+namespace {
+
+using analysis::Bound;
+using Json = nlohmann::json;
+using model::Key;
+
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+
+Json microseconds(Duration time) {
+    return time >= analysis::unbounded ? Json() : Json(std::chrono::duration<double, std::micro>{time}.count());
+}
+
+Json json_of(const Bound& bound) {
+    Json json;
+    json[bound.kind == Bound::Kind::chain ? "bound_us" : "response_us"] =
+        bound.time ? microseconds(*bound.time) : Json();
+    json["deadline_us"] = bound.deadline > Duration::zero() ? microseconds(bound.deadline) : Json();
+    json["met"] = bound.time ? Json(!bound.is_missed()) : Json();
+    if (!bound.time) json["not_analysed"] = bound.gap;
+    if (bound.kind == Bound::Kind::message) json["ours"] = bound.is_ours;
+    if (bound.kind == Bound::Kind::message || bound.kind == Bound::Kind::route) return json;
+    for (const auto& [backend, time] : bound.by_backend) json["backends_us"][backend] = microseconds(time);
+    for (const analysis::Part& part : bound.parts)
+        json["parts"].push_back({{"what", part.what}, {"us", microseconds(part.time)}});
+    return json;
+}
+
+Duration duration_in(const Json& latency, const char* key) {
+    return Duration{std::llround(std::clamp(latency.at(key).get<double>(), 0.0, 1e15) * 1000)};
+}
+
+Duration budget_of(const model::System& system, std::size_t index, const Json& stats) {
+    const model::Task& task = system.tasks[index];
+    const model::Pass pass = pass_of(system, index);
+    for (const auto& [backend, budget] : pass.backend_budgets) {
+        if (stats.at("gpus").at(system.gpus[task.place.index].name).at("backend") == name_of(backend)) return budget;
+    }
+    return pass.budget;
+}
+
+/// Of the backend that the run had.
+Duration bound_of(const model::Chain& chain, const analysis::Verdict& verdict, const Json& stats) {
+    const auto bound = std::ranges::find_if(verdict.timing.bounds, [&](const Bound& each) {
+        return each.kind == Bound::Kind::chain && each.location.file == chain.location.file &&
+               std::pair{each.location.line, each.location.column} ==
+                   std::pair{chain.location.line, chain.location.column};
+    });
+    Duration time = bound->time.value_or(Duration::zero());
+    if (const Json& gpus = stats.at("gpus"); gpus.size() == 1) {
+        const auto own = bound->by_backend.find(gpus.front().at("backend").get<std::string>());
+        if (own != bound->by_backend.end()) time = own->second;
+    }
+    return time < analysis::unbounded ? time : Duration::zero();
+}
+
+std::vector<Measurement> compare(const model::System& system, const Json& stats, const analysis::Verdict& verdict,
+                                 model::Diagnostics& diagnostics) {
+    std::vector<Measurement> rows;
+    const auto add = [&](const model::Named& named, Bound::Kind kind, const Json& latency,
+                         Duration limit) -> Measurement& {
+        Measurement& row =
+            rows.emplace_back(Measurement{kind, named.name, latency.at("count").get<std::uint64_t>(),
+                                          duration_in(latency, "p99_us"), duration_in(latency, "max_us"), limit});
+        if (row.count == 0)
+            diagnostics.warning(named.location,
+                                {fmt::format("{} '{}' never ran, so nothing was measured", name_of(kind), row.name)});
+        if (!row.exceeds()) return row;
+        const bool is_task = kind == Bound::Kind::task;
+        diagnostics.error(named.location,
+                          {fmt::format("{} '{}' took {}, but its {} is {}", name_of(kind), row.name,
+                                       format_duration(row.max), is_task ? "budget" : "bound", format_duration(limit)),
+                           is_task ? "make it faster, or raise its 'budget'; a run's time includes what preempted it"
+                                   : "a budget was overrun, or the board's overheads are above its target's"});
+        return row;
+    };
+    for (std::size_t i = 0; i < system.tasks.size(); ++i) {
+        if (system.tasks[i].leader) continue;
+        const Json& task = stats.at("tasks").at(system.tasks[i].name);
+        add(system.tasks[i], Bound::Kind::task, task.at("run_time"), budget_of(system, i, stats)).overruns =
+            task.at("budget_overruns").get<std::uint64_t>();
+    }
+    for (const model::Chain& chain : system.chains)
+        add(chain, Bound::Kind::chain, stats.at("chains").at(chain.name), bound_of(chain, verdict, stats));
+    return rows;
+}
+
+Json schema_of(const model::Section& section);
+
+/// Any scalar may be quoted.
+Json scalar_schema(const Key& key) {
+    const auto quantity = [](const char* units, bool may_be_plain) {
+        return Json{{"type", may_be_plain ? Json{"string", "number"} : Json("string")},
+                    {"pattern", fmt::format("^ *\\+?[0-9.]+ *({}){} *$", units, may_be_plain ? "?" : "")}};
+    };
+    switch (key.kind) {
+        case Key::Kind::integer: {
+            Json forms{{{"type", "integer"}, {"minimum", key.lowest}, {"maximum", key.highest}},
+                       {{"type", "string"}, {"pattern", "^ *\\+?[0-9]+ *$"}}};
+            if (!key.choices.empty()) forms.push_back({{"enum", key.choices}});
+            return {{"anyOf", forms}};
+        }
+        case Key::Kind::boolean: return {{"type", {"boolean", "string"}}, {"examples", {true, false}}};
+        case Key::Kind::duration:
+            return {{"anyOf", {quantity("[^ 0-9.]+", false), {{"const", 0}}}}, {"examples", {"10ms", "50us"}}};
+        case Key::Kind::size:
+        case Key::Kind::bitrate: return quantity("[^ 0-9.]+", true);
+        case Key::Kind::choice: return {{"enum", key.choices}};
+        default: return {{"type", {"string", "number", "boolean", "array"}}};
+    }
+}
+
+Json schema_of(const Key& key) {  // NOLINT(misc-no-recursion): the tables form a tree
+    const Json map{"object", "null"};
+    Json json = scalar_schema(key);
+    if (key.kind == Key::Kind::section) {
+        json = schema_of(*key.section);
+    } else if (key.kind == Key::Kind::named) {
+        json = {{"type", map}, {"properties", {{"<<", true}}}, {"additionalProperties", schema_of(*key.section)}};
+    } else if (key.kind == Key::Kind::values) {
+        json = {{"type", map}};
+        if (key.section != nullptr)
+            json["additionalProperties"]["anyOf"] = {schema_of(*key.section), {{"type", "object"}}};
+    } else if (key.section != nullptr) {
+        json = {{"anyOf", {json, schema_of(*key.section)}}};
+    } else if (key.is_list) {
+        json = {{"anyOf", {json, {{"type", {"array", "null"}}, {"items", json}}}}};
+    }
+    json["description"] = key.help;
+    return json;
+}
+
+Json schema_of(const model::Section& section) {  // NOLINT(misc-no-recursion)
+    Json json{
+        {"type", {"object", "null"}}, {"additionalProperties", false}, {"patternProperties", {{"^(x-|<<$)", true}}}};
+    for (const Key& key : section) {
+        json["properties"][key.name] = schema_of(key);
+        if (!key.example.empty()) json["required"].push_back(key.name);
+    }
+    return json;
+}
+
+}  // namespace
+
+std::string to_json(const analysis::Verdict* verdict, std::span<const Measurement> measured,
+                    const model::Diagnostics& diagnostics) {
+    Json json{{"ok", diagnostics.errors() == 0}, {"diagnostics", diagnostics.text()}};
+    for (const char* list : {"messages", "routes", "tasks", "chains", "buses", "cores", "gpus"})
+        json[list] = Json::object();
+    if (verdict == nullptr) return text_of(json);
+    const analysis::Timing& timing = verdict->timing;
+    for (const Bound& bound : timing.bounds) json[std::string{name_of(bound.kind)} + "s"][bound.name] = json_of(bound);
+    for (const auto& [list, loads] :
+         {std::pair{"buses", &timing.buses}, {"cores", &timing.cores}, {"gpus", &timing.gpus}}) {
+        for (const analysis::Load& load : *loads) json[list][load.name]["load"] = load.share();
+    }
+    for (const Measurement& row : measured) {
+        json["measured"][std::string{name_of(row.kind)} + "s"][row.name] = {
+            {"count", row.count},
+            {"p99_us", microseconds(row.p99)},
+            {"max_us", microseconds(row.max)},
+            {"limit_us", row.limit > Duration::zero() ? microseconds(row.limit) : Json()},
+            {"exceeded", row.exceeds()}};
+    }
+    const analysis::Memory& memory = verdict->memory;
+    json["memory"] = {{"host_bytes", memory.total},
+                      {"shared_bytes", memory.shared},
+                      {"gpu_bytes", memory.gpu},
+                      {"lock_limit_bytes", memory.lock_limit}};
+    for (const analysis::Region& region : memory.regions)
+        json["memory"]["regions"].push_back({{"what", region.name}, {"bytes", region.bytes}});
+    json["assumptions"] = timing.assumptions;
+    return text_of(json);
+}
+
+Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stats,
+                                               std::span<const model::System> systems, const analysis::Verdict& verdict,
+                                               model::Diagnostics& diagnostics) {
+    const auto text = read_file(stats, std::size_t{64} << 20U);
+    EXECUTOR_TRY(text);
+    try {
+        const Json json = Json::parse(*text);
+        const std::string name = json.at("system").get<std::string>();
+        const auto system = std::ranges::find(systems, name, &model::System::name);
+        if (system == systems.end()) {
+            return Error{fmt::format("'{}' is from the system '{}'", stats.string(), excerpt(name)),
+                         "check that system's file with it"};
+        }
+        if (json.at("virtual_time").get<bool>()) {
+            return Error{
+                fmt::format("'{}' is from virtual time, where each task takes exactly its budget", stats.string()),
+                "run on the board, or replay with --speed 1"};
+        }
+        if (!json.at("realtime").get<bool>()) {
+            diagnostics.warning({}, {fmt::format("'{}' is from a run without realtime rights", stats.string()),
+                                     "its times may be far too long"});
+        }
+        return compare(*system, json, verdict, diagnostics);
+    } catch (const Json::exception& error) {
+        const std::string_view reason = error.what();
+        return Error{
+            fmt::format("'{}' does not fit: {}", stats.string(), excerpt(reason.substr(reason.find(' ') + 1), 200)),
+            "give what a program built from this file wrote with --stats"};
+    }
+}
+
+std::string schema(bool of_target) {
+    Json json = schema_of(of_target ? model::all_keys().target : model::all_keys().system);
+    json["$schema"] = "http://json-schema.org/draft-07/schema#";
+    json["title"] = of_target ? "An executor target" : "An executor system";
+    json["type"] = "object";
+    return text_of(json);
+}
+
+}  // namespace executor::gen

@@ -1,0 +1,246 @@
+#include "tools/model/keys.hpp"
+
+#include <executor/gpu/detail/mailbox.hpp>
+
+#include "src/core/backend_names.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::model {
+namespace {
+
+using enum Key::Kind;
+using Names = std::initializer_list<const char*>;
+
+/// Adds keys to a section. The last three calls are about the key before them.
+class Table {
+public:
+    explicit Table(Section& keys) : keys_{keys} {}
+
+    Table& add(const char* name, Key::Kind kind, const char* help) {
+        keys_.push_back({name, kind, help});
+        return *this;
+    }
+    Table& number(const char* name, std::int64_t lowest, std::int64_t highest, const char* help) {
+        keys_.push_back({name, integer, help, lowest, highest});
+        return *this;
+    }
+    Table& one_of(const char* name, Names choices, const char* help) {
+        return add(name, choice, help).among({choices.begin(), choices.end()});
+    }
+    Table& nest(const char* name, Key::Kind kind, const Section& keys, const char* help) {
+        add(name, kind, help).keys_.back().section = &keys;
+        return *this;
+    }
+    Table& placement() {
+        return number("priority", 1, 99, "The thread's SCHED_FIFO priority")
+            .number("cpu", 0, 1023, "The core to pin the thread to");
+    }
+
+    Table& among(std::vector<std::string> choices) {
+        keys_.back().choices = std::move(choices);
+        return *this;
+    }
+    Table& or_list() {
+        keys_.back().is_list = true;
+        return *this;
+    }
+    Table& required(const char* example) {
+        keys_.back().example = example;
+        return *this;
+    }
+
+private:
+    Section& keys_;
+};
+
+void fill_messages(Keys& all) {
+    Table{all.protection}
+        .add("method", choice, "The kind of counter and checksum")
+        .among(protection_methods())
+        .required("e2e_p05")
+        .add("checksum", text, "The signal that holds the checksum")
+        .add("counter", text, "The signal that holds the counter")
+        .add("counter_max", text, "The counter's last value before 0")
+        .add("max_lost", text, "The most counters that a usable frame may skip")
+        .one_of("include", {"id", "length"}, "What a sum or XOR also covers")
+        .or_list()
+        .add("initial", text, "What a sum or XOR starts from")
+        .add("invert", boolean, "Whether a sum or XOR is complemented")
+        .add("function", text, "The C++ function that computes the checksum")
+        .add("data_id", text, "The E2E data id; in a scan, one for each message")
+        .or_list()
+        .one_of("data_id_mode", {"both", "low", "alt", "nibble"}, "Which bytes of the data id enter the CRC")
+        .add("data_id_list", text, "The 16 bytes of profile 2")
+        .or_list()
+        .add("offset", text, "The byte at which the E2E header starts");
+    Table{all.scan}
+        .add("messages", text, "Messages of one layout, or a range such as \"Track{0..15}\"")
+        .or_list()
+        .required("\"Track{0..15}\"")
+        .add("counter", text, "The signal that is equal in all frames of one scan")
+        .add("within", duration, "The longest time from the first frame to the last")
+        .one_of("incomplete", {"invalid", "drop"}, "What readers get for a scan that lacks a frame");
+    for (Section* input : {&all.received, &all.scan})
+        Table{*input}.add("timeout", duration, "After this silence, readers get an invalid sample");
+    Table{all.transmitted}
+        .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
+        .add("period", duration, "The cycle; for on_write, the repeat through a silence")
+        .add("offset", duration, "Of a cyclic message's first frame")
+        .add("min_gap", duration, "The shortest time between two frames")
+        .add("max_age", duration, "How long a written value stays good")
+        .add("deadline", duration, "From being queued to the last bit; by default the period")
+        .add("substitute", values, "Signal values to send when there is no good one");
+    for (Section* message : {&all.received, &all.scan, &all.transmitted}) {
+        Table{*message}
+            .add("source_address", text, "The J1939 source")
+            .nest("protection", section, all.protection, "Counter and checksum");
+    }
+}
+
+void fill_channels(Keys& all) {
+    Table{all.restart}.add("after", duration, "The first pause").add("at_most", duration, "The longest pause");
+    Table{all.channel}
+        .add("interface", text, "The SocketCAN interface")
+        .required("can0")
+        .add("bitrate", bitrate, "The bus's rate, for the analysis")
+        .add("data_bitrate", bitrate, "The rate of CAN FD's data phase")
+        .add("dbc", text, "The files that define the messages")
+        .or_list()
+        .placement()
+        .add("listen_only", boolean, "Forbids sending")
+        .one_of("timestamps", {"kernel", "hardware"}, "Whose time stamps frames get")
+        .number("tx_depth", 1, 16, "How many frames may be in the kernel and the controller at once")
+        .nest("restart", section, all.restart, "The pause after a bus-off")
+        .nest("receive", named, all.received, "Messages that tasks can read")
+        .nest("scans", named, all.scan, "Arrays of like messages")
+        .nest("transmit", named, all.transmitted, "The only messages that can be sent");
+    Table{all.route}
+        .add("from", text, "The channel to read")
+        .required("vehicle")
+        .add("to", text, "The channel to send on")
+        .required("body")
+        .add("messages", text, "Names in the DBC of 'from'")
+        .or_list()
+        .add("ids", text, "Ids, and ranges such as 0x700..0x7FF")
+        .or_list()
+        .add("new_id", text, "What the first id becomes")
+        .add("min_gap", duration, "On average, one frame in this time")
+        .number("burst", 1, 65536, "How many frames may come at once")
+        .number("queue", 1, 65536, "How many frames may wait for the bus")
+        .add("max_age", duration, "How long a frame may wait");
+}
+
+void fill_dataflow(Keys& all) {
+    Table{all.own_type}
+        .add("header", text, "The header that declares the type")
+        .number("size", 1, largest_type, "Its sizeof")
+        .required("64")
+        .number("align", 1, 4096, "Its alignof")
+        .required("8");
+    Table{all.topic}
+        .add("type", text, "One of 'types'")
+        .required("Scene")
+        .number("depth", 1, 128, "How many samples wait for each triggered reader")
+        .one_of("memory", {"shared", "device"}, "Where the samples lie")
+        .one_of("receive", {"wait", "poll"}, "Another process writes it")
+        .add("from", text, "That system's name, or [service, instance, event]")
+        .or_list()
+        .add("period", duration, "The shortest time between its samples, for the analysis")
+        .add("timeout", duration, "After this silence, readers get an invalid sample")
+        .placement();
+    for (const auto& backend : gpu::backend_names)
+        all.budgets.push_back({std::string{backend.name}, duration, "The budget with this backend"});
+    Table{all.task}
+        .add("class", text, "The C++ class")
+        .required("my::Task")
+        .add("runs_on", text, "A channel, a thread, a GPU, a topic from another process, or 'pool'")
+        .required("pool")
+        .add("trigger", text, "Run for each sample of this input")
+        .add("period", duration, "Run at this period")
+        .add("reads", text, "Further inputs")
+        .or_list()
+        .add("writes", text, "Topics and transmitted messages")
+        .or_list()
+        .nest("budget", duration, all.budgets, "The time that a run may take")
+        .add("deadline", duration, "From release to the end of the run; by default the period")
+        .one_of("when_behind", {"drop_oldest", "drop_newest"}, "Which sample a full queue loses")
+        .add("dispatch", choice, "How a GPU stage is started")
+        .among({gpu::dispatch_names.begin(), gpu::dispatch_names.end()})
+        .one_of("fallback", {"host"}, "Where a stage runs when its device fails")
+        .number("priority", 0, highest_priority, "Of a stage's stream")
+        .among({"low", "normal", "high", "critical"})
+        .number("reserve_sms", 1, 1024, "SMs that run only this stage")
+        .number("in_flight", 1, gpu::detail::max_in_flight, "How many samples the device has at once")
+        .add("parameters", values, "Named values for the constructor");
+    Table{all.chain}
+        .add("path", text, "An input, the tasks in order, and a transmitted message")
+        .or_list()
+        .required("[radar.tracks, track, vehicle.Warning]")
+        .add("deadline", duration, "From the input's last frame to the output's");
+}
+
+void fill_system(Keys& all) {
+    Table{all.thread}.placement();
+    Table{all.pool}.number("threads", 1, 256, "Ordinary threads").number("queue", 1, 1 << 20, "How many jobs may wait");
+    Table{all.gpu}
+        .add("backend", choice, "The first that works is used")
+        .among(names_of(gpu::backend_names))
+        .or_list()
+        .number("device", 0, 255, "The backend's device")
+        .add("memory_pool", size, "Device memory, taken at start")
+        .placement();
+    Table{all.system}
+        .number("format", 1, 1'000'000, "The version of this file's format")
+        .required("1")
+        .add("name", text, "The system's name")
+        .required("my_system")
+        .add("target", text, "A built-in target, or a folder with a target.yaml")
+        .one_of("timing", {"enforce", "warn"}, "Whether a missed deadline fails the build")
+        .nest("channels", named, all.channel, "CAN interfaces, each with a thread")
+        .nest("routes", named, all.route, "Frames that are forwarded between channels")
+        .nest("threads", named, all.thread, "Further realtime threads")
+        .nest("pool", section, all.pool, "The thread pool")
+        .nest("gpus", named, all.gpu, "GPUs, each with a thread")
+        .nest("types", values, all.own_type, "Structs, as {field: f32} or {header, size, align}")
+        .nest("topics", named, all.topic, "What tasks exchange")
+        .nest("tasks", named, all.task, "The work")
+        .nest("chains", named, all.chain, "Paths that are bounded and measured");
+}
+
+void fill_target(Keys& all) {
+    Table{all.overheads}
+        .add("measured", boolean, "Whether these were measured on the board")
+        .add("wake_up", duration, "From an event until its thread runs on a free core")
+        .add("frame", duration, "A thread's time for receiving or sending a frame")
+        .add("task", duration, "Its time around a task's run")
+        .add("gpu_launch", duration, "Its time for enqueueing a stage");
+    Table{all.throttling}.add("runtime", duration, "sched_rt_runtime_us").add("period", duration, "sched_rt_period_us");
+    Table{all.target}
+        .number("format", 1, 1'000'000, "The version of this file's format")
+        .required("1")
+        .add("name", text, "The target's name")
+        .one_of("architecture", {"x86_64", "aarch64"}, "Of its CPU")
+        .required("x86_64")
+        .number("cores", 1, 1024, "How many there are")
+        .nest("overheads", section, all.overheads, "What the kernel and the run time take")
+        .nest("throttling", boolean, all.throttling, "The kernel's limit on realtime threads, or false")
+        .number("can_queue", 1, 1024, "How many frames a socket can have in the kernel and the controller")
+        .add("memory", size, "What the systems may use")
+        .add("shared_memory", size, "The size of /dev/shm")
+        .add("locked_memory", size, "The limit of `ulimit -l`")
+        .add("gpu_memory", size, "Of each device")
+        .add("gpu_shares_memory", boolean, "Whether a GPU's pool comes out of 'memory'");
+}
+
+}  // namespace
+
+const Keys& all_keys() {
+    static Keys all;
+    [[maybe_unused]] static const bool is_filled = [] {
+        for (const auto fill : {fill_messages, fill_channels, fill_dataflow, fill_system, fill_target}) fill(all);
+        return true;
+    }();
+    return all;
+}
+
+}  // namespace executor::model
