@@ -1,4 +1,4 @@
-// What nearly every source includes. Parsing it once saves a third of a build, and half of clang-tidy's time.
+// What nearly every source includes. The compiler and clang-tidy each parse it once.
 #pragma once
 
 #include <fmt/format.h>

@@ -5,7 +5,7 @@
 #include "gen/types.h"
 #include "waveform.h"
 
-// NOLINTBEGIN(*-avoid-c-arrays, *-use-auto, *-use-using, *-c-style-cast, *-macro-to-enum): OpenCL compiles this as C
+// NOLINTBEGIN(*-avoid-c-arrays, *-use-auto, *-use-using, *-c-style-cast): OpenCL compiles this as C
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 
@@ -133,4 +133,4 @@ EXECUTOR_KERNEL(list_targets, EXECUTOR_IN(Hits) hits, EXECUTOR_IN(float) strengt
 }
 
 #pragma GCC diagnostic pop
-// NOLINTEND(*-avoid-c-arrays, *-use-auto, *-use-using, *-c-style-cast, *-macro-to-enum)
+// NOLINTEND(*-avoid-c-arrays, *-use-auto, *-use-using, *-c-style-cast)

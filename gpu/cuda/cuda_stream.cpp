@@ -49,6 +49,11 @@ public:
     }
 
     Result<void> copy(void* to, const void* from, std::size_t bytes) override {
+        // A copy to pageable memory waits for its stream anyway. Inside the copy, it would hold up other streams' too.
+        cudaPointerAttributes target{};
+        if (cudaPointerGetAttributes(&target, to) == cudaSuccess && target.type == cudaMemoryTypeUnregistered) {
+            EXECUTOR_TRY(checked(cudaStreamSynchronize(current_), "copy"));
+        }
         return checked(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current_), "copy");
     }
 

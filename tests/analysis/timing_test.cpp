@@ -138,6 +138,18 @@ TEST_F(Analysing, AddsUpAChainAndNamesAChangeThatWorks) {
     EXPECT_EQ(ms("c"), 3);  // the task, a frame that blocks, and its own
 }
 
+TEST_F(Analysing, TellsALongTaskFromAnOverloadAndNamesOneThatIsInTheWay) {
+    const auto system = [](const char* place, const char* keys) {
+        return fmt::format("threads: {{t: {{{}}}}}\ntasks: {{slow: {{class: X, runs_on: t, {}}}}}", place, keys);
+    };
+    EXPECT_EQ(check({system("cpu: 0", "period: 1h, budget: 61s")}), "");
+    EXPECT_EQ(ms("slow"), 61'000);
+    EXPECT_THAT(check({system("", "period: 5ms, budget: 6ms")}), HasSubstr("error: task 'slow' has no bound"));
+    EXPECT_THAT(
+        check({system("cpu: 0", "period: 1s, budget: 50ms}, quick: {class: X, runs_on: t, period: 10ms, budget: 1ms")}),
+        HasSubstr("move 'slow' to a thread of its own"));
+}
+
 TEST_F(Analysing, SaysWhatItCouldNotAnalyse) {
     const std::string text = check(
         {"channels: {bus: {interface: can0, dbc: bus.dbc, cpu: 0, receive: {Rare: }}}\nthreads: {loose: }\ntasks:\n"
@@ -149,6 +161,7 @@ TEST_F(Analysing, SaysWhatItCouldNotAnalyse) {
     EXPECT_THAT(bound("a").gap, HasSubstr("not pinned"));
     EXPECT_THAT(bound("b").gap, HasSubstr("pool"));
     EXPECT_THAT(bound("c").gap, HasSubstr("rate of 'bus.Rare'"));
+    EXPECT_THAT(verdict_.timing.assumptions, testing::Contains(HasSubstr("only once: c.")));
     EXPECT_THAT(bound("d").gap, HasSubstr("no 'budget'"));
     EXPECT_THAT(bound("bus.In").gap, HasSubstr("no 'bitrate'"));
     EXPECT_THAT(text, HasSubstr("warning: the deadline of chain 'e' could not be checked"));

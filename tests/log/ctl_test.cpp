@@ -125,6 +125,14 @@ TEST_F(Ctl, LeavesTheUsersFilesAloneWhenItCannotStart) {
     EXPECT_EQ(read_text(log_), precious);
 }
 
+TEST_F(Ctl, SaysWhenAFormatCannotKeepABusOff) {
+    const std::string log = folder_.write("off.log", "(1.0) can0 20000040#0000000000000000\n");
+    for (const char* name : {"off.asc", "off.blf"}) {
+        const auto finished = test::run({test::build_folder() / "bin/executor-ctl", "convert", log, folder_ / name});
+        EXPECT_THAT(finished.output, testing::HasSubstr("1 error frames, such as bus-off"));
+    }
+}
+
 TEST_F(Ctl, ConvertsEverythingBeforeTheDamage) {
     const std::string damaged = folder_.write("b.log", read_text(log_) + "nonsense\n");
     EXPECT_THAT(ctl({"convert", damaged, folder_ / "b.blf"}), fails(1, "has the 3 frames before"));

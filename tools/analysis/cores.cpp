@@ -17,9 +17,26 @@ bool is_throttled(const Thread& thread, const std::vector<Thread>& threads, cons
     if (target.realtime_period == 0ns) return false;
     Duration work{};
     for (const auto& [index, cost, arrivals, reads_a_bus, response] : activities) {
-        if (meets(thread, threads[index])) work = plus(work, arrivals.within(target.realtime_period) * cost);
+        if (meets(thread, threads[index]))
+            work = plus(work, std::min(arrivals.within(target.realtime_period), unbounded / (cost + 1ns)) * cost);
     }
     return thread.polls || work > target.realtime_runtime;
+}
+
+/// The demands of `own` are the last. Returns whether a response has grown.
+bool respond(const std::vector<Activity*>& own, const std::vector<Demand>& demands, const Thread& thread,
+             Duration wake_up) {
+    const Arrivals rests = Arrivals::every(can::detail::flood_window + can::detail::flood_rest);
+    bool changed = false;
+    for (std::size_t i = 0; i < own.size(); ++i) {
+        std::vector<Demand> ordered = demands;
+        std::swap(ordered[demands.size() - own.size() + i], ordered.back());
+        if (own[i]->reads_a_bus && thread.may_rest) ordered.insert(ordered.begin(), {&rests, can::detail::flood_rest});
+        const Duration response = plus(worst_response(ordered, {}), wake_up);
+        changed = changed || response > own[i]->response;
+        own[i]->response = std::max(own[i]->response, response);
+    }
+    return changed;
 }
 
 }  // namespace
@@ -29,7 +46,6 @@ bool analyse_cores(std::vector<Thread>& threads, std::vector<Activity>& activiti
     for (const Activity& activity : activities)
         threads[activity.thread].share += Demand{&activity.arrivals, activity.cost}.share();
     const Arrivals throttlings = Arrivals::every(target.realtime_period);
-    const Arrivals rests = Arrivals::every(can::detail::flood_window + can::detail::flood_rest);
     bool changed = false;
     for (Thread& thread : threads) {
         if (thread.cpu < 0) continue;
@@ -46,21 +62,11 @@ bool analyse_cores(std::vector<Thread>& threads, std::vector<Activity>& activiti
                 demands.push_back({&activity.arrivals, activity.cost, target.wake_up});
             }
         }
-        const std::size_t first = demands.size();
         for (const Activity* activity : own) demands.push_back({&activity->arrivals, activity->cost, wake_up});
         thread.busy = plus(busy_period(demands, 0ns), wake_up);
         thread.may_rest = thread.busy > can::detail::flood_window * 3 / 4 || thread.share > 0.75;
 
-        for (std::size_t i = 0; i < own.size(); ++i) {
-            std::vector<Demand> ordered = demands;
-            std::swap(ordered[first + i], ordered.back());
-            if (own[i]->reads_a_bus && thread.may_rest)
-                ordered.insert(ordered.begin(), {&rests, can::detail::flood_rest});
-            const Duration response = plus(worst_response(ordered, {}), wake_up);
-            if (response <= own[i]->response) continue;
-            own[i]->response = response;
-            changed = true;
-        }
+        changed = respond(own, demands, thread, wake_up) || changed;
     }
     return changed;
 }

@@ -29,7 +29,7 @@ public:
     /// From the last frame of a received message or scan, or from an outside publisher, to the sample.
     [[nodiscard]] Step receiving(std::size_t edge) const;
     /// From a task's release to its outputs.
-    [[nodiscard]] std::vector<Step> running(std::size_t task) const;
+    [[nodiscard]] std::vector<Step> running(std::size_t index) const;
     /// From a frame falling due to the channel's handing it over.
     [[nodiscard]] Step sending(std::size_t channel) const;
 
@@ -57,16 +57,16 @@ private:
     std::size_t add_activity(std::size_t thread, Duration cost);
     [[nodiscard]] std::size_t thread_of(runtime::detail::Place place) const;
     std::size_t starter_of(std::size_t task);
-    void add_task(std::size_t task, gpu::GpuBackend backend);
+    void add_task(std::size_t index, gpu::GpuBackend backend);
 
     void propagate();
     void propagate_from_buses();
-    void propagate_through(std::size_t task);
+    void propagate_through(std::size_t index);
     void propagate_to_buses();
     [[nodiscard]] Arrivals frames_of(const Sender& sender) const;
     bool analyse_devices();
 
-    [[nodiscard]] Step step_of(std::size_t activity, std::string what) const;
+    [[nodiscard]] Step step_of(std::size_t index, std::string what) const;
     [[nodiscard]] bool is_armed_in_time(std::size_t task) const;
 
     const model::System& system_;

@@ -63,9 +63,8 @@ std::vector<Step> separate_waiting(const std::vector<Step>& steps, const Dataflo
         if (first.thread) {
             const Thread& thread = dataflow.threads()[*first.thread];
             time = std::min(time, thread.busy);
-            what = fmt::format("{} work on cpu {}, before '{}'",
-                               thread.is_throttled ? "realtime throttling and other" : "wake-up and other", thread.cpu,
-                               thread.name);
+            what = fmt::format("{}wake-up, and other work of '{}' or above it on cpu {}",
+                               thread.is_throttled ? "realtime throttling, " : "", thread.name, thread.cpu);
         }
         if (time > cost) separated.push_back({what, 0ns, time < unbounded ? time - cost : unbounded});
     }

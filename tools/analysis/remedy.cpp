@@ -75,6 +75,7 @@ private:
         const model::Thread* thread = thread_of(system_, task.place);
         if (thread == nullptr) return;
         if (task.on_gpu() && !task.leader) for_stage(index);
+        for_neighbour(task, *thread);
         if (const int priority = highest_priority_on(thread->cpu) + 1;
             priority <= 99 && priority > thread->priority + 1) {
             add(fmt::format("give '{}' 'priority: {}'", thread->name, priority),
@@ -92,6 +93,21 @@ private:
             add(fmt::format("give '{}' 'period: {}'", task.name, format_duration(task.period / 2)),
                 [=](System& system) { system.tasks[index].period /= 2; });
         }
+    }
+
+    /// Tasks on one thread cannot preempt each other.
+    void for_neighbour(const model::Task& task, const model::Thread& thread) {
+        const auto budget_beside = [&](const model::Task& other) {
+            return &other != &task && !other.on_gpu() && thread_of(system_, other.place) == &thread ? other.budget
+                                                                                                    : 0ns;
+        };
+        const auto longest = std::ranges::max_element(system_.tasks, {}, budget_beside);
+        if (budget_beside(*longest) == 0ns || thread.priority == 1) return;
+        add(fmt::format("move '{}' to a thread of its own, with a priority below {}", longest->name, thread.priority),
+            [&thread, index = static_cast<std::size_t>(longest - system_.tasks.begin())](System& system) {
+                system.tasks[index].place = {Kind::thread, system.threads.size()};
+                system.threads.push_back({{"own"}, thread.priority - 1, thread.cpu});
+            });
     }
 
     void for_stage(std::size_t index) {

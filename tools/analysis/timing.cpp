@@ -71,6 +71,12 @@ Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBacke
         const model::Task& task = system.tasks[i];
         timing.bounds.push_back(
             bound_of(task, Kind::task, task.deadline, dataflow.running(task.leader.value_or(i)), dataflow));
+        timing.bounds.back().has_no_rate = !dataflow.releases_of(task.leader.value_or(i)).is_known();
+        // Wherever it runs, it cannot do more than one core's work.
+        if (Bound& bound = timing.bounds.back();
+            !bound.time && !task.on_gpu() && Demand{&dataflow.releases_of(i), task.budget}.share() > 1) {
+            bound.time = unbounded;
+        }
         if (!task.on_gpu() || task.leader) continue;
         timing.gpus[task.place.index].parts.emplace_back(task.name, dataflow.device_share(i));
         if (const Thread* starver = dataflow.starver_of(i)) {
@@ -107,7 +113,7 @@ void keep_worse(Timing& worst, Timing other) {
     if (worst.starvations.empty()) worst.starvations = std::move(other.starvations);
 }
 
-std::vector<std::string> assumptions_of(const model::System& system, const Traffic& traffic) {
+std::vector<std::string> assumptions_of(const model::System& system, const Traffic& traffic, const Timing& timing) {
     const model::Target& target = system.target;
     std::vector<std::string> lines{
         fmt::format(
@@ -136,6 +142,10 @@ std::vector<std::string> assumptions_of(const model::System& system, const Traff
             lines.push_back(
                 fmt::format("{}: {}{}.", text, fmt::join(shown, ", "), shown.size() < names.size() ? ", ..." : ""));
     };
+    list("A task whose rate is not known delays others only once", [&](const model::Task& task) {
+        return std::ranges::any_of(timing.bounds,
+                                   [&](const Bound& bound) { return bound.has_no_rate && bound.name == task.name; });
+    });
     list("A task with no budget takes no time from others", [](const model::Task& task) { return task.budget == 0ns; });
     list("No job of submit_gpu and no other process delays a stage with no 'reserve_sms'",
          [](const model::Task& task) { return task.on_gpu() && !task.leader && task.reserve_sms == 0; });
@@ -168,7 +178,7 @@ Timing analyse_timing(const model::System& system) {
         const auto is_same = [&](const auto& entry) { return entry.second == bound.time; };
         if (std::ranges::all_of(bound.by_backend, is_same)) bound.backend.clear();
     }
-    worst->assumptions = assumptions_of(system, traffic);
+    worst->assumptions = assumptions_of(system, traffic, *worst);
     return std::move(*worst);
 }
 

@@ -29,7 +29,8 @@ struct Bound : model::Named {
     std::string backend{};           ///< the slowest, if they differ
     std::map<std::string, Duration> by_backend{};
     std::vector<Part> parts{};
-    bool is_ours = true;  ///< not a message of another node
+    bool has_no_rate = false;  ///< of a task
+    bool is_ours = true;       ///< not a message of another node
 
     [[nodiscard]] bool is_missed() const noexcept {
         return time && (*time >= unbounded || (deadline > Duration::zero() && *time > deadline));

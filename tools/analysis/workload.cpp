@@ -7,8 +7,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// Beyond this, a resource is as good as overloaded.
-constexpr Duration longest_window = 60s;
+// A window that holds more is as good as an overload.
+constexpr std::int64_t most_arrivals = 1'000'000;
+constexpr int most_steps = 2000;
 constexpr std::int64_t most_jobs = 128;  // with more, the busy period stands in
 
 std::int64_t periods_in(Duration window, Duration period) noexcept {
@@ -17,11 +18,13 @@ std::int64_t periods_in(Duration window, Duration period) noexcept {
 
 /// The least window, from `window` on, that holds `fixed` and all that comes in it or within `ahead` after it.
 Duration settle(Duration window, Duration fixed, std::span<const Demand> demands, Duration ahead) {
-    while (window <= longest_window) {
+    for (int step = 0; step < most_steps && window < unbounded / 64; ++step) {
         Duration work = fixed;
         for (const auto& [arrivals, cost, jitter] : demands) {
             if (jitter >= unbounded) return unbounded;
-            work = plus(work, arrivals->within(window + ahead + jitter) * cost);
+            const std::int64_t count = arrivals->within(window + ahead + jitter);
+            if (cost > 0ns && (count > most_arrivals || count > unbounded / cost)) return unbounded;
+            work = plus(work, count * cost);
         }
         if (work <= window) return window;
         window = work;
@@ -69,8 +72,8 @@ double Arrivals::per_second() const noexcept {
 Arrivals Arrivals::delayed(Duration delay) const {
     Arrivals later = *this;
     if (delay >= unbounded) return later;
-    for (Stream& stream : later.streams) stream.jitter += delay;
-    if (gap > 0ns) later.gap_jitter += delay;
+    for (Stream& stream : later.streams) stream.jitter = std::min(stream.jitter + delay, unbounded / 64);
+    if (gap > 0ns) later.gap_jitter = std::min(gap_jitter + delay, unbounded / 64);
     return later;
 }
 

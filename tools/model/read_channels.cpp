@@ -77,6 +77,10 @@ public:
         read_interface(keys_["interface"]);
         channel_.bitrate = keys_["bitrate"].quantity(parse_bitrate, 0);
         channel_.data_bitrate = keys_["data_bitrate"].quantity(parse_bitrate, 0);
+        if (channel_.data_bitrate != 0 && channel_.data_bitrate < channel_.bitrate) {
+            keys_["data_bitrate"].error("'data_bitrate' is below 'bitrate'",
+                                        "the data phase is the faster one, as in 2M");
+        }
         if (keys_["tx_depth"]) channel_.tx_depth = static_cast<unsigned>(keys_["tx_depth"].integer(1));
         channel_.listen_only = keys_["listen_only"].boolean(false);
         channel_.hardware_timestamps = keys_["timestamps"].choice() == 1U;

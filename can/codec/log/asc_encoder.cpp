@@ -20,6 +20,7 @@ class AscEncoder final : public IEncoder {
     void append(std::string& text, const LogEntry& entry, Measurement& measurement) override {
         const Frame& frame = entry.frame;
         const auto micros = measurement.since_start(frame.time) / std::chrono::microseconds{1};
+        measurement.note(frame);
         const unsigned channel = measurement.channel_of(entry.interface);
         const std::string id = fmt::format("{:X}{}", frame.id, frame.extended ? "x" : "");
         const std::string_view direction = entry.sent ? "Tx" : "Rx";

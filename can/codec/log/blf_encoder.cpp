@@ -47,6 +47,7 @@ SystemTime to_system_time(Time time) {
 class BlfEncoder final : public IEncoder {
     void append(std::string& bytes, const LogEntry& entry, Measurement& measurement) override {
         const Frame& frame = entry.frame;
+        measurement.note(frame);
         const Duration time = measurement.since_start(frame.time);
         const MessageHead head{.channel = static_cast<std::uint16_t>(measurement.channel_of(entry.interface)),
                                .flags = static_cast<std::uint8_t>((entry.sent ? MessageHead::sent : 0) |

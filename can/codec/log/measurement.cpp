@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "can/codec/log/fields.hpp"
+#include "can/codec/log/frames.hpp"
 #include "src/core/text.hpp"
 
 namespace executor::can::logs {
@@ -33,6 +34,12 @@ unsigned Measurement::channel_of(std::string_view interface) {
     return number;
 }
 
+void Measurement::note(const Frame& frame) noexcept {
+    Frame plain;
+    set_bus_error(plain);
+    if (frame.error && frame.id != plain.id) ++blurred_errors_;
+}
+
 Result<void> Measurement::check() const {
     if (!out_of_channels_) return {};
     return Error{fmt::format("there are more than {} interfaces to number", most_channels),
@@ -46,6 +53,11 @@ std::vector<std::string> Measurement::warnings() const {
         if (interface == fmt::format("can{}", number - 1)) continue;
         warnings.push_back(
             fmt::format("{} is channel {}, which reads back as can{}", excerpt(interface, 20), number, number - 1));
+    }
+    if (blurred_errors_ > 0) {
+        warnings.push_back(
+            fmt::format("{} error frames, such as bus-off, read back as plain bus errors; a .log file keeps their kind",
+                        blurred_errors_));
     }
     if (before_start_ > 0) {
         warnings.push_back(

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include <executor/codec/frame.hpp>
 #include <executor/core/time.hpp>
 
 #include "src/core/result.hpp"
@@ -30,6 +31,8 @@ public:
     Result<void> check() const;
     /// What will read back differently.
     [[nodiscard]] std::vector<std::string> warnings() const;
+    /// These formats have one error frame for every kind of error.
+    void note(const Frame& frame) noexcept;
 
 private:
     struct Channel {
@@ -41,6 +44,7 @@ private:
     Time end_{};
     std::vector<Channel> channels_;
     std::uint64_t before_start_ = 0;
+    std::uint64_t blurred_errors_ = 0;
     bool out_of_channels_ = false;
 };
 
