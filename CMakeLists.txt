@@ -7,6 +7,7 @@ option(EXECUTOR_ENABLE_OPENCL "Build the OpenCL backend if its headers are found
 option(EXECUTOR_BUILD_EXAMPLES "Build the reference systems and executor-bench" ${PROJECT_IS_TOP_LEVEL})
 option(EXECUTOR_BUILD_TESTS "Build the tests; needs the examples" OFF)
 option(EXECUTOR_STRICT "Turn strict warnings on, as errors" OFF)
+option(EXECUTOR_UNITY "Compile each module as one unit: a first build is faster, and one after an edit slower" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
     if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

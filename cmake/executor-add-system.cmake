@@ -70,6 +70,7 @@ function(_executor_add_system_code name)
         ${folder} ${include_folders} $<TARGET_PROPERTY:executor::executor,INTERFACE_INCLUDE_DIRECTORIES>)
 
     target_sources(${name} PRIVATE ${folder}/gen/tables.cpp)
+    set_source_files_properties(${folder}/gen/tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_link_libraries(${name} PRIVATE ${name}_headers executor::executor)
     # The host's kernels then round as the other backends' do, on Arm as on x86.
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)

@@ -3,12 +3,17 @@
 function(executor_set_options target)
     target_compile_features(${target} PUBLIC cxx_std_20)
     set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)
+    # A target's sources are compiled as one, since most of a build's time goes into the templates that they share.
+    # So their file-local names must differ.
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ${EXECUTOR_UNITY} UNITY_BUILD_BATCH_SIZE 0)
     if(EXECUTOR_STRICT)
         target_compile_options(${target} PRIVATE
             -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
             -Woverloaded-virtual -Wdouble-promotion -Wformat=2 -Wimplicit-fallthrough -Werror
             # GCC 12 sees overlapping copies in std::string's operator+ that are not there.
-            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+            # In a unity build it takes each source for a header.
+            $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
     endif()
 endfunction()
 

@@ -3,6 +3,9 @@ executor_require(GTest "libgtest-dev and libgmock-dev")
 include(GoogleTest)
 
 add_library(test_support STATIC support/files.cpp support/process.cpp support/threads.cpp)
+add_library(test_allocations OBJECT support/allocations.cpp)
+executor_set_options(test_allocations)
+target_link_libraries(test_allocations PRIVATE executor_core)
 executor_set_options(test_support)
 target_compile_options(test_support PRIVATE -O0)
 target_precompile_headers(test_support PRIVATE support/precompiled.hpp)
@@ -16,9 +19,10 @@ function(executor_add_tests name)
     executor_add_program(${name} tests/bin ${ARGN})
     target_link_libraries(${name} PRIVATE test_support GTest::gmock_main)
     # Compiling takes longer than running. Both flags are as in test_support, whose precompiled header this uses.
-    set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS "-O0;-fPIC")
+    target_compile_options(${name} PRIVATE -O0 -fPIC)
     target_precompile_headers(${name} REUSE_FROM test_support)
-    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.generated/gen/tables.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/${name}.generated/gen/tables.cpp PROPERTIES
+        SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
     gtest_discover_tests(${name} TEST_FILTER "-*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
     gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RUN_SERIAL ON)
 endfunction()
@@ -36,13 +40,14 @@ executor_add_tests(thread_tests
 
 executor_add_tests(testbed_tests
     gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp
-    runtime/testbed_test.cpp gen/messages_test.cpp support/allocations.cpp)
+    runtime/testbed_test.cpp gen/messages_test.cpp)
+target_link_libraries(testbed_tests PRIVATE test_allocations)
 add_dependencies(testbed_tests executor-bench-source)
 _executor_add_system_code(testbed_tests
     CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
 executor_add_tests(api_tests
-    api/gpu_memory_test.cpp api/gpu_work_test.cpp api/manager_test.cpp api/pool_test.cpp api/realtime_test.cpp
-    support/allocations.cpp)
+    api/gpu_memory_test.cpp api/gpu_work_test.cpp api/manager_test.cpp api/pool_test.cpp api/realtime_test.cpp)
+target_link_libraries(api_tests PRIVATE test_allocations)
 _executor_add_cuda_source(api_tests api/cuda_kernels.cu)
 foreach(example gpu_basic gpu_device_query gpu_multi_device gpu_opencl)
     add_test(NAME Examples.${example} COMMAND ${example})
@@ -56,10 +61,10 @@ endif()
 
 executor_add_tests(reference_tests
     reference/bad_input_test.cpp reference/drive_test.cpp reference/iceoryx_test.cpp reference/radar_test.cpp
-    reference/realtime_test.cpp support/allocations.cpp)
+    reference/realtime_test.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(reference_tests ${system})
-target_link_libraries(reference_tests PRIVATE simulated_drive)
+target_link_libraries(reference_tests PRIVATE simulated_drive test_allocations)
 add_dependencies(reference_tests collision_warning gateway watch_risk radar_cube cube_producer)
 
 executor_add_system(fault_probe CONFIG socketcan/probe/system.yaml SOURCES socketcan/probe/tasks.hpp)

@@ -151,7 +151,7 @@ private:
     std::vector<cuda::Registration> registrations_;
 };
 
-Result<int> count() {
+Result<int> count_cuda_devices() {
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
         return Error{"no NVIDIA driver is installed", "install one, or use another backend"};
@@ -163,7 +163,7 @@ Result<int> count() {
     return devices;
 }
 
-Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
+Result<std::unique_ptr<IDevice>> open_cuda_device(const DeviceOptions& options) {
     auto device = std::make_unique<CudaDevice>(options.index);
     EXECUTOR_TRY(device->open(options.pool_size));
     return device;
@@ -171,6 +171,6 @@ Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
 
 }  // namespace
 
-const Backend cuda_backend{GpuBackend::CUDA, count, open};
+const Backend cuda_backend{GpuBackend::CUDA, count_cuda_devices, open_cuda_device};
 
 }  // namespace executor::gpu

@@ -83,7 +83,7 @@ private:
     std::function<Result<void>(rt::Thread&)> place_thread_;
 };
 
-Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
+Result<std::unique_ptr<IDevice>> open_host_device(const DeviceOptions& options) {
     try {
         // More than the machine has would not fail here, but bring the out-of-memory killer.
         if (options.pool_size / page_size() < static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES))) {
@@ -96,6 +96,6 @@ Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
 
 }  // namespace
 
-const Backend host_backend{GpuBackend::HOST, []() -> Result<int> { return 1; }, open};
+const Backend host_backend{GpuBackend::HOST, []() -> Result<int> { return 1; }, open_host_device};
 
 }  // namespace executor::gpu

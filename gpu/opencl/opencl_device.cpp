@@ -140,13 +140,13 @@ private:
     opencl::Buffers buffers_;
 };
 
-Result<int> count() {
+Result<int> count_opencl_devices() {
     EXECUTOR_TRY(opencl::load_api());
     if (devices().empty()) return Error{"no OpenCL device was found", "install a driver, such as pocl-opencl-icd"};
     return static_cast<int>(devices().size());
 }
 
-Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
+Result<std::unique_ptr<IDevice>> open_opencl_device(const DeviceOptions& options) {
     auto device = std::make_unique<OpenClDevice>(options);
     EXECUTOR_TRY(device->open(options.pool_size));
     return device;
@@ -154,6 +154,6 @@ Result<std::unique_ptr<IDevice>> open(const DeviceOptions& options) {
 
 }  // namespace
 
-const Backend opencl_backend{GpuBackend::OPENCL, count, open};
+const Backend opencl_backend{GpuBackend::OPENCL, count_opencl_devices, open_opencl_device};
 
 }  // namespace executor::gpu

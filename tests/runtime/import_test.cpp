@@ -15,6 +15,7 @@ protected:
     ImportsLive() {
         command_at({0s, 60s});
         testbed::Note::on_result = [this](const Input<Number>& sum) {
+            std::this_thread::sleep_for(reader_pause_);
             const std::lock_guard lock{mutex_};
             sums_.push_back(sum.valid() ? sum->value : 0);
         };
@@ -72,6 +73,7 @@ protected:
         EXPECT_EQ(named(stats.chains, "outside").latency.count, sums_.size());
     }
 
+    Duration reader_pause_{};
     std::mutex mutex_;
     std::vector<std::uint32_t> sums_;
     std::string notes_;
@@ -92,7 +94,12 @@ TEST_F(ImportsLive, FeedAStageInPlaceWaitingOrPollingOnEveryBackend) {
 }
 
 TEST_F(ImportsLive, TakeSamplesWithNoHeaderAndCountWhatAFloodLoses) {
-    const Stats stats = run_through({start_producer(0U, sizeof(Block), 0), more_results(200)});
+    reader_pause_ = 1ms;  // or a producer that shares the reader's core could never get ahead of it
+    const auto has_gap = [this] {
+        const auto skips = [](std::uint32_t sum, std::uint32_t next) { return sum != 0 && next > sum + 4096; };
+        return std::ranges::adjacent_find(sums_, skips) != sums_.end();
+    };
+    const Stats stats = run_through({start_producer(0U, sizeof(Block), 0), more_results(200), has_gap});
     expect_whole_and_counted(stats);
     EXPECT_GT(named(stats.topics, "outside").imported.value().lost + named(stats.tasks, "weigh").dropped, 0U);
 }

@@ -14,8 +14,6 @@ namespace executor::analysis {
 namespace {
 
 using model::System;
-using Kind = Region::Kind;
-
 constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 constexpr std::uint64_t realtime_stack = mebibyte;
 constexpr std::uint64_t ordinary_stack = 8 * mebibyte;
@@ -68,20 +66,21 @@ std::uint64_t ring_bytes(const System& system) {
 std::uint64_t add_process(Memory& memory, const System& system, const std::string& prefix) {
     const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0);
     const std::uint64_t realtime = count_realtime_threads(system);
-    std::vector<Region> regions{{Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
-                                 realtime * realtime_stack + ordinary * ordinary_stack},
-                                {Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system)},
-                                {Kind::program, prefix + "code and heap, estimated", program}};
+    std::vector<Region> regions{
+        {Region::Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
+         realtime * realtime_stack + ordinary * ordinary_stack},
+        {Region::Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system)},
+        {Region::Kind::program, prefix + "code and heap, estimated", program}};
     std::uint64_t bytes = 0;
     for (const Region& region : regions) bytes += region.bytes;
     for (const model::Gpu& gpu : system.gpus) {
         const auto falls_back = [&](const model::Task& task) {
             return task.fallback_budget > Duration::zero() && &system.gpus[task.place.index] == &gpu;
         };
-        regions.push_back({Kind::gpu, fmt::format("{}pool of gpu '{}'", prefix, gpu.name), gpu.memory_pool});
+        regions.push_back({Region::Kind::gpu, fmt::format("{}pool of gpu '{}'", prefix, gpu.name), gpu.memory_pool});
         if (may_use_host(gpu) || system.target.shares_gpu_memory) bytes += gpu.memory_pool;
         if (std::ranges::none_of(system.tasks, falls_back)) continue;
-        regions.push_back({Kind::gpu, fmt::format("{}pool of its fallback", prefix), gpu.memory_pool});
+        regions.push_back({Region::Kind::gpu, fmt::format("{}pool of its fallback", prefix), gpu.memory_pool});
         bytes += gpu.memory_pool;
     }
     memory.total += bytes;
@@ -94,12 +93,13 @@ void add_shared(Memory& memory, std::span<const System> systems) {
     if (memory.pools.empty()) return;
     std::uint64_t management = iceoryx_management;
     for (const auto& [size, count] : memory.pools) {
-        memory.regions.push_back({Kind::shared, fmt::format("iceoryx: {} chunks of {}", count, format_size(size)),
+        memory.regions.push_back({Region::Kind::shared,
+                                  fmt::format("iceoryx: {} chunks of {}", count, format_size(size)),
                                   (size + chunk_header) * count});
         memory.shared += memory.regions.back().bytes;
         management += count * chunk_bookkeeping;
     }
-    memory.regions.push_back({Kind::shared, "iceoryx: management", management});
+    memory.regions.push_back({Region::Kind::shared, "iceoryx: management", management});
     memory.shared += management;
     memory.total += memory.shared;
 }

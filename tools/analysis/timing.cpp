@@ -12,9 +12,7 @@ namespace executor::analysis {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Bound::Kind;
-
-Bound bound_of(const model::Named& named, Kind kind, Duration deadline, const std::vector<Step>& steps,
+Bound bound_of(const model::Named& named, Bound::Kind kind, Duration deadline, const std::vector<Step>& steps,
                const Dataflow& dataflow) {
     Bound bound{named, kind, deadline};
     const auto unknown = std::ranges::find_if(steps, [](const Step& step) { return !step.gap.empty(); });
@@ -41,8 +39,8 @@ void add_bus(Timing& timing, const Bus& bus, const Dataflow& dataflow) {
         if (bus.wire.bitrate == 0) step.gap = fmt::format("'{}' has no 'bitrate'", bus.name);
         Duration deadline = sender.route != nullptr ? sender.route->max_age : sender.message->cycle_time;
         if (sender.output != nullptr) deadline = sender.output->deadline;
-        timing.bounds.push_back(
-            bound_of(sender, sender.route != nullptr ? Kind::route : Kind::message, deadline, {step}, dataflow));
+        timing.bounds.push_back(bound_of(sender, sender.route != nullptr ? Bound::Kind::route : Bound::Kind::message,
+                                         deadline, {step}, dataflow));
         timing.bounds.back().is_ours = flow.is_ours;
     }
     if (bus.wire.bitrate != 0) timing.buses.push_back(std::move(load));
@@ -70,7 +68,7 @@ Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBacke
     for (std::size_t i = 0; i < system.tasks.size(); ++i) {
         const model::Task& task = system.tasks[i];
         timing.bounds.push_back(
-            bound_of(task, Kind::task, task.deadline, dataflow.running(task.leader.value_or(i)), dataflow));
+            bound_of(task, Bound::Kind::task, task.deadline, dataflow.running(task.leader.value_or(i)), dataflow));
         timing.bounds.back().has_no_rate = !dataflow.releases_of(task.leader.value_or(i)).is_known();
         // Wherever it runs, it cannot do more than one core's work.
         if (Bound& bound = timing.bounds.back();
@@ -90,7 +88,7 @@ Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBacke
     }
     for (const model::Chain& chain : system.chains) {
         timing.bounds.push_back(
-            bound_of(chain, Kind::chain, chain.deadline, steps_of(chain, system, dataflow, traffic), dataflow));
+            bound_of(chain, Bound::Kind::chain, chain.deadline, steps_of(chain, system, dataflow, traffic), dataflow));
     }
     for (Bound& bound : timing.bounds) {
         if (bound.time && !system.gpus.empty()) bound.by_backend[bound.backend = name_of(backend)] = *bound.time;

@@ -19,7 +19,7 @@ namespace {
 
 using runtime::detail::generated_system;
 
-struct Measured {
+struct ChainFigures {
     Comparison comparison;
     std::string conditions;
 };
@@ -85,7 +85,7 @@ Result<runtime::Stats> measure_armed(const std::filesystem::path& log, Duration 
     return std::move(outcome.stats);
 }
 
-Result<Measured> compare(const std::filesystem::path& log, Duration length) {
+Result<ChainFigures> compare(const std::filesystem::path& log, Duration length) {
     const auto predict = std::ranges::find(generated_system.tasks, "predict", &runtime::detail::TaskConfig::name);
     const auto futures = std::get<std::uint32_t>(predict->parameters[0].value);
     const auto scenes = read_scenes(log, length);
@@ -98,21 +98,21 @@ Result<Measured> compare(const std::filesystem::path& log, Duration length) {
         return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
     const auto usual = measure_usual(*scenes, futures);
     EXECUTOR_TRY(usual);
-    return Measured{{armed, *usual},
-                    fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
-                                stats->gpus[0].device, UsualCuda::driver(),
-                                stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
+    return ChainFigures{{armed, *usual},
+                        fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
+                                    stats->gpus[0].device, UsualCuda::driver(),
+                                    stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
 }
 
 #else
 
-Result<Measured> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
+Result<ChainFigures> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
     return Error{"built without CUDA"};
 }
 
 #endif
 
-Result<Measured> compare_on_drive(const Settings& settings) {
+Result<ChainFigures> compare_on_drive(const Settings& settings) {
     if (!settings.drive.empty()) return compare(settings.drive, settings.length);
     const auto log = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}.log", ::getpid());
     const auto written = fcw::Drive::write(log, settings.length);

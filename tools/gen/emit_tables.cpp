@@ -10,7 +10,6 @@ namespace executor::gen {
 namespace {
 
 using Rows = std::vector<std::string>;
-using Kind = model::Edge::Kind;
 
 /// A braced list of named fields. What is empty, false or zero is left to the table's default.
 class Fields {
@@ -131,12 +130,12 @@ private:
 
     [[nodiscard]] std::string topic(const model::Edge& edge) const {
         const auto index = static_cast<std::size_t>(&edge - system_.edges.data());
-        const model::Type* type = edge.kind == Kind::topic ? &system_.types[edge.type] : nullptr;
+        const model::Type* type = edge.kind == model::Edge::Kind::topic ? &system_.types[edge.type] : nullptr;
         const bool overaligned = type != nullptr && type->alignment > ipc::detail::payload_alignment;
         return Fields{}
             .add("name", string_literal(edge.name))
-            .add("size", fmt::format("sizeof({})",
-                                     edge.kind == Kind::transmitted ? "executor::can::Frame" : names_.payload(index)))
+            .add("size", fmt::format("sizeof({})", edge.kind == model::Edge::Kind::transmitted ? "executor::can::Frame"
+                                                                                               : names_.payload(index)))
             .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
             .number("depth", edge.depth)
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")

@@ -1,4 +1,3 @@
-#define ZLIB_CONST
 #include <fmt/core.h>
 #include <zlib.h>
 
