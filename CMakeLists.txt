@@ -21,6 +21,7 @@ include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 include(cmake/executor-cuda.cmake)
 include(cmake/executor-add-system.cmake)
+include(cmake/executor-add-scenario.cmake)
 
 # Each depends only on those above it.
 add_subdirectory(src/core)
@@ -38,6 +39,7 @@ add_subdirectory(tools/model)
 add_subdirectory(tools/analysis)
 add_subdirectory(tools/gen)
 add_subdirectory(tools/ctl)
+add_subdirectory(tools/hil)
 
 if(EXECUTOR_BUILD_EXAMPLES OR EXECUTOR_BUILD_TESTS)
     add_subdirectory(examples examples.build)  # build/examples is for the programs

@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(analysis)
 add_subdirectory(codec)
+add_subdirectory(hil)
 add_subdirectory(log)
 
 executor_add_tests(file_tests core/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)

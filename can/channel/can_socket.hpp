@@ -6,6 +6,7 @@
 
 #include <executor/channel/detail/config.hpp>
 
+#include "src/core/clock.hpp"
 #include "src/core/result.hpp"
 #include "src/core/unique_fd.hpp"
 
@@ -17,6 +18,7 @@ struct SocketOptions {
     bool hardware_timestamps = false;
     unsigned tx_depth = 0;  ///< not 0: sent frames come back as confirmations, so the filters must pass them
     std::optional<std::vector<detail::MessageId>> filters{};  ///< nothing: every frame passes
+    Clock clock{};                                            ///< a real one, whose time the frames get
 };
 
 /// Non-blocking, and bound to an interface that is up.

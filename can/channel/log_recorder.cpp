@@ -48,7 +48,7 @@ Time LogRecorder::step() noexcept {
 
 void LogRecorder::write_until(Time time) {
     for (Source& source : sources_) {
-        while (const auto frame = source.tap.frames.try_pop()) pending_.push_back({*frame, &source});
+        source.tap.frames.read([&](const Frame& frame) { pending_.push_back({frame, &source}); });
     }
     std::ranges::stable_sort(pending_, {}, [](const Pending& entry) { return entry.frame.time; });
     const auto ripe = std::ranges::find_if(pending_, [&](const Pending& entry) { return entry.frame.time > time; });
@@ -73,7 +73,7 @@ Result<void> LogRecorder::finish() {
     write_until(never);
     EXECUTOR_TRY(outcome_);
     std::uint64_t lost = 0;
-    for (const Source& source : sources_) lost += source.tap.lost.value();
+    for (const Source& source : sources_) lost += source.tap.frames.lost();
     if (lost == 0) return {};
     return Error{fmt::format("{} frames are missing from the recording, which could not keep up", lost),
                  "record to a faster disk, or replay at a lower --speed"};

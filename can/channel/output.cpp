@@ -53,7 +53,8 @@ void Output::settle(Time now, bool sent) noexcept {
     if (sent && protection_) protection_->sent();
     if (sent && value_ == nullptr) counters_.substitutes.add();
     if (sent && unsent_) {
-        for (const std::size_t chain : config_.chains) chains_[chain].arrive(value_->origins[chain], now);
+        for (const std::size_t chain : config_.chains)
+            chains_[chain].arrive({value_->origins[chain], value_->stamp.committed, now});
     }
     unsent_ = false;
     gap_ends_ = now + config_.min_gap;

@@ -48,7 +48,10 @@ EXECUTOR_HOT Time Receiver::step() noexcept {
     if (count_ > 0) {
         read_ = clock_.now();
         received_.add(count_);
-        for (std::size_t i = 0; i < count_ && tap_ != nullptr; ++i) tap_->copy(batch_[i]);
+        for (const Frame& frame : std::span{batch_}.first(count_)) {
+            wire_.add(frame);
+            if (tap_ != nullptr) tap_->copy(frame);
+        }
         return handle_batch(now);
     }
     // The bus was empty after `now`, so nothing that came by then is still unread.

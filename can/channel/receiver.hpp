@@ -11,6 +11,7 @@
 #include "can/channel/input.hpp"
 #include "can/channel/route.hpp"
 #include "can/channel/tap.hpp"
+#include "can/channel/wire_use.hpp"
 #include "src/core/runnable.hpp"
 
 namespace executor::can {
@@ -25,6 +26,7 @@ public:
 
     void add(const detail::InputConfig& config, ipc::Topic& topic);
     void add(Route& route) { routes_.push_back(&route); }
+    void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     void report_status_to(ipc::Topic& topic) noexcept { health_.report_to(topic); }
     void start(Time now) noexcept;
 
@@ -36,6 +38,7 @@ public:
 
     /// Threads: any.
     [[nodiscard]] std::uint64_t received() const noexcept { return received_.value(); }
+    [[nodiscard]] WireBits bits() const noexcept { return wire_.bits(); }
     [[nodiscard]] std::uint64_t rests() const noexcept { return flood_guard_.rests(); }
     [[nodiscard]] const Health& health() const noexcept { return health_; }
     /// Whether frames were read from the bus that have not yet been dealt with.
@@ -75,6 +78,7 @@ private:
     std::atomic<bool> busy_{false};
     std::atomic<bool> closed_{false};
     monitor::Counter received_;
+    WireUse wire_;
 };
 
 }  // namespace executor::can

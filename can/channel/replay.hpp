@@ -43,7 +43,10 @@ public:
     /// The stamp of the first frame to be replayed.
     [[nodiscard]] Time log_start() const noexcept { return timeline_.log_start; }
 
-    /// `buses` match the interfaces given to open(). The first frame arrives at `start`.
+    /// For a log that begins with a silence.
+    void start_no_later_than(Time time) noexcept { timeline_.log_start = std::min(timeline_.log_start, time); }
+
+    /// `buses` match the interfaces given to open(). `start` is the clock's time for log_start().
     const LogTimeline& start(const Clock& clock, Time start, double speed, std::vector<SimulatedBus*> buses);
 
     Time step() noexcept override;

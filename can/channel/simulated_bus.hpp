@@ -6,8 +6,8 @@
 
 namespace executor::can {
 
-/// A bus in memory, in real or virtual time. An injected frame arrives at the time that it carries. Every sent frame
-/// is accepted; a channel's tap shows them.
+/// A bus in memory, in real or virtual time. An injected frame arrives at the time that it carries. While its link is
+/// up, every sent frame is accepted; a channel's tap shows them.
 class SimulatedBus final : public IBus {
 public:
     /// `channel` is woken for injected frames.
@@ -22,6 +22,13 @@ public:
     /// Threads: any.
     [[nodiscard]] bool empty() const noexcept { return frames_.size() == 0; }
 
+    /// Threads: any. Realtime: safe.
+    void set_link(Link link) noexcept {
+        link_.store(link, std::memory_order_relaxed);
+        channel_.wake();
+    }
+    [[nodiscard]] Link link() const noexcept override { return link_.load(std::memory_order_relaxed); }
+
     std::size_t receive(std::span<Frame> frames) noexcept override {
         const Time now = clock_.now();
         std::size_t count = 0;
@@ -32,7 +39,9 @@ public:
         return count;
     }
 
-    SendResult send(const Frame& /*frame*/) noexcept override { return SendResult::sent; }
+    SendResult send(const Frame& /*frame*/) noexcept override {
+        return link() == Link::up ? SendResult::sent : SendResult::failed;
+    }
 
     [[nodiscard]] Time next_arrival() const noexcept override {
         const Frame* next = frames_.front();
@@ -43,6 +52,7 @@ private:
     const Clock& clock_;
     IWaker& channel_;
     SpscRing<Frame> frames_{8192};
+    std::atomic<Link> link_{Link::up};
 };
 
 }  // namespace executor::can

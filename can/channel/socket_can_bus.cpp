@@ -76,7 +76,7 @@ public:
             last_arrival_ = std::clamp(refine(now - (wall_now - stamps.kernel), stamps.hardware), last_arrival_, now);
             Frame& frame = frames[taken++] =
                 from_kernel(*static_cast<canfd_frame*>(header.msg_hdr.msg_iov->iov_base), header.msg_len);
-            frame.time = last_arrival_;
+            frame.time = options_.clock.from_monotonic(last_arrival_);
             if (frame.error) note_error_frame(frame.id);
         }
         taken > 0 ? confirmations_.found_frames(now) : confirmations_.caught_up();

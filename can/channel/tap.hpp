@@ -2,8 +2,7 @@
 
 #include <executor/codec/frame.hpp>
 
-#include "src/core/spsc_ring.hpp"
-#include "src/monitor/counter.hpp"
+#include "src/monitor/feed.hpp"
 
 namespace executor::can {
 
@@ -11,11 +10,11 @@ namespace executor::can {
 struct Tap {
     /// Threads: one at a time. Realtime: safe.
     void copy(const Frame& frame) noexcept {
-        if (!frames.try_push(frame)) lost.add();
+        for (Tap* tap = this; tap != nullptr; tap = tap->next) tap->frames.write(frame);
     }
 
-    SpscRing<Frame> frames{16384};  // two seconds of a full 1 Mbit/s bus
-    monitor::Counter lost;
+    monitor::Feed<Frame> frames{16384};  // two seconds of a full 1 Mbit/s bus
+    Tap* next = nullptr;                 ///< at the same point
 };
 
 }  // namespace executor::can

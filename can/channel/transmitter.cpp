@@ -98,6 +98,7 @@ bool Transmitter::send(Source& source, const Frame& frame) noexcept {
     const SendResult result = health_.state() == BusState::off ? SendResult::failed : bus_.send(frame);
     if (result == SendResult::busy) return false;
     const Time now = clock_.now();
+    if (result == SendResult::sent) wire_.add(frame);
     if (result == SendResult::sent && tap_ != nullptr) {
         Frame stamped = frame;
         stamped.time = now;

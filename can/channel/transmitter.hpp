@@ -9,6 +9,7 @@
 #include "can/channel/output.hpp"
 #include "can/channel/route.hpp"
 #include "can/channel/tap.hpp"
+#include "can/channel/wire_use.hpp"
 #include "src/core/runnable.hpp"
 #include "src/core/turn.hpp"
 
@@ -28,6 +29,7 @@ public:
     void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
              bool realtime_writer);
     void add(Route& route, bool realtime_writer);
+    void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     void start(Time now) noexcept;
 
     /// Threads: the channel's. Realtime: safe, O(messages).
@@ -39,6 +41,7 @@ public:
 
     /// Threads: any.
     [[nodiscard]] bool busy() const noexcept;
+    [[nodiscard]] WireBits bits() const noexcept { return wire_.bits(); }
     [[nodiscard]] std::span<const std::unique_ptr<Output>> outputs() const noexcept { return outputs_; }
 
 private:
@@ -59,6 +62,7 @@ private:
     Turn turn_;
     Time channel_due_ = never;  // when the channel will step by itself
     Duration retry_{};
+    WireUse wire_;
 };
 
 }  // namespace executor::can

@@ -59,6 +59,7 @@ struct Message {
     std::size_t file = 0;  ///< its position among the databases that were merged
     int line = 0;
     Duration cycle_time{};
+    std::string sender{};
     std::vector<Signal> signals{};
     std::vector<Flaw> flaws{};        ///< what makes this message unusable; the others are unaffected
     std::vector<Flaw> minor_flaws{};  ///< its frames are read correctly in spite of these

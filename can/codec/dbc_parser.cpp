@@ -170,6 +170,7 @@ private:
             message.minor_flaws.push_back(
                 {in.line(), fmt::format("its id has more than 29 bits, and is taken as 0x{:X}", message.id)});
         }
+        message.sender = in.word();
         current_id_ = id.value_or(unreadable_id);
         if (const auto [first, is_new] = by_id_.emplace(current_id_, messages_.size()); id && !is_new) {
             message.minor_flaws.push_back(

@@ -44,8 +44,8 @@ gpus:
   main: {backend: [cuda, opencl, host], device: 0, memory_pool: 16MiB, priority: 30, cpu: 0}
 
 types:
-  # The first `count` tracks: metres ahead, metres to the right, and m/s relative to this car.
-  Scene: {speed: f32, count: u32, x: "f32[16]", y: "f32[16]", vx: "f32[16]"}
+  # The first `count` tracks: metres ahead, metres to the right, and relative to this car, m/s and tenths of m/s^2.
+  Scene: {speed: f32, count: u32, x: "f32[16]", y: "f32[16]", vx: "f32[16]", braking: "u8[16]"}
   Risk: {lead_distance: f32, time_to_collision: f32, highest: f32}
   Status: {radar_ok: u8, speed_ok: u8}
 

@@ -29,14 +29,15 @@ EXECUTOR_KERNEL(count_hits, EXECUTOR_IN(Scene) scene, EXECUTOR_BUFFER(uint32_t) 
     if (track >= scene->count) return;
     const uint32_t seed = (EXECUTOR_X * 16U + track) * 32U;
 
-    // The radar's error, and a steady manoeuvre of up to 2 m/s^2 along the road and 0.2 m/s across it.
+    // The radar's error, and besides its braking, a steady manoeuvre of up to 2 m/s^2 along the road and 0.2 m/s across
+    // it.
     const uint32_t error = random_bits(seed + FCW_STEPS);
     const uint32_t manoeuvre = random_bits(seed + FCW_STEPS + 1U);
     float x = scene->x[track] + 0.5F * spread(error);
     float y = scene->y[track] + 0.3F * spread(error >> 16U);
     float vx = scene->vx[track];
     float vy = 0.2F * spread(manoeuvre >> 16U);
-    const float ax = 2.0F * spread(manoeuvre);
+    const float ax = 2.0F * spread(manoeuvre) - 0.1F * (float)scene->braking[track];
     // Braking ends at a standstill. Oncoming traffic is already past that, and gets no faster.
     const float slowest = vx < -scene->speed ? vx : -scene->speed;
 

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
+#include <utility>
 
 #include "gen/system.hpp"
 #include "risk_kernels.h"
@@ -23,12 +26,49 @@ inline void fill_scene(Scene& scene, std::span<const gen::radar::Track0> tracks,
     }
 }
 
-/// Turns a scan into a scene.
-struct Tracker {
-    static void run(gen::track::Io& io) {
-        if (!io.tracks.valid() || !io.speed.valid()) return;  // the scene is then invalid too
-        fill_scene(io.scene.write(), *io.tracks, *io.speed);
+/// How much harder one track brakes than this car, from the change of its relative speed.
+class BrakingFilter {
+public:
+    /// In m/s^2. Gentle braking counts as none, since the radar's noise looks the same.
+    double update(double speed, double seconds, bool is_new) {
+        constexpr double time_constant = 0.5;
+        const bool continues = !is_new && has_speed_ && seconds > 0 && seconds < 0.2;
+        const double change = std::clamp((speed_ - speed) / std::max(seconds, 1e-3), -10.0, 10.0);
+        braking_ = continues ? braking_ + (change - braking_) * seconds / (time_constant + seconds) : 0;
+        speed_ = speed;
+        has_speed_ = true;
+        return braking_ > 2 ? braking_ : 0;
     }
+
+private:
+    double speed_ = 0;
+    double braking_ = 0;
+    bool has_speed_ = false;
+};
+
+/// Turns a scan into a scene.
+class Tracker {
+public:
+    void run(gen::track::Io& io) {
+        if (!io.tracks.valid() || !io.speed.valid()) return;  // the scene is then invalid too
+        Scene& scene = io.scene.write();
+        fill_scene(scene, *io.tracks, *io.speed);
+        const std::chrono::duration<double> passed =
+            io.tracks.last_frame() - std::exchange(last_scan_, io.tracks.last_frame());
+        for (std::size_t slot = 0, listed = 0; slot < filters_.size(); ++slot) {
+            const auto& track = (*io.tracks)[slot];
+            if (!track.valid) {
+                filters_[slot] = {};
+                continue;
+            }
+            const double braking = filters_[slot].update(track.relative_speed, passed.count(), track.is_new);
+            scene.braking[listed++] = static_cast<std::uint8_t>(braking * 10);
+        }
+    }
+
+private:
+    std::array<BrakingFilter, 16> filters_{};
+    executor::Time last_scan_{};
 };
 
 /// Samples each track's futures on the GPU.
@@ -57,7 +97,10 @@ public:
         if (!io.risk.valid()) return;  // the substitute goes out
         using State = gen::vehicle::CollisionWarning::State;
         const double risk = io.risk->highest;
-        warning_ = risk > (warning_ ? limits_.clear_below : limits_.warn_above);
+        const bool warns = risk > (warning_ ? limits_.clear_below : limits_.warn_above);
+        if (warns && !warning_)
+            io.log("the risk is {:.2f}, with the lead {:.1f} m ahead", risk, io.risk->lead_distance);
+        warning_ = warns;
         io.collision_warning.send({.lead_distance = io.risk->lead_distance,
                                    .time_to_collision = io.risk->time_to_collision,
                                    .risk = risk,

@@ -45,8 +45,24 @@ public:
     Clock() = default;
     explicit Clock(Time virtual_start) noexcept : is_virtual_{true}, virtual_now_{virtual_start} {}
 
+    /// A clock whose second takes `factor` real ones, from now on.
+    [[nodiscard]] static Clock slowed(double factor) noexcept {
+        Clock clock;
+        clock.origin_ = factor == 1 ? never : monotonic_now();
+        clock.factor_ = factor;
+        return clock;
+    }
+
     /// Threads: any in real time; the scheduler's in virtual time. Realtime: safe.
-    [[nodiscard]] Time now() const noexcept { return is_virtual_ ? virtual_now_ : monotonic_now(); }
+    [[nodiscard]] Time now() const noexcept { return is_virtual_ ? virtual_now_ : from_monotonic(monotonic_now()); }
+    /// These change nothing unless it is slowed. Threads: any. Realtime: safe.
+    [[nodiscard]] Time from_monotonic(Time time) const noexcept {
+        return origin_ == never ? time : origin_ + std::chrono::floor<Duration>((time - origin_) / factor_);
+    }
+    [[nodiscard]] Time to_monotonic(Time time) const noexcept {
+        if (origin_ == never || time == never || time < origin_) return time;
+        return origin_ + std::chrono::ceil<Duration>(std::min((time - origin_) * factor_, longest_wait * 1.0));
+    }
     [[nodiscard]] bool is_virtual() const noexcept { return is_virtual_; }
 
     /// Virtual time never goes back. Threads: the scheduler's.
@@ -57,6 +73,8 @@ public:
 private:
     bool is_virtual_ = false;
     Time virtual_now_{};
+    Time origin_ = never;  // unless it is slowed
+    double factor_ = 1;
 };
 
 }  // namespace executor

@@ -43,6 +43,16 @@ Result<void> write_file(const std::filesystem::path& path, std::string_view byte
     return {};
 }
 
+Result<void> store_file(const std::filesystem::path& path, std::string_view bytes) {
+    const std::string part = path.string() + ".part";
+    const UniqueFd fd{::open(part.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
+    int code = fd ? write_all(fd.get(), bytes) : errno;
+    if (code == 0 && (::fsync(fd.get()) != 0 || ::rename(part.c_str(), path.c_str()) != 0)) code = errno;
+    if (code == 0) return {};
+    ::unlink(part.c_str());
+    return write_error(path, code);
+}
+
 Result<void> check_writable(const std::filesystem::path& path) {
     std::error_code ignored;
     if (std::filesystem::is_directory(path, ignored)) return write_error(path, EISDIR);

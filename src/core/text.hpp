@@ -41,6 +41,14 @@ template <class Number>
 /// At most `limit` characters of untrusted text, safe to show on a terminal.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t limit = 80);
 
+/// As a JSON string, with its quotes. Here and below, a byte that is not UTF-8 is taken as Latin-1.
+[[nodiscard]] std::string json_quoted(std::string_view text);
+/// An excerpt that stays text in HTML and XML.
+[[nodiscard]] std::string escape_markup(std::string_view text, std::size_t limit = 1000);
+
+/// FNV-1a, going on from `hash`. It is part of stored formats, and must not change.
+[[nodiscard]] std::uint64_t hash_of(std::string_view text, std::uint64_t hash = 0xCBF29CE484222325) noexcept;
+
 /// A hint for an unknown name: the nearest of `known` if one is near, or else the list.
 [[nodiscard]] std::string suggest(std::string_view unknown, std::span<const std::string> known);
 

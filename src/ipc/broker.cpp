@@ -60,8 +60,13 @@ private:
     std::streambuf* log_;
 };
 
+/// The prefix matters: iceoryx deletes whatever file in /tmp has the runtime's name.
+std::string runtime_name(std::string_view system) { return fmt::format("executor-{}", system); }
+
+std::string lock_of(std::string_view name) { return fmt::format("/tmp/{}.lock", name); }
+
 bool is_locked(std::string_view name) {
-    const UniqueFd file{::open(fmt::format("/tmp/{}.lock", name).c_str(), O_RDONLY | O_CLOEXEC)};
+    const UniqueFd file{::open(lock_of(name).c_str(), O_RDONLY | O_CLOEXEC)};
     if (!file) return errno == EACCES;
     return ::flock(file.get(), LOCK_SH | LOCK_NB) != 0;
 }
@@ -155,6 +160,8 @@ struct Broker::Parts {
 
 bool roudi_is_running() { return is_locked(iox::roudi::ROUDI_LOCK_NAME); }
 
+bool system_is_running(std::string_view system) { return is_locked(runtime_name(system)); }
+
 std::vector<std::span<std::byte>> payload_segments() {
     std::vector<std::span<std::byte>> segments;
     for (const MappedRange& range : mapped_ranges()) {
@@ -168,11 +175,9 @@ std::vector<std::span<std::byte>> payload_segments() {
 
 Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
                                                 std::span<const detail::ChunkPoolConfig> pools) {
-    // The prefix matters: iceoryx deletes whatever file in /tmp has the runtime's name.
-    const std::string name = fmt::format("executor-{}", system);
+    const std::string name = runtime_name(system);
     const UniqueFd turn = take_turn();
-    if (const std::string lock = fmt::format("/tmp/{}.lock", name);
-        ::access(lock.c_str(), R_OK) != 0 && errno == EACCES) {
+    if (::access(lock_of(name).c_str(), R_OK) != 0 && errno == EACCES) {
         return Error{
             fmt::format("another user is running the system '{}', or was killed while doing so", system),
             "stop it; after a kill, start and stop it once as that user, which removes the files that it left"};
@@ -186,15 +191,35 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
     const bool join = roudi_is_running();
     const iox::RouDiConfig_t config = make_config(pools, *group);
     EXECUTOR_TRY(join ? check_access() : check_room(config, *group));
+    if (join) return start(name, {});
+    return start(name, [config](Parts& parts) { parts.embed(config); });
+}
+
+Result<std::unique_ptr<Broker>> Broker::visit() {
+    if (!roudi_is_running()) {
+        return Error{"no system is running: there is no RouDi",
+                     "start one in real time; a system with no topics, or in virtual time, needs --export"};
+    }
+    EXECUTOR_TRY(check_access());
+    // Few names, used again and again: RouDi frees what a killed viewer held when its name comes back.
+    const UniqueFd turn = take_turn();
+    for (unsigned number = 1;; ++number) {
+        const std::string name = fmt::format("executor.viewer-{}-{}", ::getuid(), number);
+        if (!is_locked(name)) return start(name, {});
+    }
+}
+
+Result<std::unique_ptr<Broker>> Broker::start(const std::string& name, std::function<void(Parts&)> embed) {
+    const bool join = !embed;
 
     const Hush hush;
     const auto parts = std::make_shared<Parts>();
     const Error late =
         join ? Error{"the running RouDi does not answer", "restart it, or stop it to use the built-in one"}
              : Error{"the built-in RouDi did not start", "check that /tmp and /dev/shm are writable"};
-    EXECUTOR_TRY(run_guarded(join ? 800ms : 30s, late, [parts, config, name, join]() -> Result<void> {
+    EXECUTOR_TRY(run_guarded(join ? 800ms : 30s, late, [parts, embed = std::move(embed), name, join]() -> Result<void> {
         using Location = iox::runtime::RuntimeLocation;
-        if (!join) parts->embed(config);
+        if (!join) embed(*parts);
         parts->runtime =
             std::make_unique<Runtime>(iox::RuntimeName_t{iox::cxx::TruncateToCapacity, name},
                                       join ? Location::SEPARATE_PROCESS_FROM_ROUDI : Location::SAME_PROCESS_LIKE_ROUDI);

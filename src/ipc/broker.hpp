@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -14,6 +15,8 @@ namespace executor::ipc {
 
 /// Whether some RouDi holds this machine's broker lock. Threads: any. Realtime: unsafe.
 [[nodiscard]] bool roudi_is_running();
+/// Whether that system is tied to iceoryx. Threads: any. Realtime: unsafe.
+[[nodiscard]] bool system_is_running(std::string_view system);
 
 /// The shared memory that holds chunks, as far as this process may read it. Needs a Broker. Threads: any.
 [[nodiscard]] std::vector<std::span<std::byte>> payload_segments();
@@ -25,12 +28,18 @@ public:
     /// Checks first whatever iceoryx would answer with an abort or a long wait.
     [[nodiscard]] static Result<std::unique_ptr<Broker>> connect(std::string_view system,
                                                                  std::span<const detail::ChunkPoolConfig> pools);
+    /// For a tool: only joins a RouDi that runs.
+    [[nodiscard]] static Result<std::unique_ptr<Broker>> visit();
     ~Broker();
 
     [[nodiscard]] bool is_embedded() const noexcept;
 
 private:
     struct Parts;
+
+    /// With no `embed`, it joins.
+    [[nodiscard]] static Result<std::unique_ptr<Broker>> start(const std::string& name,
+                                                               std::function<void(Parts&)> embed);
     explicit Broker(std::shared_ptr<Parts> parts) : parts_{std::move(parts)} {}
 
     std::shared_ptr<Parts> parts_;

@@ -35,7 +35,8 @@ Result<void> check_pools(std::span<const std::unique_ptr<Outlet>> outlets) {
 }  // namespace
 
 Result<Exporter::Handle> Exporter::open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
-                                        std::span<const detail::ChunkPoolConfig> pools, Pace pace) {
+                                        std::span<const detail::ChunkPoolConfig> pools, Pace pace,
+                                        std::size_t status_size) {
     auto loop = rt::Loop::create("export");
     EXECUTOR_TRY(loop);
     auto broker = Broker::connect(system, pools);
@@ -43,18 +44,20 @@ Result<Exporter::Handle> Exporter::open(std::string_view system, std::vector<std
     Handle exporter{new Exporter{std::move(topics), pace}};
     exporter->broker_ = std::move(*broker);
     exporter->loop_ = std::move(*loop);
-    EXECUTOR_TRY(run_guarded(10s, {"RouDi does not create this system's ports", "restart RouDi"},
-                             [self = exporter.get(), system] { return self->open_outlets(system); }));
+    EXECUTOR_TRY(
+        run_guarded(10s, {"RouDi does not create this system's ports", "restart RouDi"},
+                    [self = exporter.get(), system, status_size] { return self->open_outlets(system, status_size); }));
     exporter->loop_->start(*exporter);
     return exporter;
 }
 
-Result<void> Exporter::open_outlets(std::string_view system) {
+Result<void> Exporter::open_outlets(std::string_view system, std::size_t status_size) {
     IWaker& self = *this;
     for (const auto& topic : topics_) outlets_.push_back(std::make_unique<Outlet>(system, *topic, self));
     EXECUTOR_TRY(check_pools(outlets_));
     for (const auto& outlet : outlets_) outlet->service();
     if (!outlets_.empty()) segment_ = outlets_.front()->segment();
+    if (status_size > 0) bulletin_ = std::make_unique<Bulletin>(system, status_size);
     return {};
 }
 
@@ -76,7 +79,12 @@ Time Exporter::step() noexcept {
     const std::uint32_t asked = asked_.load(std::memory_order_acquire);
     for (const auto& outlet : outlets_) outlet->service();
     if (answered_.exchange(asked, std::memory_order_release) != asked) rt::futex_wake(answered_, 1);
-    return never;
+    if (!bulletin_) return never;
+    if (const Time now = monotonic_now(); now >= bulletin_due_) {
+        bulletin_->service();
+        bulletin_due_ = now + 100ms;
+    }
+    return bulletin_due_;
 }
 
 EXECUTOR_HOT void Exporter::wake() noexcept {
@@ -95,11 +103,11 @@ void Exporter::catch_up() noexcept {
     }
 }
 
-std::uint64_t Exporter::published(const Topic& topic) const noexcept {
+Outlet::Counts Exporter::counts(const Topic& topic) const noexcept {
     for (const auto& outlet : outlets_) {
-        if (&outlet->topic() == &topic) return outlet->published();
+        if (&outlet->topic() == &topic) return outlet->counts();
     }
-    return 0;
+    return {};
 }
 
 }  // namespace executor::ipc

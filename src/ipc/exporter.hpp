@@ -10,6 +10,7 @@
 #include "src/core/result.hpp"
 #include "src/core/runnable.hpp"
 #include "src/ipc/broker.hpp"
+#include "src/ipc/bulletin.hpp"
 #include "src/ipc/outlet.hpp"
 #include "src/ipc/topic.hpp"
 #include "src/rt/loop.hpp"
@@ -31,8 +32,10 @@ public:
     };
     using Handle = std::unique_ptr<Exporter, Close>;
 
+    /// With a `status_size`, it has a bulletin.
     [[nodiscard]] static Result<Handle> open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
-                                             std::span<const detail::ChunkPoolConfig> pools, Pace pace);
+                                             std::span<const detail::ChunkPoolConfig> pools, Pace pace,
+                                             std::size_t status_size = 0);
 
     /// Waits a bounded time for everything committed so far to be published.
     void catch_up() noexcept;
@@ -40,13 +43,15 @@ public:
     [[nodiscard]] bool embeds_roudi() const noexcept { return broker_->is_embedded(); }
     [[nodiscard]] std::span<std::byte> segment() const noexcept { return segment_; }
     /// Threads: any.
-    [[nodiscard]] std::uint64_t published(const Topic& topic) const noexcept;
+    [[nodiscard]] Outlet::Counts counts(const Topic& topic) const noexcept;
+    /// Null if there is none.
+    [[nodiscard]] Bulletin* bulletin() noexcept { return bulletin_.get(); }
 
 private:
     Exporter(std::vector<std::shared_ptr<Topic>> topics, Pace pace) : topics_{std::move(topics)}, pace_{pace} {}
     ~Exporter() override = default;
 
-    Result<void> open_outlets(std::string_view system);
+    Result<void> open_outlets(std::string_view system, std::size_t status_size);
     Time step() noexcept override;
     void wake() noexcept override;
 
@@ -54,6 +59,8 @@ private:
     Pace pace_;
     std::unique_ptr<Broker> broker_;
     std::vector<std::unique_ptr<Outlet>> outlets_;
+    std::unique_ptr<Bulletin> bulletin_;
+    Time bulletin_due_{};
     std::span<std::byte> segment_;
     std::atomic<std::uint32_t> asked_{0};
     std::atomic<std::uint32_t> answered_{0};

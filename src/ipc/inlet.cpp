@@ -54,8 +54,8 @@ struct Inlet::Port {
     std::uint64_t next_sequence = 0;
 };
 
-Inlet::Inlet(const detail::ImportConfig& config, bool polls, Topic& topic)
-    : config_{config}, polls_{polls}, topic_{topic}, slots_(topic.slots()) {
+Inlet::Inlet(const detail::ImportConfig& config, bool polls, Topic& topic, const Clock& clock)
+    : config_{config}, polls_{polls}, topic_{topic}, clock_{clock}, slots_(topic.slots()) {
     for (Slot& slot : slots_) {
         slot.origins.resize(topic.chains());
         unused_.push_back(&slot);
@@ -87,14 +87,16 @@ void Inlet::start(Time now) noexcept {
 }
 
 EXECUTOR_HOT Time Inlet::step() noexcept {
+    if (uncopied_ != nullptr) tap_->copy(*std::exchange(uncopied_, nullptr));
     if (closed_.load(std::memory_order_relaxed)) return never;
     // One at a time, so that the readers on this thread have their turn, and iceoryx's queue is the one that waits.
     if (take_one()) return Time{};
     release_unused();
-    if (silent_at_ != never && monotonic_now() >= silent_at_) {
+    if (silent_at_ != never && clock_.now() >= silent_at_) {
         const Time since = std::exchange(silent_at_, never) - config_.timeout;
         counters_.timeouts.add();
-        commit(*unused_.back(), {.first_frame = since, .last_frame = since, .committed = monotonic_now()});
+        commit(*unused_.back(), {.first_frame = since, .last_frame = since, .committed = clock_.now()});
+        return Time{};
     }
     return polls_ ? Time{} : silent_at_;
 }
@@ -108,8 +110,7 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
     counters_.lost.add(port_->count_gap(chunk));
 
     const auto* payload = static_cast<const std::byte*>(chunk.userPayload());
-    const auto* header =
-        chunk.userHeaderSize() == sizeof(SampleHeader) ? static_cast<const SampleHeader*>(chunk.userHeader()) : nullptr;
+    const SampleHeader* header = header_of(chunk);
     const Refusal refusal = port_->check(chunk, payload, header, topic_.config(), config_.alignment);
     if (refusal != Refusal::none) {
         if (counters_.refused.value() == 0) first_refusal_.store(refusal, std::memory_order_relaxed);
@@ -118,8 +119,10 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
         return true;
     }
 
-    const Time now = monotonic_now();
-    const auto or_now = [now](std::int64_t ns) { return ns > 0 ? std::min(Time{Duration{ns}}, now) : now; };
+    const Time now = clock_.now();
+    const auto or_now = [&](std::int64_t ns) {
+        return ns > 0 ? std::min(clock_.from_monotonic(Time{Duration{ns}}), now) : now;
+    };
     const SampleHeader said = header != nullptr ? *header : SampleHeader{0, 0, 0, 0, 1, 0};
     Slot& slot = *unused_.back();
     slot.payload = const_cast<std::byte*>(payload);
@@ -135,6 +138,7 @@ EXECUTOR_HOT void Inlet::commit(Slot& slot, const Stamp& stamp) noexcept {
     in_use_.push_back(&slot);
     std::ranges::fill(slot.origins, stamp.valid ? stamp.last_frame : never);
     topic_.commit(slot, stamp);
+    if (tap_ != nullptr) uncopied_ = &slot;
 }
 
 void Inlet::release_unused() noexcept {

@@ -5,7 +5,9 @@
 #include <span>
 #include <vector>
 
+#include "src/core/clock.hpp"
 #include "src/core/result.hpp"
+#include "src/ipc/sample_tap.hpp"
 #include "src/ipc/topic.hpp"
 #include "src/rt/sleeper.hpp"
 
@@ -24,12 +26,14 @@ public:
     };
 
     /// `topic` has all its readers. Threads: set-up. Realtime: unsafe.
-    Inlet(const detail::ImportConfig& config, bool polls, Topic& topic);
+    Inlet(const detail::ImportConfig& config, bool polls, Topic& topic, const Clock& clock);
     /// Before the Broker goes.
     ~Inlet() override;
 
     /// Needs a Broker. Only chunks within `segments` are accepted. Threads: set-up. Realtime: unsafe.
     Result<void> connect(std::span<const std::span<std::byte>> segments);
+    /// Threads: set-up.
+    void copy_to(SampleTap& tap) noexcept { tap_ = &tap; }
     /// Forgets what was published meanwhile. Just before the thread runs.
     void start(Time now) noexcept;
     /// Takes in nothing more. Threads: any.
@@ -60,6 +64,9 @@ private:
     const detail::ImportConfig& config_;
     bool polls_;
     Topic& topic_;
+    const Clock& clock_;
+    SampleTap* tap_ = nullptr;
+    const Slot* uncopied_ = nullptr;  // its readers come first
     std::unique_ptr<Port> port_;
     std::vector<Slot> slots_;
     std::vector<Slot*> unused_;

@@ -7,6 +7,7 @@
 #include <iceoryx_posh/internal/popo/ports/subscriber_port_user.hpp>
 #include <iceoryx_posh/runtime/posh_runtime.hpp>
 
+#include "src/ipc/pool_state.hpp"
 #include "src/ipc/service.hpp"
 
 namespace executor::ipc {
@@ -56,21 +57,16 @@ public:
             return true;
         });
         while (loans_ < detail::loans_ahead && !unused_.empty() && loan()) ++loans_;
+        free_chunks.store(pool().free, std::memory_order_relaxed);
     }
 
     [[nodiscard]] PoolState pool() const {
-        const std::size_t needed = detail::pool_size_for(topic.config().size, topic.config().alignment);
-        const auto& manager = *data_->m_chunkSenderData.m_memoryMgr.get();
-        for (std::uint32_t i = 0; i < manager.getNumberOfMemPools(); ++i) {
-            const auto info = manager.getMemPoolInfo(i);
-            const std::size_t size = info.m_chunkSize - sizeof(ChunkHeader);
-            if (size >= needed) return {size, info.m_numChunks - std::min(info.m_usedChunks, info.m_numChunks)};
-        }
-        return {};
+        return pool_for(*data_, detail::pool_size_for(topic.config().size, topic.config().alignment));
     }
 
     Topic& topic;
     monitor::Counter published;
+    std::atomic<std::size_t> free_chunks{0};
     std::byte* some_payload = nullptr;
 
 private:
@@ -138,6 +134,8 @@ PoolState Outlet::pool() const { return ports_->pool(); }
 
 std::span<std::byte> Outlet::segment() const { return mapping_around(ports_->some_payload).pages; }
 
-std::uint64_t Outlet::published() const noexcept { return ports_->published.value(); }
+Outlet::Counts Outlet::counts() const noexcept {
+    return {ports_->published.value(), ports_->free_chunks.load(std::memory_order_relaxed)};
+}
 
 }  // namespace executor::ipc

@@ -20,6 +20,11 @@ struct PoolState {
 /// pinned while this process reads them. Needs a Broker. Threads: one at a time. Realtime: unsafe; may block for good.
 class Outlet {
 public:
+    struct Counts {
+        std::uint64_t published = 0;
+        std::size_t free_chunks = 0;  ///< in its pool, at the last service()
+    };
+
     Outlet(std::string_view system, Topic& topic, IWaker& exporter);
     ~Outlet();
 
@@ -30,7 +35,7 @@ public:
     /// The shared mapping that holds the chunks; empty before the first service().
     [[nodiscard]] std::span<std::byte> segment() const;
     /// Threads: any. Realtime: safe.
-    [[nodiscard]] std::uint64_t published() const noexcept;
+    [[nodiscard]] Counts counts() const noexcept;
 
 private:
     class Ports;

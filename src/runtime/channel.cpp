@@ -6,7 +6,7 @@ using Direction = can::LogRecorder::Direction;
 
 Channel::Channel(const can::detail::ChannelConfig& config, std::string interface_name,
                  std::unique_ptr<can::IBus> opened, Worker& own, const Clock& clock, can::LogRecorder* recorder)
-    : interface {
+    : tables{config}, interface {
     std::move(interface_name)
 }, worker{own}, bus{std::move(opened)},
     receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received),
@@ -16,19 +16,23 @@ Channel::Channel(const can::detail::ChannelConfig& config, std::string interface
     worker.descriptor = bus->descriptor();
 }
 
-ChannelStats Channel::stats() const {
+ChannelStats Channel::stats(bool has_stopped) const {
     const can::HealthCounters& health = receiver.health().counters();
     const std::uint64_t overflows = bus->overflows() + health.overruns.value();
     ChannelStats stats{.name = std::string{worker.thread.name},
                        .interface = interface,
                        .received = receiver.received(),
-                       .dropped = overflows + receiver.backlog(),
+                       .dropped = overflows + (has_stopped ? receiver.backlog() : 0),
                        .overflows = overflows,
                        .errors = bus->errors() + health.error_frames.value(),
                        .state = std::string{name_of(receiver.health().state())},
                        .bus_offs = health.bus_offs.value(),
                        .link_losses = health.link_losses.value(),
                        .flood_rests = receiver.rests()};
+    if (tables.bitrate != 0) {
+        stats.wire_time = can::time_of(receiver.bits(), tables.bitrate, tables.data_bitrate) +
+                          can::time_of(transmitter.bits(), tables.bitrate, tables.data_bitrate);
+    }
     for (const can::Input& input : receiver.inputs()) {
         const can::InputCounters& counters = input.counters();
         stats.inputs.push_back({.name = std::string{input.config().name},
@@ -81,14 +85,14 @@ can::SocketOptions socket_options(const Options& options, std::size_t channel) {
     return socket;
 }
 
-RouteStats stats_of(const can::Route& route) {
+RouteStats stats_of(const can::Route& route, bool has_stopped) {
     const can::RouteCounters& counters = route.counters();
     return {.name = std::string{route.config().name},
             .matched = counters.matched.value(),
             .forwarded = counters.forwarded.value(),
             .limited = counters.limited.value(),
             .overflows = counters.overflows.value(),
-            .expired = counters.expired.value() + route.waiting(),
+            .expired = counters.expired.value() + (has_stopped ? route.waiting() : 0),
             .failed = counters.failed.value(),
             .latency = counters.latency.summary()};
 }

@@ -19,9 +19,10 @@ struct Channel {
     Channel(const can::detail::ChannelConfig& config, std::string interface_name, std::unique_ptr<can::IBus> opened,
             Worker& own, const Clock& clock, can::LogRecorder* recorder);
 
-    /// Threads: any, once the system has stopped.
-    [[nodiscard]] ChannelStats stats() const;
+    /// Once it has stopped, what still waits counts as lost. Threads: any.
+    [[nodiscard]] ChannelStats stats(bool has_stopped) const;
 
+    const can::detail::ChannelConfig& tables;
     std::string interface;
     Worker& worker;
     std::unique_ptr<can::IBus> bus;
@@ -32,7 +33,7 @@ struct Channel {
 /// What the kernel is to pass to a channel. A recording gets every frame. Threads: any. Realtime: unsafe.
 [[nodiscard]] can::SocketOptions socket_options(const Options& options, std::size_t channel);
 
-/// Threads: any, once the system has stopped.
-[[nodiscard]] RouteStats stats_of(const can::Route& route);
+/// As for a channel. Threads: any.
+[[nodiscard]] RouteStats stats_of(const can::Route& route, bool has_stopped);
 
 }  // namespace executor::runtime

@@ -29,8 +29,19 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     app.add_option("--backend", backend_, "Use this GPU backend or fail: cuda, opencl or host")->type_name("NAME");
     app.add_option("--duration", duration_, "Stop after this time, such as 10s")->type_name("TIME");
     app.add_flag("--best-effort", options_.best_effort, "Run even without realtime priority, cores or locked memory");
-    app.add_flag("--export", options_.export_topics, "Publish the topics over iceoryx in virtual time too");
+    app.add_flag("--export", options_.export_topics,
+                 "Publish the topics over iceoryx in virtual time too, and the status of a system with none");
     add_path("--stats", options_.stats, "FILE", "Write counters and latencies as JSON at the end");
+    add_path("--trace", options_.trace, "FILE", "Write every run and chain into a trace that Perfetto opens");
+    add_path("--flight-recorder", options_.flight_folder, "FOLDER",
+             "On a miss, a fault or SIGUSR1, write the last seconds of input there");
+    app.add_option("--flight-length", flight_length_, "How much of it to keep (5s)")
+        ->type_name("TIME")
+        ->needs("--flight-recorder");
+    app.add_option("--time-scale", options_.time_scale, "Run the system's clock X times slower, on an emulated machine")
+        ->type_name("X");
+    app.add_option("--rig", options_.rig, "For executor-hil: take orders on this socket")->type_name("FD");
+    app.add_flag("--lockstep", options_.lockstep, "For executor-hil: take frames and virtual time from it too");
     if (const auto status = parse_or_explain(app, argc, argv)) return status;
     if (const auto applied = apply(); !applied) return complain(applied.error(), exit_usage);
     return std::nullopt;
@@ -49,6 +60,11 @@ Result<void> CommandLine::apply() {
         const auto duration = parse_duration(*duration_);
         if (!duration) return Error{"--duration " + duration.error().message, duration.error().hint};
         options_.duration = *duration;
+    }
+    if (flight_length_) {
+        const auto length = parse_duration(*flight_length_);
+        if (!length) return Error{"--flight-length " + length.error().message, length.error().hint};
+        options_.flight_length = *length;
     }
     return options_.check();
 }

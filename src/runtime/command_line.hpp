@@ -28,6 +28,7 @@ private:
     std::vector<std::string> settings_;
     std::optional<std::string> backend_;
     std::optional<std::string> duration_;
+    std::optional<std::string> flight_length_;
 };
 
 }  // namespace executor::runtime

@@ -2,6 +2,7 @@
 
 #include <exception>
 #include <string_view>
+#include <thread>
 
 #include "src/core/hot_path.hpp"
 
@@ -18,10 +19,12 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
             worker_.warm_up();
         }
         outcome_ = run();
+        const Time injected_end = ports_.injected_end(run_);
         if (clock_.is_virtual()) {
-            worker_.hold_until(now + ports_.budget());
+            worker_.hold_until(std::max(now + ports_.budget(), injected_end));
             return now;
         }
+        if (injected_end != Time{}) std::this_thread::sleep_until(clock_.to_monotonic(injected_end));
     }
     const bool has_rung = stage_ != nullptr && ring_ahead();
     ports_.finish(run_, clock_.now(), *outcome_);
@@ -38,10 +41,12 @@ EXECUTOR_HOT bool CpuTask::ring_ahead() noexcept {
 
 EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
     const auto keep = [&](std::string_view text) {
-        if (first_failure_[0] == '\0') text.copy(first_failure_.data(), first_failure_.size() - 1);
+        if (has_failed_.load(std::memory_order_relaxed)) return;
+        text.copy(first_failure_.data(), first_failure_.size() - 1);
+        has_failed_.store(true, std::memory_order_release);
     };
     try {
-        code_->run(run_.cells());
+        code_->run({run_.began, run_.inputs, run_.outputs, log_.get()});
         return TaskPorts::Outcome::ran;
     } catch (const std::exception& error) {
         keep(error.what());
@@ -59,7 +64,8 @@ EXECUTOR_HOT void CpuTask::warm_up() const noexcept {
 
 TaskStats CpuTask::stats() const {
     TaskStats stats = ports_.stats();
-    stats.first_failure = first_failure_.data();
+    if (has_failed_.load(std::memory_order_acquire)) stats.first_failure = first_failure_.data();
+    stats.log_lines_lost = log_->lines.lost();
     return stats;
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "src/runtime/stage_task.hpp"
+#include "src/runtime/task_log.hpp"
 #include "src/runtime/worker.hpp"
 
 namespace executor::runtime {
@@ -23,8 +24,9 @@ public:
     Time step() noexcept override;
     void warm_up() const noexcept override;
 
-    /// Threads: any, once the system has stopped.
+    /// Threads: any.
     [[nodiscard]] TaskStats stats() const;
+    [[nodiscard]] TaskLog& log() noexcept { return *log_; }
 
 private:
     TaskPorts::Outcome run() noexcept;
@@ -38,6 +40,8 @@ private:
     const Clock& clock_;
     Run run_;
     std::optional<TaskPorts::Outcome> outcome_;  // of a run that is still taking its budget in virtual time
+    std::unique_ptr<TaskLog> log_ = std::make_unique<TaskLog>();
+    std::atomic<bool> has_failed_{false};
     std::array<char, 200> first_failure_{};
 };
 

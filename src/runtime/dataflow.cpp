@@ -10,9 +10,9 @@ namespace executor::runtime {
 using Kind = detail::Place::Kind;
 
 Dataflow::Task::Task(const detail::TaskConfig& config, Dataflow& flow, Worker& own)
-    : worker{own}, ports{config, flow.topics_, flow.chains_, trigger, flow.clock_}, budget{config.budget} {}
+    : worker{own}, ports{config, flow.topics_, flow.chains_, trigger}, budget{config.budget} {}
 
-Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
+Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock, bool feeds_imports)
     : config_{config},
       clock_{clock},
       keepers_(config.gpus.size()),
@@ -26,10 +26,11 @@ Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
     for (const auto& route : config.routes) routes_.emplace_back(route);
     for (const auto& thread : config.threads) workers_.emplace_back(thread, clock);
     for (const auto& gpu : config.gpus) workers_.emplace_back(gpu.thread, clock);
-    for (const auto& topic : config.topics) topics_.push_back(std::make_shared<ipc::Topic>(topic, chains_.size()));
-    for (std::size_t i = 0; i < chains_.size() && !clock.is_virtual(); ++i)
-        chains_[i].deadline = config.chains[i].deadline;
-
+    for (ipc::detail::TopicConfig topic : config.topics) {
+        if (feeds_imports && std::ranges::count(config.imports, topics_.size(), &ipc::detail::ImportConfig::topic) > 0)
+            topic.has_own_slots = true;
+        topics_.push_back(std::make_shared<ipc::Topic>(topic, chains_.size()));
+    }
     for (const auto& task : config.tasks) {
         const bool pooled = task.place.kind == Kind::pool;
         if (pooled) workers_.emplace_back(rt::detail::ThreadConfig{task.name}, clock).pooled = true;
@@ -41,6 +42,13 @@ Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock)
     for (std::size_t i = 0; i < tasks_.size(); ++i) {
         if (config.tasks[i].place.kind == Kind::gpu && !config.tasks[i].leader) tasks_[i].starter = &starter_of(i);
     }
+    if (!clock.is_virtual()) judge_deadlines();
+}
+
+void Dataflow::judge_deadlines() noexcept {
+    if (std::exchange(is_judged_, true)) return;
+    for (std::size_t i = 0; i < chains_.size(); ++i) chains_[i].deadline = config_.chains[i].deadline;
+    for (Task& task : tasks_) task.ports.judge_deadlines();
 }
 
 /// A stage is rung by the thread that writes its trigger, with no wake-up between and no driver to get stuck in.
@@ -202,16 +210,23 @@ Result<void> Dataflow::gpu_health() const {
     return {};
 }
 
+void Dataflow::close_books() noexcept {
+    has_stopped_ = true;
+    for (Task& task : tasks_) task.ports.close_books();
+}
+
 void Dataflow::fill(Stats& stats) const {
-    for (const Channel& channel : channels_) stats.channels.push_back(channel.stats());
+    stats.judges_deadlines = is_judged_;
+    for (const Channel& channel : channels_) stats.channels.push_back(channel.stats(has_stopped_));
     for (const can::Route& route : routes_) {
-        const RouteStats& row = stats.routes.emplace_back(stats_of(route));
+        const RouteStats& row = stats.routes.emplace_back(stats_of(route, has_stopped_));
         stats.channels[route.config().to].sent += row.forwarded;
         stats.channels[route.config().to].dropped += row.dropped();
     }
     for (const detail::TaskConfig& config : config_.tasks) {
         const Task& task = tasks_[config.leader.value_or(stats.tasks.size())];
         TaskStats& row = stats.tasks.emplace_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());
+        if (has_stopped_) row.dropped += std::exchange(row.waiting, 0);
         if (config.leader) row.stage->leader = std::exchange(row.name, config.name);
     }
     for (std::size_t i = 0; i < chains_.size(); ++i) {

@@ -28,7 +28,8 @@ public:
         const gpu::Gpu* gpu = nullptr;
     };
 
-    Dataflow(const detail::SystemConfig& config, const Clock& clock);
+    /// With `feeds_imports`, the topics of other processes get slots, to be written in this one.
+    Dataflow(const detail::SystemConfig& config, const Clock& clock, bool feeds_imports);
 
     /// First: call it for each channel of the tables, in order.
     void add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder);
@@ -47,7 +48,11 @@ public:
     void send_substitutes() noexcept;
     /// Once the workers have stopped.
     void destroy_tasks() noexcept;
+    void close_books() noexcept;
+    /// Threads: any, after start().
     void fill(Stats& stats) const;
+    /// For virtual time, where none is judged at first. Threads: the scheduler's.
+    void judge_deadlines() noexcept;
 
     /// Of the first stage whose device is lost or silent.
     [[nodiscard]] Result<void> gpu_health() const;
@@ -55,6 +60,17 @@ public:
     [[nodiscard]] Worker& worker_of(detail::Place place) noexcept;
     /// Wakes the thread that starts the task.
     [[nodiscard]] IWaker& trigger_of(std::size_t task) noexcept { return tasks_[task].trigger; }
+    /// These three: any thread.
+    [[nodiscard]] TaskPorts& ports_of(std::size_t task) noexcept { return tasks_[task].ports; }
+    [[nodiscard]] TaskLog* log_of(std::size_t task) noexcept {
+        return tasks_[task].on_cpu ? &tasks_[task].on_cpu->log() : nullptr;
+    }
+    [[nodiscard]] bool has_lost_device(std::size_t task) noexcept {
+        return tasks_[task].on_gpu && tasks_[task].on_gpu->has_lost_device();
+    }
+    [[nodiscard]] const detail::SystemConfig& config() const noexcept { return config_; }
+    [[nodiscard]] const Clock& clock() const noexcept { return clock_; }
+    [[nodiscard]] std::span<monitor::Chain> chains() noexcept { return chains_; }
     [[nodiscard]] std::deque<Channel>& channels() noexcept { return channels_; }
     [[nodiscard]] std::deque<Worker>& workers() noexcept { return workers_; }
     [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
@@ -87,6 +103,8 @@ private:
     std::deque<can::Route> routes_;
     std::deque<Channel> channels_;
     std::deque<Task> tasks_;
+    bool is_judged_ = false;
+    bool has_stopped_ = false;
 };
 
 }  // namespace executor::runtime

@@ -13,6 +13,9 @@
 namespace executor::runtime {
 namespace {
 
+/// In virtual time no thread may wake a worker.
+WakerRelay nobody;
+
 bool runs_on(const detail::TaskConfig& task, std::size_t gpu) {
     return task.place.kind == detail::Place::Kind::gpu && task.place.index == gpu && !task.leader;
 }
@@ -195,8 +198,6 @@ Result<std::unique_ptr<gpu::Gpu>> Gpus::try_backend(const Context& context, std:
         const detail::TaskConfig& config = options.config.tasks[task];
         if (!runs_on(config, index)) continue;
         // In virtual time nothing is gained by a waiting gate, and it would slow a live system on the same GPU.
-        // No thread may be woken there, either.
-        static WakerRelay nobody;
         const auto stage = load_stage(
             options, **gpu, task,
             {.dispatch = options.virtual_time() ? gpu::Dispatch::launch : config.dispatch,
@@ -215,14 +216,16 @@ Result<void> Gpus::open_fallbacks(const Context& context, std::size_t index) {
     const auto has_fallback = [&](const auto& task) {
         return runs_on(task, index) && task.fallback_budget > Duration::zero();
     };
-    if (context.options.virtual_time() || std::ranges::none_of(tasks, has_fallback)) return {};
+    const bool can_fail = !context.options.virtual_time() || context.options.injects_faults;
+    if (!can_fail || std::ranges::none_of(tasks, has_fallback)) return {};
     auto host = open_gpu(context, index, gpu::GpuBackend::HOST);
     EXECUTOR_TRY(host);
     fallbacks_.push_back(std::move(*host));
     for (std::size_t task = 0; task < tasks.size(); ++task) {
         if (!has_fallback(tasks[task])) continue;
-        const auto stage = load_stage(context.options, *fallbacks_.back(), task,
-                                      {.on_completion = &context.dataflow.trigger_of(task)});
+        const auto stage = load_stage(
+            context.options, *fallbacks_.back(), task,
+            {.on_completion = context.options.virtual_time() ? &nobody : &context.dataflow.trigger_of(task)});
         if (!stage) return Error{"a fallback cannot run on the host: " + stage.error().message, stage.error().hint};
         stages_[task].fallback = *stage;
     }
@@ -273,7 +276,7 @@ std::vector<Offer::Gpu> Gpus::to_offer(const detail::SystemConfig& config) const
 void Gpus::fill(Stats& stats, const detail::SystemConfig& config) const {
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
         stats.gpus.push_back({std::string{config.gpus[i].thread.name}, std::string{name_of(gpus_[i]->backend())},
-                              gpus_[i]->traits().name, gpus_[i]->stage_memory()});
+                              gpus_[i]->traits().name, gpus_[i]->stage_memory(), config.gpus[i].memory_pool});
     }
 }
 

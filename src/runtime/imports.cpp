@@ -9,7 +9,7 @@ namespace executor::runtime {
 Result<void> Imports::open(const Options& options, Dataflow& dataflow, std::span<const std::span<std::byte>> segments) {
     for (const ipc::detail::ImportConfig& config : options.config.imports) {
         const bool polls = options.polls[inlets_.size()];
-        ipc::Inlet& inlet = inlets_.emplace_back(config, polls, *dataflow.topics()[config.topic]);
+        ipc::Inlet& inlet = inlets_.emplace_back(config, polls, *dataflow.topics()[config.topic], dataflow.clock());
         EXECUTOR_TRY(inlet.connect(segments));
         Worker& worker = dataflow.worker_of({detail::Place::Kind::thread, config.thread});
         worker.add(inlet);

@@ -20,6 +20,7 @@ public:
     /// Every few milliseconds while the system runs. Tells of each topic's first refused sample.
     void watch(const Notify& notify);
     void close();
+    [[nodiscard]] std::deque<ipc::Inlet>& inlets() noexcept { return inlets_; }
 
     /// Adds to the entries of `stats.topics`.
     void fill(Stats& stats) const;

@@ -33,7 +33,7 @@ Time LinkKeeper::step() noexcept {
             tell(tended.error().message + (tended.error().hint.empty() ? "" : "; " + tended.error().hint));
         }
     }
-    return monotonic_now() + std::chrono::milliseconds{20};
+    return clock_.now() + std::chrono::milliseconds{20};
 }
 
 }  // namespace executor::runtime

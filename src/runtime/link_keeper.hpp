@@ -14,8 +14,8 @@ namespace executor::runtime {
 /// them, and tells the user. Threads: its host's, an ordinary one. Realtime: unsafe.
 class LinkKeeper final : public IRunnable {
 public:
-    LinkKeeper(std::deque<Channel>& channels, Notify notify)
-        : channels_{channels}, notify_{std::move(notify)}, told_(channels.size()) {}
+    LinkKeeper(std::deque<Channel>& channels, const Clock& clock, Notify notify)
+        : channels_{channels}, clock_{clock}, notify_{std::move(notify)}, told_(channels.size()) {}
 
     Time step() noexcept override;
 
@@ -27,6 +27,7 @@ private:
     };
 
     std::deque<Channel>& channels_;
+    const Clock& clock_;
     Notify notify_;
     std::vector<Told> told_;
 };

@@ -12,6 +12,7 @@
 #include "src/core/file.hpp"
 #include "src/ipc/guard.hpp"
 #include "src/runtime/command_line.hpp"
+#include "src/runtime/flight_signals.hpp"
 #include "src/runtime/system.hpp"
 
 namespace executor::runtime {
@@ -53,6 +54,7 @@ int run(const Options& options) {
     auto system = System::create(options, [](const std::string& line) { print(line + "\n"); });
     if (!system) return complain(system.error());
     catch_signals();  // again: PoCL's LLVM installs handlers of its own
+    if (!options.flight_folder.empty()) catch_flight_signals();
     if (!options.virtual_time()) print(std::string{options.config.name} + " is running; Ctrl-C stops it\n");
 
     System::Outcome outcome = (*system)->run([] { return interrupted_at.load(std::memory_order_relaxed) != never; });

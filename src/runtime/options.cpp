@@ -8,20 +8,10 @@
 #include <limits>
 
 #include "src/core/text.hpp"
+#include "src/runtime/lookup.hpp"
 
 namespace executor::runtime {
 namespace {
-
-template <class Entry, class Name>
-Result<std::size_t> index_of(std::span<const Entry> entries, Name name_of, std::string_view name,
-                             std::string_view what) {
-    std::vector<std::string> names;
-    for (const Entry& entry : entries) {
-        if (std::invoke(name_of, entry) == name) return names.size();
-        names.emplace_back(std::invoke(name_of, entry));
-    }
-    return Error{fmt::format("there is no {} '{}'", what, name), suggest(name, names)};
-}
 
 /// Reads `text` as the type that `value` has. The error's hint says what that type takes.
 template <class T>
@@ -108,6 +98,7 @@ Result<void> Options::set_parameter(std::string_view assignment) {
     const std::string_view text = assignment.substr(equals + 1);
     const auto assigned = std::visit([&](auto& value) { return assign(value, text); }, parameters[*task][*parameter]);
     if (!assigned) return Error{fmt::format("{} cannot be '{}'", name, text), assigned.error().hint};
+    settings += fmt::format("{}--set {}", settings.empty() ? "" : " ", assignment);
     return {};
 }
 
@@ -117,9 +108,14 @@ Result<void> Options::check() const {
         return Error{fmt::format("--speed cannot be {}", *speed),
                      "give a factor from 0.001 to 1000000; 1 is the log's own pace"};
     }
-    if (!replay.empty() && interfaces.empty()) {
-        return Error{"this system has no channel to replay a log on", "leave --replay out"};
-    }
+    if (!(time_scale >= 1 && time_scale <= 1000))
+        return Error{fmt::format("--time-scale cannot be {}", time_scale), "give a factor from 1 to 1000"};
+    if (time_scale != 1 && virtual_time())
+        return Error{"--time-scale slows the real clock, which virtual time does not use", "leave it out"};
+    if ((lockstep && rig < 0) || (rig >= 0 && !replay.empty()))
+        return Error{"--lockstep needs --rig, which excludes --replay", "let executor-hil start this program"};
+    if (flight_length <= Duration::zero() || flight_length > std::chrono::minutes{10})
+        return Error{"--flight-length is out of range", "give up to 10min"};
     for (const std::string& interface : interfaces) {
         if (std::ranges::count(interfaces, interface) > 1) {
             return Error{fmt::format("two channels would share the interface '{}'", interface),
@@ -127,7 +123,8 @@ Result<void> Options::check() const {
         }
     }
     const std::array files{std::pair{"--replay", &replay}, std::pair{"--record", &record},
-                           std::pair{"--record-sent", &record_sent}, std::pair{"--stats", &stats}};
+                           std::pair{"--record-sent", &record_sent}, std::pair{"--stats", &stats},
+                           std::pair{"--trace", &trace}};
     for (std::size_t i = 0; i < files.size(); ++i) {
         for (std::size_t j = i + 1; j < files.size(); ++j) {
             if (!same_file(*files[i].second, *files[j].second)) continue;

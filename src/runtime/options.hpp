@@ -26,7 +26,7 @@ struct Options {
     /// Refuses combinations that make no sense or would destroy a file.
     [[nodiscard]] Result<void> check() const;
 
-    [[nodiscard]] bool virtual_time() const noexcept { return !replay.empty() && !speed; }
+    [[nodiscard]] bool virtual_time() const noexcept { return (!replay.empty() && !speed) || lockstep; }
 
     const detail::SystemConfig& config;
     std::vector<std::string> interfaces;                 ///< for each channel
@@ -36,11 +36,19 @@ struct Options {
     std::filesystem::path record;
     std::filesystem::path record_sent;
     std::filesystem::path stats;
+    std::filesystem::path trace;
+    std::filesystem::path flight_folder;
+    Duration flight_length = std::chrono::seconds{5};
+    std::string settings;  ///< the flags behind `parameters`
     std::optional<double> speed;
+    double time_scale = 1;
+    int rig = -1;  ///< a socket
+    bool lockstep = false;
     std::optional<Duration> duration;
     std::optional<gpu::GpuBackend> backend;
     bool best_effort = false;
     bool export_topics = false;
+    bool injects_faults = false;  ///< found out by the system itself
     bool refuse_mapping = false;  ///< for tests: see gpu::DeviceOptions
 };
 

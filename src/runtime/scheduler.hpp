@@ -32,7 +32,7 @@ public:
 
     virtual void start() = 0;
 
-    /// Returns at `limit`, or soon after `done` holds.
+    /// Returns at `limit`, which is monotonic in real time, or soon after `done` holds.
     virtual void run_until(Time limit, const std::function<bool()>& done) = 0;
 
     /// No worker runs afterwards.

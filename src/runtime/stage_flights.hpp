@@ -43,7 +43,7 @@ public:
 
     /// Fails if the device is lost, or has been silent for long. Threads: any.
     [[nodiscard]] Result<void> health() const;
-    /// Threads: any, once the system has stopped.
+    /// Threads: any.
     [[nodiscard]] TaskStats stats() const;
 
 private:
@@ -58,6 +58,7 @@ private:
         Time deadline = never;
         Time gpu_deadline = never;  // earlier, to leave the fallback its time
         Time expected{};            // by the budget, after those ahead of it
+        Time held_until{};  // by virtual time or an injected fault, whatever the device says; Time{} once it is not
     };
 
     [[nodiscard]] Flight& at(std::size_t position) noexcept;
@@ -66,7 +67,6 @@ private:
     std::optional<Outcome> decide(Flight& flight, Time& now) noexcept;
     std::optional<Outcome> find_place(Flight& flight, Time now) noexcept;
     std::optional<Outcome> watch_fallback(Flight& flight, Time& now) noexcept;
-    void await_in_virtual_time(std::uint32_t sequence) noexcept;
 
     TaskPorts& ports_;
     const Clock& clock_;
@@ -74,6 +74,7 @@ private:
     std::size_t oldest_ = 0;
     std::size_t count_ = 0;
     Time last_expected_{};
+    Time gpu_held_until_{};  // by a held sample that was abandoned
     bool rung_ = false;
     std::optional<gpu::Stage::Ticket> ahead_;
     StageLane gpu_;

@@ -63,7 +63,7 @@ EXECUTOR_HOT Time StageTask::await_in_place(const StageFlights::Wait& wait) noex
     flights_.warm_up();
     threads_.starter.warm_up();
     // Trying to land is what polls, which keeps that code warm too.
-    for (Time now = monotonic_now();; now = monotonic_now()) {
+    for (Time now = clock_.now();; now = clock_.now()) {
         if (flights_.land(now)) {
             if (now <= wait.spin_until) awaited_.add();
             return now;
@@ -84,6 +84,7 @@ EXECUTOR_HOT bool StageTask::hand_over() noexcept {
 Time StageTask::serve() noexcept {
     StageLane& lane = flights_.gpu();
     if (lane.failure() != nullptr) return never;
+    if (ports_.is_to_lose_device()) lane.note(Error{"the fault was injected"});
     lane.note(stage_.top_up());
     const Time due = clock_.is_virtual() ? never : poll_device();
     if (lane.failure() != nullptr) threads_.starter.waker.wake();

@@ -36,7 +36,8 @@ public:
 
     /// Fails if the device is lost, or has been silent for long. Threads: any. Realtime: unsafe.
     [[nodiscard]] Result<void> health() const { return flights_.health(); }
-    /// Threads: any, once the system has stopped.
+    /// Threads: any.
+    [[nodiscard]] bool has_lost_device() noexcept { return flights_.gpu().failure() != nullptr; }
     [[nodiscard]] TaskStats stats() const;
 
 private:

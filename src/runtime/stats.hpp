@@ -5,11 +5,12 @@
 #include <string>
 #include <vector>
 
-#include <executor/gpu/backend.hpp>
+#include <executor/runtime/detail/config.hpp>
 
+#include "src/core/result.hpp"
 #include "src/monitor/latency.hpp"
 
-/// The books of a run that has ended. docs/running.md says what each figure means.
+/// The books of a run. docs/running.md says what each figure means.
 namespace executor::runtime {
 
 struct ProtectionStats {
@@ -51,6 +52,7 @@ struct ChannelStats {
     std::uint64_t bus_offs = 0;
     std::uint64_t link_losses = 0;
     std::uint64_t flood_rests = 0;
+    std::optional<Duration> wire_time{};  ///< nothing without a bit rate
     std::vector<InputStats> inputs{};
     std::vector<OutputStats> outputs{};
 };
@@ -89,6 +91,8 @@ struct TaskStats {
     std::uint64_t budget_overruns = 0;
     monitor::LatencySummary delay;
     monitor::LatencySummary run_time;
+    std::uint64_t waiting = 0;
+    std::uint64_t log_lines_lost = 0;
     std::string first_failure{};
     std::optional<StageStats> stage{};
 };
@@ -106,6 +110,7 @@ struct TopicStats {
     std::uint64_t written = 0;
     std::uint64_t exported = 0;
     std::uint64_t not_exported = 0;
+    std::optional<std::uint64_t> free_chunks{};
     std::optional<ImportStats> imported{};
 };
 
@@ -114,6 +119,7 @@ struct GpuStats {
     std::string backend;
     std::string device;
     std::uint64_t pool_used = 0;
+    std::uint64_t pool_size = 0;
 };
 
 struct ChainStats {
@@ -126,12 +132,14 @@ struct ChainStats {
 struct PoolStats {
     std::uint64_t refused = 0;
     std::uint64_t failed = 0;
+    std::uint64_t waiting = 0;
 };
 
 struct Stats {
     std::string system;
     bool realtime = false;
     bool virtual_time = false;
+    bool judges_deadlines = true;
     std::string roudi = "unused";  ///< or "embedded", or "joined"
     Duration elapsed{};
     std::vector<ChannelStats> channels{};
@@ -146,5 +154,9 @@ struct Stats {
 /// Threads: any. Realtime: unsafe.
 [[nodiscard]] std::string to_json(const Stats& stats);
 [[nodiscard]] std::string to_table(const Stats& stats);
+/// One line for viewers: that JSON, and the topics' services and types.
+[[nodiscard]] std::string to_status(const Stats& stats, const detail::SystemConfig& config);
+/// The value at a path of that JSON, such as "tasks.warn.runs".
+[[nodiscard]] Result<std::string> find_counter(const Stats& stats, std::string_view path);
 
 }  // namespace executor::runtime

@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "src/core/backend_names.hpp"
+#include "src/core/text.hpp"
 #include "src/runtime/stats.hpp"
 
 namespace executor::runtime {
@@ -51,7 +52,9 @@ Json json_of(const TaskStats& task) {
               {"deadline_misses", task.deadline_misses},
               {"budget_overruns", task.budget_overruns},
               {"delay", json_of(task.delay)},
-              {"run_time", json_of(task.run_time)}};
+              {"run_time", json_of(task.run_time)},
+              {"waiting", task.waiting},
+              {"log_lines_lost", task.log_lines_lost}};
     if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
     if (task.stage) {
         json["dispatch"] = gpu::name_of(task.stage->dispatch);
@@ -67,6 +70,7 @@ Json json_of(const TaskStats& task) {
 
 Json json_of(const TopicStats& topic) {
     Json json{{"written", topic.written}, {"exported", topic.exported}, {"not_exported", topic.not_exported}};
+    if (topic.free_chunks) json["free_chunks"] = *topic.free_chunks;
     if (const auto& imported = topic.imported) {
         json.update({{"receive", imported->polls ? "poll" : "wait"},
                      {"received", imported->received},
@@ -78,7 +82,10 @@ Json json_of(const TopicStats& topic) {
 }
 
 Json json_of(const GpuStats& gpu) {
-    return {{"backend", gpu.backend}, {"device", gpu.device}, {"pool_used_bytes", gpu.pool_used}};
+    return {{"backend", gpu.backend},
+            {"device", gpu.device},
+            {"pool_used_bytes", gpu.pool_used},
+            {"pool_size_bytes", gpu.pool_size}};
 }
 
 Json json_of(const ChainStats& chain) {
@@ -107,26 +114,65 @@ Json json_of(const ChannelStats& channel) {
             {"bus_offs", channel.bus_offs},
             {"link_losses", channel.link_losses},
             {"flood_rests", channel.flood_rests},
+            {"wire_time_us", channel.wire_time ? Json(microseconds(*channel.wire_time)) : Json()},
             {"inputs", by_name(channel.inputs)},
             {"outputs", by_name(channel.outputs)}};
 }
 
+Json json_of(const Stats& stats) {
+    return {{"system", stats.system},
+            {"realtime", stats.realtime},
+            {"virtual_time", stats.virtual_time},
+            {"roudi", stats.roudi},
+            {"elapsed_us", microseconds(stats.elapsed)},
+            {"channels", by_name(stats.channels)},
+            {"routes", by_name(stats.routes)},
+            {"tasks", by_name(stats.tasks)},
+            {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}, {"waiting", stats.pool.waiting}}},
+            {"topics", by_name(stats.topics)},
+            {"gpus", by_name(stats.gpus)},
+            {"chains", by_name(stats.chains)}};
+}
+
+std::string text_of(const Json& json, int indent = -1) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace);
+}
+
 }  // namespace
 
-std::string to_json(const Stats& stats) {
-    const Json json{{"system", stats.system},
-                    {"realtime", stats.realtime},
-                    {"virtual_time", stats.virtual_time},
-                    {"roudi", stats.roudi},
-                    {"elapsed_us", microseconds(stats.elapsed)},
-                    {"channels", by_name(stats.channels)},
-                    {"routes", by_name(stats.routes)},
-                    {"tasks", by_name(stats.tasks)},
-                    {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}}},
-                    {"topics", by_name(stats.topics)},
-                    {"gpus", by_name(stats.gpus)},
-                    {"chains", by_name(stats.chains)}};
-    return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+std::string to_json(const Stats& stats) { return text_of(json_of(stats), 2) + "\n"; }
+
+std::string to_status(const Stats& stats, const detail::SystemConfig& config) {
+    Json status{{"format", 1}, {"stats", json_of(stats)}, {"topics", Json::object()}, {"types", Json::object()}};
+    const auto describe = [&](const ipc::detail::TopicConfig& topic, const std::array<std::string_view, 3>& service) {
+        status["topics"][std::string{topic.name}] = {{"service", service}, {"type", topic.type}, {"size", topic.size}};
+    };
+    for (const auto& topic : config.topics) {
+        if (topic.exported) describe(topic, {"executor", config.name, topic.name});
+    }
+    for (const auto& import : config.imports) describe(config.topics[import.topic], import.service);
+    for (const auto& [owner, name, type, offset, count, size] : config.fields) {
+        status["types"][std::string{owner}].push_back(
+            {{"name", name}, {"type", type}, {"offset", offset}, {"count", count}, {"size", size}});
+    }
+    return text_of(status);
+}
+
+Result<std::string> find_counter(const Stats& stats, std::string_view path) {
+    const Json all = json_of(stats);
+    const Json* value = &all;
+    for (std::string_view rest = path; value->is_object();) {
+        const std::string key{rest.substr(0, rest.find('.'))};
+        rest.remove_prefix(std::min(rest.size(), key.size() + 1));
+        if (!value->contains(key)) {
+            std::vector<std::string> known;
+            for (const auto& item : value->items()) known.push_back(item.key());
+            return Error{"", (key.empty() ? "it goes on; " : "for '" + excerpt(key) + "', ") + suggest(key, known)};
+        }
+        value = &(*value)[key];
+        if (!value->is_object() && !rest.empty()) return Error{"", "it ends at '" + key + "'"};
+    }
+    return value->is_string() ? excerpt(value->get<std::string>(), 200) : text_of(*value);
 }
 
 }  // namespace executor::runtime

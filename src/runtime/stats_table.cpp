@@ -57,6 +57,7 @@ std::string list_losses(const Stats& stats) {
         }
         line(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
         line(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
+        line(task.name, task.log_lines_lost, "log lines came too fast to be printed");
         const StageStats stage = task.stage.value_or(StageStats{});
         line(task.name, stage.unarmed, "samples found the stage not armed");
         line(task.name, stage.abandoned, "samples were abandoned on the device");
@@ -83,7 +84,7 @@ std::string to_table(const Stats& stats) {
     const char* real_mode = stats.realtime ? "in real time" : "without realtime rights";
     const char* mode = stats.virtual_time ? "in virtual time, where each task takes exactly its budget" : real_mode;
 
-    const auto judged = [&](std::uint64_t count) { return stats.virtual_time ? "-" : std::to_string(count); };
+    const auto judged = [&](std::uint64_t count) { return stats.judges_deadlines ? std::to_string(count) : "-"; };
     Table channels{"channel", "interface", "received", "sent", "dropped"};
     for (const auto& row : stats.channels) channels.add(row.name, row.interface, row.received, row.sent, row.dropped);
     Table routes{"route", "forwarded", "limited", "dropped", "latency p50", "p99", "max"};

@@ -10,6 +10,8 @@
 #include "src/runtime/gpu_setup.hpp"
 #include "src/runtime/imports.hpp"
 #include "src/runtime/link_keeper.hpp"
+#include "src/runtime/observer.hpp"
+#include "src/runtime/stimuli.hpp"
 
 namespace executor::runtime {
 
@@ -51,7 +53,7 @@ public:
     /// What fails quickly comes first, and what changes the user's files comes last.
     Result<void> create() {
         EXECUTOR_TRY(open_logs());
-        dataflow_.emplace(options_.config, clock_);
+        dataflow_.emplace(options_.config, clock_, stimuli_.feeds_imports());
         EXECUTOR_TRY(open_channels());
         dataflow_->allocate_topics();
         EXECUTOR_TRY(start_pool());
@@ -61,29 +63,34 @@ public:
         EXECUTOR_TRY(gpus_.open({options_, *dataflow_, *scheduler_, segments_, notify_}));
         offer_.emplace(pool_, gpus_.to_offer(options_.config));
         EXECUTOR_TRY(dataflow_->add_tasks(options_, gpus_.stages()));
+        if (observer_) EXECUTOR_TRY(observer_->attach(imports_));
         EXECUTOR_TRY(scheduler_->lock_memory());
         if (scheduler_->is_realtime()) imports_.warn_of_throttling(options_.config, notify_);
         EXECUTOR_TRY(gpus_.arm());
+        if (observer_) EXECUTOR_TRY(observer_->open_files());
         return recorder_ ? recorder_->open_files() : Result<void>{};
     }
 
     Outcome run(const std::function<bool()>& interrupted) {
-        const Time start = begin();
-        scheduler_->run_until(options_.duration ? start + *options_.duration : never, [&] {
+        begin();
+        const auto is_over = [&] {
             if (!options_.config.gpus.empty()) watch_gpus();
             if (!clock_.is_virtual()) imports_.watch(notify_);
-            return interrupted() || (replay_ && replay_->finished());
-        });
-        const Duration elapsed = std::max(clock_.now() - start, Duration::zero());
-
+            if (exporter_) post_status();
+            return interrupted();
+        };
+        stimuli_.run(*scheduler_, clock_, options_.duration ? start_ + *options_.duration : never, is_over,
+                     [&] { return stats(elapsed()); });
+        const Duration length = elapsed();
         imports_.close();
         dataflow_->close_inputs();
-        scheduler_->run_until(clock_.now() + (clock_.is_virtual() ? 10s : 300ms),
+        scheduler_->run_until(clock_.to_monotonic(clock_.now() + (clock_.is_virtual() ? 10s : 300ms)),
                               [&] { return dataflow_->is_quiet(); });
         dataflow_->send_substitutes();  // first, since a task or a job may take long to end
         stop();
         if (exporter_) exporter_->catch_up();
-        return {.stats = stats(elapsed), .errors = finish()};
+        dataflow_->close_books();
+        return {.stats = stats(length), .errors = finish()};
     }
 
     [[nodiscard]] bool is_stuck() const noexcept { return is_stuck_; }
@@ -95,13 +102,20 @@ private:
         if (std::exchange(gpu_trouble_, trouble) != trouble) notify_(health ? "the device answers again" : trouble);
     }
 
+    [[nodiscard]] Duration elapsed() const noexcept { return std::max(clock_.now() - start_, Duration::zero()); }
+
+    void post_status() {
+        ipc::Bulletin* const bulletin = exporter_->bulletin();
+        if (bulletin == nullptr || !bulletin->is_wanted() || monotonic_now() < status_due_) return;
+        status_due_ = monotonic_now() + 200ms;
+        bulletin->post(to_status(stats(elapsed()), options_.config));
+    }
+
     Result<void> open_logs() {
-        if (!options_.replay.empty()) {
-            auto replay = can::Replay::open(options_.replay, options_.interfaces);
-            EXECUTOR_TRY(replay);
-            replay_ = std::move(*replay);
-            if (options_.virtual_time()) clock_ = Clock{replay_->log_start()};
-        }
+        const auto clock = stimuli_.open();
+        EXECUTOR_TRY(clock);
+        clock_ = *clock;
+        options_.injects_faults = stimuli_.injects_faults();
         if (options_.record.empty() && options_.record_sent.empty()) return {};
         auto recorder = can::LogRecorder::create(
             clock_, options_.record, options_.record_sent,
@@ -121,13 +135,11 @@ private:
     }
 
     Result<std::unique_ptr<can::IBus>> open_bus(std::size_t channel) {
-        if (replay_) {
-            Worker& worker = dataflow_->worker_of({detail::Place::Kind::channel, channel});
-            auto bus = std::make_unique<can::SimulatedBus>(clock_, worker.waker);
-            simulated_.push_back(bus.get());
-            return bus;
-        }
-        return can::open_socket_can(options_.interfaces[channel], socket_options(options_, channel));
+        if (stimuli_.simulates_buses())
+            return stimuli_.make_bus(clock_, dataflow_->worker_of({detail::Place::Kind::channel, channel}).waker);
+        can::SocketOptions socket = socket_options(options_, channel);
+        socket.clock = clock_;
+        return can::open_socket_can(options_.interfaces[channel], std::move(socket));
     }
 
     /// In virtual time too, where only the run-time API uses it.
@@ -150,11 +162,15 @@ private:
 
     Result<void> host_workers() {
         std::deque<Worker>& workers = dataflow_->workers();
-        if (replay_) workers.emplace_back(rt::detail::ThreadConfig{"replay"}, clock_).add(*replay_);
+        EXECUTOR_TRY(stimuli_.attach(*dataflow_, clock_));
+        if (Observer::is_needed(options_)) {
+            workers.emplace_back(rt::detail::ThreadConfig{"observe"}, clock_)
+                .add(observer_.emplace(options_, *dataflow_, clock_, notify_));
+        }
         if (recorder_) workers.emplace_back(rt::detail::ThreadConfig{"record"}, clock_).add(*recorder_);
-        if (!replay_ && !options_.interfaces.empty()) {
+        if (!stimuli_.simulates_buses() && !options_.interfaces.empty()) {
             workers.emplace_back(rt::detail::ThreadConfig{"links"}, clock_)
-                .add(link_keeper_.emplace(dataflow_->channels(), notify_));
+                .add(link_keeper_.emplace(dataflow_->channels(), clock_, notify_));
         }
         scheduler_ = clock_.is_virtual()
                          ? make_virtual_scheduler(clock_)
@@ -167,10 +183,14 @@ private:
         auto topics = dataflow_->topics();
         std::erase_if(topics, [](const auto& topic) { return !topic->config().exported; });
         const bool is_needed = !topics.empty() || !options_.config.imports.empty();
-        if (!is_needed || (clock_.is_virtual() && !options_.export_topics)) return {};
+        if (!(clock_.is_virtual() ? is_needed && options_.export_topics : is_needed || options_.export_topics))
+            return {};
         using Pace = ipc::Exporter::Pace;
-        auto exporter = ipc::Exporter::open(options_.config.name, std::move(topics), options_.config.chunk_pools,
-                                            clock_.is_virtual() ? Pace::lockstep : Pace::free);
+        const detail::SystemConfig& config = options_.config;
+        const ipc::detail::ChunkPoolConfig for_status{config.status_size, ipc::detail::status_chunks};
+        auto exporter = ipc::Exporter::open(config.name, std::move(topics),
+                                            config.chunk_pools.empty() ? std::span{&for_status, 1} : config.chunk_pools,
+                                            clock_.is_virtual() ? Pace::lockstep : Pace::free, config.status_size);
         EXECUTOR_TRY(exporter);
         exporter_ = std::move(*exporter);
         notify_(exporter_->embeds_roudi() ? "iceoryx: RouDi runs inside this program"
@@ -179,8 +199,8 @@ private:
     }
 
     Result<void> open_imports() {
-        if (exporter_) segments_ = {exporter_->segment()};
-        if (options_.config.imports.empty()) return {};
+        if (exporter_ && !exporter_->segment().empty()) segments_ = {exporter_->segment()};
+        if (options_.config.imports.empty() || stimuli_.feeds_imports()) return {};
         if (clock_.is_virtual()) {
             notify_("warning: topics from other processes get no samples in virtual time; add --speed 1");
             return {};
@@ -189,30 +209,22 @@ private:
         return imports_.open(options_, *dataflow_, segments_);
     }
 
-    Time begin() {
-        // A replay starts a moment ahead, so that its first frames are read and every thread is up.
-        const Time start = clock_.now() + (replay_ && !clock_.is_virtual() ? 20ms : 0ms);
-        const Time wall{std::chrono::system_clock::now().time_since_epoch()};
-        const can::LogTimeline timeline = replay_
-                                              ? replay_->start(clock_, start, options_.speed.value_or(1), simulated_)
-                                              : can::LogTimeline{.clock_start = start, .log_start = wall};
-        if (replay_) replay_->step();
+    void begin() {
+        const can::LogTimeline timeline = stimuli_.start(clock_);
+        start_ = timeline.clock_start;
         if (recorder_) recorder_->set_timeline(timeline);
-        dataflow_->start(start);
-        imports_.start(start);
+        if (observer_) observer_->start(timeline);
+        dataflow_->start(start_);
+        imports_.start(start_);
         scheduler_->start();
-        return start;
     }
 
     std::vector<Error> finish() {
-        std::vector<Error> errors;
+        std::vector<Error> errors = observer_ ? observer_->finish() : std::vector<Error>{};
         const auto keep = [&](const Result<void>& result) {
             if (!result) errors.push_back(result.error());
         };
-        if (replay_) {
-            for (const std::string& warning : replay_->warnings()) notify_("warning: " + warning);
-            if (replay_->finished()) keep(replay_->outcome());
-        }
+        keep(stimuli_.finish());
         if (recorder_) {
             keep(recorder_->finish());
             for (const std::string& warning : recorder_->warnings()) notify_("warning: " + warning);
@@ -233,15 +245,17 @@ private:
         if (exporter_) stats.roudi = exporter_->embeds_roudi() ? "embedded" : "joined";
         if (pool_) {
             const AsyncExecutorStatus status = pool_->get_status();
-            stats.pool = {status.rejected_tasks, status.failed_tasks};
+            stats.pool = {status.rejected_tasks, status.failed_tasks, status.queue_size};
         }
         dataflow_->fill(stats);
         gpus_.fill(stats, options_.config);
         for (const auto& topic : dataflow_->topics()) {
             if (!topic->config().exported) continue;
-            const std::uint64_t exported = exporter_ ? exporter_->published(*topic) : 0;
-            stats.topics.push_back({std::string{topic->config().name}, topic->written(), exported,
-                                    exporter_ ? topic->written() - exported : 0});
+            const auto [exported, free_chunks] = exporter_ ? exporter_->counts(*topic) : ipc::Outlet::Counts{};
+            const std::uint64_t written = std::max(topic->written(), exported);
+            stats.topics.push_back({std::string{topic->config().name}, written, exported,
+                                    exporter_ ? written - exported : 0,
+                                    exporter_ ? std::optional{free_chunks} : std::nullopt});
         }
         imports_.fill(stats);
         return stats;
@@ -251,18 +265,20 @@ private:
     Options options_;
     Notify notify_;
     Clock clock_;
-    std::unique_ptr<can::Replay> replay_;
     std::unique_ptr<can::LogRecorder> recorder_;
     ipc::Exporter::Handle exporter_;
     std::optional<Dataflow> dataflow_;
     std::vector<std::span<std::byte>> segments_;  // where the topics' chunks are
     Imports imports_;
     std::optional<LinkKeeper> link_keeper_;
-    std::vector<can::SimulatedBus*> simulated_;
+    Stimuli stimuli_{options_, notify_};
+    std::optional<Observer> observer_;
     std::shared_ptr<pool::PoolExecutor> pool_;
     std::unique_ptr<IScheduler> scheduler_;
     Gpus gpus_;
     std::optional<Offer> offer_;
+    Time start_{};
+    Time status_due_{};
     std::string gpu_trouble_;
     bool is_stuck_ = false;
 };

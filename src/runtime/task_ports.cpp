@@ -36,8 +36,9 @@ EXECUTOR_HOT void TaskPorts::warm_up_outputs(const Run& run) const noexcept {
 }
 
 TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
-                     std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock)
-    : config_{config}, clock_{clock}, chains_{chains} {
+                     std::span<monitor::Chain> chains, IWaker& waker)
+    : config_{config}, chains_{chains} {
+    if (ProfilerRanges::are_wanted()) ranges_ = std::make_unique<ProfilerRanges>(config.name);
     for (const std::size_t index : config.inputs) {
         ipc::Topic& topic = *topics[index];
         const bool triggers = is_triggered() && readings_.empty();
@@ -82,6 +83,8 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     if (unbooked_.ended != never) book();
     if (!release(run, now)) return false;
     run.began = now;
+    run.abandoned = false;
+    if (ranges_) run.profiler_range = ranges_->begin();
     for (std::size_t i = 0; i < readings_.size(); ++i) {
         Reading& reading = readings_[i];
         bool fresh = i == 0 && is_triggered();
@@ -115,6 +118,7 @@ EXECUTOR_HOT void TaskPorts::claim_outputs(Run& run) noexcept {
 }
 
 void TaskPorts::set_aside(Run& run, std::span<ipc::Slot*> slots) noexcept {
+    run.abandoned = true;
     std::ranges::copy(run.slots, slots.begin());
     for (ipc::Slot* slot : slots.first(readings_.size())) slot->share();
     claim_outputs(run);
@@ -126,34 +130,50 @@ void TaskPorts::take_back(std::span<ipc::Slot* const> slots) noexcept {
 }
 
 EXECUTOR_HOT Time TaskPorts::missed_at(const Run& run) const noexcept {
-    const bool is_judged = config_.deadline > Duration::zero() && !clock_.is_virtual();
+    const bool is_judged = config_.deadline > Duration::zero() && is_judged_;
     return is_judged ? run.released_at + config_.deadline + Duration{1} : never;
 }
 
 EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcept {
     commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
-        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(run, link), now);
+        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive({origin_of(run, link), now, now});
     }
+    if (ranges_) ranges_->end(run.profiler_range);
+    if (unbooked_.ended != never) book();
+    unbooked_ = {run.released_at, run.began, outcome == Outcome::skipped ? never : now};
+    if (records_ != nullptr) describe(run, outcome);
     for (ipc::Slot* slot : std::span{run.slots}.first(readings_.size())) {
         if (slot != nullptr) slot->release();
     }
     if (outcome == Outcome::failed) failures_.add();
     if (outcome == Outcome::skipped) skipped_.add();
-    if (unbooked_.ended != never) book();
-    unbooked_ = {run.released_at, run.began, outcome == Outcome::skipped ? never : now};
     finished_.store(finished_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
+EXECUTOR_HOT void TaskPorts::describe(const Run& run, Outcome outcome) noexcept {
+    unbooked_.cause = cause_of(run);
+    unbooked_.failed = outcome == Outcome::failed;
+    unbooked_.abandoned = run.abandoned;
+    if (is_triggered()) unbooked_.fed = run.released_at;
+    for (const detail::ChainLink& link : config_.links) {
+        if (!link.input || !run.inputs[*link.input].fresh) continue;
+        unbooked_.input = static_cast<std::uint16_t>(*link.input);
+        unbooked_.fed = run.slots[*link.input]->stamp.committed;
+    }
+}
+
 void TaskPorts::book() noexcept {
-    const auto [released, began, ended] = unbooked_;
+    RunRecord run = unbooked_;
     unbooked_.ended = never;
     runs_.add();
-    histograms_->delay.record(began - released);
-    histograms_->run_time.record(ended - began);
-    if (clock_.is_virtual()) return;
-    if (config_.deadline > Duration::zero() && ended - released > config_.deadline) deadline_misses_.add();
-    if (budget_ > Duration::zero() && ended - began > budget_) budget_overruns_.add();
+    histograms_->delay.record(run.began - run.released);
+    histograms_->run_time.record(run.ended - run.began);
+    run.is_late = is_judged_ && config_.deadline > Duration::zero() && run.ended - run.released > config_.deadline;
+    run.is_over_budget = is_judged_ && budget_ > Duration::zero() && run.ended - run.began > budget_;
+    if (run.is_late) deadline_misses_.add();
+    if (run.is_over_budget) budget_overruns_.add();
+    if (records_ != nullptr) records_->write(run);
 }
 
 EXECUTOR_HOT void TaskPorts::warm_up() const noexcept {
@@ -200,17 +220,18 @@ std::uint64_t TaskPorts::released() const noexcept {
     return is_triggered() ? readings_[0].subscription->offered() : periods_.value();
 }
 
-TaskStats TaskPorts::stats() {
-    if (unbooked_.ended != never) book();
+TaskStats TaskPorts::stats() const {
+    const std::uint64_t over = settled();
     return {.name = std::string{config_.name},
             .runs = runs_.value(),
             .skipped = skipped_.value(),
-            .dropped = released() - finished_.load(std::memory_order_acquire) + missed_periods_.value(),
+            .dropped = (is_triggered() ? readings_[0].subscription->dropped() : 0) + missed_periods_.value(),
             .failures = failures_.value(),
             .deadline_misses = deadline_misses_.value(),
             .budget_overruns = budget_overruns_.value(),
             .delay = histograms_->delay.summary(),
-            .run_time = histograms_->run_time.summary()};
+            .run_time = histograms_->run_time.summary(),
+            .waiting = std::max(released(), over) - over};
 }
 
 }  // namespace executor::runtime

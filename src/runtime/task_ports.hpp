@@ -9,7 +9,9 @@
 
 #include "src/ipc/topic.hpp"
 #include "src/monitor/chain.hpp"
+#include "src/runtime/profiler_ranges.hpp"
 #include "src/runtime/stats.hpp"
+#include "src/runtime/task_hooks.hpp"
 
 namespace executor::runtime {
 
@@ -20,7 +22,6 @@ struct Run {
           inputs(config.inputs.size()),
           outputs(config.outputs.size()) {}
 
-    [[nodiscard]] detail::Cells cells() noexcept { return {began, inputs, outputs}; }
     [[nodiscard]] bool inputs_valid() const noexcept;
     /// Prefetches what TaskPorts::begin() and finish() touch of it.
     void warm_up() const noexcept;
@@ -30,6 +31,8 @@ struct Run {
     std::vector<detail::OutputCell> outputs;
     Time released_at{};
     Time began{};
+    bool abandoned = false;
+    std::uint64_t profiler_range = 0;
 };
 
 /// What CPU tasks and GPU stages share: when a run is released, the samples that it holds, what leaves afterwards,
@@ -40,7 +43,13 @@ public:
 
     /// `waker` is called for each sample of the trigger.
     TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
-              std::span<monitor::Chain> chains, IWaker& waker, const Clock& clock);
+              std::span<monitor::Chain> chains, IWaker& waker);
+
+    /// Threads: set-up.
+    void report_to(monitor::Feed<RunRecord>& records) noexcept { records_ = &records; }
+    void obey(InjectedFaults& faults) noexcept { faults_ = &faults; }
+    /// Virtual time leaves this off until a fault is injected.
+    void judge_deadlines() noexcept { is_judged_ = true; }
 
     void start(Time now, Duration budget);
 
@@ -56,6 +65,14 @@ public:
     /// The first instant at which the run has missed its deadline, or `never`.
     [[nodiscard]] Time missed_at(const Run& run) const noexcept;
 
+    /// Once for each run: the earliest end that an injected fault allows it, or Time{}.
+    [[nodiscard]] Time injected_end(const Run& run) noexcept {
+        return faults_ == nullptr ? Time{} : faults_->end_of(cause_of(run), run.released_at, run.began);
+    }
+    /// Threads: any.
+    [[nodiscard]] bool is_to_lose_device() const noexcept {
+        return faults_ != nullptr && faults_->loses_device.load(std::memory_order_relaxed);
+    }
     /// Prefetches what begin() and finish() touch.
     void warm_up() const noexcept;
 
@@ -75,8 +92,12 @@ public:
     [[nodiscard]] std::uint64_t settled() const noexcept;
     [[nodiscard]] std::uint64_t released() const noexcept;
 
-    /// Threads: any, once the system has stopped.
-    [[nodiscard]] TaskStats stats();
+    /// May lack the latest run. Threads: any, after start().
+    [[nodiscard]] TaskStats stats() const;
+    /// Books that too. Threads: any, once the system has stopped.
+    void close_books() noexcept {
+        if (unbooked_.ended != never) book();
+    }
 
 private:
     struct Reading {
@@ -84,27 +105,28 @@ private:
         ipc::Subscription* subscription;
         ipc::Slot* latest = nullptr;  // not of the trigger
     };
-    struct Times {
-        Time released{};
-        Time began{};
-        Time ended = never;
-    };
-
     [[nodiscard]] bool is_triggered() const noexcept { return config_.period == Duration::zero() && !config_.leader; }
     bool release(Run& run, Time now) noexcept;
     [[nodiscard]] ipc::Stamp stamp_of_inputs(const Run& run) const noexcept;
     void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;
     void claim_outputs(Run& run) noexcept;
+    [[nodiscard]] Time cause_of(const Run& run) const noexcept {
+        return is_triggered() ? run.slots[0]->stamp.last_frame : run.released_at;
+    }
+    void describe(const Run& run, Outcome outcome) noexcept;
     void book() noexcept;
 
     const detail::TaskConfig& config_;
-    const Clock& clock_;
     std::span<monitor::Chain> chains_;
     std::vector<Reading> readings_;
     std::vector<ipc::Topic*> writings_;
     Duration budget_{};
     Time next_release_ = never;
-    Times unbooked_;  // of a run that is not in the histograms yet: that waits until the chain is through
+    RunRecord unbooked_;  // of a run that is not in the histograms yet: that waits until the chain is through
+    bool is_judged_ = false;
+    monitor::Feed<RunRecord>* records_ = nullptr;
+    InjectedFaults* faults_ = nullptr;
+    std::unique_ptr<ProfilerRanges> ranges_;
     std::atomic<bool> closed_{false};
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter periods_;

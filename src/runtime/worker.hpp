@@ -38,7 +38,7 @@ public:
             due = std::min(due, activities_[next_]->step());
             if (held_until_ != never) return held_until_;
         }
-        return due;
+        return clock_.to_monotonic(due);  // which its host sleeps by
     }
 
     void warm_up() const noexcept override {

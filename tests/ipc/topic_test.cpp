@@ -85,7 +85,7 @@ TEST(TopicLive, KeepsAChunkPinnedWhileItIsReadAndGivesReadersTheChunkItself) {
 
     race(*topic, subscriptions, 5'000);
 
-    EXPECT_EQ(exporter->published(*topic), 5'000U);
+    EXPECT_EQ(exporter->counts(*topic).published, 5'000U);
     write(*topic, 5'001);
     const std::byte* payload = subscriptions[0]->take()->payload;
     EXPECT_TRUE(exporter->segment().data() <= payload &&
@@ -97,9 +97,8 @@ TEST(TaskPorts, NeverLoseTheLatestValueWhileAnotherThreadReplacesIt) {
     const std::array topics{std::make_shared<Topic>(topic_config, 0)};
     const std::array<std::size_t, 1> inputs{0};
     const runtime::detail::TaskConfig task{.name = "reader", .place = {}, .period = Duration{1}, .inputs = inputs};
-    const Clock clock;
     WakerRelay nobody;
-    runtime::TaskPorts ports{task, topics, {}, nobody, clock};
+    runtime::TaskPorts ports{task, topics, {}, nobody};
     topics[0]->allocate();
     ports.start({}, {});
     runtime::Run run{task};

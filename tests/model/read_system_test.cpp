@@ -37,7 +37,7 @@ TEST_F(Reading, ResolvesTheReferenceSystem) {
     EXPECT_EQ(warning.substitute.value().data, (std::array<std::uint8_t, 64>{0xFF, 0xFF, 0xFF, 0xFF, 0x00, 0x20}));
     EXPECT_THAT(warning.chains, testing::ElementsAre(0));
     EXPECT_EQ(system.edges[system.channels[1].inputs.at(0).edge].messages.size(), 16U);
-    EXPECT_EQ(system.types[0].size, 200U);
+    EXPECT_EQ(system.types[0].size, 216U);
     EXPECT_EQ(system.tasks[3].deadline, 10ms);
 }
 

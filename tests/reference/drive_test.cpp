@@ -50,7 +50,7 @@ TEST_F(Reference, DegradesWhileEitherSensorIsSilent) {
             if (at > 1200ms && at < 2s) {
                 EXPECT_EQ(sent.state, State::degraded) << interface;
                 ++degraded;
-            } else if (at > 2100ms && at < 3s) {
+            } else if (at > 2100ms && at < 2500ms) {
                 EXPECT_EQ(sent.state, State::clear) << interface;
             }
         }

@@ -55,7 +55,7 @@ TEST_F(IceoryxLive, JoinsARunningRouDiWhosePoolsFit) {
 TEST_F(IceoryxLive, RefusesARouDiWhoseChunksAreTooSmall) {
     SKIP_IF(start_roudi(128, 1000));
     EXPECT_THAT(run(light_replay({"--export"})),
-                ends_with(1, "does not fit topic 'scene'", "no pool that large", "size = 304"));
+                ends_with(1, "does not fit topic 'scene'", "no pool that large", "size = 320"));
 }
 
 TEST_F(IceoryxLive, RefusesARouDiWithTooFewChunksForAllTopicsTogether) {

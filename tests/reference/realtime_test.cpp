@@ -27,6 +27,8 @@ TEST_F(ReferenceLive, AllocatesOnNoChannelOrTaskThreadWithAnyBackend) {
     if (!AllocationWatch::is_possible()) GTEST_SKIP() << "a sanitizer has replaced the allocator";
     runtime::Options options = replaying(drive_, sent_);
     options.record = folder_ / "all.log";
+    options.trace = folder_ / "trace.json";
+    options.flight_folder = folder_ / "flights";
     options.speed = 4;
     must(options.set_parameter("predict.futures=64"));
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {

@@ -6,6 +6,7 @@
 
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gen/messages.hpp"
+#include "tests/support/ends_with.hpp"
 #include "tests/support/in_process.hpp"
 #include "tests/support/process.hpp"
 
@@ -44,16 +45,5 @@ class ReferenceLive : public Reference {
 protected:
     void SetUp() override { SKIP_IF(iceoryx_obstacle()); }
 };
-
-inline void PrintTo(const Finished& finished, std::ostream* out) {  // NOLINT(readability-identifier-naming)
-    *out << "status " << finished.status << " and the output\n" << finished.output;
-}
-
-/// Matches a Finished with this status, whose output has all the texts.
-template <class... Texts>
-auto ends_with(int status, const Texts&... texts) {
-    return testing::AllOf(testing::Field(&Finished::status, status),
-                          testing::Field(&Finished::output, testing::HasSubstr(texts))...);
-}
 
 }  // namespace executor::test

@@ -11,14 +11,10 @@ namespace {
 
 using namespace std::chrono_literals;
 
-Duration time_of(unsigned bits, std::uint64_t bitrate) {
-    return Duration{(bits * std::uint64_t{1'000'000'000} + bitrate - 1) / bitrate};
-}
-
 class BusAnalysis {
 public:
     BusAnalysis(std::span<Flow> flows, const Wire& wire)
-        : flows_{flows}, depth_{wire.tx_depth}, bit_{time_of(1, wire.bitrate)} {
+        : flows_{flows}, depth_{wire.tx_depth}, bit_{can::time_of({1}, wire.bitrate)} {
         for (Flow& flow : flows) {
             flow.response = flow.time;
             if (flow.is_ours) our_last_key_ = std::max(our_last_key_, flow.last_key);
@@ -115,19 +111,7 @@ private:
 }  // namespace
 
 Duration frame_time(const FrameShape& frame, const Wire& wire) {
-    constexpr unsigned trailer = 13;  // the CRC's delimiter, acknowledgement, end of frame and intermission
-    const unsigned bytes = can::padded_length(frame.bytes);
-    if (!frame.fd) {
-        const unsigned stuffed = (frame.extended ? 54 : 34) + 8 * bytes;
-        return time_of(stuffed + (stuffed - 1) / 4 + trailer, wire.bitrate);
-    }
-    const unsigned header = frame.extended ? 36 : 17;  // through the bit that switches the rate
-    const unsigned body = 5 + 8 * bytes;
-    const unsigned check = bytes > 16 ? 32 : 27;  // the count of stuff bits and the CRC, with fixed stuff bits
-    const unsigned header_stuffing = (header - 1) / 4;
-    const std::uint64_t fast = frame.bit_rate_switch && wire.data_bitrate != 0 ? wire.data_bitrate : wire.bitrate;
-    return time_of(header + header_stuffing + trailer, wire.bitrate) +
-           time_of(body + (header + body - 1) / 4 - header_stuffing + check, fast);
+    return can::time_of(can::bits_of(frame), wire.bitrate, wire.data_bitrate);
 }
 
 void analyse_bus(std::span<Flow> flows, const Wire& wire) { BusAnalysis{flows, wire}.run(); }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <span>
 
+#include "can/codec/frame_time.hpp"
 #include "tools/analysis/workload.hpp"
 
 /// Response times on a CAN bus, by the revised analysis of Davis, Burns, Bril and Lukkien (2007), with one node whose
@@ -15,12 +16,7 @@ struct Wire {
     unsigned tx_depth = 1;           ///< how many of this node's frames can be past its priority queue
 };
 
-struct FrameShape {
-    unsigned bytes = 0;
-    bool extended = false;
-    bool fd = false;
-    bool bit_rate_switch = false;
-};
+using can::FrameShape;
 
 /// With the most stuff bits, and the space before the next frame.
 [[nodiscard]] Duration frame_time(const FrameShape& frame, const Wire& wire);

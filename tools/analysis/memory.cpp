@@ -38,12 +38,13 @@ std::uint64_t count_realtime_threads(const System& system) {
         threads += (may_use_host(system.gpus[task.place.index]) ? 1U : 0U) +
                    (task.fallback_budget > Duration::zero() ? 1U : 0U);
     }
-    return threads + 4;  // for the links, the exporter, the recorder and the pool's timers
+    return threads + 5;  // for the links, the exporter, the recorder, the observer and the pool's timers
 }
 
 std::uint64_t ring_bytes(const System& system) {
     const std::vector<std::size_t> slots = count_slots(system);
     std::uint64_t bytes = system.pool.queue * pool_slot + (2 * system.tasks.size() + system.chains.size()) * histogram;
+    bytes += system.tasks.size() * runtime::detail::log_lines * sizeof(runtime::detail::LogLine);
     for (std::size_t i = 0; i < slots.size(); ++i) {
         const model::Edge& edge = system.edges[i];
         if (edge.on_device) continue;

@@ -21,7 +21,7 @@ struct Suite {
 constexpr std::array suites{Suite{"pool", run_pool_suite},   Suite{"realtime", run_realtime_suite},
                             Suite{"gpu", run_gpu_suite},     Suite{"chain", run_chain_suite},
                             Suite{"stage", run_stage_suite}, Suite{"can", run_can_suite},
-                            Suite{"logs", run_logs_suite}};
+                            Suite{"logs", run_logs_suite},   Suite{"observe", run_observe_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;

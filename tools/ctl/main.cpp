@@ -9,8 +9,10 @@
 #include "src/core/file.hpp"
 #include "src/core/text.hpp"
 #include "src/core/usage.hpp"
+#include "src/ipc/guard.hpp"
 #include "tools/ctl/convert.hpp"
 #include "tools/ctl/decode.hpp"
+#include "tools/ctl/live.hpp"
 #include "tools/ctl/play.hpp"
 #include "tools/ctl/record.hpp"
 
@@ -104,9 +106,33 @@ void add_record(CLI::App& app, Work& work) {
     });
 }
 
+std::shared_ptr<LiveOptions> add_live_flags(CLI::App& app, const char* unit) {
+    auto options = std::make_shared<LiveOptions>();
+    app.add_flag("--json", options->json, std::string{"Print a line of JSON for each "} + unit);
+    app.add_option("-n,--count", options->count, "Stop after this many")->type_name("N")->check(CLI::PositiveNumber);
+    return options;
+}
+
+void add_top(CLI::App& app, Work& work) {
+    const auto options = add_live_flags(app, "view");
+    app.add_option("SYSTEM", options->system, "Its name, if several are running");
+    app.callback([=, &work] {
+        options->redraws = !options->json && options->count != 1 && ::isatty(STDOUT_FILENO) == 1;
+        work = [=](Console&) { return top(*options, write_output); };
+    });
+}
+
+void add_echo(CLI::App& app, Work& work) {
+    const auto options = add_live_flags(app, "sample");
+    app.add_option("TOPIC", options->topic, "The topic")->required();
+    app.add_option("--system", options->system, "Its system, if several are running")->type_name("NAME");
+    app.callback([=, &work] { work = [=](Console& console) { return echo(*options, write_output, console); }; });
+}
+
 int run(int argc, const char* const* argv) {
     CLI::App app{
-        "Works with CAN logs. A log's extension gives its format: .asc, .blf, .trc (read only), and the text of "
+        "Looks into a running system, and works with CAN logs. A log's extension gives its format: .asc, .blf, .trc "
+        "(read only), and the text of "
         "`candump -L` for any other."};
     app.require_subcommand(1);
     Work work;
@@ -114,13 +140,17 @@ int run(int argc, const char* const* argv) {
     add_convert(*app.add_subcommand("convert", "Write a log in another format"), work);
     add_play(*app.add_subcommand("play", "Send a log's frames onto CAN interfaces"), work);
     add_record(*app.add_subcommand("record", "Write the frames of CAN interfaces into a log"), work);
+    add_top(*app.add_subcommand("top", "Show the load, times and losses of a running system"), work);
+    add_echo(*app.add_subcommand("echo", "Show a topic's samples and their rate"), work);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
 
     std::signal(SIGXFSZ, SIG_IGN);  // so that `ulimit -f` is an error like a full disk
     Console console;
     const Result<void> done = work(console);
     console.hide_progress();
-    return done ? exit_fine : complain(done.error());
+    const int status = done ? exit_fine : complain(done.error());
+    if (ipc::has_lost_thread()) ::_exit(status);
+    return status;
 }
 
 }  // namespace

@@ -4,26 +4,14 @@
 #include <poll.h>
 
 #include <array>
-#include <atomic>
-#include <csignal>
 
 #include "can/channel/log_recorder.hpp"
+#include "src/core/stop_signals.hpp"
 #include "src/rt/loop.hpp"
 #include "tools/ctl/buses.hpp"
 
 namespace executor::ctl {
 namespace {
-
-std::atomic<bool> stopping{false};
-
-void stop_at_signals() {
-    struct sigaction action {};
-    action.sa_handler = [](int /*number*/) { stopping = true; };
-    action.sa_flags = SA_RESTART;
-    ::sigaction(SIGINT, &action, nullptr);
-    ::sigaction(SIGTERM, &action, nullptr);
-    if (std::signal(SIGHUP, SIG_IGN) != SIG_IGN) ::sigaction(SIGHUP, &action, nullptr);  // unless under nohup
-}
 
 struct Input {
     std::string interface;

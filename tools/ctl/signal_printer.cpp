@@ -1,5 +1,7 @@
 #include "tools/ctl/signal_printer.hpp"
 
+#include "src/core/text.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -34,34 +36,6 @@ void append_time(std::string& text, Time time) {
     append_number(text, micros / 1'000'000);
     append_number(text, micros % 1'000'000 + 1'000'000);
     text[text.size() - 7] = '.';  // in place of the 1 that kept the zeros
-}
-
-/// The bytes of the UTF-8 character that `text` starts with; zero if it is none.
-std::size_t character_size(std::string_view text) {
-    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(i < text.size() ? text[i] : 0); };
-    const auto size = static_cast<std::size_t>(std::countl_one(byte(0)));
-    if (size == 0) return 1;
-    if (size == 1 || size > 4) return 0;
-    std::uint32_t code = byte(0) & (0x7FU >> size);
-    for (std::size_t i = 1; i < size; ++i) {
-        if (byte(i) >> 6U != 2) return 0;
-        code = code << 6U | (byte(i) & 0x3FU);
-    }
-    constexpr std::array<std::uint32_t, 3> lowest{0x80, 0x800, 0x1'0000};
-    return code >= lowest[size - 2] && code <= 0x10'FFFF && (code < 0xD800 || code > 0xDFFF) ? size : 0;
-}
-
-/// A byte that is not UTF-8 is taken as Latin-1.
-std::string json_string(std::string_view text) {
-    std::string json = "\"";
-    while (!text.empty()) {
-        const std::size_t size = character_size(text);
-        const auto first = static_cast<unsigned char>(text.front());
-        const bool is_plain = size > 0 && first >= ' ' && first != '"' && first != '\\';
-        json += is_plain ? std::string{text.substr(0, size)} : fmt::format("\\u{:04x}", first);
-        text.remove_prefix(std::max<std::size_t>(size, 1));
-    }
-    return json + '"';
 }
 
 std::string csv_field(std::string_view text) {
@@ -110,13 +84,13 @@ private:
 
 class JsonPrinter final : public Printer {
     [[nodiscard]] std::string interface_text(std::string_view interface) const override {
-        return R"(,"interface":)" + json_string(interface) + R"(,"id":)";
+        return R"(,"interface":)" + json_quoted(interface) + R"(,"id":)";
     }
     [[nodiscard]] std::string message_text(const Message& message) const override {
-        return fmt::format(R"(,"extended":{},"message":{},"signals":{{)", message.extended, json_string(message.name));
+        return fmt::format(R"(,"extended":{},"message":{},"signals":{{)", message.extended, json_quoted(message.name));
     }
     [[nodiscard]] std::string signal_text(const Signal& signal) const override {
-        return json_string(signal.name) + ':';
+        return json_quoted(signal.name) + ':';
     }
 
     void print(std::string& text, const can::LogEntry& entry, std::size_t message) override {

@@ -90,6 +90,8 @@ public:
         };
         Fields fields;
         fields.add("name", string_literal(system_.name));
+        fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", system_.status_size);
+        fields.add("fields", table("FieldConfig", "fields", field_rows()));
         fields.add("topics",
                    table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));
         fields.add("imports", table("ipc::detail::ImportConfig", "imports",
@@ -128,6 +130,26 @@ private:
         return table("std::size_t", name, rows_of(values, [](std::size_t value) { return fmt::to_string(value); }));
     }
 
+    [[nodiscard]] Rows field_rows() const {
+        Rows rows;
+        for (const model::Type& type : system_.types) {
+            for (const model::Field& field : type.fields) {
+                std::size_t count = field.extents.empty() ? 0 : 1;
+                for (const std::size_t extent : field.extents) count *= extent;
+                const model::Type* nested = field.type ? &system_.types[*field.type] : nullptr;
+                rows.push_back(Fields{}
+                                   .add("owner", string_literal(type.name))
+                                   .add("name", string_literal(field.name))
+                                   .add("type", string_literal(nested != nullptr ? nested->name : field.scalar))
+                                   .number("offset", field.offset)
+                                   .add("count", count > 0 ? fmt::to_string(count) : "")
+                                   .add("size", nested != nullptr ? fmt::to_string(nested->size) : "")
+                                   .text());
+            }
+        }
+        return rows;
+    }
+
     [[nodiscard]] std::string topic(const model::Edge& edge) const {
         const auto index = static_cast<std::size_t>(&edge - system_.edges.data());
         const model::Type* type = edge.kind == model::Edge::Kind::topic ? &system_.types[edge.type] : nullptr;
@@ -139,6 +161,7 @@ private:
             .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
             .number("depth", edge.depth)
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
+            .add("type", type != nullptr ? string_literal(type->name) : "")
             .flag("exported", type != nullptr && !edge.imported && !edge.on_device)
             .add("has_own_slots", edge.imported || edge.on_device ? "false" : "")
             .text();
@@ -203,6 +226,8 @@ private:
         return Fields{}
             .add("thread", thread_literal(channel))
             .add("interface", string_literal(channel.interface))
+            .number("bitrate", channel.bitrate)
+            .add("data_bitrate", channel.data_bitrate != 0 ? fmt::to_string(channel.data_bitrate) : "")
             .add("inputs", table("wire::InputConfig", channel.name + "_inputs",
                                  rows_of(channel.inputs, [&](const auto& row) { return input(row); })))
             .add("outputs", table("wire::OutputConfig", channel.name + "_outputs",
@@ -253,7 +278,7 @@ private:
         code_.line("    static {}::Parameters parameters(Values{}) {{ return {{{}}}; }}", scope,
                    values.empty() ? "" : " values", fmt::join(values, ", "));
         Rows ports;
-        if (!task.on_gpu()) ports.emplace_back("executor::TaskIo{cells.now}");
+        if (!task.on_gpu()) ports.emplace_back("executor::TaskIo{cells.now, cells.log}");
         for (std::size_t i = 0; i < task.inputs.size() + task.outputs.size(); ++i) {
             const bool is_input = i < task.inputs.size();
             const std::size_t position = is_input ? i : i - task.inputs.size();

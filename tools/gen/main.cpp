@@ -24,14 +24,11 @@ struct Arguments {
     bool of_target = false;
 };
 
-/// The build tree has the layout of an installation.
-fs::path data_folder() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/executor"; }
-
 /// The systems of one board. There is no verdict if a file has a mistake.
 struct Board {
     explicit Board(const std::vector<std::string>& files) {
         for (const std::string& file : files) {
-            if (auto system = model::read_system(file, data_folder() / "targets", diagnostics))
+            if (auto system = model::read_system(file, model::data_folder() / "targets", diagnostics))
                 systems.push_back(std::move(*system));
         }
         if (systems.size() == files.size()) verdict = analysis::judge(systems, diagnostics);
@@ -109,7 +106,7 @@ int generate_code(const Arguments& arguments) {
 }
 
 int start_project(const Arguments& arguments) {
-    if (const auto created = create_starter(data_folder() / "starter", arguments.output); !created)
+    if (const auto created = create_starter(model::data_folder() / "starter", arguments.output); !created)
         return complain(created.error());
     fmt::print("created {}; its README.md says how to build and test it\n", arguments.output);
     return exit_fine;

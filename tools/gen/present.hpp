@@ -34,7 +34,6 @@ struct Measurement {
 /// One page that needs no other file and runs no script.
 [[nodiscard]] std::string to_html(const analysis::Verdict& verdict);
 [[nodiscard]] std::string dataflow_svg(const model::System& system);
-[[nodiscard]] std::string escape_html(std::string_view text);
 
 /// JSON Schema for a system file, or a target file.
 [[nodiscard]] std::string schema(bool of_target);

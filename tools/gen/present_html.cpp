@@ -43,7 +43,7 @@ std::string bar(const std::string& name, const std::vector<Slice>& slices, const
     for (const Slice& slice : slices) {
         if (slice.share <= 0) continue;
         const std::string colour = slice.is_waiting ? "wait" : fmt::format("c{}", colours++ % 6);
-        const std::string label = escape_html(slice.label);
+        const std::string label = escape_markup(slice.label);
         parts += fmt::format(R"(<i class="{}" style="width:{:.2f}%" title="{}"></i>)", colour,
                              100 * std::min(slice.share, 1.0), label);
         legend += fmt::format(R"(<span><i class="{}"></i>{}</span>)", colour, label);
@@ -64,7 +64,7 @@ std::string load_bars(const char* kind, const std::vector<analysis::Load>& loads
         std::vector<Slice> slices;
         for (const auto& [name, share] : load.parts)
             slices.push_back({fmt::format("{} {:.1f} %", name, 100 * share), share});
-        html += bar(kind + escape_html(load.name), slices,
+        html += bar(kind + escape_markup(load.name), slices,
                     marked(load.share() > 1, fmt::format("{:.1f} %", 100 * load.share())));
     }
     return html;
@@ -79,7 +79,7 @@ std::string chain_bars(const analysis::Timing& timing) {
         for (const auto& [what, time, is_waiting] : bound.parts) {
             slices.push_back({what + " " + format_bound(time), static_cast<double>(time.count()) / whole, is_waiting});
         }
-        std::string name = escape_html(bound.name);
+        std::string name = escape_markup(bound.name);
         if (!bound.backend.empty()) name += fmt::format(R"( <span class="dim">on {}</span>)", bound.backend);
         const std::string deadline = bound.deadline > Duration::zero() ? " of " + format_duration(bound.deadline) : "";
         html += bar(name, slices, marked(bound.is_missed(), format_bound(*bound.time) + deadline));
@@ -115,9 +115,9 @@ std::string bound_table(const analysis::Timing& timing) {
     std::string html = "<table><tr><th><th>name<th>at most<th>deadline\n";
     for (const Bound& bound : timing.bounds) {
         html += fmt::format("<tr><td class=\"dim\">{}{}<td>{}<td>{}<td>{}\n", name_of(bound.kind),
-                            bound.is_ours ? "" : " of another node", escape_html(bound.name),
+                            bound.is_ours ? "" : " of another node", escape_markup(bound.name),
                             bound.time ? marked(bound.is_missed(), format_bound(*bound.time))
-                                       : "not analysed: " + escape_html(bound.gap),
+                                       : "not analysed: " + escape_markup(bound.gap),
                             bound.deadline > Duration::zero() ? format_duration(bound.deadline) : "");
     }
     return html + "</table>\n";
@@ -134,15 +134,6 @@ std::string summary_of(const analysis::Timing& timing) {
 
 }  // namespace
 
-std::string escape_html(std::string_view text) {
-    std::string escaped;
-    for (const char c : excerpt(text, 1000)) {
-        const bool is_markup = c == '<' || c == '>' || c == '&' || c == '"' || c == '\'';
-        escaped += is_markup ? fmt::format("&#{};", int{c}) : std::string(1, c);
-    }
-    return escaped;
-}
-
 std::string to_html(const analysis::Verdict& verdict) {
     const analysis::Timing& timing = verdict.timing;
     std::string html = fmt::format(
@@ -150,13 +141,13 @@ std::string to_html(const analysis::Verdict& verdict) {
         "content=\"width=device-width\">\n"
         "<title>{0}</title>\n<style>{1}</style>\n<h1>{0}</h1>\n<p>{2} <span class=\"dim\">Target: {3}.</span></p>\n"
         "<h2>Dataflow</h2>\n<div class=\"picture\">{4}</div>\n",
-        escape_html(verdict.whole.name), style, summary_of(timing), escape_html(verdict.whole.target.name),
+        escape_markup(verdict.whole.name), style, summary_of(timing), escape_markup(verdict.whole.target.name),
         dataflow_svg(verdict.whole));
     html += chain_bars(timing) + "<h2>Load</h2>\n" + load_bars("bus ", timing.buses) + load_bars("cpu ", timing.cores) +
             load_bars("gpu ", timing.gpus);
     html += "<h2>Memory</h2>\n" + memory_bars(verdict.memory) + "<h2>Bounds</h2>\n" + bound_table(timing) +
             "<h2>Assumptions</h2>\n<ul>\n";
-    for (const std::string& line : timing.assumptions) html += fmt::format("<li>{}\n", escape_html(line));
+    for (const std::string& line : timing.assumptions) html += fmt::format("<li>{}\n", escape_markup(line));
     return html + "</ul>\n</html>\n";
 }
 

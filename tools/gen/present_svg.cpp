@@ -47,7 +47,7 @@ public:
                 R"(<g class="{}"><rect x="{}" y="{}" width="{}" height="{}" rx="{}"/><text x="{}" y="{}">{}</text><text class="note" x="{}" y="{}">{}</text></g>)"
                 "\n",
                 box.style, lefts_[box.column], top_of(box), width_of(box), box_height, box.style == "topic" ? 22 : 6,
-                middle, top_of(box) + 19, escape_html(box.name), middle, top_of(box) + 35, escape_html(box.note));
+                middle, top_of(box) + 19, escape_markup(box.name), middle, top_of(box) + 35, escape_markup(box.note));
         }
         return text + "</svg>\n";
     }

@@ -3,58 +3,16 @@
 #include <executor/gpu/detail/mailbox.hpp>
 
 #include "src/core/backend_names.hpp"
+#include "tools/model/key_table.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {
 namespace {
 
 using enum Key::Kind;
-using Names = std::initializer_list<const char*>;
-
-/// Adds keys to a section. The last three calls are about the key before them.
-class Table {
-public:
-    explicit Table(Section& keys) : keys_{keys} {}
-
-    Table& add(const char* name, Key::Kind kind, const char* help) {
-        keys_.push_back({name, kind, help});
-        return *this;
-    }
-    Table& number(const char* name, std::int64_t lowest, std::int64_t highest, const char* help) {
-        keys_.push_back({name, integer, help, lowest, highest});
-        return *this;
-    }
-    Table& one_of(const char* name, Names choices, const char* help) {
-        return add(name, choice, help).among({choices.begin(), choices.end()});
-    }
-    Table& nest(const char* name, Key::Kind kind, const Section& keys, const char* help) {
-        add(name, kind, help).keys_.back().section = &keys;
-        return *this;
-    }
-    Table& placement() {
-        return number("priority", 1, 99, "The thread's SCHED_FIFO priority")
-            .number("cpu", 0, 1023, "The core to pin the thread to");
-    }
-
-    Table& among(std::vector<std::string> choices) {
-        keys_.back().choices = std::move(choices);
-        return *this;
-    }
-    Table& or_list() {
-        keys_.back().is_list = true;
-        return *this;
-    }
-    Table& required(const char* example) {
-        keys_.back().example = example;
-        return *this;
-    }
-
-private:
-    Section& keys_;
-};
 
 void fill_messages(Keys& all) {
-    Table{all.protection}
+    KeyTable{all.protection}
         .add("method", choice, "The kind of counter and checksum")
         .among(protection_methods())
         .required("e2e_p05")
@@ -73,7 +31,7 @@ void fill_messages(Keys& all) {
         .add("data_id_list", text, "The 16 bytes of profile 2")
         .or_list()
         .add("offset", text, "The byte at which the E2E header starts");
-    Table{all.scan}
+    KeyTable{all.scan}
         .add("messages", text, "Messages of one layout, or a range such as \"Track{0..15}\"")
         .or_list()
         .required("\"Track{0..15}\"")
@@ -81,8 +39,8 @@ void fill_messages(Keys& all) {
         .add("within", duration, "The longest time from the first frame to the last")
         .one_of("incomplete", {"invalid", "drop"}, "What readers get for a scan that lacks a frame");
     for (Section* input : {&all.received, &all.scan})
-        Table{*input}.add("timeout", duration, "After this silence, readers get an invalid sample");
-    Table{all.transmitted}
+        KeyTable{*input}.add("timeout", duration, "After this silence, readers get an invalid sample");
+    KeyTable{all.transmitted}
         .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
         .add("period", duration, "The cycle; for on_write, the repeat through a silence")
         .add("offset", duration, "Of a cyclic message's first frame")
@@ -91,15 +49,15 @@ void fill_messages(Keys& all) {
         .add("deadline", duration, "From being queued to the last bit; by default the period")
         .add("substitute", values, "Signal values to send when there is no good one");
     for (Section* message : {&all.received, &all.scan, &all.transmitted}) {
-        Table{*message}
+        KeyTable{*message}
             .add("source_address", text, "The J1939 source")
             .nest("protection", section, all.protection, "Counter and checksum");
     }
 }
 
 void fill_channels(Keys& all) {
-    Table{all.restart}.add("after", duration, "The first pause").add("at_most", duration, "The longest pause");
-    Table{all.channel}
+    KeyTable{all.restart}.add("after", duration, "The first pause").add("at_most", duration, "The longest pause");
+    KeyTable{all.channel}
         .add("interface", text, "The SocketCAN interface")
         .required("can0")
         .add("bitrate", bitrate, "The bus's rate, for the analysis")
@@ -114,7 +72,7 @@ void fill_channels(Keys& all) {
         .nest("receive", named, all.received, "Messages that tasks can read")
         .nest("scans", named, all.scan, "Arrays of like messages")
         .nest("transmit", named, all.transmitted, "The only messages that can be sent");
-    Table{all.route}
+    KeyTable{all.route}
         .add("from", text, "The channel to read")
         .required("vehicle")
         .add("to", text, "The channel to send on")
@@ -131,13 +89,13 @@ void fill_channels(Keys& all) {
 }
 
 void fill_dataflow(Keys& all) {
-    Table{all.own_type}
+    KeyTable{all.own_type}
         .add("header", text, "The header that declares the type")
         .number("size", 1, largest_type, "Its sizeof")
         .required("64")
         .number("align", 1, 4096, "Its alignof")
         .required("8");
-    Table{all.topic}
+    KeyTable{all.topic}
         .add("type", text, "One of 'types'")
         .required("Scene")
         .number("depth", 1, 128, "How many samples wait for each triggered reader")
@@ -150,7 +108,7 @@ void fill_dataflow(Keys& all) {
         .placement();
     for (const auto& backend : gpu::backend_names)
         all.budgets.push_back({std::string{backend.name}, duration, "The budget with this backend"});
-    Table{all.task}
+    KeyTable{all.task}
         .add("class", text, "The C++ class")
         .required("my::Task")
         .add("runs_on", text, "A channel, a thread, a GPU, a topic from another process, or 'pool'")
@@ -172,7 +130,7 @@ void fill_dataflow(Keys& all) {
         .number("reserve_sms", 1, 1024, "SMs that run only this stage")
         .number("in_flight", 1, gpu::detail::max_in_flight, "How many samples the device has at once")
         .add("parameters", values, "Named values for the constructor");
-    Table{all.chain}
+    KeyTable{all.chain}
         .add("path", text, "An input, the tasks in order, and a transmitted message")
         .or_list()
         .required("[radar.tracks, track, vehicle.Warning]")
@@ -180,16 +138,18 @@ void fill_dataflow(Keys& all) {
 }
 
 void fill_system(Keys& all) {
-    Table{all.thread}.placement();
-    Table{all.pool}.number("threads", 1, 256, "Ordinary threads").number("queue", 1, 1 << 20, "How many jobs may wait");
-    Table{all.gpu}
+    KeyTable{all.thread}.placement();
+    KeyTable{all.pool}
+        .number("threads", 1, 256, "Ordinary threads")
+        .number("queue", 1, 1 << 20, "How many jobs may wait");
+    KeyTable{all.gpu}
         .add("backend", choice, "The first that works is used")
         .among(names_of(gpu::backend_names))
         .or_list()
         .number("device", 0, 255, "The backend's device")
         .add("memory_pool", size, "Device memory, taken at start")
         .placement();
-    Table{all.system}
+    KeyTable{all.system}
         .number("format", 1, 1'000'000, "The version of this file's format")
         .required("1")
         .add("name", text, "The system's name")
@@ -208,14 +168,16 @@ void fill_system(Keys& all) {
 }
 
 void fill_target(Keys& all) {
-    Table{all.overheads}
+    KeyTable{all.overheads}
         .add("measured", boolean, "Whether these were measured on the board")
         .add("wake_up", duration, "From an event until its thread runs on a free core")
         .add("frame", duration, "A thread's time for receiving or sending a frame")
         .add("task", duration, "Its time around a task's run")
         .add("gpu_launch", duration, "Its time for enqueueing a stage");
-    Table{all.throttling}.add("runtime", duration, "sched_rt_runtime_us").add("period", duration, "sched_rt_period_us");
-    Table{all.target}
+    KeyTable{all.throttling}
+        .add("runtime", duration, "sched_rt_runtime_us")
+        .add("period", duration, "sched_rt_period_us");
+    KeyTable{all.target}
         .number("format", 1, 1'000'000, "The version of this file's format")
         .required("1")
         .add("name", text, "The target's name")

@@ -135,6 +135,8 @@ struct Field {
     std::string c_type;
     std::optional<std::size_t> type{};  ///< if it is one of the system's
     std::vector<std::size_t> extents{};
+    std::string scalar{};  ///< as the file names it; empty for one of the system's types
+    std::size_t offset = 0;
 };
 
 inline constexpr std::size_t largest_type = std::size_t{256} << 20U;
@@ -191,6 +193,7 @@ struct System : Named {
     Target target{};
     bool only_warns = false;                     ///< of a missed deadline
     std::vector<std::filesystem::path> files{};  ///< all that were read
+    std::uint64_t hash = 0;                      ///< of the files, but for the target's
     std::vector<Channel> channels{};
     std::vector<Route> routes{};
     std::vector<Thread> threads{};
@@ -202,12 +205,18 @@ struct System : Named {
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
     std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};
+    std::size_t status_size = 0;    ///< of the sample that `executor-ctl top` reads
     bool has_coarse_pools = false;  ///< their sizes were rounded up, to have fewer
 };
 
 /// Returns nothing if `diagnostics` got an error. `targets` is the folder of the built-in targets.
 [[nodiscard]] std::optional<System> read_system(const std::filesystem::path& path, const std::filesystem::path& targets,
                                                 Diagnostics& diagnostics);
+
+/// The built-in targets and the starter project. The build tree has the layout of an installation.
+[[nodiscard]] inline std::filesystem::path data_folder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "share/executor";
+}
 
 /// Every signal at its start value.
 [[nodiscard]] can::Frame start_frame(const can::dbc::Message& message);

@@ -5,6 +5,7 @@
 #include <bit>
 #include <map>
 
+#include "src/core/memory.hpp"
 #include "tools/model/sections.hpp"
 #include "tools/model/stage_groups.hpp"
 
@@ -30,6 +31,16 @@ std::vector<sizing::ChunkPoolConfig> pools_of(const std::map<std::size_t, std::s
     std::vector<sizing::ChunkPoolConfig> pools;
     for (const auto& [size, count] : rounded) pools.push_back({size, count});
     return pools;
+}
+
+/// Room for every counter at its longest, every name, and the topics' layouts.
+std::size_t status_size(const System& system) {
+    std::size_t size = 4096 + 1536 * (system.tasks.size() + system.channels.size() + system.gpus.size()) +
+                       512 * (system.routes.size() + system.chains.size());
+    for (const Edge& edge : system.edges)
+        size += (edge.kind == Edge::Kind::topic ? 1024 : 320) + 200 * edge.messages.size();
+    for (const Type& type : system.types) size += 128 + 200 * type.fields.size();
+    return round_up(size, 4096);
 }
 
 }  // namespace
@@ -84,6 +95,8 @@ void plan_memory(System& system, Diagnostics& diagnostics) {
         counts[size] += count;
         if (edge.imported) least_imports.push_back({type.size, count});
     }
+    system.status_size = status_size(system);
+    if (topics > 0) counts[system.status_size] += sizing::status_chunks;
     // A publisher that asks for less header or alignment gets the smallest pool that fits, which may be another
     // topic's.
     for (const auto& [size, count] : least_imports) {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "src/core/backend_names.hpp"
+#include "src/core/file.hpp"
 #include "src/core/text.hpp"
 #include "tools/model/sections.hpp"
 
@@ -57,6 +58,18 @@ void read_gpus(const Node& node, System& system) {
     }
 }
 
+/// Blanks are left out, so that another machine's line ends give the same.
+std::uint64_t hash_files(const std::vector<std::filesystem::path>& files) {
+    std::uint64_t hash = hash_of("");
+    for (const std::filesystem::path& path : files) {
+        auto text = read_file(path, std::size_t{1} << 30U);
+        if (!text || path.filename() == "target.yaml") continue;
+        std::erase_if(*text, [](unsigned char c) { return c <= ' '; });
+        hash = hash_of(without_bom(*text), hash);
+    }
+    return hash;
+}
+
 }  // namespace
 
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system) {
@@ -111,6 +124,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_chains(file["chains"], system);
     if (diagnostics.errors() == earlier_errors) plan_memory(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
+    system.hash = hash_files(system.files);
     return system;
 }
 

@@ -21,13 +21,6 @@ constexpr std::array scalars{Scalar{"u8", "uint8_t", 1},   Scalar{"u16", "uint16
                              Scalar{"i32", "int32_t", 4},  Scalar{"i64", "int64_t", 8},  Scalar{"f32", "float", 4},
                              Scalar{"f64", "double", 8}};
 
-/// FNV-1a. The hash is part of the sample format, so neither it nor the text that it covers may change.
-std::uint64_t hash_of(std::string_view text) {
-    std::uint64_t hash = 0xCBF29CE484222325;
-    for (const char c : text) hash = (hash ^ static_cast<unsigned char>(c)) * 0x100000001B3;
-    return hash;
-}
-
 std::vector<std::size_t> read_extents(const Node& node, std::string_view text) {
     std::vector<std::size_t> extents;
     for (; !text.empty(); text = trim(text.substr(text.find(']') + 1))) {
@@ -44,7 +37,8 @@ std::vector<std::size_t> read_extents(const Node& node, std::string_view text) {
     return extents;
 }
 
-/// Appends the field to `type`, and returns its part of the text that is hashed.
+/// Appends the field to `type`, and returns its part of the text that is hashed. Being part of the sample format, that
+/// text must not change.
 std::string read_field(const Entry& entry, const System& system, Type& type) {
     const std::string text = entry.value.text("u8");
     const std::size_t bracket = std::min(text.find('['), text.size());
@@ -66,6 +60,8 @@ std::string read_field(const Entry& entry, const System& system, Type& type) {
         entry.value.error(fmt::format("there is no type '{}'", element),
                           "use u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, or a type declared above this one");
     }
+    field.offset = round_up(type.size, alignment);
+    field.scalar = field.type ? "" : element;
     for (const std::size_t extent : field.extents) {
         size = std::min(size * extent, largest_type + 1);
         element += fmt::format("[{}]", extent);

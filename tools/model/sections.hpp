@@ -35,6 +35,12 @@ void read_stage(const Entry& entry, const Mapping& keys, const System& system, T
 /// The frame for a `substitute`: start values, but for the signals given.
 can::Frame read_substitute(const Node& node, const can::dbc::Message& message);
 
+/// The raw bits of a number or a label.
+[[nodiscard]] Result<std::uint64_t> parse_value(const std::string& text, const can::dbc::Signal& signal);
+[[nodiscard]] std::optional<std::uint64_t> read_value(const Node& node, const can::dbc::Signal& signal);
+/// Raw values, one for each signal, and the frame that has them.
+[[nodiscard]] std::vector<std::uint64_t> start_values(const can::dbc::Message& message);
+[[nodiscard]] can::Frame frame_of(const can::dbc::Message& message, const std::vector<std::uint64_t>& raw_values);
 /// Reports a format that this release does not read.
 void check_format(const Mapping& file);
 

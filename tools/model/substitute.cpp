@@ -14,6 +14,17 @@ using can::dbc::Message;
 using can::dbc::Signal;
 using can::detail::Coding;
 
+/// An integer that fits an unscaled signal, with none of the rounding of a double.
+std::optional<std::uint64_t> exact_raw(const can::detail::SignalLayout& layout, std::string_view text) {
+    const auto bits = can::dbc::parse_bits(text);
+    if (!bits || !can::detail::is_unscaled(layout)) return std::nullopt;
+    const bool fits = text.starts_with('-') ? static_cast<std::int64_t>(*bits) >= can::detail::lowest_raw(layout)
+                                            : *bits <= can::detail::highest_raw(layout);
+    return fits ? bits : std::nullopt;
+}
+
+}  // namespace
+
 can::Frame frame_of(const Message& message, const std::vector<std::uint64_t>& raw_values) {
     can::Frame frame{.id = message.id,
                      .length = can::padded_length(message.length),
@@ -34,19 +45,9 @@ std::vector<std::uint64_t> start_values(const Message& message) {
     return values;
 }
 
-/// An integer that fits an unscaled signal, with none of the rounding of a double.
-std::optional<std::uint64_t> exact_raw(const can::detail::SignalLayout& layout, std::string_view text) {
-    const auto bits = can::dbc::parse_bits(text);
-    if (!bits || !can::detail::is_unscaled(layout)) return std::nullopt;
-    const bool fits = text.starts_with('-') ? static_cast<std::int64_t>(*bits) >= can::detail::lowest_raw(layout)
-                                            : *bits <= can::detail::highest_raw(layout);
-    return fits ? bits : std::nullopt;
-}
-
-std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) {
+Result<std::uint64_t> parse_value(const std::string& text, const Signal& signal) {
     const auto& layout = signal.layout;
-    const std::string text = node.text();
-    if (const auto raw = exact_raw(layout, text)) return raw;
+    if (const auto raw = exact_raw(layout, text)) return *raw;
     const auto labelled = std::ranges::find(signal.choices, text, &can::dbc::Choice::label);
     const auto number = text == "true" || text == "false" ? (text == "true" ? 1 : 0) : parse_number<double>(text);
     if (!number && labelled != signal.choices.end()) return static_cast<std::uint64_t>(labelled->raw);
@@ -60,13 +61,17 @@ std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) 
     }
     const auto [from, to] =
         std::minmax({lowest * layout.factor + layout.offset, highest * layout.factor + layout.offset});
-    node.error(fmt::format("the signal '{}' cannot be '{}'", signal.name, text),
-               fmt::format("give a number from {:g} to {:g}{}", from, to,
-                           signal.choices.empty() ? "" : ", or a label of its value table"));
-    return std::nullopt;
+    return Error{fmt::format("the signal '{}' cannot be '{}'", signal.name, text),
+                 fmt::format("give a number from {:g} to {:g}{}", from, to,
+                             signal.choices.empty() ? "" : ", or a label of its value table")};
 }
 
-}  // namespace
+std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) {
+    const auto raw = parse_value(node.text(), signal);
+    if (raw) return *raw;
+    node.error(raw.error().message, raw.error().hint);
+    return std::nullopt;
+}
 
 std::uint64_t start_raw(const Signal& signal) { return signal.start_raw; }
 

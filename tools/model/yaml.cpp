@@ -42,16 +42,22 @@ Node::Node(std::shared_ptr<Document> document, const YAML::Node* yaml, Location 
 
 Node Node::load(const std::filesystem::path& path, const Location& named_at, Diagnostics& diagnostics) {
     auto text = read_file(path, largest_file);
-    if (text && text->find('\n') == std::string::npos)
-        std::ranges::replace(*text, '\r', '\n');  // yaml-cpp knows no lone CR
-    const auto file = std::make_shared<const SourceFile>(SourceFile{path, text ? std::string{without_bom(*text)} : ""});
+    if (!text) {
+        diagnostics.error(named_at, text.error());
+        const auto file = std::make_shared<const SourceFile>(SourceFile{path, ""});
+        return {std::make_shared<Document>(Document{file, &diagnostics}), nullptr, {file}, ""};
+    }
+    if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');  // yaml-cpp knows no lone CR
+    return from_text({path, std::string{without_bom(*text)}}, diagnostics);
+}
+
+Node Node::from_text(SourceFile source, Diagnostics& diagnostics) {
+    const auto file = std::make_shared<const SourceFile>(std::move(source));
     const auto document = std::make_shared<Document>(Document{file, &diagnostics});
     try {
         std::vector<YAML::Node> roots = YAML::LoadAll(file->text);
         std::erase_if(roots, [](const YAML::Node& root) { return root.IsNull(); });
-        if (!text) {
-            diagnostics.error(named_at, text.error());
-        } else if (roots.size() > 1) {
+        if (roots.size() > 1) {
             diagnostics.error({file, roots[1].Mark().line + 1},
                               {"a second document begins here", "remove the '---' above"});
         } else if (roots.empty() || !roots[0].IsMap()) {

@@ -29,6 +29,8 @@ public:
     [[nodiscard]] static Node load(const std::filesystem::path& path, const Location& named_at,
                                    Diagnostics& diagnostics);
 
+    [[nodiscard]] static Node from_text(SourceFile source, Diagnostics& diagnostics);
+
     explicit operator bool() const noexcept { return yaml_ != nullptr; }
     [[nodiscard]] bool is_mapping() const;
     [[nodiscard]] bool is_sequence() const;

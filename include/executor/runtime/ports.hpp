@@ -79,13 +79,25 @@ private:
 /// The base of every generated Io.
 class TaskIo {
 public:
-    explicit TaskIo(Time now) noexcept : now_{now} {}
+    explicit TaskIo(Time now, runtime::detail::ILog* sink = nullptr) noexcept : now_{now}, sink_{sink} {}
 
     /// When this run began. A task that reads no other clock replays exactly.
     [[nodiscard]] Time now() const noexcept { return now_; }
 
+    /// Has a line printed soon, as in `io.log("lead at {:.1f} m", distance)`. It neither blocks nor allocates: the
+    /// values are copied, with up to 96 characters of text, and a line that finds no room is counted.
+    template <class... Values>
+    void log(runtime::detail::Literal format, const Values&... values) const noexcept {
+        static_assert(sizeof...(values) <= runtime::detail::LogLine::most_values, "log() takes up to 8 values");
+        if (sink_ == nullptr) return;
+        runtime::detail::LogLine line{.time = now_, .format = format.text};
+        (line.add(values), ...);
+        sink_->write(line);
+    }
+
 private:
     Time now_;
+    runtime::detail::ILog* sink_;
 };
 
 }  // namespace executor

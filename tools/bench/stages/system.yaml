@@ -11,7 +11,7 @@ types:
   Checksum: {total: u32, first: u32}
   Image: {words: "u32[2097152]"}
   # As in collision_warning, whose kernels the lane 'risk' runs.
-  Scene: {speed: f32, count: u32, x: "f32[16]", y: "f32[16]", vx: "f32[16]"}
+  Scene: {speed: f32, count: u32, x: "f32[16]", y: "f32[16]", vx: "f32[16]", braking: "u8[16]"}
   Risk: {lead_distance: f32, time_to_collision: f32, highest: f32}
 topics:
   word: {type: Word}

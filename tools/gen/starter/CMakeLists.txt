@@ -4,8 +4,10 @@ project(starter CXX)
 find_package(executor REQUIRED)
 executor_add_system(starter CONFIG system.yaml SOURCES tasks.hpp)
 
-# In virtual time, the same log gives the same frames on every run.
 enable_testing()
+executor_add_scenario(starter test/overspeed.yaml system.yaml)
+
+# In virtual time, the same log gives the same frames on every run.
 add_test(NAME replay COMMAND starter --replay ${PROJECT_SOURCE_DIR}/test/drive.log --record-sent sent.log)
 add_test(NAME sent_frames COMMAND ${CMAKE_COMMAND} -E compare_files sent.log ${PROJECT_SOURCE_DIR}/test/expected.log)
 set_tests_properties(replay PROPERTIES FIXTURES_SETUP replayed)

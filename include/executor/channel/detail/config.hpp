@@ -95,6 +95,8 @@ struct RestartConfig {
 struct ChannelConfig {
     rt::detail::ThreadConfig thread;
     std::string_view interface;
+    std::uint64_t bitrate = 0;  ///< 0: not known
+    std::uint64_t data_bitrate = 0;
     std::span<const InputConfig> inputs{};
     std::span<const OutputConfig> outputs{};
     std::optional<std::size_t> status_topic{};

@@ -34,12 +34,16 @@ constexpr std::size_t pool_size_for(std::size_t size, std::size_t alignment) noe
     return (sizeof(SampleHeader) + alignment + size + 7) / 8 * 8;
 }
 
+/// Chunks for a system's status: the publisher's two, and two for each of three viewers.
+inline constexpr std::size_t status_chunks = 8;
+
 struct TopicConfig {
     std::string_view name;
     std::size_t size = 0;
     std::size_t alignment = payload_alignment;
     std::size_t depth = 1;  ///< samples queued for each task that it triggers
     std::uint64_t layout_hash = 0;
+    std::string_view type{};
     bool exported = false;
     bool has_own_slots = true;  ///< not if it is imported, or stays on a device
     bool poisoned = false;      ///< for tests: a private slot is overwritten when its last holder lets go

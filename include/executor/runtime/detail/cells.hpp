@@ -4,6 +4,7 @@
 #include <span>
 
 #include <executor/core/time.hpp>
+#include <executor/runtime/detail/log_line.hpp>
 
 /// What the runtime shares with a task's ports during one run.
 namespace executor::runtime::detail {
@@ -27,6 +28,7 @@ struct Cells {
     Time now;
     std::span<const InputCell> inputs;
     std::span<OutputCell> outputs;
+    ILog* log = nullptr;
 };
 
 /// A user's task object, behind its generated adapter.

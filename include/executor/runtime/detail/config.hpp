@@ -95,8 +95,21 @@ struct PoolConfig {
     std::size_t queue = 0;
 };
 
+/// A field of a declared type, for viewers.
+struct FieldConfig {
+    std::string_view owner;
+    std::string_view name;
+    std::string_view type;  ///< "f32", or another declared type
+    std::size_t offset = 0;
+    std::size_t count = 0;  ///< of an array, over all its dimensions
+    std::size_t size = 0;   ///< of an element that is a declared type
+};
+
 struct SystemConfig {
     std::string_view name;
+    std::uint64_t hash = 0;  ///< of the files that it was generated from
+    std::size_t status_size = 0;
+    std::span<const FieldConfig> fields{};
     std::span<const ipc::detail::TopicConfig> topics{};
     std::span<const ipc::detail::ImportConfig> imports{};
     std::span<const ipc::detail::ChunkPoolConfig> chunk_pools{};

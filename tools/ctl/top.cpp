@@ -1,0 +1,150 @@
+#include <fmt/format.h>
+
+#include "src/core/table.hpp"
+#include "src/core/text.hpp"
+#include "tools/ctl/attachment.hpp"
+#include "tools/ctl/live.hpp"
+
+namespace executor::ctl {
+namespace {
+
+double seconds_of(const Json& stats) { return stats.at("elapsed_us").get<double>() / 1e6; }
+
+/// Adds to `now` what only the difference from `before` shows.
+void add_rates(Json& now, const Json& before) {
+    const double seconds = seconds_of(now) - seconds_of(before);
+    const auto add = [&](const char* section, const char* counter, const char* key, double scale = 1) {
+        for (const auto& item : now.at(section).items()) {
+            const Json& count = item.value().at(counter);
+            const Json& earlier = before.at(section).at(item.key()).at(counter);
+            const Json rate =
+                count.is_null() ? Json() : Json((count.get<double>() - earlier.get<double>()) * scale / seconds);
+            item.value()[key] = rate;
+        }
+    };
+    add("channels", "wire_time_us", "load", 1e-6);
+    add("channels", "received", "received_per_s");
+    add("channels", "sent", "sent_per_s");
+    add("routes", "forwarded", "forwarded_per_s");
+    add("tasks", "runs", "runs_per_s");
+    add("topics", "written", "written_per_s");
+    add("chains", "count", "count_per_s");
+}
+
+/// Of one entry in a section.
+class Cells {
+public:
+    explicit Cells(const Json& row) : row_{row} {}
+
+    [[nodiscard]] std::string text(const char* key) const {
+        if (!row_.contains(key)) return "-";
+        return row_[key].is_string() ? excerpt(row_[key].get<std::string>()) : row_[key].dump();
+    }
+    [[nodiscard]] std::uint64_t count(const char* key) const { return row_.value(key, std::uint64_t{0}); }
+    [[nodiscard]] std::string rate(const char* key) const { return fmt::format("{:.1f}", row_.at(key).get<double>()); }
+    [[nodiscard]] std::string time(const char* key) const {
+        const std::chrono::duration<double, std::micro> micros{row_.at(key).get<double>()};
+        return count("count") == 0 ? "-" : format_duration(std::chrono::round<Duration>(micros));
+    }
+    [[nodiscard]] Cells operator[](const char* key) const { return Cells{row_.at(key)}; }
+
+private:
+    const Json& row_;
+};
+
+std::string bus_tables(const Json& stats) {
+    Table channels{"channel", "interface", "state", "load", "received/s", "sent/s", "dropped", "timeouts", "errors"};
+    for (const auto& item : stats.at("channels").items()) {
+        const Cells row{item.value()};
+        const Json& load = item.value().at("load");
+        std::uint64_t timeouts = 0;
+        for (const Json& input : item.value().at("inputs")) timeouts += Cells{input}.count("timeouts");
+        channels.add(item.key(), row.text("interface"), row.text("state"),
+                     load.is_null() ? "-" : fmt::format("{:.1f} %", 100 * load.get<double>()),
+                     row.rate("received_per_s"), row.rate("sent_per_s"), row.text("dropped"), timeouts,
+                     row.text("errors"));
+    }
+    Table routes{"route", "forwarded/s", "limited", "dropped", "latency p50", "p99", "max"};
+    for (const auto& item : stats.at("routes").items()) {
+        const Cells row{item.value()};
+        routes.add(item.key(), row.rate("forwarded_per_s"), row.text("limited"),
+                   row.count("overflows") + row.count("expired") + row.count("failed"), row["latency"].time("p50_us"),
+                   row["latency"].time("p99_us"), row["latency"].time("max_us"));
+    }
+    return channels.text() + routes.text();
+}
+
+std::string task_tables(const Json& stats) {
+    Table tasks{"task",      "runs/s", "queue",   "dropped", "late", "over budget",
+                "delay p50", "p99",    "run p50", "p99",     "max"};
+    Table stages{"stage", "dispatch", "unarmed", "abandoned", "fallbacks"};
+    std::string failures;
+    for (const auto& item : stats.at("tasks").items()) {
+        const Cells row{item.value()};
+        tasks.add(item.key(), row.rate("runs_per_s"), row.text("waiting"), row.text("dropped"),
+                  row.text("deadline_misses"), row.text("budget_overruns"), row["delay"].time("p50_us"),
+                  row["delay"].time("p99_us"), row["run_time"].time("p50_us"), row["run_time"].time("p99_us"),
+                  row["run_time"].time("max_us"));
+        if (item.value().contains("dispatch"))
+            stages.add(item.key(), row.text("dispatch"), row.text("unarmed"), row.text("abandoned"),
+                       row.text("fallbacks"));
+        if (item.value().contains("first_failure"))
+            failures += fmt::format("\n{} has failed: {}\n", item.key(), row.text("first_failure"));
+    }
+    Table chains{"chain", "count/s", "late", "latency p50", "p99", "max"};
+    for (const auto& item : stats.at("chains").items()) {
+        const Cells row{item.value()};
+        chains.add(item.key(), row.rate("count_per_s"), row.text("deadline_misses"), row.time("p50_us"),
+                   row.time("p99_us"), row.time("max_us"));
+    }
+    return tasks.text() + chains.text() + stages.text() + failures;
+}
+
+std::string memory_tables(const Json& stats) {
+    Table gpus{"gpu", "backend", "pool used", "of", "device"};
+    for (const auto& item : stats.at("gpus").items()) {
+        const Cells row{item.value()};
+        gpus.add(item.key(), row.text("backend"), format_size(row.count("pool_used_bytes")),
+                 format_size(row.count("pool_size_bytes")), row.text("device"));
+    }
+    Table topics{"topic", "written/s", "not exported", "lost", "free chunks"};
+    for (const auto& item : stats.at("topics").items()) {
+        const Cells row{item.value()};
+        topics.add(item.key(), row.rate("written_per_s"), row.text("not_exported"), row.text("lost"),
+                   row.text("free_chunks"));
+    }
+    const Cells pool{stats.at("pool")};
+    return gpus.text() + topics.text() +
+           fmt::format("\npool: {} jobs waiting, {} refused, {} failed\n", pool.text("waiting"), pool.text("refused"),
+                       pool.text("failed"));
+}
+
+std::string view_of(const Json& stats) {
+    const char* mode = stats.at("realtime") == true ? "in real time" : "without realtime rights";
+    return fmt::format("{} has run for {:.0f} s {}\n", Cells{stats}.text("system"), seconds_of(stats),
+                       stats.at("virtual_time") == true ? "in virtual time" : mode) +
+           bus_tables(stats) + task_tables(stats) + memory_tables(stats);
+}
+
+}  // namespace
+
+Result<void> top(const LiveOptions& options, const Print& print) {
+    auto attachment = Attachment::open(options.system);
+    EXECUTOR_TRY(attachment);
+    Json before = attachment->status.at("stats");
+    for (std::uint64_t shown = 0; options.count == 0 || shown < options.count;) {
+        const auto refreshed = attachment->refresh();
+        EXECUTOR_TRY(refreshed);
+        if (!*refreshed) break;
+        Json& stats = attachment->status.at("stats");
+        if (seconds_of(stats) - seconds_of(before) < (shown == 0 ? 0.15 : 0.95)) continue;
+        add_rates(stats, before);
+        const char* const opening = options.redraws ? "\033[H\033[2J" : (shown == 0 ? "" : "\n");
+        EXECUTOR_TRY(print(options.json ? stats.dump() + "\n" : opening + view_of(stats)));
+        before = stats;
+        ++shown;
+    }
+    return {};
+}
+
+}  // namespace executor::ctl

@@ -1,0 +1,11 @@
+executor_add_module(hil INTERNAL
+    checks.cpp derive.cpp names.cpp program.cpp read_curves.cpp read_expectation.cpp read_scenario.cpp report_html.cpp
+    report_text.cpp restbus.cpp run.cpp scenario_keys.cpp sequencer.cpp socket_rig.cpp virtual_rig.cpp)
+target_link_libraries(executor_hil PUBLIC executor_model executor_channel)
+
+executor_add_program(executor-hil bin main.cpp)
+target_link_libraries(executor-hil PRIVATE executor_hil CLI11::CLI11)
+executor_skip_optimising(main.cpp)
+add_executable(executor::hil ALIAS executor-hil)
+set_target_properties(executor-hil PROPERTIES EXPORT_NAME hil)
+install(TARGETS executor-hil EXPORT executor RUNTIME DESTINATION bin)

@@ -1,0 +1,239 @@
+#include "tools/hil/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "can/codec/decoder.hpp"
+#include "src/core/text.hpp"
+#include "tools/hil/names.hpp"
+#include "tools/hil/values.hpp"
+
+namespace executor::hil {
+namespace {
+
+using Expected = Expectation::Kind;
+
+std::string lasting(const Expectation& expectation) {
+    if (expectation.kind != Expected::expect)
+        return expectation.length == to_the_end ? ", until the end" : ", for " + format_duration(expectation.length);
+    return expectation.length > Duration::zero() ? " within " + format_duration(expectation.length) : "";
+}
+
+std::string subject_of(const Condition& condition) {
+    return condition.signal ? condition.signal->name
+                            : (condition.message ? condition.message->name : condition.counter);
+}
+
+/// `expect`, `never` and `always`.
+class ValueCheck final : public Check {
+public:
+    explicit ValueCheck(const Context& context) : Check{context} {
+        std::vector<std::string> parts;
+        const std::string tolerance = condition_.tolerance > 0 ? fmt::format(" +/- {:g}", condition_.tolerance) : "";
+        if (condition_.is) parts.push_back(condition_.is->text + tolerance);
+        if (condition_.is_not) parts.push_back("other than " + condition_.is_not->text + tolerance);
+        if (condition_.above) parts.push_back(fmt::format("above {:g}", *condition_.above));
+        if (condition_.below) parts.push_back(fmt::format("below {:g}", *condition_.below));
+        if (condition_.rises_by) parts.push_back(fmt::format("up by {:g}", *condition_.rises_by));
+        if (parts.empty()) parts.emplace_back("sent");
+        const char* const when =
+            expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never " : "always ");
+        outcome_.expected =
+            fmt::format("{} is {}{}{}", subject_of(condition_), when, fmt::join(parts, " and "), lasting(expectation));
+    }
+
+    void see(const BusFrame& seen) override {
+        if (!condition_.message || !condition_.message->matches(seen.channel, seen.frame)) return;
+        if (!condition_.signal) {
+            plot_.points.emplace_back(seen.time(), 1);
+            return judge(true, "a frame", seen.time());
+        }
+        const can::dbc::Signal& signal = *condition_.signal->signal;
+        if (!can::dbc::is_present(*condition_.message->message, signal, seen.frame)) return;
+        const std::uint64_t raw = can::detail::read_raw(seen.frame.data.data(), signal.layout);
+        const double number = physical_of(signal, raw);
+        judge(holds(number, [&](const Condition::Value& value) { return value.raw == raw; }), show_value(signal, raw),
+              seen.time());
+    }
+
+    void read(const std::string& text, Duration now) override {
+        const double number = parse_number<double>(text).value_or(NAN);
+        if (samples_ == 0) first_ = number;
+        if (!std::isnan(number)) plot_.points.emplace_back(now, number);
+        judge(
+            holds(number, [&](const Condition::Value& value) { return value.text == text || value.number == number; }),
+            text, now);
+    }
+
+    void close(Duration now) override {
+        if (samples_ == 0)
+            return expectation.kind == Expected::never ? decide(Verdict::passed, now, "no frame") : miss(now);
+        const std::string range =
+            lowest_ < highest_ ? fmt::format("; from {:g} to {:g} before", lowest_, highest_) : "";
+        decide(expectation.kind == Expected::expect ? Verdict::failed : Verdict::passed, now,
+               fmt::format("{} at {}{}", last_, show_time(last_time_), range));
+    }
+
+private:
+    bool holds(double number, const auto& equals) {
+        lowest_ = std::min(lowest_, number);
+        highest_ = std::max(highest_, number);
+        const auto is = [&](const Condition::Value& value) {
+            return equals(value) ||
+                   (condition_.tolerance > 0 && std::abs(number - value.number) <= condition_.tolerance * (1 + 1e-9));
+        };
+        return (!condition_.is || is(*condition_.is)) && (!condition_.is_not || !is(*condition_.is_not)) &&
+               (!condition_.above || number > *condition_.above) && (!condition_.below || number < *condition_.below) &&
+               (!condition_.rises_by || number >= first_ + *condition_.rises_by);
+    }
+
+    void judge(bool holds, const std::string& text, Duration time) {
+        ++samples_;
+        last_ = text;
+        last_time_ = time;
+        if (holds == (expectation.kind == Expected::always)) return;
+        decide(expectation.kind == Expected::expect ? Verdict::passed : Verdict::failed, time,
+               fmt::format("{} at {}", text, show_time(time)));
+    }
+
+    const Condition& condition_ = expectation.condition;
+    std::uint64_t samples_ = 0;
+    double first_ = 0;
+    double lowest_ = HUGE_VAL;
+    double highest_ = -HUGE_VAL;
+    std::string last_;
+    Duration last_time_{};
+};
+
+/// `period`: from each frame to the next. `latency`: from a frame to the next of another message.
+class IntervalCheck final : public Check {
+public:
+    explicit IntervalCheck(const Context& context) : Check{context} {
+        const std::string range = expectation.least > Duration::zero()
+                                      ? format_duration(expectation.least) + " to " + format_duration(expectation.most)
+                                      : "at most " + format_duration(expectation.most);
+        outcome_.expected = (expectation.from ? fmt::format("{} from {} to {}", range, expectation.from->name, to_.name)
+                                              : fmt::format("{} between the frames of {}", range, to_.name)) +
+                            lasting(expectation);
+    }
+
+    void see(const BusFrame& seen) override {
+        if (to_.matches(seen.channel, seen.frame)) {
+            if (since_) measure(*std::exchange(since_, std::nullopt), seen.time());
+            if (!has_begun_ && !expectation.from && !expectation.is_optional) check_wait(outcome_.began, seen.time());
+        }
+        if (!(expectation.from ? *expectation.from : to_).matches(seen.channel, seen.frame)) return;
+        has_begun_ = true;
+        if (!since_) since_ = seen.time();  // the oldest that is unanswered
+    }
+
+    void close(Duration now) override {
+        if (since_) check_wait(*since_, now);
+        if (!has_begun_) return miss(now);
+        if (count_ == 0) return decide(Verdict::failed, now, "too few frames to measure");
+        decide(Verdict::passed, now,
+               fmt::format("{} to {}, {} times", format_duration(shortest_), format_duration(longest_), count_));
+    }
+
+private:
+    void measure(Duration from, Duration to) {
+        const Duration interval = to - from;
+        plot_.points.emplace_back(to, in_seconds(interval) * 1000);
+        shortest_ = count_++ == 0 ? interval : std::min(shortest_, interval);
+        longest_ = std::max(longest_, interval);
+        if (interval >= expectation.least && interval <= expectation.most) return;
+        decide(Verdict::failed, to,
+               fmt::format("{}, from {} to {}", format_duration(interval), show_time(from), show_time(to)));
+    }
+
+    void check_wait(Duration from, Duration to) {
+        if (to - from <= expectation.most) return;
+        decide(Verdict::failed, from + expectation.most,
+               fmt::format("no frame of {} from {} to {}", to_.name, show_time(from), show_time(to)));
+    }
+
+    const MessageRef& to_ = *expectation.condition.message;
+    std::optional<Duration> since_;
+    bool has_begun_ = false;
+    std::uint64_t count_ = 0;
+    Duration shortest_{};
+    Duration longest_{};
+};
+
+class ProtectionCheck final : public Check {
+public:
+    ProtectionCheck(const Context& context, const model::System& system, const Protector::AskProgram& ask)
+        : Check{context}, protector_{*protection_of(system, message_), message_.channel, ask} {
+        outcome_.expected =
+            fmt::format("{} has the right counters and checksums{}", message_.name, lasting(expectation));
+    }
+
+    void see(const BusFrame& seen) override {
+        if (!message_.matches(seen.channel, seen.frame)) return;
+        constexpr std::array faults{"", "a gap in the counter", "a repeated counter", "a counter out of order",
+                                    "a wrong checksum"};
+        const auto kind = static_cast<std::size_t>(protector_.check(seen.frame).kind);
+        plot_.points.emplace_back(seen.time(), kind == 0 ? 1 : 0);
+        ++frames_;
+        if (kind != 0)
+            decide(Verdict::failed, seen.time(), fmt::format("{} at {}", faults[kind], show_time(seen.time())));
+    }
+
+    void close(Duration now) override {
+        frames_ == 0 ? miss(now) : decide(Verdict::passed, now, fmt::format("{} sound frames", frames_));
+    }
+
+private:
+    const MessageRef& message_ = *expectation.condition.message;
+    Protector protector_;
+    std::uint64_t frames_ = 0;
+};
+
+}  // namespace
+
+void Check::decide(Verdict verdict, Duration time, std::string seen) {
+    if (std::exchange(is_decided_, true)) return;
+    outcome_.verdict = verdict;
+    outcome_.decided = time;
+    outcome_.seen = std::move(seen);
+}
+
+void Check::miss(Duration now) {
+    const std::string& name = expectation.from ? expectation.from->name : subject_of(expectation.condition);
+    decide(expectation.is_optional ? Verdict::skipped : Verdict::failed, now,
+           fmt::format("no frame with {} from {} to {}", name, show_time(outcome_.began), show_time(now)));
+}
+
+std::unique_ptr<Check> make_check(const Check::Context& context, const model::System& system,
+                                  const Protector::AskProgram& ask) {
+    if (context.expectation.kind <= Expected::always) return std::make_unique<ValueCheck>(context);
+    if (context.expectation.kind == Expected::protection)
+        return std::make_unique<ProtectionCheck>(context, system, ask);
+    return std::make_unique<IntervalCheck>(context);
+}
+
+Plot plot_for(const SignalRef& signal) {
+    Plot plot{signal.name, signal.signal->unit};
+    for (const can::dbc::Choice& choice : signal.signal->choices)
+        plot.labels[physical_of(*signal.signal, static_cast<std::uint64_t>(choice.raw))] = choice.label;
+    if (const Duration cycle = signal.of.message->cycle_time; cycle > Duration::zero() && !signal.signal->multiplexor)
+        plot.longest_gap = 5 * cycle / 2;
+    return plot;
+}
+
+Plot plot_for(const Expectation& expectation, int line) {
+    const Condition& condition = expectation.condition;
+    if (condition.signal) return plot_for(*condition.signal);
+    if (!condition.message) return {condition.counter};
+    const auto dots = [&](const char* what, const char* unit, std::map<double, std::string> labels) {
+        return Plot{
+            fmt::format("{} {} (line {})", what, condition.message->name, line), unit, std::move(labels), {}, true};
+    };
+    if (expectation.kind == Expected::period) return dots("period of", "ms", {});
+    if (expectation.kind == Expected::latency) return dots("latency to", "ms", {});
+    if (expectation.kind == Expected::protection) return dots("protection of", "", {{0, "wrong"}, {1, "sound"}});
+    return dots("frames of", "", {{1, "sent"}});
+}
+
+}  // namespace executor::hil

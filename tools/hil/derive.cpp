@@ -1,0 +1,137 @@
+#include "tools/hil/derive.hpp"
+
+#include <fmt/core.h>
+
+#include <cctype>
+
+#include "src/core/text.hpp"
+#include "tools/hil/names.hpp"
+
+namespace executor::hil {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Exact, unlike format_duration().
+std::string yaml_time(Duration time) {
+    return time % 1ms == 0ns ? fmt::format("{}ms", time / 1ms)
+                             : fmt::format("{}us", std::max<Duration::rep>(time / 1us, 1));
+}
+
+std::string yaml_name(const std::string& name) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '/'; };
+    return std::ranges::all_of(name, is_plain) ? name : json_quoted(name);
+}
+
+class Deriver {
+public:
+    Deriver(const model::System& system, const std::string& file) : system_{system}, file_{file} {}
+
+    std::vector<DerivedScenario> run() {
+        for (const model::Channel& channel : system_.channels) {
+            for (const model::Input& input : channel.inputs) {
+                if (input.timeout > 0ns) add_timeout(input);
+                if (!input.protections.empty()) add_protected_input(input);
+            }
+            for (const model::Output& output : channel.outputs) add_output(output);
+        }
+        return std::move(scenarios_);
+    }
+
+private:
+    /// Returns the cycle of an input, which is given one if it has none.
+    Duration begin(const char* kind, const model::Edge& edge) {
+        std::string name = fmt::format("{}_{}", kind, edge.name);
+        std::ranges::replace_if(
+            name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+        while (std::ranges::count(scenarios_, name, &DerivedScenario::name) > 0) name += '_';
+        std::string text =
+            fmt::format("# Derived by executor-hil from the system file.\nformat: 1\nname: {}\nsystem: {}\n",
+                        json_quoted(fmt::format("{} of {}", kind, edge.name)), yaml_name(file_));
+        Duration cycle = cycle_of(system_, refer_to(system_, edge.channel, *edge.messages[0]));
+        if (cycle == 0ns && edge.kind != model::Edge::Kind::transmitted)
+            text += fmt::format("cycles: {{{}: {}}}\n", yaml_name(edge.name), yaml_time(cycle = 50ms));
+        scenarios_.push_back({name, text + "steps:\n"});
+        return cycle;
+    }
+
+    void step(const std::string& text) { scenarios_.back().text += "  - " + text + "\n"; }
+
+    [[nodiscard]] std::string counter(const model::Edge& edge, const std::string& rest) const {
+        return yaml_name(
+            fmt::format("channels.{}.inputs.{}.{}", system_.channels[edge.channel].name, edge.local_name(), rest));
+    }
+
+    void expect_rise(const std::string& counter, Duration within) {
+        step(fmt::format("expect: {{counter: {}, rises_by: 1, within: {}}}", counter, yaml_time(within)));
+    }
+
+    void add_timeout(const model::Input& input) {
+        const model::Edge& edge = system_.edges[input.edge];
+        const Duration cycle = begin("timeout", edge);
+        const Duration margin = std::max<Duration>(input.timeout / 5, 2ms);
+        const std::string timeouts = counter(edge, "timeouts");
+        const Duration early = std::max(input.timeout - cycle - margin, 0ns);
+        const Duration late = input.timeout + margin - early;
+        step(fmt::format("always: {{counter: {}, is: 0, for: {}}}", timeouts, yaml_time(input.timeout + 2 * cycle)));
+        step(fmt::format("silence: {{message: {}, for: {}}}", yaml_name(edge.name), yaml_time(early + late)));
+        if (early > 0ns) step(fmt::format("always: {{counter: {}, is: 0, for: {}}}", timeouts, yaml_time(early)));
+        step(fmt::format("expect: {{counter: {}, is: 1, within: {}}}", timeouts, yaml_time(late + 20ms)));
+        expect_rise(counter(edge, "complete"), late + 12 * cycle + 50ms);  // a counter may first seem to be behind
+    }
+
+    void add_protected_input(const model::Input& input) {
+        const model::Edge& edge = system_.edges[input.edge];
+        const Duration cycle = begin("protection", edge);
+        const Duration patience = 6 * cycle + 50ms;
+        const auto verdict = [&](std::size_t i, const char* name) {
+            return counter(edge, fmt::format("messages.{}.{}", edge.messages[i]->name, name));
+        };
+        expect_rise(counter(edge, "complete"), patience);
+        step("wait: " + yaml_time(3 * cycle));
+        for (std::size_t i = 0; i < edge.messages.size(); ++i) {
+            const can::detail::ProtectionConfig& config = input.protections[i].config;
+            const auto provoke = [&](const char* fault, const char* name) {
+                step(fmt::format("expect: {{counter: {}, is: 0}}", verdict(i, name)));
+                step(fmt::format("{}: {{message: {}, for: {}}}", fault,
+                                 yaml_name(refer_to(system_, edge.channel, *edge.messages[i]).name), yaml_time(cycle)));
+                step(fmt::format("expect: {{counter: {}, above: 0, within: {}}}", verdict(i, name),
+                                 yaml_time(patience)));
+                step("wait: " + yaml_time(2 * cycle));
+            };
+            // With a shorter counter, a gap cannot be told from a repeat.
+            if (config.counter_max > 2 && config.max_lost > 0) provoke("silence", "lost");
+            if (config.counter.bits > 0) provoke("freeze", "repeated");
+            if (config.method != can::detail::Checksum::none) provoke("corrupt", "corrupt");
+        }
+        expect_rise(counter(edge, "complete"), patience);
+    }
+
+    void add_output(const model::Output& output) {
+        const model::Edge& edge = system_.edges[output.edge];
+        // With no substitute, nothing is sent unless a task writes it.
+        const char* const optional = output.substitute && output.period > 0ns ? "" : ", optional: true";
+        const std::string length = yaml_time(std::max<Duration>(20 * output.period, 1s));
+        if (output.period > 0ns) {
+            begin("period", edge);
+            step(fmt::format("period: {{message: {}, {}: {}, jitter: {}, for: {}{}}}", yaml_name(edge.name),
+                             output.on_write ? "at_most" : "is", yaml_time(output.period),
+                             yaml_time(output.period / 10), length, optional));
+        }
+        if (!output.protection) return;
+        begin("protection", edge);
+        step(fmt::format("protected: {{message: {}, for: {}{}}}", yaml_name(edge.name), length, optional));
+    }
+
+    const model::System& system_;
+    const std::string& file_;
+    std::vector<DerivedScenario> scenarios_;
+};
+
+}  // namespace
+
+std::vector<DerivedScenario> derive_scenarios(const model::System& system, const std::string& system_file) {
+    return Deriver{system, system_file}.run();
+}
+
+}  // namespace executor::hil

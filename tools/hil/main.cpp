@@ -1,0 +1,168 @@
+#include <fmt/core.h>
+
+#include <exception>
+
+#include "src/core/file.hpp"
+#include "src/core/stop_signals.hpp"
+#include "src/core/usage.hpp"
+#include "tools/hil/derive.hpp"
+#include "tools/hil/run.hpp"
+
+namespace executor::hil {
+namespace {
+
+namespace fs = std::filesystem;
+
+struct Arguments {
+    std::vector<std::string> files;
+    std::vector<std::string> interfaces;
+    std::string junit;
+    std::string html;
+    std::string folder;
+    bool verbose = false;
+    RunOptions options;
+};
+
+/// Nothing if any file has a mistake.
+std::vector<Scenario> read_all(const std::vector<std::string>& files) {
+    model::Diagnostics diagnostics;
+    std::vector<Scenario> scenarios;
+    for (const std::string& file : files)
+        std::ranges::move(read_scenarios(file, model::data_folder() / "targets", diagnostics),
+                          std::back_inserter(scenarios));
+    if (diagnostics.errors() == 0) return scenarios;
+    std::fputs(diagnostics.text().c_str(), stderr);
+    return {};
+}
+
+Result<void> check_flags(Arguments& arguments) {
+    RunOptions& options = arguments.options;
+    options.socketcan = options.socketcan || options.ecu;
+    for (const std::string& assignment : arguments.interfaces) {
+        const std::size_t equals = assignment.find('=');
+        if (equals == std::string::npos || equals + 1 == assignment.size())
+            return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
+        options.interfaces[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+    }
+    if (!(options.time_scale >= 1 && options.time_scale <= 1000))
+        return Error{fmt::format("--time-scale cannot be {}", options.time_scale), "give a factor from 1 to 1000"};
+    if (options.time_scale != 1 && !options.socketcan)
+        return Error{"--time-scale slows the real clock, which virtual time does not use",
+                     "add --socketcan, or leave it out"};
+    for (const std::string& report : {arguments.junit, arguments.html}) {
+        const std::string extension = fs::path{report}.extension();
+        if (extension == ".yaml" || extension == ".yml" || extension == ".dbc" || extension == ".csv")
+            return Error{fmt::format("a report would overwrite '{}'", report),
+                         "give --junit and --html a file of their own"};
+    }
+    return {};
+}
+
+int run_all(Arguments& arguments) {
+    if (const auto checked = check_flags(arguments); !checked) return complain(checked.error(), exit_usage);
+    const std::array reports{std::pair{arguments.junit, &to_junit}, std::pair{arguments.html, &to_html}};
+    for (const auto& [path, format] : reports) {
+        if (const auto writable = path.empty() ? Result<void>{} : check_writable(path); !writable)
+            return complain(writable.error());
+    }
+    const std::vector<Scenario> scenarios = read_all(arguments.files);
+    if (scenarios.empty()) return exit_failed;
+    stop_at_signals();
+    std::vector<Outcome> outcomes;
+    for (std::size_t i = 0; i < scenarios.size() && !stopping; ++i) {
+        fmt::print("{}",
+                   to_text(outcomes.emplace_back(run_scenario(scenarios[i], arguments.options)), arguments.verbose));
+        std::fflush(stdout);
+    }
+    fmt::print("\n{}\n", summarise(outcomes));
+    int status =
+        stopping || std::ranges::count(outcomes, Verdict::failed, &Outcome::verdict) > 0 ? exit_failed : exit_fine;
+    for (const auto& [path, format] : reports) {
+        if (const auto written = path.empty() ? Result<void>{} : write_file(path, format(outcomes)); !written)
+            status = complain(written.error());
+    }
+    return status;
+}
+
+int check_all(const Arguments& arguments) {
+    const std::vector<Scenario> scenarios = read_all(arguments.files);
+    for (const Scenario& scenario : scenarios) fmt::print("{}: {} steps\n", scenario.name, scenario.steps.size());
+    return scenarios.empty() ? exit_failed : exit_fine;
+}
+
+int derive_all(const Arguments& arguments) {
+    model::Diagnostics diagnostics;
+    const auto system = model::read_system(arguments.files[0], model::data_folder() / "targets", diagnostics);
+    std::fputs(diagnostics.text().c_str(), stderr);
+    if (!system) return exit_failed;
+    std::error_code code;
+    fs::create_directories(arguments.folder, code);
+    if (code) return complain(write_error(arguments.folder, code.value()));
+    const auto scenarios = derive_scenarios(*system, fs::relative(arguments.files[0], arguments.folder));
+    if (scenarios.empty()) return complain(nothing_to_derive());
+    for (const auto& [name, text] : scenarios) {
+        const fs::path path = fs::path{arguments.folder} / (name + ".yaml");
+        const bool exists = fs::exists(path, code);  // and may have been edited
+        if (const auto written = exists ? Result<void>{} : write_file(path, text); !written)
+            return complain(written.error());
+        fmt::print("{} {}\n", exists ? "kept " : "wrote", path.string());
+    }
+    return exit_fine;
+}
+
+void add_run_flags(CLI::App& app, Arguments& arguments) {
+    RunOptions& options = arguments.options;
+    app.add_option("--junit", arguments.junit, "Write the results as JUnit XML")->type_name("FILE");
+    app.add_option("--html", arguments.html, "Write them as a page with plots")->type_name("FILE");
+    app.add_option("--logs", options.logs, "Where the log of a failure is kept (hil-logs)")->type_name("FOLDER");
+    app.add_flag("--keep-logs", options.keeps_every_log, "Keep those of the others too");
+    app.add_flag("-v,--verbose", arguments.verbose, "Show every step");
+    app.add_flag("--socketcan", options.socketcan, "Run the program in real time, and send on the real buses");
+    CLI::Option* const ecu =
+        app.add_flag("--ecu", options.ecu, "Send on the real buses to whatever is there, and start no program");
+    app.add_option("--interface", arguments.interfaces, "Put a channel on another interface; repeatable")
+        ->type_name("CHANNEL=NAME")
+        ->allow_extra_args(false);
+    app.add_option("--time-scale", options.time_scale, "On real buses, run the rig and the program X times slower")
+        ->type_name("X");
+    app.add_option("--program", options.program, "The system's program, if it is not found")
+        ->type_name("FILE")
+        ->excludes(ecu);
+    app.add_option("--backend", options.backend, "Its GPU backend; in virtual time, host")
+        ->type_name("NAME")
+        ->excludes(ecu);
+    app.add_option("--set", options.settings, "Give one of its parameters another value; repeatable")
+        ->type_name("TASK.PARAMETER=VALUE")
+        ->allow_extra_args(false)
+        ->excludes(ecu);
+    app.add_flag("--best-effort", options.best_effort, "Let it run without realtime rights");
+}
+
+int run(int argc, const char* const* argv) {
+    Arguments arguments;
+    CLI::App app{"Tests a system from its buses: in virtual time, or over SocketCAN."};
+    app.require_subcommand(1);
+    CLI::App* const run = app.add_subcommand("run", "Run scenarios");
+    CLI::App* const check = app.add_subcommand("check", "Read scenarios, and run nothing");
+    for (CLI::App* command : {run, check})
+        command->add_option("SCENARIO", arguments.files, "A scenario; or a system file, for those derived from it")
+            ->required();
+    add_run_flags(*run, arguments);
+    CLI::App* const derive = app.add_subcommand("derive", "Write the scenarios that follow from a system file");
+    derive->add_option("SYSTEM", arguments.files, "The system file")->required()->expected(1);
+    derive->add_option("-o,--output", arguments.folder, "The folder")->type_name("FOLDER")->required();
+    if (const auto status = parse_or_explain(app, argc, argv)) return *status;
+    if (*run) return run_all(arguments);
+    return *check ? check_all(arguments) : derive_all(arguments);
+}
+
+}  // namespace
+}  // namespace executor::hil
+
+int main(int argc, char** argv) {
+    try {
+        return executor::hil::run(argc, argv);
+    } catch (const std::exception& error) {
+        return executor::complain({error.what()});
+    }
+}

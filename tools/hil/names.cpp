@@ -1,0 +1,131 @@
+#include "tools/hil/names.hpp"
+
+#include <fmt/core.h>
+
+#include "src/core/text.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::hil {
+namespace {
+
+bool lists(const std::vector<can::detail::MessageId>& ids, const can::dbc::Message& message) {
+    const can::Frame frame{.id = message.id, .extended = message.extended};
+    return std::ranges::any_of(ids, [&](const auto& id) { return id.matches(frame); });
+}
+
+const model::Output* output_of(const model::System& system, const MessageRef& message) {
+    for (const model::Output& output : system.channels[message.channel].outputs) {
+        if (system.edges[output.edge].messages[0] == message.message) return &output;
+    }
+    return nullptr;
+}
+
+}  // namespace
+
+MessageRef refer_to(const model::System& system, std::size_t channel, const can::dbc::Message& message) {
+    return {system.channels[channel].name + "." + message.name, channel, &message};
+}
+
+Result<std::size_t> find_channel(const model::System& system, std::string_view name) {
+    if (const auto index = model::index_named(system.channels, name)) return *index;
+    return Error{fmt::format("there is no channel '{}'", name), suggest(name, model::names_of(system.channels))};
+}
+
+Result<std::vector<MessageRef>> find_messages(const model::System& system, std::string_view name) {
+    const std::size_t dot = name.find('.');
+    if (dot == std::string_view::npos)
+        return Error{fmt::format("'{}' is not the name of a message", name), "write CHANNEL.MESSAGE"};
+    const auto index = find_channel(system, name.substr(0, dot));
+    EXECUTOR_TRY(index);
+    const model::Channel& channel = system.channels[*index];
+    const std::string_view local = name.substr(dot + 1);
+    std::vector<std::string> known;
+    for (const model::Input& input : channel.inputs) {
+        const model::Edge& edge = system.edges[input.edge];
+        if (known.emplace_back(edge.local_name()) != local) continue;
+        std::vector<MessageRef> messages;
+        for (const can::dbc::Message* message : edge.messages) messages.push_back(refer_to(system, *index, *message));
+        return messages;
+    }
+    const can::dbc::Message* message = channel.database ? channel.database->find(local) : nullptr;
+    if (message == nullptr) {
+        if (channel.database) std::ranges::move(model::names_of(channel.database->messages), std::back_inserter(known));
+        return Error{fmt::format("channel '{}' has no message '{}'", channel.name, local), suggest(local, known)};
+    }
+    if (message->flaws.empty()) return std::vector{refer_to(system, *index, *message)};
+    return Error{fmt::format("the DBC's '{}' cannot be used: {}", local, message->flaws[0].message),
+                 fmt::format("correct its line {}", message->flaws[0].line)};
+}
+
+Result<std::vector<SignalRef>> find_signals(const model::System& system, std::string_view name) {
+    if (std::ranges::count(name, '.') != 2)
+        return Error{fmt::format("'{}' is not the name of a signal", name), "write CHANNEL.MESSAGE.SIGNAL"};
+    const std::string_view local = name.substr(name.rfind('.') + 1);
+    const auto messages = find_messages(system, name.substr(0, name.rfind('.')));
+    EXECUTOR_TRY(messages);
+    std::vector<SignalRef> signals;
+    for (const MessageRef& message : *messages) {
+        const can::dbc::Signal* signal = message.message->find(local);
+        if (signal == nullptr) {
+            return Error{fmt::format("message '{}' has no signal '{}'", message.message->name, local),
+                         suggest(local, model::names_of(message.message->signals))};
+        }
+        signals.push_back({message.name + "." + signal->name, message, signal});
+    }
+    return signals;
+}
+
+std::vector<MessageRef> inputs_of(const model::System& system) {
+    std::vector<MessageRef> inputs;
+    for (std::size_t index = 0; index < system.channels.size(); ++index) {
+        if (!system.channels[index].database) continue;
+        for (const can::dbc::Message& message : system.channels[index].database->messages) {
+            const MessageRef ref = refer_to(system, index, message);
+            const auto takes_it = [&](const model::Route& route) {
+                return route.from == index && lists(route.ids, message);
+            };
+            const bool is_routed = message.flaws.empty() && std::ranges::any_of(system.routes, takes_it);
+            if ((is_routed || input_of(system, ref) != nullptr) && check_sendable(system, ref)) inputs.push_back(ref);
+        }
+    }
+    return inputs;
+}
+
+const model::Input* input_of(const model::System& system, const MessageRef& message) {
+    for (const model::Input& input : system.channels[message.channel].inputs) {
+        if (std::ranges::count(system.edges[input.edge].messages, message.message) > 0) return &input;
+    }
+    return nullptr;
+}
+
+const can::detail::ProtectionConfig* protection_of(const model::System& system, const MessageRef& message) {
+    for (const model::Input& input : system.channels[message.channel].inputs) {
+        for (std::size_t i = 0; i < input.protections.size(); ++i) {
+            if (system.edges[input.edge].messages[i] == message.message) return &input.protections[i].config;
+        }
+    }
+    const model::Output* output = output_of(system, message);
+    return output != nullptr && output->protection ? &output->protection->config : nullptr;
+}
+
+Duration cycle_of(const model::System& system, const MessageRef& message) {
+    const model::Input* input = input_of(system, message);
+    if (input == nullptr) return message.message->cycle_time;
+    // The messages of a scan go together.
+    const Duration cycle = system.edges[input->edge].messages[0]->cycle_time;
+    if (cycle > Duration::zero() || input->timeout == Duration::zero()) return cycle;
+    return std::max<Duration>(std::chrono::floor<std::chrono::milliseconds>(input->timeout / 3),
+                              std::chrono::milliseconds{1});
+}
+
+Result<void> check_sendable(const model::System& system, const MessageRef& message) {
+    const auto sends_it = [&](const model::Route& route) {
+        return route.to == message.channel && lists(route.sent_ids, *message.message);
+    };
+    if (input_of(system, message) != nullptr) return {};
+    if (output_of(system, message) == nullptr && std::ranges::none_of(system.routes, sends_it)) return {};
+    return Error{fmt::format("the system itself sends '{}'", message.name),
+                 "the rig changes only what other nodes send; use 'expect' to look at this"};
+}
+
+}  // namespace executor::hil

@@ -1,0 +1,120 @@
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "src/core/text.hpp"
+#include "tools/hil/readers.hpp"
+#include "tools/hil/values.hpp"
+
+namespace executor::hil {
+namespace {
+
+using model::Mapping;
+using model::Node;
+
+std::optional<double> read_number(const Node& node) {
+    const std::string text = node.text();
+    const auto number = parse_number<double>(text);
+    if (number && std::isfinite(*number)) return number;
+    if (!text.empty()) node.error(fmt::format("'{}' is no number", text), "give one such as 2.5, with no unit");
+    return std::nullopt;
+}
+
+std::optional<Condition::Value> read_compared(const Node& node, const Condition& condition) {
+    if (!node) return std::nullopt;
+    Condition::Value value{node.text()};
+    value.number = parse_number<double>(value.text).value_or(NAN);
+    if (!condition.signal) return value;
+    value.raw = model::read_value(node, *condition.signal->signal).value_or(0) &
+                can::detail::low_bits(condition.signal->signal->layout.bits);
+    if (std::isnan(value.number)) value.number = physical_of(*condition.signal->signal, value.raw);
+    return value;
+}
+
+/// Of a scan, the message that comes last.
+std::optional<MessageRef> read_message(const Node& node, const model::System& system) {
+    const auto messages = look_up(node, system, find_messages);
+    if (!messages) return std::nullopt;
+    return *std::ranges::max_element(*messages, {}, [](const MessageRef& each) {
+        return can::arbitration_key(each.message->id, each.message->extended);
+    });
+}
+
+Condition read_condition(const Node& node, const Mapping& keys, const model::System& system) {
+    Condition condition{.message = read_message(keys["message"], system),
+                        .counter = keys["counter"].text(),
+                        .location = keys["counter"].location()};
+    if (const auto signals = look_up(keys["signal"], system, find_signals)) {
+        if (signals->size() > 1)
+            keys["signal"].error("a scan has this signal many times", "name one, such as " + signals->front().name);
+        condition.signal = signals->front();
+        condition.message = signals->front().of;
+    }
+    condition.is = read_compared(keys["is"], condition);
+    condition.is_not = read_compared(keys["is_not"], condition);
+    condition.above = read_number(keys["above"]);
+    condition.below = read_number(keys["below"]);
+    condition.rises_by = read_number(keys["rises_by"]);
+    condition.tolerance = std::abs(read_number(keys["tolerance"]).value_or(0));
+
+    const auto given = [&](std::initializer_list<const char*> names) {
+        return std::ranges::count_if(names, [&](const char* name) { return static_cast<bool>(keys[name]); });
+    };
+    const bool compares = given({"is", "is_not", "above", "below", "rises_by"}) > 0;
+    if (keys.has_unknown_key()) return condition;
+    if (given({"signal", "message", "counter"}) != 1) {
+        node.error("this needs one of 'signal', 'message' and 'counter'",
+                   "write {signal: vehicle.Warning.State, is: 1}");
+    } else if (keys["message"] && compares) {
+        node.error("a message has no value to compare", "name a 'signal' instead");
+    } else if (!keys["message"] && !compares) {
+        node.error("this compares with nothing", "add 'is', 'is_not', 'above' or 'below'");
+    } else if (keys["rises_by"] && !keys["counter"]) {
+        keys["rises_by"].error("only a counter has 'rises_by'", "use 'above'");
+    } else if (condition.above && condition.below && *condition.above >= *condition.below) {
+        keys["below"].error("no value is both above the one and below the other", "swap them, or use two steps");
+    }
+    if (condition.counter.find_first_of("\r\n") != std::string::npos)
+        keys["counter"].error("a counter's name is one line", "write it as in tasks.warn.runs");
+    return condition;
+}
+
+void read_period(const Node& node, const Mapping& keys, Expectation& expectation) {
+    const Duration period = keys["is"].duration();
+    if (static_cast<bool>(keys["is"]) == static_cast<bool>(keys["at_most"]))
+        return node.error("a period needs 'is' or 'at_most'",
+                          "write {message: vehicle.Warning, is: 100ms, jitter: 1ms}");
+    const Duration jitter = keys["jitter"].duration_or_zero(period / 10);
+    expectation.least = std::max(period - jitter, Duration::zero());
+    expectation.most = keys["at_most"].duration(period) + jitter;
+}
+
+}  // namespace
+
+Expectation read_expectation(const Node& node, Expectation::Kind kind, const model::System& system) {
+    using Kind = Expectation::Kind;
+    const ScenarioKeys& all = scenario_keys();
+    const std::array sections{&all.expect, &all.watch, &all.watch, &all.period, &all.latency, &all.protection};
+    const Mapping keys{node, "this step", *sections[static_cast<std::size_t>(kind)]};
+    Expectation expectation{kind, kind == Kind::expect ? keys["within"].duration() : keys["for"].duration(to_the_end)};
+    if (kind <= Kind::always) {
+        expectation.condition = read_condition(node, keys, system);
+        if (kind == Kind::expect && !keys["counter"] && !keys.has_unknown_key())
+            static_cast<void>(keys.require("within", "100ms"));
+        if (kind == Kind::always && keys["message"]) node.error("'always' cannot watch a message", "use 'period'");
+        return expectation;
+    }
+    auto& message = expectation.condition.message;
+    message = read_message(keys[kind == Kind::latency ? "to" : "message"], system);
+    expectation.is_optional = keys["optional"].boolean(false);
+    if (kind == Kind::period) read_period(node, keys, expectation);
+    if (kind == Kind::latency) {
+        expectation.from = read_message(keys["from"], system);
+        expectation.most = keys["at_most"].duration();
+    }
+    if (kind == Kind::protection && message && protection_of(system, *message) == nullptr)
+        keys["message"].error(fmt::format("'{}' has no protection", message->name), "declare it in the system file");
+    return expectation;
+}
+
+}  // namespace executor::hil

@@ -1,0 +1,112 @@
+#include <fmt/core.h>
+
+#include <array>
+
+#include "src/core/text.hpp"
+#include "tools/hil/outcome.hpp"
+#include "tools/hil/values.hpp"
+
+namespace executor::hil {
+namespace {
+
+std::string place_of(const Outcome& outcome, const StepOutcome& step) {
+    return outcome.is_derived ? "" : fmt::format("{}:{}: ", outcome.file, step.line);
+}
+
+/// Each line with `prefix`, and safe for a terminal or, with `is_markup`, for XML.
+std::string quote_lines(std::string_view text, std::string_view prefix, bool is_markup) {
+    std::string quoted;
+    while (!text.empty()) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(text.size(), line.size() + 1));
+        quoted += fmt::format("{}{}\n", prefix, is_markup ? escape_markup(line) : excerpt(line, 1000));
+    }
+    return quoted;
+}
+
+std::string details_of(const StepOutcome& step) {
+    if (step.verdict == Verdict::skipped) return "because   " + step.seen + "\n";
+    return step.is_expectation ? fmt::format("expected  {}\nseen      {}\n", step.expected, step.seen) : "";
+}
+
+std::string junit_case(const Outcome& outcome, const StepOutcome& step) {
+    const std::string opening = fmt::format(
+        R"(    <testcase classname="{}" name="{}" file="{}" line="{}" time="{:.3f}")", escape_markup(outcome.name),
+        escape_markup(fmt::format("{} (line {})", step.name, step.line)), escape_markup(outcome.file), step.line,
+        in_seconds(std::min(step.ended, outcome.length) - std::min(step.began, outcome.length)));
+    if (step.verdict == Verdict::passed) return opening + "/>\n";
+    if (step.verdict == Verdict::skipped)
+        return fmt::format("{}><skipped message=\"{}\"/></testcase>\n", opening, escape_markup(step.seen));
+    const std::string log = outcome.log.empty() ? "" : "log       " + outcome.log;
+    return fmt::format("{}><failure message=\"{}\">{}</failure></testcase>\n", opening,
+                       escape_markup(fmt::format("expected {}; seen {}", step.expected, step.seen)),
+                       quote_lines(details_of(step) + log, "", true));
+}
+
+std::string junit_suite(const Outcome& outcome) {
+    std::string cases;
+    std::array<std::size_t, 3> counts{};
+    for (const StepOutcome& step : outcome.steps) {
+        if (!step.is_expectation && step.verdict == Verdict::passed) continue;
+        cases += junit_case(outcome, step);
+        ++counts[static_cast<std::size_t>(step.verdict)];
+    }
+    // One case for the run as such, if that failed or nothing else stands for it.
+    const bool has_own_case = outcome.error || cases.empty();
+    if (has_own_case) {
+        const std::string error =
+            outcome.error ? fmt::format(R"(<error message="{}">{}</error>)", escape_markup(outcome.error->message),
+                                        escape_markup(outcome.error->hint))
+                          : "";
+        cases += fmt::format("    <testcase classname=\"{}\" name=\"runs to its end\">{}</testcase>\n",
+                             escape_markup(outcome.name), error);
+    }
+    return fmt::format(
+        "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n{}"
+        "    <system-out>{}</system-out>\n  </testsuite>\n",
+        escape_markup(outcome.name), counts[0] + counts[1] + counts[2] + (has_own_case ? 1 : 0), counts[2],
+        outcome.error ? 1 : 0, counts[1], in_seconds(outcome.took), cases, quote_lines(outcome.output, "", true));
+}
+
+}  // namespace
+
+std::string_view name_of(Verdict verdict) noexcept {
+    constexpr std::array names{"passed", "skipped", "failed"};
+    return names[static_cast<std::size_t>(verdict)];
+}
+
+std::string to_text(const Outcome& outcome, bool every_step) {
+    const auto expectations = std::ranges::count(outcome.steps, true, &StepOutcome::is_expectation);
+    std::string text = fmt::format("{:<8} {}: {} expectation{}, {} {}\n",
+                                   outcome.verdict() == Verdict::failed ? "FAILED" : name_of(outcome.verdict()),
+                                   excerpt(outcome.name, 200), expectations, expectations == 1 ? "" : "s",
+                                   show_time(outcome.length), outcome.way);
+    for (const StepOutcome& step : outcome.steps) {
+        if (!every_step && (step.verdict == Verdict::passed || (step.verdict == Verdict::skipped && outcome.error)))
+            continue;
+        text += quote_lines(fmt::format("{}{}: {}, begun at {}", place_of(outcome, step), name_of(step.verdict),
+                                        step.name, show_time(step.began)),
+                            "  ", false);
+        text += quote_lines(details_of(step), "    ", false);
+    }
+    if (outcome.error)
+        text += quote_lines(outcome.error->report(), "  ", false) + quote_lines(outcome.output, "  | ", false);
+    for (const std::string& note : outcome.notes) text += quote_lines("note: " + note, "  ", false);
+    if (!outcome.log.empty()) text += quote_lines("log: " + outcome.log, "  ", false);
+    return text;
+}
+
+std::string summarise(const std::vector<Outcome>& outcomes) {
+    const auto count = [&](Verdict verdict) { return std::ranges::count(outcomes, verdict, &Outcome::verdict); };
+    return fmt::format("{} scenario{}: {} passed, {} failed, {} skipped", outcomes.size(),
+                       outcomes.size() == 1 ? "" : "s", count(Verdict::passed), count(Verdict::failed),
+                       count(Verdict::skipped));
+}
+
+std::string to_junit(const std::vector<Outcome>& outcomes) {
+    std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n";
+    for (const Outcome& outcome : outcomes) xml += junit_suite(outcome);
+    return xml + "</testsuites>\n";
+}
+
+}  // namespace executor::hil

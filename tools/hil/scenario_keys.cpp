@@ -1,0 +1,133 @@
+#include "tools/hil/scenario_keys.hpp"
+
+#include "src/core/backend_names.hpp"
+#include "tools/model/key_table.hpp"
+#include "tools/model/sections.hpp"
+
+namespace executor::hil {
+namespace {
+
+using model::KeyTable;
+using KeyKind = model::Key::Kind;
+
+void fill_stimuli(ScenarioKeys& all) {
+    using enum KeyKind;
+    KeyTable{all.ramp}
+        .add("signal", text, "What changes")
+        .required("vehicle.Speed.Speed")
+        .add("from", text, "The first value; by default the present one")
+        .add("to", text, "The last value")
+        .required("0")
+        .add("over", duration, "How long it takes")
+        .required("2s");
+    KeyTable{all.play}
+        .add("file", text, "A CSV file or a log")
+        .required("drive.csv")
+        .add("signals", text, "The only ones to take from it")
+        .or_list()
+        .add("interpolate", boolean, "Whether values change evenly between rows");
+    for (model::Section* fault : {&all.frames, &all.delay}) {
+        KeyTable{*fault}
+            .add("message", text, "Messages, scans or channels")
+            .or_list()
+            .add("node", text, "All that this node of the DBC sends");
+    }
+    KeyTable{all.delay}.add("by", duration, "How late each frame is").required("20ms");
+    for (model::Section* fault : {&all.flood, &all.bus_off})
+        KeyTable{*fault}.add("channel", text, "The bus").required("vehicle");
+    KeyTable{all.flood}
+        .add("id", text, "Of the frames; by default the lowest that the DBC does not use")
+        .number("load", 1, 100, "Per cent of the bus");
+    for (model::Section* fault : {&all.slow, &all.fail})
+        KeyTable{*fault}.add("stage", text, "A task on a GPU").required("predict");
+    KeyTable{all.slow}.add("takes", duration, "The time of each run").required("50ms");
+}
+
+void fill_expectations(ScenarioKeys& all) {
+    using enum KeyKind;
+    for (model::Section* condition : {&all.expect, &all.watch}) {
+        KeyTable{*condition}
+            .add("signal", text, "A signal to look at")
+            .add("message", text, "Or any frame of a message")
+            .add("counter", text, "Or a path in the system's --stats")
+            .add("is", text, "A number or a label")
+            .add("is_not", text, "A number or a label")
+            .add("tolerance", text, "For those two")
+            .add("above", text, "A number")
+            .add("below", text, "A number")
+            .add("rises_by", text, "At least this much above the counter's value when the step began");
+    }
+    KeyTable{all.expect}.add("within", duration, "How long to wait for it");
+    for (model::Section* series : {&all.period, &all.protection}) {
+        KeyTable{*series}
+            .add("message", text, "The message")
+            .required("vehicle.Warning")
+            .add("optional", boolean, "Whether to skip this if it is never sent");
+    }
+    KeyTable{all.period}
+        .add("is", duration, "The time between two frames")
+        .add("jitter", duration, "How far each may be off")
+        .add("at_most", duration, "Or only the longest time");
+    KeyTable{all.latency}
+        .add("from", text, "A message, or a scan's last")
+        .required("radar.tracks")
+        .add("to", text, "The message that answers it")
+        .required("vehicle.Warning")
+        .add("at_most", duration, "The longest time between")
+        .required("10ms");
+}
+
+void fill_steps(ScenarioKeys& all) {
+    using enum KeyKind;
+    for (model::Section* lasting : {&all.frames, &all.delay, &all.flood, &all.bus_off, &all.slow, &all.watch,
+                                    &all.period, &all.latency, &all.protection}) {
+        KeyTable{*lasting}.add("for", duration, "How long; by default until the scenario ends");
+    }
+    KeyTable{all.step}
+        .add("name", text, "For the reports")
+        .add("wait", duration, "Lets time pass")
+        .add("set", values, "Signals and their values")
+        .nest("ramp", section, all.ramp, "Changes a signal evenly")
+        .nest("play", section, all.play, "Takes signals from a file")
+        .nest("silence", section, all.frames, "Leaves frames out")
+        .nest("corrupt", section, all.frames, "Spoils checksums")
+        .nest("freeze", section, all.frames, "Stops counters")
+        .nest("delay", section, all.delay, "Sends frames late")
+        .nest("flood", section, all.flood, "Fills a bus")
+        .nest("bus_off", section, all.bus_off, "Takes the system's controller off a bus")
+        .nest("slow", section, all.slow, "Slows a GPU stage")
+        .nest("fail", section, all.fail, "Has a GPU stage lose its device")
+        .nest("expect", section, all.expect, "Waits for something")
+        .nest("never", section, all.watch, "Fails if something happens")
+        .nest("always", section, all.watch, "Fails unless something holds")
+        .nest("period", section, all.period, "Checks a message's cycle")
+        .nest("latency", section, all.latency, "Checks the time from one frame to another")
+        .nest("protected", section, all.protection, "Checks a message's counter and checksum");
+    KeyTable{all.scenario}
+        .number("format", 1, 1'000'000, "The version of this file's format")
+        .required("1")
+        .add("name", text, "For the reports")
+        .add("system", text, "The system file")
+        .required("../system.yaml")
+        .add("program", text, "The system's program")
+        .add("backend", choice, "Of its GPUs")
+        .among(model::names_of(gpu::backend_names))
+        .add("parameters", values, "Other values for its tasks")
+        .add("cycles", values, "Other cycle times for the restbus")
+        .nest("steps", section, all.step, "What happens, in order")
+        .or_list()
+        .required("[{wait: 1s}]");
+}
+
+}  // namespace
+
+const ScenarioKeys& scenario_keys() {
+    static ScenarioKeys all;
+    [[maybe_unused]] static const bool is_filled = [] {
+        for (const auto fill : {fill_stimuli, fill_expectations, fill_steps}) fill(all);
+        return true;
+    }();
+    return all;
+}
+
+}  // namespace executor::hil

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tools/model/keys.hpp"
+
+namespace executor::hil {
+
+/// Every key of a scenario file.
+struct ScenarioKeys {
+    model::Section ramp, play, frames, delay, flood, bus_off, slow, fail;
+    model::Section expect, watch, period, latency, protection;
+    model::Section step, scenario;
+};
+
+/// Threads: any.
+[[nodiscard]] const ScenarioKeys& scenario_keys();
+
+}  // namespace executor::hil

@@ -1,0 +1,260 @@
+#include "tools/hil/sequencer.hpp"
+
+#include <fmt/core.h>
+
+#include "can/codec/decoder.hpp"
+#include "src/core/stop_signals.hpp"
+#include "src/core/text.hpp"
+#include "tools/hil/names.hpp"
+
+namespace executor::hil {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// How far frames are handed over ahead: while an answer is awaited, and so how late the next step can begin; and else.
+constexpr Duration short_stride = 2ms;
+constexpr Duration long_stride = 100ms;
+constexpr Duration counter_period = 50ms;
+constexpr std::size_t most_stimulus_plots = 12;
+
+Duration after(Duration now, Duration length) { return std::chrono::ceil<std::chrono::microseconds>(now + length); }
+
+}  // namespace
+
+Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome)
+    : scenario_{scenario},
+      system_{*scenario.system},
+      rig_{rig},
+      program_{program},
+      is_virtual_{is_virtual},
+      outcome_{outcome},
+      ask_{[this](std::size_t channel, const can::Frame& frame) -> std::uint64_t {
+          if (!checksums_) return 0;
+          const auto checksum = program_->checksum(system_.channels[channel].name, frame);
+          if (!checksum) checksums_ = checksum.error();
+          return checksum ? *checksum : 0;
+      }},
+      restbus_{scenario, ask_} {
+    plan_plots();
+}
+
+Plot& Sequencer::add_plot(Plot plot) {
+    const auto known = std::ranges::find(outcome_.plots, plot.title, &Plot::title);
+    return known != outcome_.plots.end() ? *known : outcome_.plots.emplace_back(std::move(plot));
+}
+
+/// All at once, since the checks refer to them.
+void Sequencer::plan_plots() {
+    const auto follow = [&](const SignalRef& signal) {
+        const std::size_t position = outcome_.plots.size();
+        add_plot(plot_for(signal));
+        if (outcome_.plots.size() > position) plotted_.emplace_back(signal, position);
+    };
+    for (const Step& step : scenario_.steps) {
+        const auto* expectation = std::get_if<Expectation>(&step.action);
+        if (expectation == nullptr) continue;
+        expectation->condition.signal ? follow(*expectation->condition.signal)
+                                      : void(add_plot(plot_for(*expectation, step.line)));
+    }
+    const std::size_t most = outcome_.plots.size() + most_stimulus_plots;
+    for (const bool changes : {true, false}) {
+        for (const Step& step : scenario_.steps) {
+            const auto* play = std::get_if<Play>(&step.action);
+            for (std::size_t i = 0; play != nullptr && i < play->curves.size() && outcome_.plots.size() < most; ++i) {
+                if ((play->curves[i].points.size() > 1) == changes) follow(play->curves[i].signal);
+            }
+        }
+    }
+}
+
+Result<void> Sequencer::run() {
+    std::string blocked;
+    for (const MessageRef& message : inputs_of(system_)) {
+        if (program_ == nullptr && needs_program(message))
+            blocked = fmt::format("only the system's program can compute the checksum of {}", message.name);
+    }
+    for (std::size_t i = 0; i < scenario_.steps.size(); ++i) {
+        StepOutcome& outcome = outcome_.steps[i];
+        outcome.began = outcome.ended = now_;
+        if (const std::string why = blocked.empty() ? obstacle(scenario_.steps[i]) : blocked; !why.empty()) {
+            outcome.seen = why;
+            // What follows a fault that did not happen proves nothing.
+            if (outcome.is_fault && blocked.empty())
+                blocked = fmt::format("it follows the skipped step of line {}", outcome.line);
+            const auto* expectation = std::get_if<Expectation>(&scenario_.steps[i].action);
+            if (blocked.empty() && expectation != nullptr && expectation->length != to_the_end)
+                EXECUTOR_TRY(pass_time(after(now_, expectation->length), nullptr));
+            continue;
+        }
+        EXECUTOR_TRY(take(scenario_.steps[i], outcome));
+    }
+    while (!watches_.empty()) {
+        StepOutcome& outcome = *watches_.back().outcome;
+        EXECUTOR_TRY(close_last_watch());
+        if (blocked.empty() || (outcome.verdict == Verdict::failed && outcome.decided < now_)) continue;
+        outcome.verdict = Verdict::skipped;
+        outcome.seen = "a skipped step cut it short";
+    }
+    return program_ != nullptr ? program_->check() : Result<void>{};
+}
+
+bool Sequencer::needs_program(const MessageRef& message) const {
+    const can::detail::ProtectionConfig* protection = protection_of(system_, message);
+    return protection != nullptr && protection->method == can::detail::Checksum::function;
+}
+
+std::string Sequencer::obstacle(const Step& step) const {
+    if (std::holds_alternative<BusOff>(step.action) && !is_virtual_)
+        return "software cannot drive a real controller bus-off";
+    if (program_ != nullptr) return {};
+    if (std::holds_alternative<StageFault>(step.action)) return "the rig cannot reach into another ECU";
+    const auto* expectation = std::get_if<Expectation>(&step.action);
+    if (expectation == nullptr) return {};
+    if (!expectation->condition.counter.empty()) return "another ECU does not show its counters";
+    if (expectation->kind == Expectation::Kind::protection && needs_program(*expectation->condition.message))
+        return "only the system's program can compute this checksum";
+    return {};
+}
+
+Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
+    using can::Event;
+    if (outcome.is_expectation) return watch(step, outcome);
+    const auto last = [&](Duration length) { outcome.ended = now_ + length; };
+    if (const auto* wait = std::get_if<Wait>(&step.action)) {
+        last(wait->length);
+        EXECUTOR_TRY(pass_time(after(now_, wait->length), nullptr));
+    } else if (const auto* play = std::get_if<Play>(&step.action)) {
+        for (const Curve& curve : play->curves) restbus_.play(curve, now_);
+    } else if (const auto* fault = std::get_if<FrameFault>(&step.action)) {
+        restbus_.apply(*fault, now_);
+        last(fault->length);
+    } else if (const auto* flood = std::get_if<Flood>(&step.action)) {
+        restbus_.apply(*flood, now_);
+        last(flood->length);
+    } else if (const auto* off = std::get_if<BusOff>(&step.action)) {
+        restbus_.apply(*off, now_);
+        const Event up{.kind = Event::Kind::link, .name = system_.channels[off->channel].name};
+        inject({.kind = up.kind, .name = up.name, .link = can::Link::no_carrier}, off->length, up);
+        last(off->length);
+    } else if (const auto* stage = std::get_if<StageFault>(&step.action)) {
+        const Event::Kind kind = stage->takes ? Event::Kind::slow : Event::Kind::fail;
+        inject({{}, kind, stage->stage, stage->takes.value_or(0ns)}, stage->length, {{}, kind, stage->stage});
+        last(stage->length);
+    }
+    outcome.verdict = Verdict::passed;
+    outcome.seen.clear();
+    return {};
+}
+
+void Sequencer::inject(can::Event event, Duration length, can::Event ending) {
+    // It replaces an earlier fault of its kind, and with that its end.
+    std::erase_if(endings_,
+                  [&](const can::Event& other) { return other.kind == event.kind && other.name == event.name; });
+    event.time = Time{now_};
+    std::string order;
+    can::append_event(order, events_.emplace_back(std::move(event)));
+    program_->tell(order);
+    ending.time = Time{after(now_, length)};
+    if (length != to_the_end) endings_.push_back(std::move(ending));
+}
+
+Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
+    const auto& expectation = std::get<Expectation>(step.action);
+    Plot& plot = add_plot(plot_for(expectation, step.line));
+    outcome.plot = plot.title;
+    Check& check =
+        *watches_.emplace_back(Watch{make_check({expectation, outcome, plot}, system_, ask_), &outcome}).check;
+    EXECUTOR_TRY(read_counter(check));
+    if (expectation.length == to_the_end) return {};
+    EXECUTOR_TRY(
+        pass_time(after(now_, expectation.length), expectation.kind == Expectation::Kind::expect ? &check : nullptr));
+    return close_last_watch();
+}
+
+Result<void> Sequencer::close_last_watch() {
+    const Watch last = std::move(watches_.back());
+    watches_.pop_back();
+    if (now_ > last.outcome->began) EXECUTOR_TRY(read_counter(*last.check));
+    if (!last.check->is_decided()) last.check->close(now_);
+    last.outcome->ended = now_;
+    return {};
+}
+
+Result<void> Sequencer::read_counter(Check& check) {
+    const Condition& condition = check.expectation.condition;
+    if (condition.counter.empty() || check.is_decided()) return {};
+    const auto value = program_->counter(condition.counter);
+    if (!value && value.error().message.empty()) {
+        return Error{fmt::format("{}:{}:{}: there is no counter '{}'", condition.location.file->path.string(),
+                                 condition.location.line, condition.location.column, excerpt(condition.counter)),
+                     value.error().hint};
+    }
+    EXECUTOR_TRY(value);
+    check.read(*value, now_);
+    counters_due_ = now_ + counter_period;
+    return {};
+}
+
+Result<void> Sequencer::pass_time(Duration until, const Check* awaited) {
+    const auto reads_counter = [](const Watch& watch) {
+        return !watch.check->expectation.condition.counter.empty() && !watch.check->is_decided();
+    };
+    const bool awaits_frame = awaited != nullptr && awaited->expectation.condition.counter.empty();
+    while (now_ < until && (awaited == nullptr || !awaited->is_decided())) {
+        if (stopping) return Error{"it was interrupted"};
+        Duration stop = std::min(until, now_ + long_stride);
+        if (std::ranges::any_of(watches_, reads_counter)) stop = std::min(stop, std::max(counters_due_, now_ + 1us));
+        for (const can::Event& ending : endings_) stop = std::min(stop, ending.time.time_since_epoch());
+        // Up to the next frame of its own, the rig can stop the moment that the answer comes.
+        const bool is_idle = awaits_frame && restbus_.next() > now_ + short_stride;
+        if (awaits_frame) stop = std::min(stop, is_idle ? restbus_.next() : now_ + short_stride);
+
+        const std::vector<BusFrame> ours = restbus_.emit(stop);
+        EXECUTOR_TRY(checksums_);
+        const auto reached = rig_.advance(ours, stop, is_idle, ahead_);
+        if (!reached) {
+            // These may be what brought the program down.
+            std::ranges::stable_sort(ahead_, {}, &BusFrame::time);
+            frames_.insert(frames_.end(), ahead_.begin(), ahead_.end());
+            outcome_.length = stop;
+            return reached.error();
+        }
+        outcome_.length = now_ = std::max<Duration>(now_, std::chrono::ceil<std::chrono::microseconds>(*reached));
+        show_frames();
+        EXECUTOR_TRY(catch_up());
+    }
+    return {};
+}
+
+/// Ends the faults and reads the counters that are due.
+Result<void> Sequencer::catch_up() {
+    EXECUTOR_TRY(checksums_);
+    if (program_ != nullptr && !is_virtual_) EXECUTOR_TRY(program_->check());
+    for (const can::Event& ending : std::vector{endings_}) {
+        if (ending.time <= Time{now_}) inject(ending, to_the_end, {});
+    }
+    if (now_ < counters_due_) return {};
+    for (const Watch& watch : watches_) EXECUTOR_TRY(read_counter(*watch.check));
+    return {};
+}
+
+void Sequencer::show_frames() {
+    std::ranges::stable_sort(ahead_, {}, &BusFrame::time);
+    const auto later = std::ranges::upper_bound(ahead_, now_, {}, &BusFrame::time);
+    for (const BusFrame& seen : std::span{ahead_.begin(), later}) {
+        for (const Watch& watch : watches_) watch.check->see(seen);
+        for (const auto& [signal, position] : plotted_) {
+            if (!signal.of.matches(seen.channel, seen.frame) ||
+                !can::dbc::is_present(*signal.of.message, *signal.signal, seen.frame))
+                continue;
+            outcome_.plots[position].points.emplace_back(
+                seen.time(), can::detail::decode<double>(seen.frame.data.data(), signal.signal->layout));
+        }
+        if (frames_.size() == most_frames) frames_.pop_front();
+        frames_.push_back(seen);
+    }
+    ahead_.erase(ahead_.begin(), later);
+}
+
+}  // namespace executor::hil

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "can/channel/flight_log.hpp"
+#include "tools/hil/checks.hpp"
+#include "tools/hil/restbus.hpp"
+
+namespace executor::hil {
+
+/// Takes a scenario through its steps on a rig, whichever kind that is. Threads: one.
+class Sequencer {
+public:
+    static constexpr std::size_t most_frames = 2'000'000;
+
+    /// `program` is null for another ECU. `outcome` has a row for each step.
+    Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome);
+
+    /// An error is not a failed expectation, but what kept the scenario from its end.
+    Result<void> run();
+
+    /// The latest that were on the buses.
+    [[nodiscard]] const std::deque<BusFrame>& frames() const noexcept { return frames_; }
+    [[nodiscard]] const std::vector<can::Event>& events() const noexcept { return events_; }
+
+private:
+    struct Watch {
+        std::unique_ptr<Check> check;
+        StepOutcome* outcome;
+    };
+
+    void plan_plots();
+    Plot& add_plot(Plot plot);
+    [[nodiscard]] std::string obstacle(const Step& step) const;
+    [[nodiscard]] bool needs_program(const MessageRef& message) const;
+    Result<void> take(const Step& step, StepOutcome& outcome);
+    Result<void> watch(const Step& step, StepOutcome& outcome);
+    void inject(can::Event event, Duration length, can::Event ending);
+    Result<void> pass_time(Duration until, const Check* awaited);
+    Result<void> catch_up();
+    void show_frames();
+    Result<void> read_counter(Check& check);
+    Result<void> close_last_watch();
+
+    const Scenario& scenario_;
+    const model::System& system_;
+    IRig& rig_;
+    Program* program_;
+    bool is_virtual_;
+    Outcome& outcome_;
+    Result<void> checksums_;  // the first error in asking for one
+    Protector::AskProgram ask_;
+    Restbus restbus_;
+    Duration now_{};
+    Duration counters_due_{};
+    std::vector<Watch> watches_;
+    std::vector<std::pair<SignalRef, std::size_t>> plotted_;
+    std::vector<BusFrame> ahead_;
+    std::deque<BusFrame> frames_;
+    std::vector<can::Event> events_;
+    std::vector<can::Event> endings_;  // of faults, not yet ordered
+};
+
+}  // namespace executor::hil
