@@ -138,7 +138,13 @@ EXECUTOR_HOT void Inlet::commit(Slot& slot, const Stamp& stamp) noexcept {
     in_use_.push_back(&slot);
     std::ranges::fill(slot.origins, stamp.valid ? stamp.last_frame : never);
     topic_.commit(slot, stamp);
-    if (tap_ != nullptr) uncopied_ = &slot;
+    if (tap_ == nullptr) return;
+    // A small one is copied before its readers on this thread can crash on it. A large one would hold them up.
+    if (topic_.config().size <= 16384) {
+        tap_->copy(slot);
+    } else {
+        uncopied_ = &slot;
+    }
 }
 
 void Inlet::release_unused() noexcept {

@@ -66,7 +66,7 @@ private:
     Topic& topic_;
     const Clock& clock_;
     SampleTap* tap_ = nullptr;
-    const Slot* uncopied_ = nullptr;  // its readers come first
+    const Slot* uncopied_ = nullptr;
     std::unique_ptr<Port> port_;
     std::vector<Slot> slots_;
     std::vector<Slot*> unused_;

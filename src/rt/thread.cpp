@@ -27,6 +27,22 @@ cpu_set_t cores_for_new_threads() noexcept {
     for (std::size_t i = 0; i < stack.size(); i += 4096) stack[i] = 0;
 }
 
+/// Lets a handler run after the thread has overflowed its stack. A sanitizer's own is left in place.
+class SignalStack {
+public:
+    SignalStack() noexcept {  // NOLINT(*-member-init): the kernel writes it
+        const stack_t own{.ss_sp = bytes_.data(), .ss_flags = 0, .ss_size = bytes_.size()};
+        if (::sigaltstack(nullptr, &before_) == 0 && (before_.ss_flags & SS_DISABLE) != 0) ::sigaltstack(&own, nullptr);
+    }
+    SignalStack(const SignalStack&) = delete;
+    SignalStack& operator=(const SignalStack&) = delete;
+    ~SignalStack() { ::sigaltstack(&before_, nullptr); }
+
+private:
+    stack_t before_{};
+    std::array<char, std::size_t{32} << 10U> bytes_;
+};
+
 }  // namespace
 
 Result<std::unique_ptr<Thread>> Thread::spawn(std::string name, std::function<void()> body, Thread::Kind kind) {
@@ -70,6 +86,7 @@ void* Thread::enter(void* self) noexcept {
     ::prctl(PR_SET_TIMERSLACK, 1UL);  // ordinary scheduling would add 50 us to every timer
     touch_stack();
     own_first_cores = &static_cast<Thread*>(self)->first_cores_;
+    const SignalStack for_overflows;
     static_cast<Thread*>(self)->body_();
     return nullptr;
 }

@@ -22,8 +22,9 @@ constexpr std::size_t most_bytes = std::size_t{64} << 20U;
 constexpr unsigned most_files = 20;
 
 can::Link link_of(can::BusState state) noexcept {
+    if (state == can::BusState::off) return can::Link::no_carrier;
     if (state == can::BusState::down) return can::Link::down;
-    return state == can::BusState::unplugged ? can::Link::unplugged : can::Link::up;  // a bus-off is in the frames
+    return state == can::BusState::unplugged ? can::Link::unplugged : can::Link::up;
 }
 
 /// A name that no file has yet.
@@ -44,7 +45,9 @@ Result<std::unique_ptr<FlightRecorder>> FlightRecorder::create(const Options& op
                                                                Imports& imports, Notify notify) {
     std::error_code code;
     std::filesystem::create_directories(options.flight_folder, code);
-    if (code) return write_error(options.flight_folder, code.value());
+    if (code)
+        return Error{write_error(options.flight_folder, code.value()).message,
+                     "give --flight-recorder a folder that you may write to"};
     EXECUTOR_TRY(check_writable(name_recording(options.flight_folder, options.config.name)));
 
     std::unique_ptr<FlightRecorder> recorder{new FlightRecorder{options, dataflow, std::move(notify)}};
@@ -92,7 +95,7 @@ void FlightRecorder::add(std::size_t task, const RunRecord& run) {
         raise(fmt::format("task '{}' missed its deadline", config.name), run.ended);
     } else if (run.abandoned && !run.failed) {
         raise(fmt::format("stage '{}' gave up on its device", config.name), run.ended);
-    } else if (!run.is_over_budget) {
+    } else if (!run.is_over_budget && run.began - run.released < 1ms) {
         return;
     }
     const Duration took = std::max(run.ended - run.released, run.abandoned ? config.deadline + 1us : 0ns);
@@ -163,8 +166,9 @@ void FlightRecorder::raise(const std::string& reason, Time now) {
     due_ = std::min(due_, std::max(now + aftermath, quiet_until_));
 }
 
-void FlightRecorder::step(Time now) {
+void FlightRecorder::step() {
     const int signal = take_flight_signal();
+    const Time now = dataflow_.clock().now();  // after whatever caused the signal
     collect(now);
     if (signal != 0) reasons_.insert(reasons_.begin(), fmt::format("signal SIG{}", ::sigabbrev_np(signal)));
     // Large samples can fill the memory within the aftermath, and must not push out what led to the fault.

@@ -23,7 +23,7 @@ public:
     void start(const can::LogTimeline& timeline) noexcept;
     void add(std::size_t task, const RunRecord& run);
     /// Collects the input, and writes a recording if one is due.
-    void step(Time now);
+    void step();
     /// Writes what is still due. Fails if any recording could not be written.
     Result<void> finish(Time now);
 

@@ -25,11 +25,13 @@ void on_crash(int number) {
 
 }  // namespace
 
-void catch_flight_signals() {
+void catch_flight_signals(bool crashes) {
     struct sigaction action {};
     action.sa_flags = SA_RESTART;
     action.sa_handler = on_request;
     ::sigaction(SIGUSR1, &action, nullptr);
+    if (!crashes) return;
+    action.sa_flags = SA_ONSTACK;
     action.sa_handler = on_crash;
     for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) ::sigaction(number, &action, nullptr);
 }

@@ -41,11 +41,13 @@ Result<std::size_t> Injector::target_of(const can::Event& event) const {
 Result<void> Injector::schedule(can::Event event) {
     const auto target = target_of(event);
     EXECUTOR_TRY(target);
-    // A late run must be known before its cause comes.
-    const Time due = event.time - std::chrono::milliseconds{event.kind == can::Event::Kind::late ? 100 : 0};
     {
         const std::lock_guard lock{mutex_};
-        pending_.emplace(due, Pending{std::move(event), *target});
+        if (const Time time = event.time; event.kind == can::Event::Kind::late) {
+            late_runs_[*target].push_back({time, event.length});
+        } else {
+            pending_.emplace(time, Pending{std::move(event), *target});
+        }
     }
     host_.wake();
     return {};
@@ -54,24 +56,32 @@ Result<void> Injector::schedule(can::Event event) {
 Time Injector::step() noexcept {
     const std::lock_guard lock{mutex_};
     const Time now = clock_.now();
-    for (; !pending_.empty(); pending_.erase(pending_.begin())) {
-        const auto& [due, next] = *pending_.begin();
-        if (due > now) return due;
-        if (!apply(next.event, next.target)) return now + std::chrono::milliseconds{1};
-    }
-    return never;
+    for (; !pending_.empty() && pending_.begin()->first <= now; pending_.erase(pending_.begin()))
+        apply(pending_.begin()->second.event, pending_.begin()->second.target);
+    return std::min(announce_late_runs(now), pending_.empty() ? never : pending_.begin()->first);
 }
 
-bool Injector::apply(const can::Event& event, std::size_t target) {
+Time Injector::announce_late_runs(Time now) {
+    constexpr std::chrono::milliseconds lead{100};  // a task must know of one before its cause comes
+    Time due = never;
+    for (auto& [task, runs] : late_runs_) {
+        if (clock_.is_virtual()) dataflow_.judge_deadlines();
+        while (!runs.empty() && runs[0].cause - lead <= now && faults_[task].late_runs.try_push(runs[0]))
+            runs.pop_front();
+        if (!runs.empty()) due = std::min(due, std::max(runs[0].cause - lead, now + lead / 100));
+    }
+    return due;
+}
+
+void Injector::apply(const can::Event& event, std::size_t target) {
     using enum can::Event::Kind;
     if (event.kind == link) {
         buses_[target]->set_link(event.link);
     } else if (event.kind == fail) {
         faults_[target].loses_device.store(true, std::memory_order_relaxed);
         dataflow_.worker_of(dataflow_.config().tasks[target].place).waker.wake();
-    } else if (event.kind == slow || event.kind == late) {
+    } else if (event.kind == slow) {
         if (clock_.is_virtual()) dataflow_.judge_deadlines();
-        if (event.kind == late) return faults_[target].late_runs.try_push({event.time, event.length});
         faults_[target].each_run.store(event.length, std::memory_order_relaxed);
     } else {
         ipc::Topic& topic = *dataflow_.topics()[target];
@@ -80,7 +90,6 @@ bool Injector::apply(const can::Event& event, std::size_t target) {
         std::ranges::fill(slot.origins, event.kind == sample ? event.last_frame : never);
         topic.commit({event.first_frame, event.last_frame, clock_.now(), event.kind == sample});
     }
-    return true;
 }
 
 }  // namespace executor::runtime

@@ -30,8 +30,9 @@ private:
         std::size_t target;
     };
 
-    /// Returns false if it must be tried again.
-    bool apply(const can::Event& event, std::size_t target);
+    void apply(const can::Event& event, std::size_t target);
+    /// Returns when to be called again.
+    Time announce_late_runs(Time now);
 
     Dataflow& dataflow_;
     const Clock& clock_;
@@ -40,6 +41,7 @@ private:
     std::deque<InjectedFaults> faults_;  // for each task
     std::mutex mutex_;
     std::multimap<Time, Pending> pending_;
+    std::map<std::size_t, std::deque<InjectedFaults::LateRun>> late_runs_;  // by task, until its ring has room
 };
 
 }  // namespace executor::runtime

@@ -54,7 +54,8 @@ int run(const Options& options) {
     auto system = System::create(options, [](const std::string& line) { print(line + "\n"); });
     if (!system) return complain(system.error());
     catch_signals();  // again: PoCL's LLVM installs handlers of its own
-    if (!options.flight_folder.empty()) catch_flight_signals();
+    // In virtual time the recorder is on the thread that would crash.
+    if (!options.flight_folder.empty()) catch_flight_signals(!options.virtual_time());
     if (!options.virtual_time()) print(std::string{options.config.name} + " is running; Ctrl-C stops it\n");
 
     System::Outcome outcome = (*system)->run([] { return interrupted_at.load(std::memory_order_relaxed) != never; });

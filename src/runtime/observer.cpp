@@ -36,7 +36,7 @@ Time Observer::step() noexcept {
     const Time now = clock_.now();
     print_logs();
     pass_records();
-    if (flight_recorder_) flight_recorder_->step(now);
+    if (flight_recorder_) flight_recorder_->step();
     return now + std::chrono::milliseconds{20};
 }
 

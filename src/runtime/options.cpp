@@ -114,8 +114,8 @@ Result<void> Options::check() const {
         return Error{"--time-scale slows the real clock, which virtual time does not use", "leave it out"};
     if ((lockstep && rig < 0) || (rig >= 0 && !replay.empty()))
         return Error{"--lockstep needs --rig, which excludes --replay", "let executor-hil start this program"};
-    if (flight_length <= Duration::zero() || flight_length > std::chrono::minutes{10})
-        return Error{"--flight-length is out of range", "give up to 10min"};
+    if (flight_length < std::chrono::seconds{1} || flight_length > std::chrono::minutes{10})
+        return Error{"--flight-length is out of range", "give from 1s to 10min"};
     for (const std::string& interface : interfaces) {
         if (std::ranges::count(interfaces, interface) > 1) {
             return Error{fmt::format("two channels would share the interface '{}'", interface),

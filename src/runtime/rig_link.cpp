@@ -13,6 +13,7 @@ RigLink::RigLink(UniqueFd socket, Dataflow& dataflow, const Clock& clock, Inject
                  std::span<can::SimulatedBus* const> buses)
     : socket_{std::move(socket)}, dataflow_{dataflow}, clock_{clock}, injector_{injector}, buses_{buses} {
     for (std::size_t i = 0; i < buses.size(); ++i) dataflow.channels()[i].transmitter.add(sent_.emplace_back());
+    dataflow.judge_deadlines();  // or no expectation of misses could fail
 }
 
 void RigLink::say(const std::string& text) { socket_.write(text, monotonic_now() + std::chrono::minutes{1}); }

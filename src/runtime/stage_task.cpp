@@ -89,7 +89,8 @@ Time StageTask::serve() noexcept {
     const Time due = clock_.is_virtual() ? never : poll_device();
     if (lane.failure() != nullptr) threads_.starter.waker.wake();
     if (stage_.dispatch() == gpu::Dispatch::launch) return due;
-    return std::min(due, clock_.now() + Duration{gpu::detail::gate_timeout_ns} / 2);  // replaces gates that timed out
+    return std::min(due, clock_.from_monotonic(monotonic_now() + Duration{gpu::detail::gate_timeout_ns} /
+                                                                     2));  // replaces gates that timed out
 }
 
 Time StageTask::poll_device() noexcept {

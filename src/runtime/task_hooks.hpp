@@ -35,10 +35,12 @@ struct InjectedFaults {
         constexpr std::chrono::microseconds log_resolution{1};
         const Duration slowed = each_run.load(std::memory_order_relaxed);
         Time end = slowed > Duration::zero() ? began + slowed : Time{};
-        for (const LateRun* run = late_runs.front(); run != nullptr && run->cause <= cause + log_resolution;
-             run = late_runs.front()) {
-            end = released + run->took;
+        while (const LateRun* const front = late_runs.front()) {
+            const LateRun run = *front;
+            if (run.cause > cause + log_resolution) break;
+            end = std::max(end, released + run.took);
             late_runs.pop();
+            if (run.cause >= cause - log_resolution) break;  // another with this cause is another run's
         }
         return end;
     }

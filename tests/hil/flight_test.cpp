@@ -45,6 +45,12 @@ TEST_F(MirrorLive, AFlightRecordingHasTheSamplesOfAnotherProcess) {
                           "watch: 1 runs failed, the first with: a bad sample"));
 }
 
+TEST_F(MirrorLive, AStackOverflowWritesAFlightRecording) {
+    const std::string log = drive({"wait: 100ms", "set: {bus.Request.Value: 4}", "wait: 60s"});
+    EXPECT_THAT(run(live(log, {"--set", "answer.overflow_at=4", "--flight-recorder", folder_ / "flights"})),
+                ends_with(-SIGSEGV, "signal SIGSEGV"));
+}
+
 TEST_F(MirrorLive, ASignalOrACrashWritesAFlightRecording) {
     Process system{live(drive({"wait: 60s"}), {"--flight-recorder", folder_ / "asked"})};
     ASSERT_TRUE(system.prints("is running"));
@@ -72,6 +78,22 @@ TEST_F(Mirror, AFlightRecordingKeepsOnlyTheLastSecondsAndTheSilenceAtItsEnd) {
     EXPECT_THAT(run(replay(files[0])),
                 testing::AllOf(ends_with(0, "bus.Request: 1 timeouts"), Not(ends_with(0, "another configuration"))));
     EXPECT_THAT(run({build_folder() / "bin/executor-ctl", "convert", files[0], folder_ / "a.asc"}), ends_with(0));
+}
+
+TEST_F(Mirror, AFlightRecordingRepeatsABusOff) {
+    const std::string log = drive({"wait: 100ms", "bus_off: {channel: bus, for: 150ms}", "wait: 1s"});
+    ASSERT_THAT(run(replay(log, {"--flight-recorder", folder_ / "flights"})), ends_with(0, "bus went bus-off"));
+    EXPECT_THAT(run(replay(files_in(folder_ / "flights").at(0))), ends_with(0, "bus: 1 times bus-off"));
+}
+
+TEST_F(Mirror, ReplaysThousandsOfLateRunsOfAFastTopic) {
+    std::string log = "# executor flight recording, format 1\n# start 1.0\n# end 1.5\n";
+    for (int i = 0; i < 2000; ++i)
+        log += fmt::format("# (1.{0:06}) late watch 0.000050\n# (1.{0:06}) invalid outside 1.{0:06} 1.{0:06}\n",
+                           100 * i + 100);
+    EXPECT_THAT(run(replay(folder_.write("a.log", log + "# frames\n"))), ends_with(0));
+    EXPECT_EQ(stats()["tasks"]["watch"]["runs"], 2000);
+    EXPECT_GE(stats()["tasks"]["watch"]["run_time"]["p50_us"], 50);
 }
 
 // This file stands for those that users have stored, and must never change.

@@ -24,11 +24,21 @@ TEST_F(Mirror, ReportsEveryMistakeOfAScenarioInOneRunWithItsPlaceAndAHint) {
         {"never: {signal: bus.Answer.Value, above: 5, below: 1, for: 1s}", "no value is both"},
         {"period: {message: bus.Beat, for: 1s}", "a period needs 'is' or 'at_most'"},
         {"protected: {message: bus.Beat, for: 1s}", "has no protection"},
+        {"never: {signal: bus.Beat.Value, above: 300, for: 1s}", "the signal goes from 0 to 255"},
+        {"never: {counter: channels.bus.state, is: bus_off, for: 1s}", "'is' cannot be 'bus_off'"},
+        {"never: {counter: tasks.work.runs, is: O, for: 1s}", "'O' is no number"},
+        {"always: {counter: tasks.work.runs, rises_by: 0, for: 1s}", "which always holds"},
+        {"set: {bus.Request.Checksum: 1}", "the rig computes"},
+        {"play: {file: a.csv, signals: bus.Request.Value}", "no value for 'bus.Request.Value'"},
+        {"play: {file: a.log}", "nothing for channel 'bus' on can0"},
         {"play: {file: none.csv}", "cannot read"},
         {"never: {message: bus.Job}", "ends before this has watched anything"}};
     Arguments steps;
     for (const auto& [step, words] : mistakes) steps.push_back(step);
-    const Finished finished = play(steps);
+    folder_.write("a.csv", "time,bus.Job.Value\n0,1\n");
+    folder_.write("a.log", "(1.000000) vcan0 101#0100\n");
+    const Finished finished = play(steps, {"--junit", folder_ / "a.xml"});
+    EXPECT_THAT(read_text(folder_ / "a.xml"), HasSubstr(R"(errors="1")"));
     EXPECT_THAT(finished, ends_with(1));
     for (std::size_t i = 0; i < mistakes.size(); ++i) {
         const std::size_t at = finished.output.find(fmt::format("test.yaml:{}:", i + 4));
@@ -43,6 +53,7 @@ TEST_F(Mirror, NamesTheCellOfATableThatIsWrong) {
                                       {"time,bus.Job.Valu\n0,1\n", "a.csv:1:6: error"},
                                       {"time,bus.Job.Value\n0,1\n1,x\n", "a.csv:3:3: error"},
                                       {"time,bus.Job.Value\n1,1\n0,1\n", "a.csv:3:1: error"},
+                                      {"bus.Job.Value,time\n1,0\n#DIV/0!,1\n", "a.csv:3:1: error"},
                                       {"time,bus.Job.Value\n1,1,5\n", "this row has 3 cells"},
                                       {"time,bus.Job.Value\n", "has no value"}}) {
         folder_.write("a.csv", text);

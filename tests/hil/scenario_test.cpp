@@ -39,7 +39,7 @@ TEST_F(Mirror, DerivedScenariosPassAndFindEachDifferenceFromTheSystemFile) {
           {"data_id: 7", "data_id: 8", "a wrong checksum at 0.000 s"},
           {"period: 50ms", "period: 60ms", "FAILED   period of bus.Beat"}}) {
         const std::string other = folder_.write("other.yaml", replaced(read_text(system_), ours, theirs));
-        EXPECT_THAT(hil(other), ends_with(1, failure, "1 failed", "was built from other files"));
+        EXPECT_THAT(hil(other), ends_with(1, failure, "1 failed", "is out of date"));
     }
 }
 
@@ -125,6 +125,20 @@ TEST_F(Mirror, FaultsOfFramesShowInTheSystemsCountersAndEnd) {
                       "expect: {signal: bus.Answer.Value, is: <none>, within: 55ms}",
                       "expect: {signal: bus.Answer.Value, is: 0, within: 150ms}"}),
                 ends_with(0));
+}
+
+TEST_F(Mirror, AShortFaultDoesNotEndALongerOne) {
+    EXPECT_THAT(play({"silence: {node: Tester}", "silence: {message: bus.Request, for: 10ms}",
+                      "never: {message: bus.Request, for: 100ms}", "bus_off: {channel: bus}",
+                      "bus_off: {channel: bus, for: 10ms}", "wait: 1ms", "never: {message: bus.Beat, for: 1s}"}),
+                ends_with(0, "1 passed"));
+}
+
+TEST_F(Mirror, NeverDoesNotPassWithoutHavingSeenAnything) {
+    EXPECT_THAT(play({"never: {message: bus.Answer}", "expect: {counter: tasks.answer.runs, is: 0, within: 1s}"}),
+                ends_with(1, "as it began"));
+    EXPECT_THAT(play({"silence: {node: Tester}", "never: {signal: bus.Request.Value, is: 1, for: 1s}"}),
+                ends_with(0, "0 passed, 0 failed, 1 skipped"));
 }
 
 TEST_F(Mirror, AFloodTakesItsShareOfTheBusAndWinsArbitration) {

@@ -35,7 +35,7 @@ public:
         if (condition_.is_not) parts.push_back("other than " + condition_.is_not->text + tolerance);
         if (condition_.above) parts.push_back(fmt::format("above {:g}", *condition_.above));
         if (condition_.below) parts.push_back(fmt::format("below {:g}", *condition_.below));
-        if (condition_.rises_by) parts.push_back(fmt::format("up by {:g}", *condition_.rises_by));
+        if (condition_.rises_by) parts.push_back(fmt::format("up by at least {:g}", *condition_.rises_by));
         if (parts.empty()) parts.emplace_back("sent");
         const char* const when =
             expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never " : "always ");
@@ -45,6 +45,7 @@ public:
 
     void see(const BusFrame& seen) override {
         if (!condition_.message || !condition_.message->matches(seen.channel, seen.frame)) return;
+        has_frames_ = true;
         if (!condition_.signal) {
             plot_.points.emplace_back(seen.time(), 1);
             return judge(true, "a frame", seen.time());
@@ -67,8 +68,13 @@ public:
     }
 
     void close(Duration now) override {
-        if (samples_ == 0)
-            return expectation.kind == Expected::never ? decide(Verdict::passed, now, "no frame") : miss(now);
+        if (expectation.kind == Expected::never && now == outcome_.began)
+            return decide(Verdict::failed, now, "nothing, since the scenario ended as it began");
+        if (samples_ == 0 && expectation.kind != Expected::never) return miss(now);
+        // The silence of a cyclic message says nothing of its signal.
+        const bool is_blind =
+            condition_.signal && !has_frames_ && condition_.message->message->cycle_time > Duration::zero();
+        if (samples_ == 0) return decide(is_blind ? Verdict::skipped : Verdict::passed, now, "no frame with it");
         const std::string range =
             lowest_ < highest_ ? fmt::format("; from {:g} to {:g} before", lowest_, highest_) : "";
         decide(expectation.kind == Expected::expect ? Verdict::failed : Verdict::passed, now,
@@ -98,6 +104,7 @@ private:
     }
 
     const Condition& condition_ = expectation.condition;
+    bool has_frames_ = false;
     std::uint64_t samples_ = 0;
     double first_ = 0;
     double lowest_ = HUGE_VAL;
@@ -225,7 +232,7 @@ Plot plot_for(const SignalRef& signal) {
 Plot plot_for(const Expectation& expectation, int line) {
     const Condition& condition = expectation.condition;
     if (condition.signal) return plot_for(*condition.signal);
-    if (!condition.message) return {condition.counter};
+    if (!condition.message) return {.title = condition.counter, .is_dots = true};
     const auto dots = [&](const char* what, const char* unit, std::map<double, std::string> labels) {
         return Plot{
             fmt::format("{} {} (line {})", what, condition.message->name, line), unit, std::move(labels), {}, true};

@@ -23,8 +23,7 @@ struct Arguments {
     RunOptions options;
 };
 
-/// Nothing if any file has a mistake.
-std::vector<Scenario> read_all(const std::vector<std::string>& files) {
+Result<std::vector<Scenario>> read_all(const std::vector<std::string>& files) {
     model::Diagnostics diagnostics;
     std::vector<Scenario> scenarios;
     for (const std::string& file : files)
@@ -32,7 +31,7 @@ std::vector<Scenario> read_all(const std::vector<std::string>& files) {
                           std::back_inserter(scenarios));
     if (diagnostics.errors() == 0) return scenarios;
     std::fputs(diagnostics.text().c_str(), stderr);
-    return {};
+    return Error{diagnostics.text()};
 }
 
 Result<void> check_flags(Arguments& arguments) {
@@ -65,16 +64,17 @@ int run_all(Arguments& arguments) {
         if (const auto writable = path.empty() ? Result<void>{} : check_writable(path); !writable)
             return complain(writable.error());
     }
-    const std::vector<Scenario> scenarios = read_all(arguments.files);
-    if (scenarios.empty()) return exit_failed;
+    const auto scenarios = read_all(arguments.files);
     stop_at_signals();
     std::vector<Outcome> outcomes;
-    for (std::size_t i = 0; i < scenarios.size() && !stopping; ++i) {
+    // The reports are written even so, or an earlier run's would stand for this one.
+    if (!scenarios) outcomes.push_back({.name = "reading the scenarios", .file = {}, .error = scenarios.error()});
+    for (std::size_t i = 0; scenarios && i < scenarios->size() && !stopping; ++i) {
         fmt::print("{}",
-                   to_text(outcomes.emplace_back(run_scenario(scenarios[i], arguments.options)), arguments.verbose));
+                   to_text(outcomes.emplace_back(run_scenario((*scenarios)[i], arguments.options)), arguments.verbose));
         std::fflush(stdout);
     }
-    fmt::print("\n{}\n", summarise(outcomes));
+    if (scenarios) fmt::print("\n{}\n", summarise(outcomes));
     int status =
         stopping || std::ranges::count(outcomes, Verdict::failed, &Outcome::verdict) > 0 ? exit_failed : exit_fine;
     for (const auto& [path, format] : reports) {
@@ -85,9 +85,10 @@ int run_all(Arguments& arguments) {
 }
 
 int check_all(const Arguments& arguments) {
-    const std::vector<Scenario> scenarios = read_all(arguments.files);
-    for (const Scenario& scenario : scenarios) fmt::print("{}: {} steps\n", scenario.name, scenario.steps.size());
-    return scenarios.empty() ? exit_failed : exit_fine;
+    const auto scenarios = read_all(arguments.files);
+    if (!scenarios) return exit_failed;
+    for (const Scenario& scenario : *scenarios) fmt::print("{}: {} steps\n", scenario.name, scenario.steps.size());
+    return exit_fine;
 }
 
 int derive_all(const Arguments& arguments) {

@@ -116,7 +116,8 @@ Result<void> Program::check() { return !socket_.read(Time{}) && socket_.is_close
 Error Program::ended_early() {
     const auto status = finish();
     if (!status) return status.error();
-    return {fmt::format("the program ended by itself, with status {}", *status), "its output says why"};
+    return {fmt::format("the program ended by itself, with status {}", *status),
+            output().empty() ? "check that --program names a system's program" : "its output says why"};
 }
 
 Result<int> Program::finish() {

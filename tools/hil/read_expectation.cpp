@@ -31,13 +31,49 @@ std::optional<Condition::Value> read_compared(const Node& node, const Condition&
     return value;
 }
 
-/// Of a scan, the message that comes last.
-std::optional<MessageRef> read_message(const Node& node, const model::System& system) {
+/// With `takes_scan`, a scan stands for the message that comes last.
+std::optional<MessageRef> read_message(const Node& node, const model::System& system, bool takes_scan = false) {
     const auto messages = look_up(node, system, find_messages);
     if (!messages) return std::nullopt;
+    if (messages->size() > 1 && !takes_scan)
+        node.error("this takes one message, not a scan", "name one, such as " + messages->front().name);
     return *std::ranges::max_element(*messages, {}, [](const MessageRef& each) {
         return can::arbitration_key(each.message->id, each.message->extended);
     });
+}
+
+/// Refuses a comparison that every value of the signal meets, or none.
+void check_bounds(const Mapping& keys, const Condition& condition) {
+    const auto& layout = condition.signal->signal->layout;
+    if (layout.coding == can::detail::Coding::ieee_float) return;
+    const auto [lowest, highest] = std::minmax(
+        {physical_of(*condition.signal->signal, static_cast<std::uint64_t>(can::detail::lowest_raw(layout))),
+         physical_of(*condition.signal->signal, can::detail::highest_raw(layout))});
+    const char* const key = condition.above && !(lowest <= *condition.above && *condition.above < highest)   ? "above"
+                            : condition.below && !(lowest < *condition.below && *condition.below <= highest) ? "below"
+                                                                                                             : nullptr;
+    if (key != nullptr)
+        keys[key].error("this bound tells no value from another",
+                        fmt::format("the signal goes from {:g} to {:g}", lowest, highest));
+}
+
+void check_counter(const Mapping& keys, const Condition& condition) {
+    constexpr std::array words{"state",    "backend", "device", "dispatch", "interface",
+                               "realtime", "receive", "roudi",  "system",   "virtual_time"};
+    const std::string last = condition.counter.substr(condition.counter.rfind('.') + 1);
+    const bool is_number = std::ranges::count(words, last) == 0;
+    for (const char* key : {"is", "is_not"}) {
+        if (is_number) static_cast<void>(read_number(keys[key]));
+        if (last == "state")
+            static_cast<void>(keys[key].choice({"active", "warning", "passive", "off", "down", "unplugged"}));
+    }
+    if (!is_number && (condition.above || condition.below || condition.rises_by))
+        keys["counter"].error("this counter is a word, not a number", "compare it by 'is' or 'is_not'");
+    if (condition.rises_by && *condition.rises_by <= 0)
+        keys["rises_by"].error("'rises_by' means at least so much, which always holds",
+                               "for no rise, write 'never' with 'rises_by: 1'");
+    if (condition.counter.find_first_of("\r\n") != std::string::npos)
+        keys["counter"].error("a counter's name is one line", "write it as in tasks.warn.runs");
 }
 
 Condition read_condition(const Node& node, const Mapping& keys, const model::System& system) {
@@ -73,9 +109,13 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
         keys["rises_by"].error("only a counter has 'rises_by'", "use 'above'");
     } else if (condition.above && condition.below && *condition.above >= *condition.below) {
         keys["below"].error("no value is both above the one and below the other", "swap them, or use two steps");
+    } else if (given({"is"}) > 0 && given({"is_not", "above", "below"}) > 0) {
+        keys["is"].error("'is' leaves nothing for another comparison", "remove one of them");
+    } else if (condition.signal) {
+        check_bounds(keys, condition);
+    } else if (keys["counter"]) {
+        check_counter(keys, condition);
     }
-    if (condition.counter.find_first_of("\r\n") != std::string::npos)
-        keys["counter"].error("a counter's name is one line", "write it as in tasks.warn.runs");
     return condition;
 }
 
@@ -105,11 +145,11 @@ Expectation read_expectation(const Node& node, Expectation::Kind kind, const mod
         return expectation;
     }
     auto& message = expectation.condition.message;
-    message = read_message(keys[kind == Kind::latency ? "to" : "message"], system);
+    message = read_message(keys[kind == Kind::latency ? "to" : "message"], system, kind == Kind::latency);
     expectation.is_optional = keys["optional"].boolean(false);
     if (kind == Kind::period) read_period(node, keys, expectation);
     if (kind == Kind::latency) {
-        expectation.from = read_message(keys["from"], system);
+        expectation.from = read_message(keys["from"], system, true);
         expectation.most = keys["at_most"].duration();
     }
     if (kind == Kind::protection && message && protection_of(system, *message) == nullptr)

@@ -275,6 +275,11 @@ Scenario read_scenario(const Node& root, std::shared_ptr<const model::System> sy
 std::vector<Scenario> read_scenarios(const std::filesystem::path& path, const std::filesystem::path& targets,
                                      model::Diagnostics& diagnostics) {
     const std::size_t errors = diagnostics.errors();
+    if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
+        diagnostics.error({}, {fmt::format("'{}' is a folder", path.string()),
+                               "name its files, as in " + (path / "*.yaml").string()});
+        return {};
+    }
     const Node root = Node::load(path, {}, diagnostics);
     if (!root) return {};
     std::vector<Scenario> scenarios;

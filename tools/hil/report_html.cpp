@@ -165,7 +165,9 @@ std::string section_of(const Outcome& outcome, bool is_open) {
         html += '\n';
     }
     html += "</table>\n";
-    if (outcome.error) html += fmt::format("<p class=\"failed\">{}</p>\n", escape_markup(outcome.error->report()));
+    if (outcome.error)
+        html += fmt::format("<p class=\"failed\">{}</p>\n<p>{}</p>\n", escape_markup(outcome.error->message),
+                            escape_markup(outcome.error->hint));
     for (const std::string& note : outcome.notes) html += fmt::format("<p>Note: {}</p>\n", escape_markup(note));
     if (!outcome.log.empty()) html += fmt::format("<p>Log: <code>{}</code></p>\n", escape_markup(outcome.log));
     for (const Plot& plot : outcome.plots) html += PlotDrawing{plot, outcome}.svg();
@@ -182,7 +184,9 @@ std::string to_html(const std::vector<Outcome>& outcomes) {
         summarise(outcomes), page_style);
     for (const Outcome& outcome : outcomes)
         html += section_of(outcome, outcomes.size() == 1 || outcome.verdict() == Verdict::failed);
-    return html + "</html>\n";
+    return html +
+           "<p class=\"dim\">Orange: a fault. Red: the time of a failed expectation. Green: where one was "
+           "met.</p>\n</html>\n";
 }
 
 }  // namespace executor::hil

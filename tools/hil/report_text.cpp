@@ -51,6 +51,8 @@ std::string junit_suite(const Outcome& outcome) {
         cases += junit_case(outcome, step);
         ++counts[static_cast<std::size_t>(step.verdict)];
     }
+    std::string output = outcome.output;
+    for (const std::string& note : outcome.notes) output += "note: " + note + "\n";
     // One case for the run as such, if that failed or nothing else stands for it.
     const bool has_own_case = outcome.error || cases.empty();
     if (has_own_case) {
@@ -65,7 +67,7 @@ std::string junit_suite(const Outcome& outcome) {
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n{}"
         "    <system-out>{}</system-out>\n  </testsuite>\n",
         escape_markup(outcome.name), counts[0] + counts[1] + counts[2] + (has_own_case ? 1 : 0), counts[2],
-        outcome.error ? 1 : 0, counts[1], in_seconds(outcome.took), cases, quote_lines(outcome.output, "", true));
+        outcome.error ? 1 : 0, counts[1], in_seconds(outcome.took), cases, quote_lines(output, "", true));
 }
 
 }  // namespace

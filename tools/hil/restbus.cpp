@@ -62,7 +62,8 @@ void Restbus::apply(const FrameFault& fault, Duration now) {
         const auto position = positions_.find({message.channel, message.message});
         if (position == positions_.end()) continue;
         Stream& stream = streams_[position->second];
-        stream.faulty_until[static_cast<std::size_t>(fault.kind)] = now + fault.length;
+        Duration& until = stream.faulty_until[static_cast<std::size_t>(fault.kind)];
+        until = std::max(until, now + fault.length);
         if (fault.kind == FrameFault::Kind::delay) stream.delay = fault.delay;
     }
 }
@@ -72,7 +73,11 @@ void Restbus::apply(const Flood& flood, Duration now) {
     floods_.push_back({flood, now, now + flood.length});
 }
 
-void Restbus::apply(const BusOff& bus_off, Duration now) { buses_[bus_off.channel].off_until = now + bus_off.length; }
+Duration Restbus::apply(const BusOff& bus_off, Duration now) {
+    Duration& until = buses_[bus_off.channel].off_until;
+    until = std::max(until, now + bus_off.length);
+    return until - now;
+}
 
 void Restbus::update(Stream& stream, Duration now) {
     for (const auto& [index, playing] : stream.playing) {

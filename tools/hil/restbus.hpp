@@ -20,7 +20,8 @@ public:
     void play(const Curve& curve, Duration now);
     void apply(const FrameFault& fault, Duration now);
     void apply(const Flood& flood, Duration now);
-    void apply(const BusOff& bus_off, Duration now);
+    /// Returns how long the bus is now off, since an earlier fault may outlast this one.
+    Duration apply(const BusOff& bus_off, Duration now);
 
     /// When the next frame takes a bus.
     [[nodiscard]] Duration next() const;

@@ -80,7 +80,7 @@ private:
         const auto is_current = program_->await(system_);
         EXECUTOR_TRY(is_current);
         if (!*is_current) {
-            outcome_.notes.push_back(fmt::format("'{}' was built from other files than '{}' and its DBCs are now",
+            outcome_.notes.push_back(fmt::format("'{}' is out of date: it was built before '{}' or a DBC was changed",
                                                  path->string(), system_.files[0].string()));
         }
         return {};
@@ -115,8 +115,10 @@ private:
         std::error_code code;
         std::filesystem::create_directories(options_.logs, code);
         if (code) return write_error(options_.logs, code.value());
-        const auto path = std::filesystem::path{options_.logs} /
-                          fmt::format("{}.{}.log", system_.name, scenario_.file.stem().string());
+        static std::map<std::string, int> uses;  // scenarios in different folders may have one name
+        std::string name = fmt::format("{}.{}", system_.name, scenario_.file.stem().string());
+        if (const int use = ++uses[name]; use > 1) name += fmt::format(".{}", use);
+        const auto path = std::filesystem::path{options_.logs} / (name + ".log");
         EXECUTOR_TRY(store_file(path, text));
         outcome_.log = path;
         return {};

@@ -91,8 +91,10 @@ Result<void> Sequencer::run() {
     }
     while (!watches_.empty()) {
         StepOutcome& outcome = *watches_.back().outcome;
+        if (!blocked.empty()) EXECUTOR_TRY(read_counter(*watches_.back().check));
+        const bool stands = blocked.empty() || watches_.back().check->is_decided();
         EXECUTOR_TRY(close_last_watch());
-        if (blocked.empty() || (outcome.verdict == Verdict::failed && outcome.decided < now_)) continue;
+        if (stands) continue;
         outcome.verdict = Verdict::skipped;
         outcome.seen = "a skipped step cut it short";
     }
@@ -133,9 +135,9 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
         restbus_.apply(*flood, now_);
         last(flood->length);
     } else if (const auto* off = std::get_if<BusOff>(&step.action)) {
-        restbus_.apply(*off, now_);
+        const Duration left = restbus_.apply(*off, now_);
         const Event up{.kind = Event::Kind::link, .name = system_.channels[off->channel].name};
-        inject({.kind = up.kind, .name = up.name, .link = can::Link::no_carrier}, off->length, up);
+        inject({.kind = up.kind, .name = up.name, .link = can::Link::no_carrier}, left, up);
         last(off->length);
     } else if (const auto* stage = std::get_if<StageFault>(&step.action)) {
         const Event::Kind kind = stage->takes ? Event::Kind::slow : Event::Kind::fail;

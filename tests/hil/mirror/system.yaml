@@ -33,7 +33,7 @@ tasks:
     writes: [bus.Answer, reading]
     budget: 100us
     deadline: 200ms
-    parameters: {add: 0, one_in: 1, throw_at: -1, crash_at: -1, stall_at: -1, lines: 0}
+    parameters: {add: 0, one_in: 1, throw_at: -1, crash_at: -1, overflow_at: -1, stall_at: -1, lines: 0}
   submit: {class: mirror::Submitter, runs_on: bus, trigger: bus.Job, writes: [job], budget: 10us}
   work: {class: mirror::Worker, runs_on: main, trigger: job, writes: [result], budget: {host: 20ms}, deadline: 100ms, fallback: host}
   report: {class: mirror::Reporter, runs_on: bus, trigger: result, writes: [bus.Result], budget: 10us}

@@ -34,6 +34,7 @@ private:
         if (flaws_.lines == 1) io.log("{} and {}", 1);
         if (std::cmp_equal(value, flaws_.throw_at)) throw std::runtime_error{"a bad request"};
         if (std::cmp_equal(value, flaws_.crash_at)) std::abort();
+        while (std::cmp_equal(value, flaws_.overflow_at)) *static_cast<volatile char*>(__builtin_alloca(1024)) = 0;
         if (std::cmp_equal(value, flaws_.stall_at)) std::this_thread::sleep_for(250ms);
     }
 
