@@ -22,6 +22,7 @@ include(cmake/modules.cmake)
 include(cmake/executor-cuda.cmake)
 include(cmake/executor-add-system.cmake)
 include(cmake/executor-add-scenario.cmake)
+include(cmake/executor-add-package.cmake)
 
 # Each depends only on those above it.
 add_subdirectory(src/core)
@@ -40,6 +41,9 @@ add_subdirectory(tools/analysis)
 add_subdirectory(tools/gen)
 add_subdirectory(tools/ctl)
 add_subdirectory(tools/hil)
+if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/deb.cmake)
+endif()
 
 if(EXECUTOR_BUILD_EXAMPLES OR EXECUTOR_BUILD_TESTS)
     add_subdirectory(examples examples.build)  # build/examples is for the programs

@@ -21,9 +21,16 @@ executor_require(libmnl libmnl-dev)
 
 find_package(iceoryx_posh QUIET)
 if(NOT iceoryx_posh_FOUND OR NOT iceoryx_posh_VERSION MATCHES "^2\\.0\\.")
+    set(found "none")
+    if(iceoryx_posh_FOUND)
+        set(found ${iceoryx_posh_VERSION})
+    endif()
+    unset(iceoryx_posh_DIR CACHE)  # so that the next attempt looks again
+    unset(iceoryx_hoofs_DIR CACHE)
     message(FATAL_ERROR
-        "iceoryx 2.0 was not found. Debian 12 and Ubuntu 24.04 have it as libiceoryx-posh-dev. Ubuntu 22.04 has only "
-        "1.x: there, build iceoryx 2.0 or install ROS 2 Humble's, and add its prefix to CMAKE_PREFIX_PATH.")
+        "iceoryx 2.0 is needed, and what was found is ${found}. Debian 12 and Ubuntu 24.04 have it as "
+        "libiceoryx-posh-dev. Ubuntu 22.04 and JetPack 6 package only iceoryx 1: there, run tools/build-iceoryx, "
+        "which installs 2.0 into /usr/local.")
 endif()
 
 set(EXECUTOR_HAS_CUDA OFF)

@@ -51,13 +51,19 @@ function(_executor_add_system_code name)
         list(APPEND arguments -I ${include_folder})
     endforeach()
 
+    set(generator executor::gen)
+    if(EXECUTOR_GEN_PROGRAM)
+        set(generator ${EXECUTOR_GEN_PROGRAM})
+    elseif(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
+        message(FATAL_ERROR "A cross-build needs an executor-gen that runs here. Set EXECUTOR_GEN_PROGRAM to its path.")
+    endif()
     set(generated types.h messages.hpp system.hpp tables.cpp main.cpp kernels.cu)
     list(TRANSFORM generated PREPEND ${folder}/gen/)
     add_custom_command(
         OUTPUT ${stamp}
         BYPRODUCTS ${generated}
-        COMMAND executor::gen generate ${system_CONFIG} -o ${folder} ${arguments}
-        DEPENDS executor::gen ${system_CONFIG}
+        COMMAND ${generator} generate ${system_CONFIG} -o ${folder} --program ${name} ${arguments}
+        DEPENDS ${generator} ${system_CONFIG}
         DEPFILE ${folder}/generated.d
         COMMENT "Generating the system ${name}"
         VERBATIM)

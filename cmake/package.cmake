@@ -17,5 +17,6 @@ install(EXPORT executor NAMESPACE executor:: FILE executor-targets.cmake DESTINA
 install(DIRECTORY include/executor DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES
     ${PROJECT_BINARY_DIR}/executor-config.cmake ${PROJECT_BINARY_DIR}/executor-config-version.cmake
-    cmake/executor-add-scenario.cmake cmake/executor-add-system.cmake cmake/executor-cuda.cmake
+    cmake/executor-add-package.cmake cmake/executor-add-scenario.cmake
+    cmake/executor-add-system.cmake cmake/executor-cuda.cmake
     DESTINATION ${package_folder})

@@ -29,6 +29,7 @@ void Input::start(Time now) noexcept {
 }
 
 EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
+    ++frames_;
     if (frame.length < config_.length) {
         counters_.too_short.add();
         return false;
@@ -91,7 +92,15 @@ EXECUTOR_HOT void Input::end_scan() noexcept {
     ended_counter_ = counter_;
 }
 
+bool Input::balances() const noexcept {
+    std::uint64_t counted = counters_.too_short.value() + counters_.repeated.value() + frames_abandoned_;
+    for (const Guard& guard : guards_) counted += guard.repeated.value() + guard.late.value() + guard.corrupt.value();
+    const std::uint64_t waiting = scan_ != nullptr ? present_.size() - missing_ : 0;
+    return frames_ == counters_.complete.value() * present_.size() + waiting + counted;
+}
+
 bool Input::abandon_scan() noexcept {
+    frames_abandoned_ += present_.size() - missing_;
     end_scan();
     counters_.incomplete.add();
     if (!config_.drop_incomplete) commit_invalid(first_frame_, last_frame_);

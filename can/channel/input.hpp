@@ -57,6 +57,8 @@ public:
     bool expire(Time time) noexcept;
 
     [[nodiscard]] Time due() const noexcept { return std::min(scan_due_, timeout_due_); }
+    /// Whether every frame is in a sample or in a counter. Threads: any, once the channel has stopped.
+    [[nodiscard]] bool balances() const noexcept;
     [[nodiscard]] const detail::InputConfig& config() const noexcept { return config_; }
     /// Threads: any.
     [[nodiscard]] const InputCounters& counters() const noexcept { return counters_; }
@@ -82,6 +84,8 @@ private:
     Time timeout_due_ = never;
     std::deque<Guard> guards_;
     InputCounters counters_;
+    std::uint64_t frames_ = 0;
+    std::uint64_t frames_abandoned_ = 0;  // with their scans
 };
 
 }  // namespace executor::can

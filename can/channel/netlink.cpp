@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <libmnl/libmnl.h>
+#include <linux/can.h>
 #include <linux/can/netlink.h>
 #include <linux/if.h>
 #include <linux/rtnetlink.h>
+#include <net/if_arp.h>
 
 #include <array>
 #include <cerrno>
@@ -31,6 +33,37 @@ struct Exchange {
     nlmsghdr* header;
 };
 
+Result<Netlink::Interface> look_up(Exchange& exchange, mnl_socket* socket, const std::string& name) {
+    if (name.size() >= IFNAMSIZ) return Netlink::Interface{};
+    mnl_attr_put_strz(exchange.header, IFLA_IFNAME, name.c_str());
+    const int code = exchange.run(socket);
+    if (code == ENODEV) return Netlink::Interface{};
+    if (code != 0) return Error{fmt::format("cannot look '{}' up: {}", name, errno_text(code))};
+    const auto& found = *static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header));
+    if ((found.ifi_flags & IFF_UP) == 0) return Netlink::Interface{found.ifi_index, Link::down};
+    // IFF_RUNNING follows the carrier up to a second late.
+    return Netlink::Interface{found.ifi_index, (found.ifi_flags & IFF_LOWER_UP) != 0 ? Link::up : Link::no_carrier};
+}
+
+/// The payload of one among `attributes`, or nothing.
+std::string_view attribute(std::string_view attributes, std::uint16_t type) {
+    const auto left = [&](const nlattr* each) {
+        return static_cast<int>(attributes.end() - reinterpret_cast<const char*>(each));
+    };
+    for (const auto* each = reinterpret_cast<const nlattr*>(attributes.data()); mnl_attr_ok(each, left(each));
+         each = mnl_attr_next(each)) {
+        if (mnl_attr_get_type(each) == type)
+            return {static_cast<const char*>(mnl_attr_get_payload(each)), mnl_attr_get_payload_len(each)};
+    }
+    return {};
+}
+
+std::uint32_t first_word(std::string_view payload) {
+    std::uint32_t word = 0;
+    payload.copy(reinterpret_cast<char*>(&word), sizeof word);
+    return word;
+}
+
 }  // namespace
 
 Result<Netlink> Netlink::open() {
@@ -41,14 +74,28 @@ Result<Netlink> Netlink::open() {
 
 Result<Netlink::Interface> Netlink::find(const std::string& name) {
     Exchange exchange{RTM_GETLINK, 0, 0};
-    mnl_attr_put_strz(exchange.header, IFLA_IFNAME, name.c_str());
-    const int code = exchange.run(socket_.get());
-    if (code == ENODEV) return Interface{};
-    if (code != 0) return Error{fmt::format("cannot look '{}' up: {}", name, errno_text(code))};
-    const auto& found = *static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header));
-    if ((found.ifi_flags & IFF_UP) == 0) return Interface{found.ifi_index, Link::down};
-    // IFF_RUNNING follows the carrier up to a second late.
-    return Interface{found.ifi_index, (found.ifi_flags & IFF_LOWER_UP) != 0 ? Link::up : Link::no_carrier};
+    return look_up(exchange, socket_.get(), name);
+}
+
+Result<Netlink::Settings> Netlink::settings_of(const std::string& name) {
+    Exchange exchange{RTM_GETLINK, 0, 0};
+    const auto found = look_up(exchange, socket_.get(), name);
+    EXECUTOR_TRY(found);
+    if (found->link == Link::unplugged) return Settings{};
+    const std::string_view all{
+        static_cast<const char*>(mnl_nlmsg_get_payload_offset(exchange.header, sizeof(ifinfomsg))),
+        static_cast<const char*>(mnl_nlmsg_get_payload_tail(exchange.header))};
+    const std::string_view can = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_DATA);
+    const bool is_controller = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND) == std::string_view{"can", 4};
+    return Settings{
+        .link = found->link,
+        .is_can = static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header))->ifi_type == ARPHRD_CAN,
+        .is_virtual = !is_controller,
+        .takes_fd = first_word(attribute(all, IFLA_MTU)) >= CANFD_MTU,
+        .bitrate = first_word(attribute(can, IFLA_CAN_BITTIMING)),
+        .data_bitrate = first_word(attribute(can, IFLA_CAN_DATA_BITTIMING)),
+        .restart_ms = first_word(attribute(can, IFLA_CAN_RESTART_MS)),
+        .queue_length = first_word(attribute(all, IFLA_TXQLEN))};
 }
 
 int Netlink::restart(int index) {

@@ -17,10 +17,23 @@ public:
         Link link = Link::unplugged;
     };
 
+    /// A rate of zero is none.
+    struct Settings {
+        Link link = Link::unplugged;
+        bool is_can = false;
+        bool is_virtual = true;
+        bool takes_fd = false;
+        std::uint32_t bitrate = 0;
+        std::uint32_t data_bitrate = 0;
+        std::uint32_t restart_ms = 0;
+        std::uint32_t queue_length = 0;
+    };
+
     [[nodiscard]] static Result<Netlink> open();
 
     [[nodiscard]] Result<Interface> find(const std::string& name);
 
+    [[nodiscard]] Result<Settings> settings_of(const std::string& name);
     /// Takes a controller out of bus-off. Returns 0, or an errno.
     [[nodiscard]] int restart(int index);
 

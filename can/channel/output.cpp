@@ -15,7 +15,9 @@ void Output::start(Time now) noexcept {
 
 EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
     if (!stopped_) take_write();
-    if (expires_ <= now) replace(nullptr);
+    const bool is_withheld = is_withheld_.load(std::memory_order_relaxed);
+    const bool is_newly_withheld = !std::exchange(was_withheld_, is_withheld) && is_withheld && !stopped_;
+    if (expires_ <= now || is_newly_withheld || (is_withheld && value_ != nullptr)) replace(nullptr);
     if (send_due() > now) return nullptr;
     if (value_ != nullptr) return protect(*reinterpret_cast<const Frame*>(value_->payload));
     if (config_.substitute) return protect(*config_.substitute);
@@ -35,11 +37,13 @@ EXECUTOR_HOT void Output::take_write() noexcept {
     if (write == nullptr) return;
     if (write->stamp.valid) return replace(write);
     write->release();
+    ++settled_;
     replace(nullptr);
 }
 
 EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
     if (unsent_ && config_.on_write) counters_.superseded.add();
+    if (unsent_ && !config_.on_write) ++settled_;
     if (value_ != nullptr) value_->release();
     value_ = value;
     unsent_ = value != nullptr;
@@ -56,7 +60,7 @@ void Output::settle(Time now, bool sent) noexcept {
         for (const std::size_t chain : config_.chains)
             chains_[chain].arrive({value_->origins[chain], value_->stamp.committed, now});
     }
-    unsent_ = false;
+    if (std::exchange(unsent_, false)) ++settled_;
     gap_ends_ = now + config_.min_gap;
     // A write restarts the period, which then only fills silences. Otherwise the phase is kept.
     if (changed_.exchange(false, std::memory_order_relaxed) && period_due_ != never) period_due_ = now;
@@ -83,6 +87,11 @@ EXECUTOR_HOT Time Output::send_due() const noexcept {
 
 bool Output::has_unsent_change() const noexcept {
     return changed_.load(std::memory_order_relaxed) || (config_.on_write && !stopped_ && !writes_.empty());
+}
+
+bool Output::balances(std::uint64_t written) const noexcept {
+    const std::uint64_t waiting = (writes_.empty() ? 0U : 1U) + (unsent_ ? 1U : 0U);
+    return written == settled_ + counters_.superseded.value() + writes_.dropped() + waiting;
 }
 
 std::uint64_t Output::superseded() const noexcept {

@@ -42,7 +42,11 @@ public:
     /// When poll() may next have a frame.
     [[nodiscard]] Time due() const noexcept { return std::min(send_due(), expires_); }
 
-    /// Threads: any.
+    /// Whether each of so many writes was offered to the bus or counted. Threads: any, once its channel has stopped.
+    [[nodiscard]] bool balances(std::uint64_t written) const noexcept;
+
+    /// While this holds, every write counts as invalid. From here on, threads: any.
+    void withhold(bool is_withheld) noexcept { is_withheld_.store(is_withheld, std::memory_order_relaxed); }
     [[nodiscard]] bool has_unsent_change() const noexcept;
     [[nodiscard]] std::uint64_t superseded() const noexcept;
     [[nodiscard]] const OutputCounters& counters() const noexcept { return counters_; }
@@ -65,6 +69,9 @@ private:
     Time gap_ends_{};
     Time expires_ = never;
     bool stopped_ = false;
+    std::atomic<bool> is_withheld_{false};
+    bool was_withheld_ = false;
+    std::uint64_t settled_ = 0;  // writes that were offered to the bus, were invalid, or fell between two cycles
     std::optional<ProtectionSender> protection_;
     Frame protected_;
     OutputCounters counters_;

@@ -109,10 +109,11 @@ bool Transmitter::send(Source& source, const Frame& frame) noexcept {
     return true;
 }
 
-void Transmitter::stop() noexcept {
-    const Time give_up = monotonic_now() + 100ms;
-    // The turn is never given back.
-    while (!turn_.take()) std::this_thread::sleep_for(50us);
+void Transmitter::stop(Time give_up) noexcept {
+    // The turn is never given back. Its holder may be stuck for good, in a user's checksum function.
+    for (const Time last_chance = give_up + 200ms; !turn_.take(); std::this_thread::sleep_for(50us)) {
+        if (monotonic_now() > last_chance) return;
+    }
     for (const auto& output : outputs_) output->stop();
     while (drain() != never && monotonic_now() < give_up) std::this_thread::sleep_for(200us);
     for (const auto& output : outputs_) {

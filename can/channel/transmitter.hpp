@@ -32,12 +32,12 @@ public:
     void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     void start(Time now) noexcept;
 
-    /// Threads: the channel's. Realtime: safe, O(messages).
+    /// Threads: the channel's, or one that stands in for it. Realtime: safe, O(messages).
     Time step() noexcept override;
 
-    /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
+    /// Sends every substitute, waiting for a busy bus until `give_up`, which is monotonic. Nothing is sent afterwards.
     /// Threads: any, once. Realtime: unsafe.
-    void stop() noexcept;
+    void stop(Time give_up = monotonic_now() + std::chrono::milliseconds{100}) noexcept;
 
     /// Threads: any.
     [[nodiscard]] bool busy() const noexcept;

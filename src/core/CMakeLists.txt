@@ -1,2 +1,4 @@
-executor_add_module(core file.cpp line_socket.cpp memory.cpp text.cpp)
+executor_add_module(core file.cpp line_socket.cpp memory.cpp text.cpp version.cpp)
+set_source_files_properties(version.cpp PROPERTIES
+    COMPILE_DEFINITIONS EXECUTOR_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 target_link_libraries(executor_core PUBLIC Threads::Threads fmt::fmt)

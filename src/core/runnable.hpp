@@ -24,6 +24,9 @@ public:
 
     /// Prefetches what a step will soon need, while the host has to wait anyway. Threads: the host's.
     virtual void warm_up() const noexcept {}
+    /// On a thread of its own: before the first step there, and after the last.
+    virtual void enter() noexcept {}
+    virtual void leave() noexcept {}
 };
 
 /// A waker that can be handed out before its host exists. Until bind(), waking does nothing.

@@ -10,6 +10,7 @@
 #include <iostream>
 #include <thread>
 
+#include <iceoryx_hoofs/posix_wrapper/posix_access_rights.hpp>
 #include <iceoryx_posh/internal/roudi/roudi.hpp>
 #include <iceoryx_posh/internal/runtime/posh_runtime_impl.hpp>
 #include <iceoryx_posh/roudi/iceoryx_roudi_components.hpp>
@@ -81,15 +82,43 @@ UniqueFd take_turn() {
     return folder;
 }
 
-Result<std::string> own_group() {
+struct Group {
+    std::string name;
+    gid_t id = 0;
+};
+
+/// The one that iceoryx's memory belongs to: `wanted`, or else this process's.
+Result<Group> find_group(std::string_view wanted) {
     group entry{};
     group* found = nullptr;
     std::vector<char> storage(std::size_t{1} << 20U);
-    ::getgrgid_r(::getegid(), &entry, storage.data(), storage.size(), &found);
-    if (found != nullptr) return std::string{entry.gr_name};
-    return Error{
-        fmt::format("iceoryx names its memory after this process's group, but group {} has no name", ::getegid()),
-        fmt::format("add one: groupadd -g {} executor", ::getegid())};
+    const std::string name{wanted};
+    if (name.empty()) {
+        ::getgrgid_r(::getegid(), &entry, storage.data(), storage.size(), &found);
+        if (found != nullptr) return Group{entry.gr_name, entry.gr_gid};
+        return Error{
+            fmt::format("iceoryx names its memory after this process's group, but group {} has no name", ::getegid()),
+            fmt::format("add one: groupadd -g {} executor", ::getegid())};
+    }
+    ::getgrnam_r(name.c_str(), &entry, storage.data(), storage.size(), &found);
+    if (found == nullptr)
+        return Error{fmt::format("there is no group '{}'", name),
+                     fmt::format("sudo groupadd {0}; sudo usermod -aG {0} $USER", name)};
+    // iceoryx goes by the user database, even for root.
+    for (const auto& own : iox::posix::PosixUser::getUserOfCurrentProcess().getGroups()) {
+        if (own.getID() == entry.gr_gid) return Group{name, entry.gr_gid};
+    }
+    return Error{fmt::format("this user is not in the system's group '{}'", name),
+                 fmt::format("sudo usermod -aG {} $USER  # and log in again", name)};
+}
+
+/// iceoryx opens its files to this process's group, which many users may share.
+void restrict_access(const Group& group, bool is_shared) {
+    for (const std::string& path :
+         {std::string{management_file}, fmt::format("{}/{}", shm_folder, group.name), std::string{roudi_socket}}) {
+        const bool opens = is_shared && ::chown(path.c_str(), static_cast<uid_t>(-1), group.id) == 0;
+        ::chmod(path.c_str(), opens ? 0660 : 0600);
+    }
 }
 
 iox::RouDiConfig_t make_config(std::span<const detail::ChunkPoolConfig> pools, const std::string& group) {
@@ -132,9 +161,11 @@ Result<void> check_room(const iox::RouDiConfig_t& config, const std::string& gro
 Result<void> check_access() {
     for (const char* path : {roudi_socket, management_file}) {
         if (::access(path, R_OK | W_OK) != 0 && errno == EACCES) {
-            return Error{fmt::format("a RouDi of another user is running, and {} is closed to this one", path),
-                         fmt::format("stop that RouDi, or give your group access: chgrp GROUP {} {}", roudi_socket,
-                                     management_file)};
+            return Error{
+                fmt::format("a RouDi of another user is running, and {} is closed to this one", path),
+                fmt::format(
+                    "run as that user, or give the system a 'group' that both are in; for iox-roudi: chgrp GROUP {} {}",
+                    roudi_socket, management_file)};
         }
     }
     return {};
@@ -160,6 +191,12 @@ struct Broker::Parts {
 
 bool roudi_is_running() { return is_locked(iox::roudi::ROUDI_LOCK_NAME); }
 
+Result<void> check_embedding(std::span<const detail::ChunkPoolConfig> pools, std::string_view group) {
+    const auto found = find_group(group);
+    EXECUTOR_TRY(found);
+    return check_room(make_config(pools, found->name), found->name);
+}
+
 bool system_is_running(std::string_view system) { return is_locked(runtime_name(system)); }
 
 std::vector<std::span<std::byte>> payload_segments() {
@@ -173,8 +210,8 @@ std::vector<std::span<std::byte>> payload_segments() {
     return segments;
 }
 
-Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
-                                                std::span<const detail::ChunkPoolConfig> pools) {
+Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system, std::span<const detail::ChunkPoolConfig> pools,
+                                                std::string_view group) {
     const std::string name = runtime_name(system);
     const UniqueFd turn = take_turn();
     if (::access(lock_of(name).c_str(), R_OK) != 0 && errno == EACCES) {
@@ -186,13 +223,18 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system,
         return Error{fmt::format("the system '{}' is already running: /tmp/{}.lock is taken", system, name),
                      "stop the other copy; a virtual-time replay without --export can run beside it"};
     }
-    const auto group = own_group();
-    EXECUTOR_TRY(group);
-    const bool join = roudi_is_running();
-    const iox::RouDiConfig_t config = make_config(pools, *group);
-    EXECUTOR_TRY(join ? check_access() : check_room(config, *group));
-    if (join) return start(name, {});
-    return start(name, [config](Parts& parts) { parts.embed(config); });
+    const auto owner = find_group(group);
+    EXECUTOR_TRY(owner);
+    if (roudi_is_running()) {
+        EXECUTOR_TRY(check_access());
+        return start(name, {});
+    }
+    EXECUTOR_TRY(check_embedding(pools, group));
+    return start(name,
+                 [config = make_config(pools, owner->name), owner = *owner, is_shared = !group.empty()](Parts& parts) {
+                     parts.embed(config);
+                     restrict_access(owner, is_shared);
+                 });
 }
 
 Result<std::unique_ptr<Broker>> Broker::visit() {

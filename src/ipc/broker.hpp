@@ -18,6 +18,9 @@ namespace executor::ipc {
 /// Whether that system is tied to iceoryx. Threads: any. Realtime: unsafe.
 [[nodiscard]] bool system_is_running(std::string_view system);
 
+/// Whether this process could run a RouDi of its own. It changes nothing. Threads: any. Realtime: unsafe.
+Result<void> check_embedding(std::span<const detail::ChunkPoolConfig> pools, std::string_view group);
+
 /// The shared memory that holds chunks, as far as this process may read it. Needs a Broker. Threads: any.
 [[nodiscard]] std::vector<std::span<std::byte>> payload_segments();
 
@@ -25,9 +28,11 @@ namespace executor::ipc {
 /// Threads: any. Realtime: unsafe, and destruction may block for good (see guard.hpp).
 class Broker {
 public:
-    /// Checks first whatever iceoryx would answer with an abort or a long wait.
+    /// Checks first whatever iceoryx would answer with an abort or a long wait. A RouDi of its own is open to this
+    /// user, and to the members of `group` if that is given.
     [[nodiscard]] static Result<std::unique_ptr<Broker>> connect(std::string_view system,
-                                                                 std::span<const detail::ChunkPoolConfig> pools);
+                                                                 std::span<const detail::ChunkPoolConfig> pools,
+                                                                 std::string_view group = {});
     /// For a tool: only joins a RouDi that runs.
     [[nodiscard]] static Result<std::unique_ptr<Broker>> visit();
     ~Broker();

@@ -36,10 +36,10 @@ Result<void> check_pools(std::span<const std::unique_ptr<Outlet>> outlets) {
 
 Result<Exporter::Handle> Exporter::open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
                                         std::span<const detail::ChunkPoolConfig> pools, Pace pace,
-                                        std::size_t status_size) {
+                                        std::size_t status_size, std::string_view group) {
     auto loop = rt::Loop::create("export");
     EXECUTOR_TRY(loop);
-    auto broker = Broker::connect(system, pools);
+    auto broker = Broker::connect(system, pools, group);
     EXECUTOR_TRY(broker);
     Handle exporter{new Exporter{std::move(topics), pace}};
     exporter->broker_ = std::move(*broker);
@@ -79,6 +79,7 @@ Time Exporter::step() noexcept {
     const std::uint32_t asked = asked_.load(std::memory_order_acquire);
     for (const auto& outlet : outlets_) outlet->service();
     if (answered_.exchange(asked, std::memory_order_release) != asked) rt::futex_wake(answered_, 1);
+    passes_.add();
     if (!bulletin_) return never;
     if (const Time now = monotonic_now(); now >= bulletin_due_) {
         bulletin_->service();

@@ -35,7 +35,7 @@ public:
     /// With a `status_size`, it has a bulletin.
     [[nodiscard]] static Result<Handle> open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
                                              std::span<const detail::ChunkPoolConfig> pools, Pace pace,
-                                             std::size_t status_size = 0);
+                                             std::size_t status_size = 0, std::string_view group = {});
 
     /// Waits a bounded time for everything committed so far to be published.
     void catch_up() noexcept;
@@ -44,6 +44,8 @@ public:
     [[nodiscard]] std::span<std::byte> segment() const noexcept { return segment_; }
     /// Threads: any.
     [[nodiscard]] Outlet::Counts counts(const Topic& topic) const noexcept;
+    /// With a bulletin, it rises at least every 100 ms. Threads: any.
+    [[nodiscard]] const monitor::Counter& passes() const noexcept { return passes_; }
     /// Null if there is none.
     [[nodiscard]] Bulletin* bulletin() noexcept { return bulletin_.get(); }
 
@@ -61,6 +63,7 @@ private:
     std::vector<std::unique_ptr<Outlet>> outlets_;
     std::unique_ptr<Bulletin> bulletin_;
     Time bulletin_due_{};
+    monitor::Counter passes_;
     std::span<std::byte> segment_;
     std::atomic<std::uint32_t> asked_{0};
     std::atomic<std::uint32_t> answered_{0};

@@ -54,15 +54,19 @@ void Loop::stop() noexcept {
 void Loop::run() noexcept {
     const auto stopping = [this] { return stopping_.load(std::memory_order_acquire); };
     while (runnable_.load(std::memory_order_acquire) == nullptr && !stopping()) parking_.sleep_until(never);
+    IRunnable* const runnable = runnable_.load(std::memory_order_acquire);
+    if (runnable == nullptr) return;
+    runnable->enter();
     AfterStep wakes;
     deferred = &wakes;
     while (!stopping()) {
-        const Time due = runnable_.load(std::memory_order_relaxed)->step();
+        const Time due = runnable->step();
         while (wakes.count > 0) wakes.wakers[--wakes.count]->wake();
         const bool watches = !std::exchange(wakes.ignores_descriptor, false);
         if (due == never || due > monotonic_now()) sleeper_.sleep_until(due, watches);
     }
     deferred = nullptr;
+    runnable->leave();
 }
 
 }  // namespace executor::rt

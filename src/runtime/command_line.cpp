@@ -40,9 +40,13 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
         ->needs("--flight-recorder");
     app.add_option("--time-scale", options_.time_scale, "Run the system's clock X times slower, on an emulated machine")
         ->type_name("X");
+    app.add_flag("--strict", options_.strict,
+                 "End with an error if a channel or task thread makes a system call of its own");
     app.add_option("--rig", options_.rig, "For executor-hil: take orders on this socket")->type_name("FD");
     app.add_flag("--lockstep", options_.lockstep, "For executor-hil: take frames and virtual time from it too");
-    if (const auto status = parse_or_explain(app, argc, argv)) return status;
+    const std::string version =
+        fmt::format("{} {:016x}, {}", options_.config.name, options_.config.hash, release_name());
+    if (const auto status = parse_or_explain(app, argc, argv, version)) return status;
     if (const auto applied = apply(); !applied) return complain(applied.error(), exit_usage);
     return std::nullopt;
 }

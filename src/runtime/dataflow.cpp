@@ -130,7 +130,8 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         }
         try {
             task.worker.add(
-                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_));
+                task.on_cpu.emplace(task.ports, task.worker, config.make_task(options.parameters[i]), clock_),
+                config.name);
         } catch (const std::exception& error) {
             return Error{fmt::format("task '{}' cannot start: {}", config.name, error.what())};
         }
@@ -196,7 +197,9 @@ bool Dataflow::is_quiet() const noexcept {
 }
 
 void Dataflow::send_substitutes() noexcept {
-    for (Channel& channel : channels_) channel.transmitter.stop();
+    if (has_sent_substitutes_.exchange(true)) return;
+    const Time give_up = monotonic_now() + std::chrono::milliseconds{100};
+    for (Channel& channel : channels_) channel.transmitter.stop(give_up);
 }
 
 void Dataflow::destroy_tasks() noexcept {
@@ -208,31 +211,6 @@ Result<void> Dataflow::gpu_health() const {
         if (task.on_gpu) EXECUTOR_TRY(task.on_gpu->health());
     }
     return {};
-}
-
-void Dataflow::close_books() noexcept {
-    has_stopped_ = true;
-    for (Task& task : tasks_) task.ports.close_books();
-}
-
-void Dataflow::fill(Stats& stats) const {
-    stats.judges_deadlines = is_judged_;
-    for (const Channel& channel : channels_) stats.channels.push_back(channel.stats(has_stopped_));
-    for (const can::Route& route : routes_) {
-        const RouteStats& row = stats.routes.emplace_back(stats_of(route, has_stopped_));
-        stats.channels[route.config().to].sent += row.forwarded;
-        stats.channels[route.config().to].dropped += row.dropped();
-    }
-    for (const detail::TaskConfig& config : config_.tasks) {
-        const Task& task = tasks_[config.leader.value_or(stats.tasks.size())];
-        TaskStats& row = stats.tasks.emplace_back(task.on_gpu ? task.on_gpu->stats() : task.on_cpu->stats());
-        if (has_stopped_) row.dropped += std::exchange(row.waiting, 0);
-        if (config.leader) row.stage->leader = std::exchange(row.name, config.name);
-    }
-    for (std::size_t i = 0; i < chains_.size(); ++i) {
-        stats.chains.push_back(
-            {std::string{config_.chains[i].name}, chains_[i].latency.summary(), chains_[i].deadline_misses.value()});
-    }
 }
 
 }  // namespace executor::runtime

@@ -44,13 +44,15 @@ public:
     void close_inputs() noexcept;
     /// Whether everything that was taken in has come out.
     [[nodiscard]] bool is_quiet() const noexcept;
-    /// Nothing is sent afterwards.
+    /// Nothing is sent afterwards. Only the first call counts. Threads: any.
     void send_substitutes() noexcept;
     /// Once the workers have stopped.
     void destroy_tasks() noexcept;
     void close_books() noexcept;
     /// Threads: any, after start().
     void fill(Stats& stats) const;
+    /// After close_books(): fails unless on every edge, produced = delivered + counted losses.
+    [[nodiscard]] Result<void> audit(const Stats& stats) const;
     /// For virtual time, where none is judged at first. Threads: the scheduler's.
     void judge_deadlines() noexcept;
 
@@ -60,7 +62,7 @@ public:
     [[nodiscard]] Worker& worker_of(detail::Place place) noexcept;
     /// Wakes the thread that starts the task.
     [[nodiscard]] IWaker& trigger_of(std::size_t task) noexcept { return tasks_[task].trigger; }
-    /// These three: any thread.
+    /// From here on: any thread.
     [[nodiscard]] TaskPorts& ports_of(std::size_t task) noexcept { return tasks_[task].ports; }
     [[nodiscard]] TaskLog* log_of(std::size_t task) noexcept {
         return tasks_[task].on_cpu ? &tasks_[task].on_cpu->log() : nullptr;
@@ -68,6 +70,8 @@ public:
     [[nodiscard]] bool has_lost_device(std::size_t task) noexcept {
         return tasks_[task].on_gpu && tasks_[task].on_gpu->has_lost_device();
     }
+    [[nodiscard]] const Worker& host_of(std::size_t task) const noexcept { return tasks_[task].worker; }
+    [[nodiscard]] const Worker* writer_of(std::size_t topic) const noexcept { return writers_[topic]; }
     [[nodiscard]] const detail::SystemConfig& config() const noexcept { return config_; }
     [[nodiscard]] const Clock& clock() const noexcept { return clock_; }
     [[nodiscard]] std::span<monitor::Chain> chains() noexcept { return chains_; }
@@ -104,7 +108,8 @@ private:
     std::deque<Channel> channels_;
     std::deque<Task> tasks_;
     bool is_judged_ = false;
-    bool has_stopped_ = false;
+    std::atomic<bool> has_stopped_{false};
+    std::atomic<bool> has_sent_substitutes_{false};
 };
 
 }  // namespace executor::runtime

@@ -63,15 +63,15 @@ Result<std::unique_ptr<FlightRecorder>> FlightRecorder::create(const Options& op
 
 void FlightRecorder::watch_channel(Channel& channel) {
     channel.receiver.add(sources_.emplace_back().tap);
-    const auto watch = [&](std::string_view part, const char* what, const monitor::Counter& counter) {
+    const auto note = [&](std::string_view part, const char* what, const monitor::Counter& counter) {
         const std::string_view dot = part.empty() ? "" : ".";
         alarms_.push_back({fmt::format("{}{}{} {}", channel.worker.thread.name, dot, part, what), &counter});
     };
-    watch("", "went bus-off", channel.receiver.health().counters().bus_offs);
-    watch("", "lost its link", channel.receiver.health().counters().link_losses);
+    note("", "went bus-off", channel.receiver.health().counters().bus_offs);
+    note("", "lost its link", channel.receiver.health().counters().link_losses);
     for (const can::Input& input : channel.receiver.inputs()) {
-        watch(input.config().name, "timed out", input.counters().timeouts);
-        for (const can::Guard& guard : input.guards()) watch(input.config().name, "had a corrupt frame", guard.corrupt);
+        note(input.config().name, "timed out", input.counters().timeouts);
+        for (const can::Guard& guard : input.guards()) note(input.config().name, "had a corrupt frame", guard.corrupt);
     }
 }
 

@@ -20,6 +20,10 @@ public:
     [[nodiscard]] static Result<std::unique_ptr<FlightRecorder>> create(const Options& options, Dataflow& dataflow,
                                                                         Imports& imports, Notify notify);
 
+    /// Each rise of `counter` is a reason for a recording.
+    void watch(std::string reason, const monitor::Counter& counter) {
+        alarms_.push_back({std::move(reason), &counter});
+    }
     void start(const can::LogTimeline& timeline) noexcept;
     void add(std::size_t task, const RunRecord& run);
     /// Collects the input, and writes a recording if one is due.

@@ -8,7 +8,7 @@
 
 namespace executor::runtime {
 
-Result<void> Observer::attach(Imports& imports) {
+Result<void> Observer::attach(Imports& imports, const monitor::Counter* alarms) {
     constexpr std::size_t records = 2048;  // of each task, between two steps
     if (!options_.trace.empty()) {
         EXECUTOR_TRY(check_writable(options_.trace));
@@ -19,6 +19,7 @@ Result<void> Observer::attach(Imports& imports) {
         auto recorder = FlightRecorder::create(options_, dataflow_, imports, notify_);
         EXECUTOR_TRY(recorder);
         flight_recorder_ = std::move(*recorder);
+        if (alarms != nullptr) flight_recorder_->watch("the watchdog gave an alarm", *alarms);
     }
     for (std::size_t task = 0; task < options_.config.tasks.size() && (trace_ || flight_recorder_); ++task)
         dataflow_.ports_of(task).report_to(runs_.emplace_back(records));

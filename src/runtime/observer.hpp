@@ -20,8 +20,8 @@ public:
         return !options.config.tasks.empty() || !options.trace.empty() || !options.flight_folder.empty();
     }
 
-    /// Once the tasks are made.
-    Result<void> attach(Imports& imports);
+    /// Once the tasks are made. `alarms` are the watchdog's, if there is one.
+    Result<void> attach(Imports& imports, const monitor::Counter* alarms);
     Result<void> open_files() { return trace_ ? trace_->open() : Result<void>{}; }
     void start(const can::LogTimeline& timeline);
     Time step() noexcept override;

@@ -112,6 +112,7 @@ Result<void> Options::check() const {
         return Error{fmt::format("--time-scale cannot be {}", time_scale), "give a factor from 1 to 1000"};
     if (time_scale != 1 && virtual_time())
         return Error{"--time-scale slows the real clock, which virtual time does not use", "leave it out"};
+    if (strict && virtual_time()) return Error{"--strict watches threads, and virtual time has none", "add --speed 1"};
     if ((lockstep && rig < 0) || (rig >= 0 && !replay.empty()))
         return Error{"--lockstep needs --rig, which excludes --replay", "let executor-hil start this program"};
     if (flight_length < std::chrono::seconds{1} || flight_length > std::chrono::minutes{10})

@@ -47,8 +47,10 @@ struct Options {
     std::optional<Duration> duration;
     std::optional<gpu::GpuBackend> backend;
     bool best_effort = false;
+    bool strict = false;
     bool export_topics = false;
     bool injects_faults = false;  ///< found out by the system itself
+    bool uses_iceoryx = true;     ///< off for tests that start a system very often
     bool refuse_mapping = false;  ///< for tests: see gpu::DeviceOptions
 };
 

@@ -11,8 +11,8 @@ using namespace std::chrono_literals;
 
 StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock)
     : ports_{ports}, stage_{stage}, threads_{threads}, clock_{clock}, flights_{ports, stage, fallback, clock} {
-    threads.starter.add(starter_half_);
-    threads.gpu.add(gpu_half_);
+    threads.starter.add(starter_half_, ports.config().name);
+    threads.gpu.add(gpu_half_, ports.config().name);
 }
 
 EXECUTOR_HOT bool StageTask::is_short() const noexcept {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -149,6 +150,8 @@ struct Stats {
     std::vector<GpuStats> gpus{};
     std::vector<ChainStats> chains{};
     PoolStats pool{};
+    std::uint64_t watchdog_alarms = 0;
+    std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time
 };
 
 /// Threads: any. Realtime: unsafe.

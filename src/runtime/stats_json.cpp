@@ -131,7 +131,9 @@ Json json_of(const Stats& stats) {
             {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}, {"waiting", stats.pool.waiting}}},
             {"topics", by_name(stats.topics)},
             {"gpus", by_name(stats.gpus)},
-            {"chains", by_name(stats.chains)}};
+            {"chains", by_name(stats.chains)},
+            {"watchdog", {{"alarms", stats.watchdog_alarms}}},
+            {"page_faults", stats.page_faults}};
 }
 
 std::string text_of(const Json& json, int indent = -1) {

@@ -64,6 +64,8 @@ std::string list_losses(const Stats& stats) {
         line(task.name, stage.fallbacks, "results came from the fallback");
         line(task.name, stage.staged, "samples were copied through pinned staging");
     }
+    line("watchdog", stats.watchdog_alarms, "alarms");
+    for (const auto& [thread, faults] : stats.page_faults) line(thread, stats.realtime ? faults : 0, "page faults");
     line("pool", stats.pool.refused, "jobs refused");
     line("pool", stats.pool.failed, "jobs failed, or still delayed at the stop");
     for (const TopicStats& topic : stats.topics) {

@@ -12,6 +12,7 @@
 #include "src/runtime/link_keeper.hpp"
 #include "src/runtime/observer.hpp"
 #include "src/runtime/stimuli.hpp"
+#include "src/runtime/watchdog.hpp"
 
 namespace executor::runtime {
 
@@ -39,10 +40,12 @@ Notify one_at_a_time(Notify notify) {
 
 class System::Parts {
 public:
-    Parts(Options options, Notify notify) : options_{std::move(options)}, notify_{one_at_a_time(std::move(notify))} {}
+    Parts(Options options, Notify notify, Process process)
+        : options_{std::move(options)}, notify_{one_at_a_time(std::move(notify))}, process_{std::move(process)} {}
     Parts(const Parts&) = delete;
     Parts& operator=(const Parts&) = delete;
     ~Parts() {
+        if (watchdog_) static_cast<void>(watchdog_->stand_down());
         stop();
         gpus_.cancel();  // a job, or freeing memory, may be waiting behind a gate
         if (offer_) offer_->stop();
@@ -63,7 +66,8 @@ public:
         EXECUTOR_TRY(gpus_.open({options_, *dataflow_, *scheduler_, segments_, notify_}));
         offer_.emplace(pool_, gpus_.to_offer(options_.config));
         EXECUTOR_TRY(dataflow_->add_tasks(options_, gpus_.stages()));
-        if (observer_) EXECUTOR_TRY(observer_->attach(imports_));
+        if (!clock_.is_virtual()) EXECUTOR_TRY(supervise());
+        if (observer_) EXECUTOR_TRY(observer_->attach(imports_, watchdog_ ? &watchdog_->alarms() : nullptr));
         EXECUTOR_TRY(scheduler_->lock_memory());
         if (scheduler_->is_realtime()) imports_.warn_of_throttling(options_.config, notify_);
         EXECUTOR_TRY(gpus_.arm());
@@ -73,24 +77,34 @@ public:
 
     Outcome run(const std::function<bool()>& interrupted) {
         begin();
+        bool must_end = false;
         const auto is_over = [&] {
             if (!options_.config.gpus.empty()) watch_gpus();
             if (!clock_.is_virtual()) imports_.watch(notify_);
             if (exporter_) post_status();
-            return interrupted();
+            must_end = must_end || (watchdog_ && watchdog_->report(notify_));
+            return must_end || interrupted();
         };
         stimuli_.run(*scheduler_, clock_, options_.duration ? start_ + *options_.duration : never, is_over,
                      [&] { return stats(elapsed()); });
         const Duration length = elapsed();
+        if (watchdog_) watchdog_->begin_stop();
         imports_.close();
         dataflow_->close_inputs();
         scheduler_->run_until(clock_.to_monotonic(clock_.now() + (clock_.is_virtual() ? 10s : 300ms)),
                               [&] { return dataflow_->is_quiet(); });
         dataflow_->send_substitutes();  // first, since a task or a job may take long to end
+        if (watchdog_) watchdog_->expect_silence();
         stop();
         if (exporter_) exporter_->catch_up();
         dataflow_->close_books();
-        return {.stats = stats(length), .errors = finish()};
+        Outcome outcome{.stats = stats(length), .errors = finish()};
+        for (const Result<void>& result :
+             {dataflow_->audit(outcome.stats), watchdog_ ? watchdog_->stand_down() : Result<void>{}}) {
+            if (!result) outcome.errors.push_back(result.error());
+        }
+        if (watchdog_) watchdog_->report(notify_);
+        return outcome;
     }
 
     [[nodiscard]] bool is_stuck() const noexcept { return is_stuck_; }
@@ -103,6 +117,25 @@ private:
     }
 
     [[nodiscard]] Duration elapsed() const noexcept { return std::max(clock_.now() - start_, Duration::zero()); }
+
+    Result<void> supervise() {
+        if (options_.strict) EXECUTOR_TRY(rt::prepare_allow_list());
+        const std::size_t confined =
+            options_.strict ? options_.config.channels.size() + options_.config.threads.size() : 0;
+        for (std::size_t i = 0; i < confined; ++i) dataflow_->workers()[i].is_confined = true;
+        Watchdog::Hooks hooks{process_.terminated_at, {}};
+        if (process_.end) {
+            hooks.give_up = [this, end = process_.end](const Error* why) {
+                const Outcome outcome = why != nullptr ? Outcome{stats(elapsed()), {*why}} : Outcome{};
+                end(why != nullptr ? &outcome : nullptr);
+            };
+        }
+        auto watchdog = Watchdog::create(*dataflow_, exporter_ ? &exporter_->passes() : nullptr, options_.time_scale,
+                                         std::move(hooks), notify_, scheduler_->is_realtime());
+        EXECUTOR_TRY(watchdog);
+        watchdog_ = std::move(*watchdog);
+        return {};
+    }
 
     void post_status() {
         ipc::Bulletin* const bulletin = exporter_->bulletin();
@@ -185,12 +218,13 @@ private:
         const bool is_needed = !topics.empty() || !options_.config.imports.empty();
         if (!(clock_.is_virtual() ? is_needed && options_.export_topics : is_needed || options_.export_topics))
             return {};
+        if (!options_.uses_iceoryx) return {};
         using Pace = ipc::Exporter::Pace;
         const detail::SystemConfig& config = options_.config;
         const ipc::detail::ChunkPoolConfig for_status{config.status_size, ipc::detail::status_chunks};
-        auto exporter = ipc::Exporter::open(config.name, std::move(topics),
-                                            config.chunk_pools.empty() ? std::span{&for_status, 1} : config.chunk_pools,
-                                            clock_.is_virtual() ? Pace::lockstep : Pace::free, config.status_size);
+        auto exporter = ipc::Exporter::open(
+            config.name, std::move(topics), config.chunk_pools.empty() ? std::span{&for_status, 1} : config.chunk_pools,
+            clock_.is_virtual() ? Pace::lockstep : Pace::free, config.status_size, config.group);
         EXECUTOR_TRY(exporter);
         exporter_ = std::move(*exporter);
         notify_(exporter_->embeds_roudi() ? "iceoryx: RouDi runs inside this program"
@@ -200,7 +234,7 @@ private:
 
     Result<void> open_imports() {
         if (exporter_ && !exporter_->segment().empty()) segments_ = {exporter_->segment()};
-        if (options_.config.imports.empty() || stimuli_.feeds_imports()) return {};
+        if (options_.config.imports.empty() || stimuli_.feeds_imports() || !options_.uses_iceoryx) return {};
         if (clock_.is_virtual()) {
             notify_("warning: topics from other processes get no samples in virtual time; add --speed 1");
             return {};
@@ -217,6 +251,7 @@ private:
         dataflow_->start(start_);
         imports_.start(start_);
         scheduler_->start();
+        if (watchdog_) watchdog_->start();
     }
 
     std::vector<Error> finish() {
@@ -247,6 +282,7 @@ private:
             const AsyncExecutorStatus status = pool_->get_status();
             stats.pool = {status.rejected_tasks, status.failed_tasks, status.queue_size};
         }
+        if (watchdog_) stats.watchdog_alarms = watchdog_->alarms().value();
         dataflow_->fill(stats);
         gpus_.fill(stats, options_.config);
         for (const auto& topic : dataflow_->topics()) {
@@ -264,6 +300,8 @@ private:
     // In the order of need: each part may use those above it until it goes.
     Options options_;
     Notify notify_;
+    Process process_;
+    std::unique_ptr<Watchdog> watchdog_;  // it stands down first, and then times the rest
     Clock clock_;
     std::unique_ptr<can::LogRecorder> recorder_;
     ipc::Exporter::Handle exporter_;
@@ -292,8 +330,8 @@ System::~System() {
 
 bool System::is_stuck() const noexcept { return parts_->is_stuck(); }
 
-Result<std::unique_ptr<System>> System::create(const Options& options, Notify notify) {
-    auto parts = std::make_unique<Parts>(options, std::move(notify));
+Result<std::unique_ptr<System>> System::create(const Options& options, Notify notify, Process process) {
+    auto parts = std::make_unique<Parts>(options, std::move(notify), std::move(process));
     EXECUTOR_TRY(parts->create());
     return std::unique_ptr<System>{new System{std::move(parts)}};
 }

@@ -24,9 +24,18 @@ public:
         std::vector<Error> errors;  ///< what went wrong after the start: a damaged log, a full disk, a lost GPU
     };
 
+    /// What only the owner of the process can do. The watchdog's thread calls them, in real time.
+    struct Process {
+        /// When it was told to end within a second, or `never`.
+        std::function<Time()> terminated_at;
+        /// Ends it. `outcome` is null if run() has given one, or is about to.
+        std::function<void(const Outcome* outcome)> end;
+    };
+
     /// `notify` gets the lines that a user should see, during create() and run().
     [[nodiscard]] static Result<std::unique_ptr<System>> create(const Options& options,
-                                                                std::function<void(const std::string&)> notify);
+                                                                std::function<void(const std::string&)> notify,
+                                                                Process process = {});
     ~System();
 
     /// Runs until the duration or the replay ends, or `interrupted` holds. Work in flight is then finished, and the

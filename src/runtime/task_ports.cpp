@@ -173,6 +173,8 @@ void TaskPorts::book() noexcept {
     run.is_over_budget = is_judged_ && budget_ > Duration::zero() && run.ended - run.began > budget_;
     if (run.is_late) deadline_misses_.add();
     if (run.is_over_budget) budget_overruns_.add();
+    const bool overran = run.is_late || (run.is_over_budget && run.ended - run.began > 2 * budget_);
+    streak_.store(overran ? overruns_in_a_row() + 1 : 0, std::memory_order_relaxed);
     if (records_ != nullptr) records_->write(run);
 }
 

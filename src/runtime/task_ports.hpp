@@ -92,6 +92,8 @@ public:
     [[nodiscard]] std::uint64_t settled() const noexcept;
     [[nodiscard]] std::uint64_t released() const noexcept;
 
+    /// Runs that missed their deadline or took twice their budget, since the last that did neither. Threads: any.
+    [[nodiscard]] std::uint32_t overruns_in_a_row() const noexcept { return streak_.load(std::memory_order_relaxed); }
     /// May lack the latest run. Threads: any, after start().
     [[nodiscard]] TaskStats stats() const;
     /// Books that too. Threads: any, once the system has stopped.
@@ -128,6 +130,7 @@ private:
     InjectedFaults* faults_ = nullptr;
     std::unique_ptr<ProfilerRanges> ranges_;
     std::atomic<bool> closed_{false};
+    std::atomic<std::uint32_t> streak_{0};
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter periods_;
     monitor::Counter missed_periods_;

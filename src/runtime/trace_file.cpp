@@ -45,7 +45,7 @@ void TraceFile::lay_out_tracks() {
     std::map<std::string, int> named;
     for (const detail::TaskConfig& task : config.tasks) {
         std::string name{task.place.kind == PlaceKind::pool ? "pool" : dataflow_.worker_of(task.place).thread.name};
-        if (task.place.kind == PlaceKind::gpu) name = "gpu " + name;
+        if (task.place.kind == PlaceKind::gpu) name.insert(0, "gpu ");
         if (task.place.kind == PlaceKind::gpu || task.place.kind == PlaceKind::pool)
             name += ": " + std::string{task.name};
         if (!task.leader && !named.contains(name)) named[name] = add_track(name);

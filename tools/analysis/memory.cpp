@@ -38,7 +38,7 @@ std::uint64_t count_realtime_threads(const System& system) {
         threads += (may_use_host(system.gpus[task.place.index]) ? 1U : 0U) +
                    (task.fallback_budget > Duration::zero() ? 1U : 0U);
     }
-    return threads + 5;  // for the links, the exporter, the recorder, the observer and the pool's timers
+    return threads + 6;  // the links, the exporter, the recorder, the observer, the watchdog and the pool's timers
 }
 
 std::uint64_t ring_bytes(const System& system) {

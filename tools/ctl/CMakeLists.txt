@@ -7,7 +7,11 @@ target_compile_options(executor_live PRIVATE -O0)
 set_target_properties(executor_live PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 set_source_files_properties(signal_printer.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+executor_add_module(doctor INTERNAL
+    doctor/check_buses.cpp doctor/check_resources.cpp doctor/check_scheduling.cpp doctor/doctor.cpp doctor/overheads.cpp)
+target_link_libraries(executor_doctor PUBLIC executor_analysis executor_runtime)
+
 executor_add_program(executor-ctl bin main.cpp)
-target_link_libraries(executor-ctl PRIVATE executor_live CLI11::CLI11)
+target_link_libraries(executor-ctl PRIVATE executor_doctor executor_live CLI11::CLI11)
 executor_skip_optimising(main.cpp)
 install(TARGETS executor-ctl RUNTIME DESTINATION bin)

@@ -12,6 +12,7 @@
 #include "src/ipc/guard.hpp"
 #include "tools/ctl/convert.hpp"
 #include "tools/ctl/decode.hpp"
+#include "tools/ctl/doctor/doctor.hpp"
 #include "tools/ctl/live.hpp"
 #include "tools/ctl/play.hpp"
 #include "tools/ctl/record.hpp"
@@ -129,9 +130,26 @@ void add_echo(CLI::App& app, Work& work) {
     app.callback([=, &work] { work = [=](Console& console) { return echo(*options, write_output, console); }; });
 }
 
+void add_doctor(CLI::App& app, Work& work) {
+    const auto options = std::make_shared<DoctorOptions>();
+    const auto length = std::make_shared<std::string>("10s");
+    app.add_option("FILE", options->file, "The system file")->required();
+    add_list(app, "--interface", options->interfaces, "CHANNEL=NAME", "Put a channel on another interface; repeatable");
+    CLI::Option* const measure =
+        app.add_flag("--measure")->description("Print this machine's overheads, for its target file");
+    app.add_option("--duration", *length, "How long to measure (10s)")->type_name("TIME")->needs(measure);
+    app.callback([=, &work] {
+        const auto parsed = parse_duration(*length);
+        if (!parsed) throw CLI::ValidationError{"--duration", parsed.error().message + "; " + parsed.error().hint};
+        if (*measure) options->measure = *parsed;
+        work = [=](Console&) { return doctor(*options, write_output); };
+    });
+}
+
 int run(int argc, const char* const* argv) {
     CLI::App app{
-        "Looks into a running system, and works with CAN logs. A log's extension gives its format: .asc, .blf, .trc "
+        "Checks a machine, looks into a running system, and works with CAN logs. A log's extension gives its format: "
+        ".asc, .blf, .trc "
         "(read only), and the text of "
         "`candump -L` for any other."};
     app.require_subcommand(1);
@@ -140,6 +158,7 @@ int run(int argc, const char* const* argv) {
     add_convert(*app.add_subcommand("convert", "Write a log in another format"), work);
     add_play(*app.add_subcommand("play", "Send a log's frames onto CAN interfaces"), work);
     add_record(*app.add_subcommand("record", "Write the frames of CAN interfaces into a log"), work);
+    add_doctor(*app.add_subcommand("doctor", "Try what a system needs of this machine, and change nothing"), work);
     add_top(*app.add_subcommand("top", "Show the load, times and losses of a running system"), work);
     add_echo(*app.add_subcommand("echo", "Show a topic's samples and their rate"), work);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;

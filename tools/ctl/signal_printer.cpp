@@ -1,7 +1,5 @@
 #include "tools/ctl/signal_printer.hpp"
 
-#include "src/core/text.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>

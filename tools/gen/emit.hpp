@@ -68,6 +68,7 @@ struct UserCode {
     std::vector<std::filesystem::path> headers;       ///< where the tasks' classes are
     std::vector<std::filesystem::path> kernel_files;  ///< portable kernels
     std::vector<std::filesystem::path> include_folders;
+    std::string program{};  ///< its name; empty: the system's
 };
 
 [[nodiscard]] std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,

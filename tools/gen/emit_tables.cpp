@@ -91,6 +91,15 @@ public:
         Fields fields;
         fields.add("name", string_literal(system_.name));
         fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", system_.status_size);
+        constexpr std::array actions{"report", "substitute", "exit"};
+        fields.add("group", system_.group.empty() ? "" : string_literal(system_.group));
+        fields.add("watchdog",
+                   Fields{}
+                       .add("action", fmt::format("WatchdogConfig::Action::{}",
+                                                  actions.at(static_cast<std::size_t>(system_.watchdog.action))))
+                       .add("stuck_after", system_.watchdog.stuck_after)
+                       .number("overruns", system_.watchdog.overruns)
+                       .text());
         fields.add("fields", table("FieldConfig", "fields", field_rows()));
         fields.add("topics",
                    table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));

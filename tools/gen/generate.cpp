@@ -1,6 +1,7 @@
 #include "tools/gen/generate.hpp"
 
 #include "src/core/file.hpp"
+#include "tools/gen/emit_service.hpp"
 
 namespace executor::gen {
 namespace {
@@ -39,6 +40,10 @@ Result<void> generate(const model::System& system, const UserCode& user, const f
     EXECUTOR_TRY(update_file(folder / "gen/tables.cpp", emit_tables(system, names, user, *kernels)));
     EXECUTOR_TRY(update_file(folder / "gen/main.cpp", emit_main(system)));
     EXECUTOR_TRY(update_file(folder / "gen/kernels.cu", emit_cuda_kernels(system, user)));
+
+    fs::create_directories(folder / "deploy", code);
+    for (const auto& [name, text] : emit_service(system, user.program.empty() ? system.name : user.program))
+        EXECUTOR_TRY(update_file(folder / "deploy" / name, text));
 
     std::string rule = in_make_syntax(folder / "generated.stamp") + ":";
     for (const fs::path& input : inputs) rule += " \\\n  " + in_make_syntax(input);

@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 struct Arguments {
     std::vector<std::string> files;
     std::string output;
+    std::string program;
     std::vector<std::string> measured;
     std::vector<std::string> headers;
     std::vector<std::string> include_folders;
@@ -93,7 +94,7 @@ int report(const Arguments& arguments) {
 int generate_code(const Arguments& arguments) {
     Board board{arguments.files};
     if (board.diagnostics.errors() > 0) return board.status();
-    UserCode user{{}, {}, {arguments.include_folders.begin(), arguments.include_folders.end()}};
+    UserCode user{{}, {}, {arguments.include_folders.begin(), arguments.include_folders.end()}, arguments.program};
     for (const std::string& header : arguments.headers) {
         (header.ends_with("kernels.h") ? user.kernel_files : user.headers).push_back(fs::absolute(header));
     }
@@ -129,7 +130,8 @@ int run(int argc, const char* const* argv) {
     checking->add_option("--roudi", arguments.output, "Write the configuration of a RouDi for all of them")
         ->type_name("FILE");
 
-    CLI::App* generating = app.add_subcommand("generate", "Write the system's code under DIR/gen, and DIR/roudi.toml");
+    CLI::App* generating = app.add_subcommand(
+        "generate", "Write the system's code under DIR/gen, its service under DIR/deploy, and DIR/roudi.toml");
     generating->add_option("FILE", arguments.files, "The system file")
         ->required()
         ->expected(1)
@@ -138,6 +140,8 @@ int run(int argc, const char* const* argv) {
     add_list(generating, "--header", arguments.headers, "FILE",
              "A header with classes of tasks, or *kernels.h with portable kernels");
     add_list(generating, "-I", arguments.include_folders, "DIR", "Where the kernels' own includes are");
+    generating->add_option("--program", arguments.program, "Its name in the service, if not the system's")
+        ->type_name("NAME");
 
     CLI::App* reporting = app.add_subcommand("report", "Write the dataflow, loads, chains and memory as a page");
     reporting->add_option("FILE", arguments.files, "The systems of one board")->required();

@@ -37,7 +37,7 @@ Result<fs::path> Program::find(const model::System& system) {
         rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
     }
     for (const fs::path& folder : folders) {
-        const fs::path program = folder / system.name;
+        fs::path program = folder / system.name;
         if (fs::is_regular_file(program, ignored) && ::access(program.c_str(), X_OK) == 0) return program;
     }
     return Error{fmt::format("the program '{}' was not found", system.name),
@@ -97,7 +97,7 @@ Result<std::string> Program::counter(std::string_view path) {
     tell(fmt::format("counter {}\n", path));
     const auto line = listen();
     EXECUTOR_TRY(line);
-    const std::string rest{line->substr(line->find(' ') + 1)};
+    std::string rest{line->substr(line->find(' ') + 1)};
     if (line->starts_with("is ")) return rest;
     return Error{"", rest};
 }

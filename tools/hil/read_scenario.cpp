@@ -111,7 +111,6 @@ private:
         if (static_cast<bool>(keys["message"]) == static_cast<bool>(keys["node"]) && !keys.has_unknown_key())
             node.error("this needs 'message' or 'node'", "write {message: vehicle.Speed, for: 1s}");
         std::vector<MessageRef> victims;
-        std::vector<std::string> nodes;
         std::vector<std::string> channels;
         for (const Node& item : keys["message"].items()) {
             if (model::index_named(system_.channels, channels.emplace_back(item.text()))) continue;
@@ -121,21 +120,26 @@ private:
                 sendable ? victims.push_back(message) : item.error(sendable.error().message, sendable.error().hint);
             }
         }
-        const std::string sender = keys["node"].text();
+        add_whole_groups(keys["node"], channels, victims);
+        return victims;
+    }
+
+    void add_whole_groups(const Node& node, const std::vector<std::string>& channels,
+                          std::vector<MessageRef>& victims) const {
+        std::vector<std::string> nodes;
+        const std::string sender = node.text();
         for (std::size_t index = 0; index < system_.channels.size(); ++index) {
             const model::Channel& channel = system_.channels[index];
             for (std::size_t i = 0; channel.database && i < channel.database->messages.size(); ++i) {
                 const MessageRef message = refer_to(system_, index, channel.database->messages[i]);
                 if (!message.message->flaws.empty() || !check_sendable(system_, message)) continue;
                 if (std::ranges::count(nodes, message.message->sender) == 0) nodes.push_back(message.message->sender);
-                if ((keys["node"] && message.message->sender == sender) ||
-                    std::ranges::count(channels, channel.name) > 0)
+                if ((node && message.message->sender == sender) || std::ranges::count(channels, channel.name) > 0)
                     victims.push_back(message);
             }
         }
         if (!sender.empty() && std::ranges::count(nodes, sender) == 0)
-            keys["node"].error(fmt::format("no node '{}' sends to this system", sender), suggest(sender, nodes));
-        return victims;
+            node.error(fmt::format("no node '{}' sends to this system", sender), suggest(sender, nodes));
     }
 
     FrameFault read_frame_fault(const Node& node, FrameFault::Kind kind) {

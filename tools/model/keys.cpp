@@ -149,6 +149,10 @@ void fill_system(Keys& all) {
         .number("device", 0, 255, "The backend's device")
         .add("memory_pool", size, "Device memory, taken at start")
         .placement();
+    KeyTable{all.watchdog}
+        .one_of("action", {"report", "substitute", "exit"}, "What follows when something is stuck or overruns")
+        .add("stuck_after", duration, "How long a thread may make no progress")
+        .number("overruns", 1, 1'000'000, "How many runs in a row may be late, or take twice their budget");
     KeyTable{all.system}
         .number("format", 1, 1'000'000, "The version of this file's format")
         .required("1")
@@ -156,6 +160,8 @@ void fill_system(Keys& all) {
         .required("my_system")
         .add("target", text, "A built-in target, or a folder with a target.yaml")
         .one_of("timing", {"enforce", "warn"}, "Whether a missed deadline fails the build")
+        .add("group", text, "The users that may share its topics")
+        .nest("watchdog", section, all.watchdog, "Supervision of its threads and tasks")
         .nest("channels", named, all.channel, "CAN interfaces, each with a thread")
         .nest("routes", named, all.route, "Frames that are forwarded between channels")
         .nest("threads", named, all.thread, "Further realtime threads")
@@ -184,6 +190,8 @@ void fill_target(Keys& all) {
         .one_of("architecture", {"x86_64", "aarch64"}, "Of its CPU")
         .required("x86_64")
         .number("cores", 1, 1024, "How many there are")
+        .number("can_controllers", 0, 256, "How many the board has of its own")
+        .number("cuda_architecture", 50, 999, "Its GPU's compute capability, such as 87")
         .nest("overheads", section, all.overheads, "What the kernel and the run time take")
         .nest("throttling", boolean, all.throttling, "The kernel's limit on realtime threads, or false")
         .number("can_queue", 1, 1024, "How many frames a socket can have in the kernel and the controller")

@@ -38,7 +38,7 @@ struct Key {
 
 struct Keys {
     Section protection, received, scan, transmitted, restart, channel, route, thread, pool, gpu, own_type, topic,
-        budgets, task, chain, system;
+        budgets, task, chain, watchdog, system;
     Section overheads, throttling, target;
 };
 

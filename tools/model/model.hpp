@@ -27,6 +27,7 @@ struct Named {
 struct Target : Named {
     std::string architecture{};
     std::optional<int> cores{};
+    std::optional<std::size_t> can_controllers{};
     bool is_measured = false;
     Duration wake_up = std::chrono::microseconds{150};
     Duration frame = std::chrono::microseconds{5};
@@ -93,6 +94,7 @@ struct Channel : Thread {
     std::uint64_t data_bitrate = 0;
     std::optional<unsigned> tx_depth{};
     bool listen_only = false;
+    bool uses_fd = false;
     std::shared_ptr<const can::dbc::Database> database{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
@@ -194,6 +196,8 @@ struct System : Named {
     bool only_warns = false;                     ///< of a missed deadline
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::uint64_t hash = 0;                      ///< of the files, but for the target's
+    std::string group{};
+    runtime::detail::WatchdogConfig watchdog{};
     std::vector<Channel> channels{};
     std::vector<Route> routes{};
     std::vector<Thread> threads{};

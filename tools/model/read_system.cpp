@@ -21,6 +21,38 @@ void read_name(const Node& node, System& system) {
     }
 }
 
+void read_supervision(const Mapping& file, System& system) {
+    system.group = file["group"].text();
+    std::string plain = system.group;
+    std::ranges::replace(plain, '-', '_');
+    if (!plain.empty() && (!is_identifier(plain) || plain.size() > 32))
+        file["group"].error(fmt::format("'{}' cannot be a group", system.group),
+                            "use up to 32 letters, digits, dashes and underscores");
+
+    const Mapping keys{file["watchdog"], "the watchdog", all_keys().watchdog};
+    runtime::detail::WatchdogConfig& watchdog = system.watchdog;
+    watchdog.action = static_cast<runtime::detail::WatchdogConfig::Action>(keys["action"].choice().value_or(0));
+    watchdog.stuck_after = keys["stuck_after"].duration(watchdog.stuck_after);
+    watchdog.overruns = static_cast<std::uint32_t>(keys["overruns"].integer(watchdog.overruns));
+    if (watchdog.stuck_after < std::chrono::milliseconds{20})
+        keys["stuck_after"].error("a flood alone can hold a thread up for that long", "give at least 20ms");
+}
+
+void fit_channels(System& system, Diagnostics& diagnostics) {
+    for (const Edge& edge : system.edges) {
+        if (std::ranges::any_of(edge.messages, &can::dbc::Message::fd) && edge.channel < system.channels.size())
+            system.channels[edge.channel].uses_fd = true;
+    }
+    for (const Route& route : system.routes) {
+        if (route.sends_fd && route.to < system.channels.size()) system.channels[route.to].uses_fd = true;
+    }
+    const auto controllers = system.target.can_controllers;
+    if (!controllers || system.channels.size() <= *controllers) return;
+    diagnostics.warning(system.channels[*controllers].location,
+                        {fmt::format("the target '{}' has only {} CAN controllers", system.target.name, *controllers),
+                         "this channel needs an adapter; count that in a target of your own"});
+}
+
 void read_threads(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
         const Mapping keys{entry.value, fmt::format("thread '{}'", entry.name), all_keys().thread};
@@ -115,6 +147,8 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_channels(file["channels"], system, diagnostics);
     read_routes(file["routes"], system, diagnostics);
     for (Channel& channel : system.channels) plan_tx_depth(channel, system);
+    fit_channels(system, diagnostics);
+    read_supervision(file, system);
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
     read_types(file["types"], system);

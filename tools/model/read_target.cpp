@@ -60,6 +60,9 @@ void read_target(const Node& node, const fs::path& built_in, System& system, Dia
     system.target.name = keys["name"].text(name);
     system.target.architecture = keys["architecture"].choice() == 1U ? "aarch64" : "x86_64";
     read_limits(keys, system.target);
+    static_cast<void>(keys["cuda_architecture"].integer(0));  // for build scripts
+    if (keys["can_controllers"])
+        system.target.can_controllers = static_cast<std::size_t>(keys["can_controllers"].integer(0));
     if (keys["cores"]) system.target.cores = static_cast<int>(keys["cores"].integer(1024));
 }
 

@@ -1,8 +1,17 @@
 cmake_minimum_required(VERSION 3.22)
-project(starter CXX)
+project(starter VERSION 0.1.0 LANGUAGES CXX)
 
-find_package(executor REQUIRED)
+set(EXECUTOR_REPOSITORY "" CACHE STRING "A git URL to build executor from, in place of an installed one")
+if(EXECUTOR_REPOSITORY)
+    include(FetchContent)
+    FetchContent_Declare(executor GIT_REPOSITORY ${EXECUTOR_REPOSITORY} GIT_TAG main)
+    FetchContent_MakeAvailable(executor)
+else()
+    find_package(executor REQUIRED)
+endif()
+
 executor_add_system(starter CONFIG system.yaml SOURCES tasks.hpp)
+executor_add_package(starter)
 
 enable_testing()
 executor_add_scenario(starter test/overspeed.yaml system.yaml)

@@ -95,6 +95,14 @@ struct PoolConfig {
     std::size_t queue = 0;
 };
 
+struct WatchdogConfig {
+    enum class Action : std::uint8_t { report, substitute, exit };
+
+    Action action = Action::report;
+    Duration stuck_after = std::chrono::seconds{1};
+    std::uint32_t overruns = 20;  ///< in a row
+};
+
 /// A field of a declared type, for viewers.
 struct FieldConfig {
     std::string_view owner;
@@ -109,6 +117,8 @@ struct SystemConfig {
     std::string_view name;
     std::uint64_t hash = 0;  ///< of the files that it was generated from
     std::size_t status_size = 0;
+    std::string_view group{};  ///< whose members may use its shared memory
+    WatchdogConfig watchdog{};
     std::span<const FieldConfig> fields{};
     std::span<const ipc::detail::TopicConfig> topics{};
     std::span<const ipc::detail::ImportConfig> imports{};

@@ -1,0 +1,21 @@
+# `cpack` makes a .deb of the library and the tools.
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The developers of executor")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Realtime middleware from CAN to GPU and back: library and tools")
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Turns a YAML file into a static system of CAN channels, threads and GPU stages.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_COMPRESSION_TYPE gzip)
+_executor_debian_architecture(CPACK_DEBIAN_PACKAGE_ARCHITECTURE)
+
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, cmake, make, libfmt-dev, zlib1g-dev, libmnl-dev, libacl1-dev, libyaml-cpp-dev")
+# One that was built from source has no package to depend on.
+if(iceoryx_posh_DIR MATCHES "/usr/lib/")
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libiceoryx-posh-dev (>= 2.0)")
+endif()
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dpkg-dev, file")
+
+install(FILES LICENSE DESTINATION share/doc/executor RENAME copyright)
+install(DIRECTORY docs/ DESTINATION share/doc/executor)
+include(CPack)
