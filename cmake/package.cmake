@@ -5,7 +5,8 @@ add_library(executor::executor ALIAS executor)
 target_compile_features(executor INTERFACE cxx_std_20)
 target_include_directories(executor INTERFACE
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_facade>)
+# The libraries are static, so a program gets only those that it calls.
+target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_placement>)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/executor)
 include(CMakePackageConfigHelpers)

@@ -17,8 +17,26 @@ endif()
 
 if(EXECUTOR_HAS_OPENCL)
     target_sources(executor_gpu PRIVATE
-        opencl/opencl_api.cpp opencl/opencl_build.cpp opencl/opencl_device.cpp opencl/opencl_memory.cpp
-        opencl/opencl_queue.cpp opencl/opencl_stream.cpp opencl/stage_source.cpp)
+        opencl/opencl_api.cpp opencl/opencl_build.cpp opencl/opencl_compile.cpp opencl/opencl_device.cpp
+        opencl/opencl_memory.cpp opencl/opencl_queue.cpp opencl/opencl_stream.cpp opencl/stage_source.cpp)
     target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_OPENCL)
     target_include_directories(executor_gpu SYSTEM PRIVATE ${EXECUTOR_OPENCL_INCLUDE_DIR})
+endif()
+
+if(EXECUTOR_HAS_HIP)
+    target_sources(executor_gpu PRIVATE hip/hip_device.cpp)
+    set_source_files_properties(hip/hip_device.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_HIP ${EXECUTOR_HIP_DEFINITION})
+    target_include_directories(executor_gpu SYSTEM PRIVATE ${EXECUTOR_HIP_INCLUDE_DIR})
+    if(EXECUTOR_HIP_PLATFORM STREQUAL amd)
+        target_link_libraries(executor_gpu PRIVATE ${EXECUTOR_HIP_LIBRARY})
+    endif()
+endif()
+
+if(EXECUTOR_HAS_SYCL)
+    executor_add_sycl_library(executor_gpu executor_sycl sycl/sycl_device.cpp library)
+    target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_SYCL)
+    target_link_libraries(executor_gpu INTERFACE $<BUILD_INTERFACE:${library}>
+        $<INSTALL_INTERFACE:$<INSTALL_PREFIX>/${CMAKE_INSTALL_LIBDIR}/libexecutor_sycl.so>)
+    install(FILES ${library} DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()

@@ -83,6 +83,13 @@ struct DeviceTraits {
     bool works_in_place = true;  ///< or else it copies every sample to memory of its own
     bool signals_completion = false;
     bool is_cpu = false;
+    bool shares_memory = false;  ///< with the host, so that attach() gives an address
+};
+
+/// Host pages that a device knows of, until `hold` goes. That may be after the device.
+struct Attachment {
+    void* address = nullptr;  ///< where kernels work on them in place; null if they must be copied
+    std::shared_ptr<void> hold{};
 };
 
 enum class MemoryKind : std::uint8_t { device, unified, host };
@@ -110,12 +117,18 @@ public:
     }
 
     /// Does all that a first run would be slow at.
-    virtual Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) = 0;
+    virtual Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& /*pool*/) {
+        return Error{"this backend runs jobs, and no stage such as '" + plan.name + "'",
+                     "list cuda, opencl or host in the GPU's 'backend'"};
+    }
+
+    /// Shares the pages with kernels if the device has the host's memory, and else pins them for copies if it can.
+    [[nodiscard]] virtual Attachment attach(std::span<std::byte> /*pages*/) { return {}; }
 
     /// Outside the pool.
     [[nodiscard]] virtual Result<void*> allocate(MemoryKind kind, std::size_t bytes) = 0;
     virtual void free(MemoryKind kind, void* memory) noexcept = 0;
-    /// Whether the user has taken device memory there from the driver directly.
+    /// Whether there is device memory there that allocate() did not give.
     [[nodiscard]] virtual bool has_foreign_memory_at(const void* /*memory*/) const { return false; }
     /// Returns whether this device's streams can now copy from the other's memory.
     virtual bool reach(const IDevice& /*other*/) { return false; }
@@ -123,6 +136,9 @@ public:
     [[nodiscard]] virtual Result<std::shared_ptr<detail::IProgram>> build(const std::string& /*source*/,
                                                                           const std::string& /*options*/) {
         return Error{"this backend compiles nothing at run time"};
+    }
+    [[nodiscard]] virtual Result<std::shared_ptr<detail::IProgram>> load_binary(std::string_view /*bytes*/) {
+        return Error{"this backend loads no programs"};
     }
 };
 
@@ -151,6 +167,7 @@ struct DeviceOptions {
     std::string_view opencl_source{};
     /// Sets priority and core for each thread that plays the device.
     std::function<Result<void>(rt::Thread&)> place_thread{};
+    std::string program_cache{};
     bool refuse_mapping = false;  ///< act as a device that cannot pin memory
 };
 

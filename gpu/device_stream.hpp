@@ -56,6 +56,7 @@ public:
     virtual ~IProgram() = default;
     virtual Result<void> launch(void* stream, const std::string& kernel, const std::vector<KernelArgument>& arguments,
                                 const GpuTaskConfig& config) = 0;
+    [[nodiscard]] virtual Result<std::string> binary() const = 0;
 };
 
 }  // namespace executor::gpu

@@ -9,7 +9,7 @@ target_link_libraries(test_allocations PRIVATE executor_core)
 executor_set_options(test_support)
 target_compile_options(test_support PRIVATE -O0)
 target_precompile_headers(test_support PRIVATE support/precompiled.hpp)
-target_link_libraries(test_support PUBLIC executor_facade GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC executor_placement GTest::gmock nlohmann_json::nlohmann_json)
 set_source_files_properties(support/files.cpp PROPERTIES
     COMPILE_DEFINITIONS EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -47,10 +47,12 @@ add_dependencies(testbed_tests executor-bench-source)
 _executor_add_system_code(testbed_tests
     CONFIG testbed/system.yaml SOURCES testbed/tasks.hpp testbed/testbed_kernels.h gpu/native_work.cu)
 executor_add_tests(api_tests
-    api/gpu_memory_test.cpp api/gpu_work_test.cpp api/manager_test.cpp api/pool_test.cpp api/realtime_test.cpp)
+    api/gpu_memory_test.cpp api/gpu_work_test.cpp api/manager_test.cpp api/pool_test.cpp api/realtime_test.cpp
+    placement/chooser_test.cpp placement/coherence_test.cpp placement/placement_test.cpp)
 target_link_libraries(api_tests PRIVATE test_allocations)
 _executor_add_cuda_source(api_tests api/cuda_kernels.cu)
-foreach(example gpu_basic gpu_device_query gpu_multi_device gpu_opencl)
+include(api/optional-backends.cmake)
+foreach(example gpu_placement gpu_basic gpu_device_query gpu_multi_device gpu_opencl)
     add_test(NAME Examples.${example} COMMAND ${example})
     set_tests_properties(Examples.${example} PROPERTIES TIMEOUT 300 SKIP_REGULAR_EXPRESSION "^skipped: ")
 endforeach()

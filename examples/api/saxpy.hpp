@@ -10,6 +10,11 @@
 void launch_saxpy(cudaStream_t stream, float a, const float* x, float* y, unsigned count);
 #endif
 
+inline constexpr const char* saxpy_source = R"(
+    __kernel void saxpy(float a, __global const float* x, __global float* y, uint count) {
+        if (get_global_id(0) < count) y[get_global_id(0)] += a * x[get_global_id(0)];
+    })";
+
 /// y += a * x, in the form that this executor's device takes.
 inline std::future<void> submit_saxpy(executor::IGpuExecutor& gpu, float a, const float* x, float* y, unsigned count) {
     using executor::gpu::GpuBackend;
@@ -20,10 +25,7 @@ inline std::future<void> submit_saxpy(executor::IGpuExecutor& gpu, float a, cons
     }
 #endif
     if (backend == GpuBackend::OPENCL) {
-        const executor::gpu::OpenClProgram program{gpu, R"(
-            __kernel void saxpy(float a, __global const float* x, __global float* y, uint count) {
-                if (get_global_id(0) < count) y[get_global_id(0)] += a * x[get_global_id(0)];
-            })"};
+        const executor::gpu::OpenClProgram program{gpu, saxpy_source};
         return gpu.submit_kernel(program.kernel("saxpy", a, x, y, count),
                                  {.grid_size = {(count + 63) / 64, 1, 1}, .block_size = {64, 1, 1}});
     }

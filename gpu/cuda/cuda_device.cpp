@@ -37,7 +37,8 @@ public:
         return {.name = properties_.name,
                 .pool_address = address_of(pool_.get()),
                 .can_arm = true,
-                .can_partition = cuda::Partitions::is_supported()};
+                .can_partition = cuda::Partitions::is_supported(),
+                .shares_memory = properties_.integrated != 0 && properties_.hostRegisterSupported != 0};
     }
 
     [[nodiscard]] GpuDeviceInfo info() const override {
@@ -54,7 +55,9 @@ public:
                 properties_.major,
                 properties_.minor,
                 properties_.maxThreadsPerBlock,
-                {grid[0], grid[1], grid[2]}};
+                {grid[0], grid[1], grid[2]},
+                "NVIDIA",
+                DeviceType::Gpu};
     }
 
     [[nodiscard, gnu::hot]] int enter(std::size_t partition) const noexcept override {
@@ -103,6 +106,19 @@ public:
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) override {
         return cuda::load_queue(*this, plan, pool);
+    }
+
+    Attachment attach(std::span<std::byte> pages) override {
+        const DeviceScope scope{*this};
+        Attachment attachment;
+        // If another device has pinned them, that holds for this one too.
+        if (checked(cudaHostRegister(pages.data(), pages.size(), cudaHostRegisterMapped | cudaHostRegisterPortable),
+                    "pin")) {
+            attachment.hold = cuda::Registration{pages.data()};
+        }
+        if (properties_.integrated != 0)
+            static_cast<void>(checked(cudaHostGetDevicePointer(&attachment.address, pages.data(), 0), "map"));
+        return attachment;
     }
 
     Result<void*> allocate(MemoryKind kind, std::size_t bytes) override {
@@ -169,8 +185,14 @@ Result<std::unique_ptr<IDevice>> open_cuda_device(const DeviceOptions& options) 
     return device;
 }
 
+DeviceFilter identify_cuda_device(int index) {
+    cudaDeviceProp properties{};
+    static_cast<void>(checked(cudaGetDeviceProperties(&properties, index), "query the device"));
+    return {DeviceType::Gpu, "NVIDIA", properties.name};
+}
+
 }  // namespace
 
-const Backend cuda_backend{GpuBackend::CUDA, count_cuda_devices, open_cuda_device};
+const Backend cuda_backend{GpuBackend::CUDA, count_cuda_devices, open_cuda_device, identify_cuda_device};
 
 }  // namespace executor::gpu

@@ -1,114 +1,69 @@
 #include "gpu/cuda/cuda_stream.hpp"
 
 #include <algorithm>
-#include <array>
-#include <optional>
 
+#include "gpu/event_stream.hpp"
 #include "src/core/priority.hpp"
 
 namespace executor::gpu::cuda {
 namespace {
 
-Result<void> record(Event& event, unsigned flags, cudaStream_t stream) {
-    if (!event) {
+struct StreamCalls {
+    using Lane = Stream;
+    using Mark = Event;
+
+    static cudaStream_t default_stream() noexcept { return cudaStreamLegacy; }  // NOLINT(*-no-int-to-ptr)
+    static Result<Lane> create_lane(int priority) { return cuda::create_lane(priority, false); }
+
+    static Result<void> create_mark(Mark& mark, bool timed) {
         cudaEvent_t created = nullptr;
-        EXECUTOR_TRY(checked(cudaEventCreateWithFlags(&created, flags), "create an event"));
-        event.reset(created);
+        const cudaError_t code = cudaEventCreateWithFlags(&created, timed ? cudaEventDefault : cudaEventDisableTiming);
+        mark.reset(created);
+        return checked(code, "create an event");
     }
-    return checked(cudaEventRecord(event.get(), stream), "record an event");
-}
-
-/// A CUDA stream has one priority, so each priority that is used gets its own. Events keep the order across them, and
-/// across the default stream. They are non-blocking, so that other executors and libraries cannot hold them up.
-class CudaStream final : public IStream {
-public:
-    explicit CudaStream(int device) noexcept : device_{device} {}
-
-    [[gnu::hot]] Result<void*> select(int lane) override {
-        cudaStream_t next = cudaStreamLegacy;  // NOLINT(*-no-int-to-ptr)
-        if (lane != default_lane) {
-            Stream& stream = lanes_[static_cast<std::size_t>(lane)];
-            if (!stream) {
-                auto created = create_lane(lane, false);
-                EXECUTOR_TRY(created);
-                stream = std::move(*created);
-            }
-            next = stream.get();
-        }
-        if (next != current_ && busy_) {
-            EXECUTOR_TRY(record(bridge_, cudaEventDisableTiming, current_));
-            EXECUTOR_TRY(checked(cudaStreamWaitEvent(next, bridge_.get()), "order two streams"));
-        }
-        busy_ = true;
-        return current_ = next;
+    static Result<void> record(const Mark& mark, cudaStream_t stream) {
+        return checked(cudaEventRecord(mark.get(), stream), "record an event");
+    }
+    static Result<void> follow(cudaStream_t stream, const Mark& mark) {
+        return checked(cudaStreamWaitEvent(stream, mark.get()), "order two streams");
+    }
+    static Result<bool> has_passed(const Mark& mark) {
+        const cudaError_t state = cudaEventQuery(mark.get());
+        if (state != cudaErrorNotReady) EXECUTOR_TRY(checked(state, "run the job"));
+        return state == cudaSuccess;
+    }
+    static float milliseconds_between(const Mark& first, const Mark& second) {
+        float milliseconds = 0;
+        cudaEventElapsedTime(&milliseconds, first.get(), second.get());
+        return milliseconds;
     }
 
-    [[gnu::hot]] Result<void> begin(Slot slot) override {
-        cudaGetLastError();  // the thread's earlier mistakes are not this job's
-        return slot.timed ? record(marks_[slot.index].began, cudaEventDefault, current_) : Result<void>{};
-    }
-
-    Result<void> copy(void* to, const void* from, std::size_t bytes) override {
+    static Result<void> copy(void* to, const void* from, std::size_t bytes, cudaStream_t stream) {
         // A copy to pageable memory waits for its stream anyway. Inside the copy, it would hold up other streams' too.
         cudaPointerAttributes target{};
         if (cudaPointerGetAttributes(&target, to) == cudaSuccess && target.type == cudaMemoryTypeUnregistered) {
-            EXECUTOR_TRY(checked(cudaStreamSynchronize(current_), "copy"));
+            EXECUTOR_TRY(checked(cudaStreamSynchronize(stream), "copy"));
         }
-        return checked(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, current_), "copy");
+        return checked(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream), "copy");
     }
 
-    Result<void> prefetch(const void* memory, std::size_t bytes, bool to_host) override {
+    static Result<void> prefetch(const void* memory, std::size_t bytes, bool to_host, int device, cudaStream_t stream) {
         int migrates = 0;  // a Jetson has one memory, and refuses
-        cudaDeviceGetAttribute(&migrates, cudaDevAttrConcurrentManagedAccess, device_);
-        if (migrates == 0 || bytes == 0) return {};
+        cudaDeviceGetAttribute(&migrates, cudaDevAttrConcurrentManagedAccess, device);
+        if (migrates == 0) return {};
 #if CUDART_VERSION >= 13000
-        const cudaMemLocation place{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device_};
-        return checked(cudaMemPrefetchAsync(memory, bytes, place, 0, current_), "prefetch");
+        const cudaMemLocation place{to_host ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice, device};
+        return checked(cudaMemPrefetchAsync(memory, bytes, place, 0, stream), "prefetch");
 #else
-        return checked(cudaMemPrefetchAsync(memory, bytes, to_host ? cudaCpuDeviceId : device_, current_), "prefetch");
+        return checked(cudaMemPrefetchAsync(memory, bytes, to_host ? cudaCpuDeviceId : device, stream), "prefetch");
 #endif
     }
 
-    Result<void> check_launches() override {
+    static Result<void> take_error() {
         const cudaError_t code = cudaGetLastError();
         return checked(code == cudaErrorNotReady ? cudaSuccess : code, "enqueue the job's work");
     }
-
-    Result<void> end(Slot slot) override {
-        Marks& marks = marks_[slot.index];
-        if (slot.timed) return record(marks.ended, cudaEventDefault, current_);
-        return slot.polled ? record(marks.passed, cudaEventDisableTiming, current_) : Result<void>{};
-    }
-
-    Result<bool> poll(Slot slot) override {
-        const Marks& marks = marks_[slot.index];
-        const cudaError_t state = cudaEventQuery((slot.timed ? marks.ended : marks.passed).get());
-        if (state == cudaErrorNotReady) return false;
-        EXECUTOR_TRY(checked(state, "run the job"));
-        return true;
-    }
-
-    [[gnu::hot]] Result<void> wait() override { return checked(cudaStreamSynchronize(current_), "run the job"); }
-
-    Duration elapsed(Slot slot) override {
-        float milliseconds = 0;
-        cudaEventElapsedTime(&milliseconds, marks_[slot.index].began.get(), marks_[slot.index].ended.get());
-        return std::chrono::duration_cast<Duration>(std::chrono::duration<float, std::milli>{milliseconds});
-    }
-
-private:
-    struct Marks {
-        Event began;
-        Event ended;
-        Event passed;  // without a time, which makes it cheaper
-    };
-
-    int device_;
-    std::array<Stream, 4> lanes_;
-    cudaStream_t current_ = nullptr;
-    bool busy_ = false;
-    Event bridge_;
-    std::array<Marks, Slot::count> marks_;
+    static Result<void> wait(cudaStream_t stream) { return checked(cudaStreamSynchronize(stream), "run the job"); }
 };
 
 }  // namespace
@@ -126,6 +81,8 @@ Result<Stream> create_lane(int priority, bool for_stage) {
     return Stream{created};
 }
 
-Result<std::unique_ptr<IStream>> create_stream(int device) { return std::make_unique<CudaStream>(device); }
+Result<std::unique_ptr<IStream>> create_stream(int device) {
+    return std::make_unique<EventStream<StreamCalls>>(device);
+}
 
 }  // namespace executor::gpu::cuda

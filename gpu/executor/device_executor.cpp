@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <utility>
 
 #include "gpu/backends.hpp"
@@ -29,8 +30,9 @@ ExecutorResult check(const GpuExecutorConfig& config) {
                                                               name_of(config.backend), count.error().message),
                                                   count.error().hint});
     }
-    const auto exists = check_device(config.backend, config.device_id);
-    return exists ? ExecutorResult{} : refusal(Code::InvalidDevice, exists.error());
+    if (std::isfinite(config.power_watts) && config.power_watts >= 0) return {};
+    return refusal(Code::InvalidArgument,
+                   {fmt::format("power_watts is {}", config.power_watts), "give what the device draws, or 0"});
 }
 
 Result<void> check_room(const void* memory, std::size_t room, std::size_t bytes) {
@@ -43,13 +45,21 @@ Result<void> check_room(const void* memory, std::size_t room, std::size_t bytes)
 
 }  // namespace
 
-std::unique_ptr<DeviceExecutor> DeviceExecutor::create(const GpuExecutorConfig& config,
+std::unique_ptr<DeviceExecutor> DeviceExecutor::create(GpuExecutorConfig config,
                                                        std::shared_ptr<monitor::Supervision> supervision,
                                                        ExecutorResult& result, std::shared_ptr<Gpu> gpu) {
     result = check(config);
     if (!result) return nullptr;
+    const auto index = find_device(config.backend, config.device_filter, config.device_id);
+    if (!index) {
+        result = refusal(Code::InvalidDevice, index.error());
+        return nullptr;
+    }
+    config.device_id = *index;
     if (!gpu) {
-        auto opened = Gpu::open(config.backend, {.index = config.device_id, .pool_size = config.memory_pool_size});
+        auto opened =
+            Gpu::open(config.backend,
+                      {.index = *index, .pool_size = config.memory_pool_size, .program_cache = config.program_cache});
         if (!opened) {
             result = refusal(Code::DeviceError, opened.error());
             return nullptr;
@@ -69,7 +79,7 @@ std::unique_ptr<DeviceExecutor> DeviceExecutor::create(const GpuExecutorConfig& 
 DeviceExecutor::DeviceExecutor(const GpuExecutorConfig& config, std::shared_ptr<monitor::Supervision> supervision,
                                std::shared_ptr<Gpu> gpu)
     : gpu_{std::move(gpu)},
-      ledger_{config, std::move(supervision)},
+      shared_ledger_{std::make_shared<Ledger>(config, std::move(supervision))},
       device_heap_{heap_of(gpu_->device(), MemoryKind::device)},
       unified_heap_{heap_of(gpu_->device(), MemoryKind::unified)},
       host_heap_{heap_of(gpu_->device(), MemoryKind::host)},
@@ -173,6 +183,19 @@ bool DeviceExecutor::copy_from_peer(IGpuExecutor* source, const void* src, void*
     return copy(dst, src, bytes, false, stream_id);
 }
 
+Result<void> DeviceExecutor::copy_aside(void* to, const void* from, std::size_t bytes) {
+    const std::lock_guard lock{aside_mutex_};
+    const DeviceScope scope{gpu_->device()};
+    if (!aside_) {
+        auto created = gpu_->device().create_stream();
+        EXECUTOR_TRY(created);
+        EXECUTOR_TRY((*created)->select(GpuTaskConfig{}.priority));
+        aside_ = std::move(*created);
+    }
+    if (bytes > 0) EXECUTOR_TRY(aside_->copy(to, from, bytes));
+    return aside_->wait();
+}
+
 bool DeviceExecutor::prefetch_memory(const void* memory, std::size_t bytes, int device_id, int stream_id) {
     const auto room = unified_memory_.bytes_from(memory);
     const Result<void> valid = room ? check_room(memory, *room, bytes)
@@ -208,7 +231,8 @@ GpuExecutorStatus DeviceExecutor::get_status() const {
 
 bool DeviceExecutor::start() {
     const Ledger::Lock lock = ledger_.lock();
-    return ledger_.running = true;
+    ledger_.running = true;
+    return true;
 }
 
 void DeviceExecutor::stop() {

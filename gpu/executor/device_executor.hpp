@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 
@@ -16,7 +17,7 @@ namespace executor::gpu {
 class DeviceExecutor final : public IGpuExecutor {
 public:
     /// Opens the device, or with `gpu` shares one that is open, and its pool. Null, with the reason, on failure.
-    [[nodiscard]] static std::unique_ptr<DeviceExecutor> create(const GpuExecutorConfig& config,
+    [[nodiscard]] static std::unique_ptr<DeviceExecutor> create(GpuExecutorConfig config,
                                                                 std::shared_ptr<monitor::Supervision> supervision,
                                                                 ExecutorResult& result,
                                                                 std::shared_ptr<Gpu> gpu = nullptr);
@@ -51,6 +52,12 @@ public:
     /// Accepts no more, and discards the jobs that have not begun unless `finish_queued`. It does not wait.
     void close(bool finish_queued) { streams_.close(finish_queued); }
 
+    /// Copies beside the streams, so that it waits for no job and also works after a stop. The caller keeps jobs off
+    /// both ends. With no bytes, it only finds out whether the device still answers.
+    Result<void> copy_aside(void* to, const void* from, std::size_t bytes);
+    /// It outlives the executor, and then says that it has stopped.
+    [[nodiscard]] std::shared_ptr<const Ledger> ledger() const noexcept { return shared_ledger_; }
+
     /// Reports a failure. Returns whether there was none.
     template <class T>
     bool succeeded(const Result<T>& result) {
@@ -79,7 +86,8 @@ private:
     bool transfer(Transfer on_stream, bool async, int stream_id);
 
     std::shared_ptr<Gpu> gpu_;
-    Ledger ledger_;
+    const std::shared_ptr<Ledger> shared_ledger_;
+    Ledger& ledger_ = *shared_ledger_;
     Streams streams_{gpu_->device(), ledger_};
     DirectHeap device_heap_;
     DirectHeap unified_heap_;
@@ -88,6 +96,8 @@ private:
     Allocator unified_memory_{unified_heap_, streams_};
     Allocator host_memory_{host_heap_, streams_};
     const std::size_t memory_total_;
+    std::mutex aside_mutex_;
+    std::unique_ptr<IStream> aside_;
 };
 
 }  // namespace executor::gpu

@@ -40,6 +40,12 @@ struct Ledger {
         --waiters;
     }
 
+    /// Jobs and copies that are queued or on the device. Without the lock.
+    [[nodiscard]] std::uint64_t unfinished() const noexcept {
+        const std::uint64_t done = finished.load(std::memory_order_acquire);
+        return submitted.load(std::memory_order_acquire) - done;
+    }
+
     /// Without the lock.
     void report(FailureKind kind, const std::exception_ptr& failure) {
         std::string message = message_of(failure);
@@ -60,7 +66,7 @@ struct Ledger {
     std::size_t queued = 0;
     std::size_t kernels = 0;
     std::atomic<std::uint64_t> finished{0};
-    bool running = true;
+    std::atomic<bool> running{true};
     unsigned waiters = 0;
     std::size_t completed = 0;
     std::size_t failed = 0;

@@ -237,6 +237,7 @@ Time Stream::relieve() {
         if (job == flying_.end() || !job->launched || job->failure) break;
         lock.unlock();
         if (const auto done = native_->poll(job->slot); !done || !*done) break;
+        job->work.call->settle(nullptr);
         deliver(*job, lock);
     }
     return monotonic_now() + 500us;
@@ -258,6 +259,7 @@ bool Stream::retire_oldest() {
 
 /// In this order, so that whoever sees the job gone finds its future ready.
 [[gnu::hot]] void Stream::finish(StreamJobs& list, StreamJobs::iterator job) {
+    if (!job->finished) job->work.call->settle(job->failure);
     job->work.call.reset();
     if (job->failure) ledger_.report(FailureKind::GpuFailure, job->failure);
     std::exception_ptr failure;  // these two are destroyed without the lock

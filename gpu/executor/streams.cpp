@@ -6,6 +6,7 @@
 #include <atomic>
 #include <vector>
 
+#include "gpu/backends.hpp"
 #include "src/core/backend_names.hpp"
 #include "src/core/priority.hpp"
 
@@ -74,9 +75,7 @@ Error Streams::unknown(int id) const {
 
 [[gnu::hot]] Code Streams::check(const StreamRequest& request, const Stream* stream, bool nested) const noexcept {
     const GpuExecutorConfig& config = ledger_.config;
-    if (!is_priority(request.config.priority) || request.work.backend.value_or(config.backend) != config.backend) {
-        return Code::InvalidArgument;
-    }
+    if (!is_priority(request.config.priority) || !can_take(config.backend, request.work)) return Code::InvalidArgument;
     if (nested) return Code::Ok;  // it is part of a job that was admitted
     if (!ledger_.running) return Code::Stopped;
     if (stream == nullptr || stream->closed) return Code::InvalidStream;

@@ -49,7 +49,8 @@ public:
                 .pool_address = address_of(pool_.data()),
                 .can_arm = true,
                 .signals_completion = true,
-                .is_cpu = true};
+                .is_cpu = true,
+                .shares_memory = true};
     }
 
     [[nodiscard]] GpuDeviceInfo info() const override {
@@ -62,7 +63,9 @@ public:
                 0,
                 0,
                 INT_MAX,
-                {INT_MAX, INT_MAX, INT_MAX}};
+                {INT_MAX, INT_MAX, INT_MAX},
+                "",
+                DeviceType::Cpu};
     }
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& /*pool*/) override {
@@ -72,6 +75,7 @@ public:
         return host::load_queue(plan, std::move(*loop));
     }
 
+    Attachment attach(std::span<std::byte> pages) override { return {pages.data()}; }
     Result<void*> allocate(MemoryKind /*kind*/, std::size_t bytes) override { return host::allocate(bytes); }
     void free(MemoryKind /*kind*/, void* memory) noexcept override { host::free(memory); }
     bool reach(const IDevice& other) override { return dynamic_cast<const HostDevice*>(&other) != nullptr; }
@@ -96,6 +100,6 @@ Result<std::unique_ptr<IDevice>> open_host_device(const DeviceOptions& options) 
 
 }  // namespace
 
-const Backend host_backend{GpuBackend::HOST, []() -> Result<int> { return 1; }, open_host_device};
+const Backend host_backend{GpuBackend::HOST, []() -> Result<int> { return 1; }, open_host_device, nullptr};
 
 }  // namespace executor::gpu

@@ -42,6 +42,8 @@ std::string_view meaning_of(cl_int code) {
         case CL_OUT_OF_RESOURCES: return " (out of resources, or a kernel has faulted)";
         case CL_INVALID_BUFFER_SIZE: return " (more than the device allows in one buffer)";
         case CL_INVALID_CONTEXT: return " (it belongs to another executor)";
+        case CL_COMPILER_NOT_AVAILABLE: return " (the driver has no compiler)";
+        case CL_INVALID_BINARY: return " (it is no program for this device and driver)";
         case CL_INVALID_BUILD_OPTIONS: return " (invalid options)";
         case CL_INVALID_ARG_SIZE: return " (the parameter has another size)";
         case CL_INVALID_WORK_GROUP_SIZE:

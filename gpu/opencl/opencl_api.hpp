@@ -23,6 +23,8 @@
     X(clCreateBuffer)                \
     X(clReleaseMemObject)            \
     X(clCreateProgramWithSource)     \
+    X(clCreateProgramWithBinary)     \
+    X(clGetProgramInfo)              \
     X(clBuildProgram)                \
     X(clGetProgramBuildInfo)         \
     X(clReleaseProgram)              \

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "gpu/opencl/opencl_target.hpp"
-#include "src/core/text.hpp"
 
 namespace executor::gpu::opencl {
 namespace {
@@ -15,7 +14,7 @@ using detail::KernelArgument;
 
 class BuiltProgram final : public detail::IProgram {
 public:
-    BuiltProgram(const Target& target, Program program) : target_{target}, program_{std::move(program)} {}
+    BuiltProgram(Target target, Program program) : target_{std::move(target)}, program_{std::move(program)} {}
 
     Result<void> launch(void* stream, const std::string& name, const std::vector<KernelArgument>& arguments,
                         const GpuTaskConfig& config) override {
@@ -42,6 +41,8 @@ public:
         if (code == CL_SUCCESS) return {};
         return checked(code, fmt::format("launch '{}' in blocks of {}", name, fmt::join(config.block_size, " x ")));
     }
+
+    [[nodiscard]] Result<std::string> binary() const override { return binary_of(program_); }
 
 private:
     Result<cl_kernel> find_kernel(const std::string& name, std::size_t arguments) {
@@ -80,8 +81,9 @@ private:
         if (argument.memory == nullptr) return nullptr;
         const auto place = target_.buffers->find(argument.memory);
         if (!place) return Error{"its memory has been freed", "free a block after submitting the work that uses it"};
-        if (argument.bytes == place->buffer_size) return place->buffer;
-        const cl_buffer_region region{place->offset, argument.bytes};
+        const cl_buffer_region region{place->offset,
+                                      argument.bytes > 0 ? argument.bytes : place->buffer_size - place->offset};
+        if (region.size == place->buffer_size) return place->buffer;
         cl_int code = CL_SUCCESS;
         views.emplace_back(api().clCreateSubBuffer(place->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code));
         if (code == CL_MISALIGNED_SUB_BUFFER_OFFSET) {
@@ -101,26 +103,8 @@ private:
 
 }  // namespace
 
-Result<Program> compile(const Target& target, const std::string& source, const std::string& options) {
-    const char* text = source.c_str();
-    cl_int code = CL_SUCCESS;
-    Program program{api().clCreateProgramWithSource(target.context, 1, &text, nullptr, &code)};
-    EXECUTOR_TRY(checked(code, "create a program"));
-    code = api().clBuildProgram(program.get(), 1, &target.device, options.c_str(), nullptr, nullptr);
-    if (code == CL_SUCCESS) return program;
-    std::size_t size = 0;
-    api().clGetProgramBuildInfo(program.get(), target.device, CL_PROGRAM_BUILD_LOG, 0, nullptr, &size);
-    std::string log(size, '\0');
-    api().clGetProgramBuildInfo(program.get(), target.device, CL_PROGRAM_BUILD_LOG, size, log.data(), nullptr);
-    log = std::string{trim(log.substr(0, log.find('\0')))};
-    return log.empty() ? checked(code, "build it").error() : Error{log};
-}
-
-Result<std::shared_ptr<detail::IProgram>> build_program(const Target& target, const std::string& source,
-                                                        const std::string& options) {
-    auto program = compile(target, source, options);
-    if (!program) return Error{"the OpenCL program does not compile:\n" + program.error().message};
-    return std::make_shared<BuiltProgram>(target, std::move(*program));
+std::shared_ptr<detail::IProgram> make_launchable(const Target& target, Program program) {
+    return std::make_shared<BuiltProgram>(target, std::move(program));
 }
 
 }  // namespace executor::gpu::opencl

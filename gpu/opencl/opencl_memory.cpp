@@ -14,14 +14,15 @@ Buffers::~Buffers() {
     while (!buffers_.empty()) destroy(pointer_to(buffers_.begin()->first));
 }
 
-Result<void*> Buffers::create(cl_context context, std::size_t bytes) {
+Result<void*> Buffers::create(cl_context context, std::size_t bytes, void* host) {
     cl_int code = CL_SUCCESS;
-    Memory memory{api().clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, nullptr, &code)};
+    const cl_mem_flags flags = host != nullptr ? CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR : CL_MEM_READ_WRITE;
+    Memory memory{api().clCreateBuffer(context, flags, bytes, host, &code)};
     EXECUTOR_TRY(checked(code, fmt::format("allocate {} bytes", bytes)));
     void* start = ::mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (start == MAP_FAILED) return Error{fmt::format("cannot reserve {} addresses: {}", bytes, errno_text(errno))};
     const std::lock_guard lock{mutex_};
-    buffers_[address_of(start)] = {std::move(memory), bytes};
+    buffers_[address_of(start)] = {std::move(memory), bytes, host != nullptr};
     return start;
 }
 
@@ -36,7 +37,8 @@ std::optional<Buffers::Place> Buffers::find(const void* memory) const {
     if (entry == buffers_.begin()) return std::nullopt;
     const auto& [start, buffer] = *--entry;
     const std::size_t offset = address_of(memory) - start;
-    return offset < buffer.size ? std::optional{Place{buffer.memory.get(), offset, buffer.size}} : std::nullopt;
+    return offset < buffer.size ? std::optional{Place{buffer.memory.get(), offset, buffer.size, buffer.is_hosts}}
+                                : std::nullopt;
 }
 
 }  // namespace executor::gpu::opencl

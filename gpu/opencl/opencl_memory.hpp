@@ -19,6 +19,7 @@ public:
         cl_mem buffer;
         std::size_t offset;
         std::size_t buffer_size;
+        bool is_hosts;
     };
 
     Buffers() = default;
@@ -26,7 +27,8 @@ public:
     Buffers& operator=(const Buffers&) = delete;
     ~Buffers();
 
-    [[nodiscard]] Result<void*> create(cl_context context, std::size_t bytes);
+    /// With `host`, the buffer is that memory.
+    [[nodiscard]] Result<void*> create(cl_context context, std::size_t bytes, void* host = nullptr);
     void destroy(void* start) noexcept;
     /// Nothing for an address of the host.
     [[nodiscard]] std::optional<Place> find(const void* memory) const;
@@ -35,6 +37,7 @@ private:
     struct Buffer {
         Memory memory;
         std::size_t size;
+        bool is_hosts;
     };
 
     mutable std::mutex mutex_;

@@ -16,7 +16,7 @@ namespace {
 /// buffer over its own memory.
 class OpenClQueue final : public IQueue {
 public:
-    OpenClQueue(const Target& target, const StagePlan& plan) : target_{target}, plan_{plan} {}
+    OpenClQueue(Target target, const StagePlan& plan) : target_{std::move(target)}, plan_{plan} {}
     ~OpenClQueue() override {
         if (queue_) api().clFinish(queue_.get());
         // clFinish does not wait for callbacks.
@@ -77,7 +77,9 @@ private:
         if (!program) {
             return Error{
                 fmt::format("the kernels of stage '{}' do not compile:\n{}", plan_.name, program.error().message),
-                "keep kernels to what OpenCL C 1.2 has, in a file of SOURCES whose name ends in kernels.h"};
+                program.error().hint.empty()
+                    ? "keep kernels to what OpenCL C 1.2 has, in a file of SOURCES whose name ends in kernels.h"
+                    : program.error().hint};
         }
         program_ = std::move(*program);
         return {};

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <future>
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -146,14 +149,35 @@ public:
     }
     [[nodiscard]] std::map<std::string, gpu::GpuExecutorStatus> get_all_gpu_executor_status() const;
 
-    /// Runs exactly one of two forms of a job: the one that has lately finished sooner for this name and size, and now
-    /// and then the other, to stay informed. With no GPU running, it is the CPU form, on the pool.
-    template <class CpuForm, class GpuForm>
-    std::future<void> submit_auto(const AutoTaskConfig& config, CpuForm&& on_cpu, GpuForm&& on_gpu) {
-        return submit_either(config,
-                             gpu::detail::make_work([form = std::forward<CpuForm>(on_cpu)]() mutable { form(); }),
-                             gpu::detail::make_work(std::forward<GpuForm>(on_gpu)));
+    /// Names executors that share jobs: a form on the group runs on the member that is expected to finish first.
+    bool register_gpu_group(const std::string& name, const std::vector<std::string>& members) {
+        return register_gpu_group_ex(name, members).ok;
     }
+    ExecutorResult register_gpu_group_ex(const std::string& name, const std::vector<std::string>& members);
+
+    /// Runs exactly one of a job's forms: the one that is expected to cost least, and now and then another, to stay
+    /// informed. It may first wait for the job's buffers, up to their timeout. Throws ExecutorError for an unknown
+    /// name.
+    template <class... Forms>
+    std::future<void> submit_auto(const AutoTaskConfig& config, JobForm form,
+                                  Forms... others) requires(std::is_same_v<Forms, JobForm>&&...) {
+        std::array<JobForm, 1 + sizeof...(others)> forms{std::move(form), std::move(others)...};
+        return place(config, forms);
+    }
+    std::future<void> submit_auto(const AutoTaskConfig& config, std::vector<JobForm> forms) {
+        return place(config, forms);
+    }
+    /// With a CPU form that takes nothing, and a callable as for submit_gpu. With no GPU running, it is the CPU form.
+    template <class CpuForm, class GpuForm>
+    std::future<void> submit_auto(const AutoTaskConfig& config, CpuForm&& on_cpu,
+                                  GpuForm&& on_gpu) requires(!std::is_same_v<std::decay_t<CpuForm>, JobForm>) {
+        return submit_auto(config, JobForm::on_cpu([form = std::forward<CpuForm>(on_cpu)]() mutable { form(); }),
+                           JobForm{false, {}, gpu::detail::make_work(std::forward<GpuForm>(on_gpu))});
+    }
+
+    /// Starts making the buffer's copy valid on that executor, or with no name on the host. It is a job that only
+    /// reads.
+    std::future<void> prefetch(const CoherentBuffer& buffer, const std::string& gpu_executor = {});
 
 private:
     explicit Executor(ExecutorManager& shared);
@@ -163,7 +187,8 @@ private:
     IAsyncExecutor& pool() { return *manager_.get_default_async_executor(); }
     ExecutorErrorCode push(const std::string& name, detail::Job& job) noexcept;
     [[nodiscard]] std::shared_ptr<IGpuExecutor> gpu_named(const std::string& name) const;
-    std::future<void> submit_either(const AutoTaskConfig& config, gpu::detail::Work on_cpu, gpu::detail::Work on_gpu);
+    /// Like prefetch(), it is in the placement library, so a program that calls neither links none of that.
+    std::future<void> place(const AutoTaskConfig& config, std::span<JobForm> forms);
 
     std::unique_ptr<ExecutorManager> own_manager_;
     ExecutorManager& manager_;

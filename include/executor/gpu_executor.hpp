@@ -15,6 +15,10 @@
 
 namespace executor {
 
+namespace detail {
+class Placer;
+}
+
 /// One device with its streams and its memory. Work and copies on one stream run in the order submitted. A call that
 /// returns false or null leaves the reason in the status, and gives it to the failure callback.
 /// Threads: any, callables included. Realtime: unsafe, all of it; a realtime thread may post() a task that submits.
@@ -22,7 +26,7 @@ class IGpuExecutor {
 public:
     virtual ~IGpuExecutor() = default;
 
-    /// `callable` enqueues work. It takes nothing, or the stream (as void*, cudaStream_t or cl_command_queue) and
+    /// `callable` enqueues work. It takes nothing, or the stream (as void*, or the backend's own type) and
     /// perhaps `config`. The future is ready, and the callable is destroyed, once the device has finished.
     template <class Callable>
     std::future<void> submit_kernel(Callable&& callable, const gpu::GpuTaskConfig& config = {}) {
@@ -62,7 +66,7 @@ public:
 
     /// Returns -1 on failure. The id is valid on this executor alone.
     virtual int create_stream() = 0;
-    /// 0 low to 3 critical. Only CUDA devices have priorities.
+    /// 0 low to 3 critical. Only CUDA and HIP devices have priorities.
     virtual int create_stream_with_priority(int /*priority*/) { return create_stream(); }
     /// Lets the stream's work finish first. Stream 0 stays.
     virtual void destroy_stream(int stream_id) = 0;
@@ -82,7 +86,7 @@ protected:
                                                  const gpu::GpuTaskConfig& config) = 0;
 
 private:
-    friend class Executor;
+    friend class detail::Placer;
     virtual std::future<void> submit_work(gpu::detail::Work&& work, const gpu::GpuTaskConfig& config);
 };
 

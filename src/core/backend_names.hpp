@@ -14,15 +14,18 @@ struct BackendName {
     std::string_view name;
 };
 
-inline constexpr std::array backend_names{BackendName{GpuBackend::CUDA, "cuda"},
-                                          BackendName{GpuBackend::OPENCL, "opencl"},
-                                          BackendName{GpuBackend::HOST, "host"}};
+inline constexpr std::array backend_names{
+    BackendName{GpuBackend::CUDA, "cuda"}, BackendName{GpuBackend::OPENCL, "opencl"},
+    BackendName{GpuBackend::HOST, "host"}, BackendName{GpuBackend::HIP, "hip"}, BackendName{GpuBackend::SYCL, "sycl"}};
+
+/// Those that run stages, best first.
+inline constexpr std::array stage_backends{GpuBackend::CUDA, GpuBackend::OPENCL, GpuBackend::HOST};
 
 [[nodiscard]] constexpr std::string_view name_of(GpuBackend backend) noexcept {
     for (const BackendName& entry : backend_names) {
         if (entry.backend == backend) return entry.name;
     }
-    return backend == GpuBackend::SYCL ? "sycl" : "hip";
+    return "unknown";
 }
 
 [[nodiscard]] constexpr std::optional<GpuBackend> backend_named(std::string_view name) noexcept {
@@ -31,6 +34,9 @@ inline constexpr std::array backend_names{BackendName{GpuBackend::CUDA, "cuda"},
     }
     return std::nullopt;
 }
+
+/// In the order of DeviceType.
+inline constexpr std::array<std::string_view, 4> device_type_names{"any", "gpu", "accelerator", "cpu"};
 
 /// In the order of detail::Dispatch.
 inline constexpr std::array<std::string_view, 3> dispatch_names{"launch", "armed", "resident"};

@@ -1,2 +1,2 @@
-executor_add_module(facade executor.cpp executor_manager.cpp exit.cpp placement.cpp registry.cpp)
+executor_add_module(facade executor.cpp executor_manager.cpp exit.cpp registry.cpp)
 target_link_libraries(executor_facade PUBLIC executor_runtime)

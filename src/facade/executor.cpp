@@ -6,7 +6,6 @@
 
 #include "gpu/executor/device_executor.hpp"
 #include "src/core/failure.hpp"
-#include "src/core/text.hpp"
 #include "src/facade/registry.hpp"
 
 namespace executor {
@@ -101,9 +100,7 @@ ExecutorResult Executor::register_gpu_executor_ex(const std::string& name, const
 
 [[gnu::hot]] std::shared_ptr<IGpuExecutor> Executor::gpu_named(const std::string& name) const {
     if (auto gpu = manager_.registry_->gpu(name)) return gpu;
-    const std::vector<std::string> known = get_gpu_executor_names();
-    fail(Code::NotFound, {fmt::format("there is no GPU executor '{}'", name),
-                          known.empty() ? "register it first" : suggest(name, known)});
+    fail(Code::NotFound, manager_.registry_->unknown_gpu(name));
 }
 
 std::map<std::string, gpu::GpuExecutorStatus> Executor::get_all_gpu_executor_status() const {
@@ -114,28 +111,8 @@ std::map<std::string, gpu::GpuExecutorStatus> Executor::get_all_gpu_executor_sta
     return all;
 }
 
-std::future<void> Executor::submit_either(const AutoTaskConfig& config, gpu::detail::Work on_cpu,
-                                          gpu::detail::Work on_gpu) {
-    const auto names = config.gpu_executor.empty() ? get_gpu_executor_names() : std::vector{config.gpu_executor};
-    for (const std::string& name : names) {
-        const auto gpu = gpu_named(name);
-        const gpu::GpuExecutorStatus status = gpu->get_status();
-        if (!status.is_running || on_gpu.backend.value_or(status.backend) != status.backend) continue;
-        auto choice = manager_.registry_->placement().choose(config.name, config.size_bytes, name);
-        auto timed = [call = std::move((choice.on_gpu ? on_gpu : on_cpu).call), trial = std::move(choice.trial)](
-                         void* stream, const gpu::GpuTaskConfig& task) mutable {
-            call->enqueue(stream, task);
-            trial.ran();
-        };
-        if (choice.on_gpu) {
-            on_gpu.call = gpu::detail::make_work(std::move(timed)).call;
-            return gpu->submit_work(std::move(on_gpu), config.gpu_config);
-        }
-        on_cpu = gpu::detail::make_work(std::move(timed));
-        break;
-    }
-    // Moved into the call, so that the trial has ended when the future is ready.
-    return submit([](gpu::detail::Work work) { work.call->enqueue(nullptr, {}); }, std::move(on_cpu));
+ExecutorResult Executor::register_gpu_group_ex(const std::string& name, const std::vector<std::string>& members) {
+    return manager_.registry_->add_group(name, members);
 }
 
 }  // namespace executor

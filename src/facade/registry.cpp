@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <utility>
 
 #include "src/core/failure.hpp"
+#include "src/core/text.hpp"
 #include "src/facade/exit.hpp"
 #include "src/rt/placement.hpp"
 #include "src/runtime/offer.hpp"
@@ -30,6 +32,9 @@ ExecutorResult check(const ExecutorConfig& config) {
                        {fmt::format("queue_capacity is {}", config.queue_capacity), "choose 1 to 16777216"});
     }
     if (config.task_timeout_ms < 0) return invalid(Error{"task_timeout_ms is negative", "give 0 for no timeout"});
+    if (!std::isfinite(config.power_watts) || config.power_watts < 0)
+        return invalid(
+            Error{fmt::format("power_watts is {}", config.power_watts), "give what a busy core draws, or 0"});
     return rt::check_priority(config.thread_priority);
 }
 
@@ -88,6 +93,7 @@ ExecutorResult Registry::start_pool_locked(const ExecutorConfig& config) {
                                                                .supervision = supervision_});
     if (auto started = created->pool().start(config.cpu_affinity, config.thread_priority); !started) return started;
     pool_.store(pools_.emplace_back(std::move(created)).get(), std::memory_order_release);
+    if (std::exchange(cpu_watts_, config.power_watts) != config.power_watts) ++epoch_;
     return {};
 }
 
@@ -127,7 +133,9 @@ ExecutorResult Registry::check_gpu_name(const std::string& name) const {
 ExecutorResult Registry::check_gpu_name_locked(const std::string& name) const {
     if (name.empty()) return refusal(Code::EmptyName, {"the GPU executor's name is empty", "give it one"});
     const auto entry = gpus_.find(name);
-    const bool is_systems = is_shared_ && std::ranges::count(runtime::Offer::gpu_names(), name) > 0;
+    const bool is_systems = is_shared_ && (std::ranges::count(runtime::Offer::gpu_names(), name) > 0 ||
+                                           runtime::Offer::groups().contains(name));
+    if (const auto group = groups_.find(name); group != groups_.end() && !group->second.retired) return taken(name);
     // A job of the retired one may be asking, and could not wait for its own end.
     const bool is_own =
         entry != gpus_.end() && (!entry->second.retired || entry->second.executor->get_status().is_running ||
@@ -140,8 +148,53 @@ ExecutorResult Registry::add_gpu(const std::string& name, std::unique_ptr<IGpuEx
     const std::lock_guard lock{mutex_};
     if (auto free = check_gpu_name_locked(name); !free) return free;
     std::swap(gpus_[name], entry);
+    groups_.erase(name);
+    ++epoch_;
     return {};
 }
+
+ExecutorResult Registry::add_group(const std::string& name, const std::vector<std::string>& members) {
+    if (name.empty()) return refusal(Code::EmptyName, {"the group's name is empty", "give it one"});
+    if (members.empty())
+        return refusal(Code::InvalidArgument, {fmt::format("the group '{}' is empty", name), "list GPU executors"});
+    const std::vector<std::string> known = gpu_names();
+    for (const std::string& member : members) {
+        if (std::ranges::count(known, member) == 0) return refusal(Code::NotFound, unknown_gpu(member));
+        if (std::ranges::count(members, member) > 1) {
+            return refusal(Code::InvalidArgument,
+                           {fmt::format("'{}' is in the group '{}' twice", member, name), "list each executor once"});
+        }
+    }
+    const std::lock_guard lock{mutex_};
+    if (auto free = check_gpu_name_locked(name); !free) return free;
+    groups_[name] = {members};
+    ++epoch_;
+    return {};
+}
+
+std::vector<std::string> Registry::group(const std::string& name) const {
+    const std::lock_guard lock{mutex_};
+    if (const auto entry = groups_.find(name); entry != groups_.end()) return entry->second.members;
+    return is_shared_ ? runtime::Offer::groups()[name] : std::vector<std::string>{};
+}
+
+Error Registry::unknown_gpu(const std::string& name) const {
+    if (!group(name).empty()) {
+        return {fmt::format("'{}' is a group, not a GPU executor", name),
+                "name one of its members, or give it a job with submit_auto and JobForm::on_gpu"};
+    }
+    const std::vector<std::string> known = gpu_names();
+    return {fmt::format("there is no GPU executor '{}'", name),
+            known.empty() ? "register it first" : suggest(name, known)};
+}
+
+double Registry::cpu_watts() const {
+    const double offered = is_shared_ ? runtime::Offer::cpu_watts() : 0;
+    const std::lock_guard lock{mutex_};
+    return offered > 0 ? offered : cpu_watts_;
+}
+
+std::uint64_t Registry::epoch() const noexcept { return epoch_.load() + (is_shared_ ? runtime::Offer::epoch() : 0); }
 
 [[gnu::hot]] std::shared_ptr<IGpuExecutor> Registry::gpu(const std::string& name) const {
     {
@@ -173,6 +226,7 @@ void Registry::shutdown(bool wait_for_tasks) {
             cycles.push_back(entry->executor.get());
         }
         std::ranges::transform(pools_, std::back_inserter(pools), [](const auto& entry) { return entry.get(); });
+        for (auto& entry : groups_) entry.second.retired = true;
         for (auto& entry : gpus_) {
             entry.second.retired = true;
             gpus.push_back(entry.second.executor);

@@ -58,6 +58,8 @@ public:
 
     /// Without the rejections, which are for whoever gives up on a job to count.
     [[nodiscard]] AsyncExecutorStatus status() const;
+    /// Queued and running jobs; never too few. Realtime: safe.
+    [[nodiscard]] std::uint64_t unfinished() const noexcept;
     [[nodiscard]] const PoolOptions& options() const noexcept { return options_; }
     /// Counts an accepted job as failed, and gives it the reason.
     void abandon(Job& job, const std::exception_ptr& reason) noexcept;
@@ -88,7 +90,6 @@ private:
     void expire(Job& job) noexcept;
     void report_overrun() noexcept;
     void finish_elsewhere() noexcept;
-    [[nodiscard]] std::uint64_t unfinished() const noexcept;
 
     static thread_local Worker* this_worker;
 

@@ -8,6 +8,7 @@
 
 #include <executor/gpu/detail/device_gate.hpp>
 
+#include "gpu/backends.hpp"
 #include "src/core/backend_names.hpp"
 
 namespace executor::runtime {
@@ -51,16 +52,23 @@ void map_topics(const Gpus::Context& context, std::size_t index, gpu::Gpu& gpu) 
     }
 }
 
+gpu::DeviceFilter filter_of(const detail::GpuConfig& config) {
+    return {config.type, std::string{config.vendor}, std::string{config.name}};
+}
+
 Result<std::unique_ptr<gpu::Gpu>> open_gpu(const Gpus::Context& context, std::size_t index, gpu::GpuBackend backend) {
     const detail::SystemConfig& system = context.options.config;
     const detail::GpuConfig& config = system.gpus[index];
     const auto place_thread = [&scheduler = context.scheduler, &config](rt::Thread& thread) {
         return scheduler.place(thread, host_thread_of(config));
     };
-    auto gpu = gpu::Gpu::open(backend, {.index = config.device,
+    const auto device = gpu::find_device(backend, filter_of(config), config.device);
+    EXECUTOR_TRY(device);
+    auto gpu = gpu::Gpu::open(backend, {.index = *device,
                                         .pool_size = config.memory_pool,
                                         .opencl_source = system.opencl_source,
                                         .place_thread = place_thread,
+                                        .program_cache = std::string{config.program_cache},
                                         .refuse_mapping = context.options.refuse_mapping});
     if (gpu) map_topics(context, index, **gpu);
     return gpu;
@@ -260,15 +268,24 @@ Result<void> Gpus::drain(const detail::SystemConfig& config) {
     return {};
 }
 
-std::vector<Offer::Gpu> Gpus::to_offer(const detail::SystemConfig& config) const {
-    std::vector<Offer::Gpu> offered;
-    offered.reserve(gpus_.size());
+Offer::Devices Gpus::to_offer(const detail::SystemConfig& config) const {
+    const auto watts_of = [&](std::string_view processor) {
+        const auto entry = std::ranges::find(config.power, processor, &detail::PowerConfig::processor);
+        return entry != config.power.end() ? entry->watts : 0;
+    };
+    Offer::Devices offered{.cpu_watts = watts_of("cpu")};
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
-        offered.push_back({{.name = std::string{config.gpus[i].thread.name},
-                            .backend = gpus_[i]->backend(),
-                            .device_id = config.gpus[i].device,
-                            .memory_pool_size = config.gpus[i].memory_pool},
-                           gpus_[i]});
+        offered.gpus.push_back({{.name = std::string{config.gpus[i].thread.name},
+                                 .backend = gpus_[i]->backend(),
+                                 .device_id = config.gpus[i].device,
+                                 .memory_pool_size = config.gpus[i].memory_pool,
+                                 .device_filter = filter_of(config.gpus[i]),
+                                 .power_watts = watts_of(name_of(gpus_[i]->backend()))},
+                                gpus_[i]});
+    }
+    for (const detail::GpuGroupConfig& group : config.gpu_groups) {
+        for (const std::size_t member : group.members)
+            offered.groups[std::string{group.name}].push_back(offered.gpus[member].config.name);
     }
     return offered;
 }

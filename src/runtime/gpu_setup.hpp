@@ -37,7 +37,7 @@ public:
     /// Once the workers have stopped: cancels, and gives the devices a second to finish. If that fails, nothing that
     /// they may still touch can be freed, and the process must end without destroying this object.
     [[nodiscard]] Result<void> drain(const detail::SystemConfig& config);
-    [[nodiscard]] std::vector<Offer::Gpu> to_offer(const detail::SystemConfig& config) const;
+    [[nodiscard]] Offer::Devices to_offer(const detail::SystemConfig& config) const;
 
     [[nodiscard]] std::span<const Dataflow::LoadedStage> stages() const noexcept { return stages_; }
     void fill(Stats& stats, const detail::SystemConfig& config) const;

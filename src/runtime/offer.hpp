@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstdint>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -19,8 +21,14 @@ public:
         std::shared_ptr<gpu::DeviceExecutor> executor{};  ///< made when it is first asked for
     };
 
+    struct Devices {
+        std::vector<Gpu> gpus{};
+        std::map<std::string, std::vector<std::string>> groups{};
+        double cpu_watts = 0;
+    };
+
     /// `pool` may be null.
-    Offer(const std::shared_ptr<pool::PoolExecutor>& pool, std::vector<Gpu> gpus);
+    Offer(const std::shared_ptr<pool::PoolExecutor>& pool, Devices devices);
     Offer(const Offer&) = delete;
     Offer& operator=(const Offer&) = delete;
     ~Offer();
@@ -33,9 +41,14 @@ public:
     /// Null if there is none. Throws ExecutorError if it cannot start.
     [[nodiscard]] static std::shared_ptr<IGpuExecutor> gpu(const std::string& name);
     [[nodiscard]] static std::vector<std::string> gpu_names();
+    [[nodiscard]] static std::map<std::string, std::vector<std::string>> groups();
+    /// 0 if unknown.
+    [[nodiscard]] static double cpu_watts();
+    /// Grows whenever the offer changes. Realtime: safe.
+    [[nodiscard]] static std::uint64_t epoch() noexcept;
 
 private:
-    std::vector<Gpu> gpus_;
+    Devices devices_;
 };
 
 }  // namespace executor::runtime

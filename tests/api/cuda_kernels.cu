@@ -1,14 +1,13 @@
 #include "tests/api/cuda_kernels.hpp"
 
+#include "tests/api/churn.hpp"
+
 namespace executor::test {
 namespace {
 
-__global__ void churn(std::uint32_t* data, std::uint32_t count, std::uint32_t rounds) {
+__global__ void churn_words(Churn churn) {
     const std::uint32_t i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i >= count) return;
-    std::uint32_t value = data[i];
-    for (std::uint32_t round = 0; round < rounds; ++round) value = (value ^ (value >> 7U)) * 5U + 1U;
-    data[i] = value;
+    if (i < churn.count) churn.to[i] = churn.of(churn.from[i]);
 }
 
 __global__ void await_flag(const volatile std::uint32_t* flag) {
@@ -17,11 +16,15 @@ __global__ void await_flag(const volatile std::uint32_t* flag) {
 
 }  // namespace
 
+void launch_on_cuda(void* stream, const Churn& churn) {
+    churn_words<<<(churn.count + 63) / 64, 64, 0, static_cast<cudaStream_t>(stream)>>>(churn);
+}
+
 std::future<void> churn_on_cuda(IGpuExecutor& gpu, std::uint32_t* data, std::uint32_t count, std::uint32_t rounds,
                                 const gpu::GpuTaskConfig& config, CudaForm form) {
     const unsigned block = form == CudaForm::oversized_block ? 4096 : 64;
     const auto launch = [=](cudaStream_t stream) {
-        churn<<<(count + 63) / 64, block, 0, stream>>>(data, count, rounds);
+        churn_words<<<(count + 63) / 64, block, 0, stream>>>({data, data, count, rounds});
     };
     if (form == CudaForm::default_stream) return gpu.submit_kernel([=] { launch(nullptr); }, config);
     if (form != CudaForm::void_pointer) return gpu.submit_kernel(launch, config);

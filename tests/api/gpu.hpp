@@ -7,12 +7,20 @@
 
 #include "src/core/backend_names.hpp"
 #include "tests/api/api.hpp"
+#include "tests/api/churn.hpp"
 #include "tests/api/cuda_kernels.hpp"
 
 namespace executor::test {
 
 using gpu::GpuBackend;
 using Words = std::vector<std::uint32_t>;
+
+inline constexpr const char* churn_source = R"(
+    __kernel void churn(__global const uint* from, __global uint* to, uint rounds) {
+        uint value = from[get_global_id(0)];
+        for (uint round = 0; round < rounds; ++round) value = (value ^ (value >> 7)) * 5 + 1;
+        to[get_global_id(0)] = value;
+    })";
 
 /// One suite for every backend.
 class GpuTest : public testing::TestWithParam<GpuBackend> {
@@ -40,9 +48,7 @@ protected:
     }
 
     static void churn_in_place(std::span<std::uint32_t> words, std::uint32_t rounds) {
-        for (std::uint32_t& value : words) {
-            for (std::uint32_t round = 0; round < rounds; ++round) value = (value ^ (value >> 7U)) * 5U + 1U;
-        }
+        for (std::uint32_t& value : words) value = Churn{nullptr, nullptr, 0, rounds}.of(value);
     }
 
     static Words churned(Words words, std::uint32_t rounds) {
@@ -58,16 +64,15 @@ protected:
 #endif
         if (GetParam() == GpuBackend::HOST)
             return gpu_->submit_kernel([=] { churn_in_place({data, count}, rounds); }, task);
-        std::call_once(built_, [this] {
-            program_.emplace(*gpu_, R"(
-                __kernel void churn(__global uint* data, uint rounds) {
-                    uint value = data[get_global_id(0)];
-                    for (uint round = 0; round < rounds; ++round) value = (value ^ (value >> 7)) * 5 + 1;
-                    data[get_global_id(0)] = value;
-                })");
-        });
+#ifdef EXECUTOR_HAS_HIP
+        if (GetParam() == GpuBackend::HIP) return churn_on_hip(*gpu_, {data, data, count, rounds}, task);
+#endif
+#ifdef EXECUTOR_HAS_SYCL
+        if (GetParam() == GpuBackend::SYCL) return churn_on_sycl(*gpu_, {data, data, count, rounds}, task);
+#endif
+        std::call_once(built_, [this] { program_.emplace(*gpu_, churn_source); });
         task.grid_size[0] = count;
-        return gpu_->submit_kernel(program_->kernel("churn", data, rounds), task);
+        return gpu_->submit_kernel(program_->kernel("churn", data, data, rounds), task);
     }
 
     static Words counting(std::size_t count) {
@@ -105,6 +110,13 @@ protected:
 
 inline std::string backend_of(const testing::TestParamInfo<GpuBackend>& row) { return std::string{name_of(row.param)}; }
 
-inline const auto every_backend = testing::Values(GpuBackend::HOST, GpuBackend::OPENCL, GpuBackend::CUDA);
+inline const auto every_backend = testing::Values(
+#ifdef EXECUTOR_HAS_HIP
+    GpuBackend::HIP,
+#endif
+#ifdef EXECUTOR_HAS_SYCL
+    GpuBackend::SYCL,
+#endif
+    GpuBackend::HOST, GpuBackend::OPENCL, GpuBackend::CUDA);
 
 }  // namespace executor::test

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "src/core/file.hpp"
 #include "tests/api/gpu.hpp"
 
 namespace executor::test {
@@ -92,7 +93,7 @@ TEST_P(GpuWork, FailsTheFutureAtOnceForAFullQueueABadStreamOrAStop) {
     EXPECT_EQ(refusal({.stream_id = gpu_->create_stream()}, nothing), Code::InvalidStream);
     EXPECT_EQ(refusal({.priority = 4}, nothing), Code::InvalidArgument);
     EXPECT_EQ(
-        GetParam() == GpuBackend::CUDA ? refusal({}, [](_cl_command_queue*) {}) : refusal({}, [](CUstream_st*) {}),
+        GetParam() != GpuBackend::OPENCL ? refusal({}, [](_cl_command_queue*) {}) : refusal({}, [](CUstream_st*) {}),
         Code::InvalidArgument);
     EXPECT_EQ(gpu.get_status().queue_size, 2U);
     EXPECT_EQ(gpu.get_status().active_kernels, 1U);
@@ -238,6 +239,70 @@ TEST_P(OpenClWork, ExplainsEachMistakeInAProgramOrALaunch) {
     run(program.kernel("k", data + 512, 2.5F))();
     ASSERT_TRUE(gpu_->copy_to_host(&on_host, data + 512, sizeof on_host));
     EXPECT_EQ(on_host, 2.5F);
+}
+
+/// A program whose kernel `k` stores that number.
+std::string source_storing(int number) {
+    return "__kernel void k(__global uint* out) { *out = " + std::to_string(number) + "; }";
+}
+
+std::uint32_t stored_by(IGpuExecutor& gpu, const gpu::OpenClProgram& program) {
+    std::uint32_t number = 0;
+    void* out = gpu.allocate_device_memory(sizeof number);
+    gpu.submit_kernel(program.kernel("k", out)).get();
+    gpu.copy_to_host(&number, out, sizeof number);
+    return number;
+}
+
+TEST_P(OpenClWork, ChoosesADeviceByTypeVendorOrName) {
+    const gpu::GpuDeviceInfo info = gpu_->get_device_info();
+    std::string shouted = info.vendor.substr(1);
+    std::ranges::transform(shouted, shouted.begin(),
+                           [](char letter) { return static_cast<char>(std::toupper(letter)); });
+    const gpu::DeviceFilter filter{info.type, shouted, info.name};
+    const auto refusal = [&](const gpu::DeviceFilter& wanted, int device) {
+        const auto result = executor_.register_gpu_executor_ex(
+            "x", {.backend = GetParam(), .device_id = device, .device_filter = wanted});
+        return result.error_code == Code::InvalidDevice ? result.message : "another code";
+    };
+
+    EXPECT_EQ(another({.backend = GetParam(), .device_filter = filter}).get_device_info().name, info.name);
+    EXPECT_THAT(refusal({.vendor = "Acme"}, 0),
+                testing::AllOf(testing::HasSubstr("vendor 'Acme'"), testing::HasSubstr(info.name)));
+    EXPECT_THAT(refusal({gpu::DeviceType::Accelerator, "", info.name}, 0),
+                testing::HasSubstr("no device has type accelerator"));
+    EXPECT_THAT(refusal(filter, 99), testing::HasSubstr("among those that match"));
+}
+
+TEST_P(OpenClWork, LoadsABinaryAndTakesProgramsFromItsCache) {
+    namespace fs = std::filesystem;
+    const TempDir folder;
+    IGpuExecutor& gpu = another({.backend = GetParam(), .program_cache = folder / "cache"});
+    const auto file_ending = [&](const char* extension) {
+        for (const auto& entry : fs::directory_iterator{folder / "cache"}) {
+            if (entry.path().extension() == extension) return entry.path();
+        }
+        return fs::path{};
+    };
+    const auto run = [&] { return stored_by(gpu, {gpu, source_storing(1)}); };
+    const std::string two = gpu::OpenClProgram{gpu, source_storing(2)}.binary();
+    const std::string entry_of_two = read_text(file_ending(".built"));
+    fs::remove_all(folder / "cache");
+    EXPECT_EQ(stored_by(*gpu_, gpu::OpenClProgram::from_binary(*gpu_, two)), 2U);
+    EXPECT_THAT([&] { static_cast<void>(gpu::OpenClProgram::from_binary(*gpu_, std::string(99, 'x'))); },
+                throws("build it again"));
+
+    EXPECT_EQ(run(), 1U);
+    must(write_file(file_ending(".built"), entry_of_two));
+    EXPECT_EQ(run(), 2U) << "it was compiled again";
+    fs::resize_file(file_ending(".built"), entry_of_two.size() / 2);
+    EXPECT_EQ(run(), 1U) << "a torn entry is built anew";
+    EXPECT_EQ(read_text(file_ending(".cl")), source_storing(1));
+    must(write_file(file_ending(".cl").replace_extension(".bin"), two));
+    EXPECT_EQ(run(), 2U) << "what a toolchain made comes first";
+
+    IGpuExecutor& blocked = another({.backend = GetParam(), .program_cache = folder.write("file", "") + "/cache"});
+    EXPECT_THAT([&] { gpu::OpenClProgram(blocked, source_storing(1)); }, throws("cache is not usable"));
 }
 
 INSTANTIATE_TEST_SUITE_P(Backends, OpenClWork, testing::Values(GpuBackend::OPENCL), backend_of);

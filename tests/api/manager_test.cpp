@@ -22,7 +22,7 @@ TEST(Registration, RefusesEachMistakeWithItsOwnCodeAndMessage) {
                               executor.register_gpu_executor_ex("a", {.backend = host, .max_queue_size = 0}),
                               executor.register_gpu_executor_ex("a", {.backend = host, .default_stream_count = 0}),
                               executor.register_gpu_executor_ex("taken", on_host),
-                              executor.register_gpu_executor_ex("a", {.backend = GpuBackend::SYCL})};
+                              executor.register_gpu_executor_ex("a", {.backend = static_cast<GpuBackend>(99)})};
     std::vector<Code> codes;
     std::set<std::string> messages;
     for (const ExecutorResult& result : results) {

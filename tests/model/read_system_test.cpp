@@ -49,6 +49,29 @@ TEST_F(Reading, KeepsTheLayoutHashThatOtherProgramsCheck) {
     EXPECT_NE(read().value().types[1].layout_hash, hash);
 }
 
+TEST_F(Reading, TakesDeviceFiltersGroupsAndPowerAndKeepsTasksOutOfGroups) {
+    folder_.write("board.yaml", "{format: 1, architecture: x86_64, watts: {cpu: 2.5, opencl: 20}}");
+    replace("x86-generic", "board.yaml");
+    replace("gpus:",
+            "gpu_groups: {all: {members: [main, fpga]}}\n"
+            "gpus:\n  fpga: {backend: opencl, match: {type: accelerator, vendor: Acme}, program_cache: built}");
+    const System system = read().value();
+    EXPECT_EQ(system.gpus[0].filter.type, gpu::DeviceType::Accelerator);
+    EXPECT_EQ(system.gpus[0].filter.vendor + system.gpus[0].program_cache, "Acmebuilt");
+    EXPECT_THAT(system.gpu_groups.at(0).members, testing::ElementsAre(1, 0));
+    EXPECT_THAT(system.target.watts, testing::ElementsAre(testing::Pair("cpu", 2.5), testing::Pair("opencl", 20)));
+
+    folder_.write("board.yaml", "{format: 1, architecture: x86_64, watts: {cpu: 5W}}");
+    replace("[main, fpga]", "[main, main, fgpa]");
+    replace("runs_on: main", "runs_on: all");
+    replace("backend: opencl", "backend: hip");
+    replace("runs_on: control", "runs_on: fpga");
+    EXPECT_FALSE(read());
+    EXPECT_THAT(diagnostics_.text(), AllOf(HasSubstr("lists hip, which runs no stages"), HasSubstr("'5W' is no power"),
+                                           HasSubstr("'main' is in the group twice"), HasSubstr("fgpa"),
+                                           HasSubstr("a task stays in one place")));
+}
+
 TEST_F(Reading, TakesYamlAsPeopleWriteIt) {
     replace("format: 1", "format: \"1\"\r\nx-bus: &bus {bitrate: 250k, priority: 10}");
     replace("    bitrate: 500000\n", "    <<: *bus\n");

@@ -145,6 +145,28 @@ TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
     }
 }
 
+TEST_F(Testbed, OffersItsGroupsAndItsTargetsPowerToPlacement) {
+    command_at({0ms});
+    const CoherentBuffer buffer{4, {.timeout = 60s, .map_shared_memory = false}};
+    PlacementDecision decision;
+    const auto count = [](const JobContext& job) { ++*job.data<int>(0); };
+    const auto submit = [&] {
+        return Executor::instance().submit_auto(
+            {.buffers = {{buffer}}, .beta = 1, .async = false, .decision = &decision}, JobForm::on_gpu("all", count),
+            JobForm::on_cpu(count));
+    };
+    for (int systems = 0; systems < 2; ++systems) {
+        const auto system = test::create(options_);
+        for (int i = 0; i < 3; ++i) submit().get();
+        EXPECT_EQ(decision.chosen, "main");
+        const PlacementOption& gpu = decision.options.at(0);
+        EXPECT_NEAR(gpu.joules, 3 * std::chrono::duration<double>{gpu.move + gpu.run}.count(), 1e-9);
+        buffer.evict();
+    }
+    EXPECT_EQ(buffer.read<int>()[0], 6);
+    EXPECT_THROW(submit(), ExecutorError);
+}
+
 TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
     command_every(1ms, 500);
     Executor& shared = Executor::instance();

@@ -1,6 +1,7 @@
 # One number goes every way through the runtime, and each way reports it in a message of its own.
 format: 1
 name: testbed
+target: ./target.yaml
 
 channels:
   bus:
@@ -24,6 +25,8 @@ threads:
 
 gpus:
   main: {backend: host, memory_pool: 1MiB}
+gpu_groups:
+  all: {members: [main]}
 
 types:
   Number: {value: u32}

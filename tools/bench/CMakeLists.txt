@@ -1,10 +1,10 @@
 executor_add_program(executor-bench bin
-    can_suite.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp observe_suite.cpp pool_suite.cpp realtime_suite.cpp
-    stage_suite.cpp)
+    can_suite.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp observe_suite.cpp
+    placement_suite.cpp pool_suite.cpp realtime_suite.cpp stage_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
 target_link_libraries(executor-bench PRIVATE
-    executor_ctl executor_facade simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
+    executor_ctl executor_placement simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hil collision_warning gateway)
 executor_skip_optimising(main.cpp stage_suite.cpp)

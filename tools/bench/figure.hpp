@@ -45,6 +45,9 @@ Result<void> run_observe_suite(const Settings& settings, const Report& report);
 Result<void> run_pool_suite(const Settings& settings, const Report& report);
 Result<void> run_realtime_suite(const Settings& settings, const Report& report);
 Result<void> run_gpu_suite(const Settings& settings, const Report& report);
+/// submit_auto, coherent buffers and groups. Call the first before anything uses OpenCL.
+void ask_pocl_for_two_devices();
+Result<void> run_placement_suite(const Settings& settings, const Report& report);
 
 [[nodiscard]] inline double microseconds(Duration duration) {
     return std::chrono::duration<double, std::micro>{duration}.count();

@@ -18,10 +18,10 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{Suite{"pool", run_pool_suite},   Suite{"realtime", run_realtime_suite},
-                            Suite{"gpu", run_gpu_suite},     Suite{"chain", run_chain_suite},
-                            Suite{"stage", run_stage_suite}, Suite{"can", run_can_suite},
-                            Suite{"logs", run_logs_suite},   Suite{"observe", run_observe_suite}};
+constexpr std::array suites{
+    Suite{"pool", run_pool_suite},   Suite{"realtime", run_realtime_suite}, Suite{"gpu", run_gpu_suite},
+    Suite{"chain", run_chain_suite}, Suite{"stage", run_stage_suite},       Suite{"can", run_can_suite},
+    Suite{"logs", run_logs_suite},   Suite{"observe", run_observe_suite},   Suite{"placement", run_placement_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;
@@ -66,6 +66,7 @@ int run(int argc, const char* const* argv) {
     if (!duration) return complain(duration.error(), exit_usage);
 
     runtime::prepare_cuda(runtime::detail::generated_system);
+    ask_pocl_for_two_devices();
     bool missed = false;
     std::string last_note;
     for (const Suite& suite : suites) {

@@ -18,6 +18,8 @@ inline void check(cudaError_t code) {
 }
 
 void launch_tiny(cudaStream_t stream, int* counter);
+/// The job of the placement suite.
+void launch_scramble(cudaStream_t stream, unsigned* words, unsigned count, unsigned rounds);
 
 /// A queue, a mutex and one worker thread.
 class PlainWorker {

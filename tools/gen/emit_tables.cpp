@@ -88,6 +88,9 @@ public:
         const auto chain = [](const model::Chain& row) {
             return Fields{}.add("name", string_literal(row.name)).add("deadline", row.deadline).text();
         };
+        const auto power = [](const auto& row) {
+            return Fields{}.add("processor", string_literal(row.first)).add("watts", double_literal(row.second)).text();
+        };
         Fields fields;
         fields.add("name", string_literal(system_.name));
         fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", system_.status_size);
@@ -106,6 +109,9 @@ public:
         fields.add("pool", Fields{}.number("threads", system_.pool.threads).number("queue", system_.pool.queue).text());
         fields.add("gpus",
                    table("GpuConfig", "gpus", rows_of(system_.gpus, [&](const auto& row) { return gpu(row); })));
+        fields.add("gpu_groups", table("GpuGroupConfig", "gpu_groups",
+                                       rows_of(system_.gpu_groups, [&](const auto& row) { return gpu_group(row); })));
+        fields.add("power", table("PowerConfig", "power", rows_of(system_.target.watts, power)));
         fields.add("tasks",
                    table("TaskConfig", "tasks", rows_of(system_.tasks, [&](const auto& row) { return task(row); })));
         fields.add("chains", table("ChainConfig", "chains", rows_of(system_.chains, chain)));
@@ -255,13 +261,26 @@ private:
             .text();
     }
 
+    std::string gpu_group(const model::GpuGroup& group) {
+        return Fields{}
+            .add("name", string_literal(group.name))
+            .add("members", indices(group.name + "_members", group.members))
+            .text();
+    }
+
     std::string gpu(const model::Gpu& gpu) {
+        constexpr std::array types{"", "gpu::DeviceType::Gpu", "gpu::DeviceType::Accelerator", "gpu::DeviceType::Cpu"};
+        const auto text = [](const std::string& value) { return value.empty() ? value : string_literal(value); };
         return Fields{}
             .add("thread", thread_literal(gpu))
             .add("backends",
                  table("executor::gpu::GpuBackend", gpu.name + "_backends", rows_of(gpu.backends, backend_literal)))
             .add("device", fmt::to_string(gpu.device))
             .number("memory_pool", gpu.memory_pool)
+            .add("type", types.at(static_cast<std::size_t>(gpu.filter.type)))
+            .add("vendor", text(gpu.filter.vendor))
+            .add("name", text(gpu.filter.name))
+            .add("program_cache", text(gpu.program_cache))
             .text();
     }
 

@@ -142,11 +142,19 @@ void fill_system(Keys& all) {
     KeyTable{all.pool}
         .number("threads", 1, 256, "Ordinary threads")
         .number("queue", 1, 1 << 20, "How many jobs may wait");
+    KeyTable{all.device_filter}
+        .add("type", choice, "The kind of device")
+        .among({gpu::device_type_names.begin(), gpu::device_type_names.end()})
+        .add("vendor", text, "A part of its vendor's name")
+        .add("name", text, "A part of its name");
+    KeyTable{all.gpu_group}.add("members", text, "Names from 'gpus'").or_list().required("[left, right]");
     KeyTable{all.gpu}
         .add("backend", choice, "The first that works is used")
         .among(names_of(gpu::backend_names))
         .or_list()
-        .number("device", 0, 255, "The backend's device")
+        .number("device", 0, 255, "The backend's device, among those that match")
+        .nest("match", section, all.device_filter, "Which devices may be used")
+        .add("program_cache", text, "A folder that keeps built OpenCL programs")
         .add("memory_pool", size, "Device memory, taken at start")
         .placement();
     KeyTable{all.system}
@@ -161,6 +169,7 @@ void fill_system(Keys& all) {
         .nest("threads", named, all.thread, "Further realtime threads")
         .nest("pool", section, all.pool, "The thread pool")
         .nest("gpus", named, all.gpu, "GPUs, each with a thread")
+        .nest("gpu_groups", named, all.gpu_group, "GPUs that share the run-time API's jobs")
         .nest("types", values, all.own_type, "Structs, as {field: f32} or {header, size, align}")
         .nest("topics", named, all.topic, "What tasks exchange")
         .nest("tasks", named, all.task, "The work")
@@ -177,6 +186,9 @@ void fill_target(Keys& all) {
     KeyTable{all.throttling}
         .add("runtime", duration, "sched_rt_runtime_us")
         .add("period", duration, "sched_rt_period_us");
+    KeyTable{all.watts}.add("cpu", text, "What one busy core draws");
+    for (const auto& backend : gpu::backend_names)
+        all.watts.push_back({std::string{backend.name}, text, "What a busy device of this backend draws"});
     KeyTable{all.target}
         .number("format", 1, 1'000'000, "The version of this file's format")
         .required("1")
@@ -190,6 +202,7 @@ void fill_target(Keys& all) {
         .add("memory", size, "What the systems may use")
         .add("shared_memory", size, "The size of /dev/shm")
         .add("locked_memory", size, "The limit of `ulimit -l`")
+        .nest("watts", section, all.watts, "Power, for placing jobs by energy")
         .add("gpu_memory", size, "Of each device")
         .add("gpu_shares_memory", boolean, "Whether a GPU's pool comes out of 'memory'");
 }

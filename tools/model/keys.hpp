@@ -39,7 +39,8 @@ struct Key {
 struct Keys {
     Section protection, received, scan, transmitted, restart, channel, route, thread, pool, gpu, own_type, topic,
         budgets, task, chain, system;
-    Section overheads, throttling, target;
+    Section device_filter, gpu_group;
+    Section overheads, throttling, watts, target;
 };
 
 [[nodiscard]] const Keys& all_keys();

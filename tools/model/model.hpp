@@ -8,6 +8,7 @@
 #include <vector>
 
 #include <executor/codec/frame.hpp>
+#include <executor/gpu/types.hpp>
 #include <executor/ipc/detail/config.hpp>
 #include <executor/runtime/detail/config.hpp>
 
@@ -41,6 +42,7 @@ struct Target : Named {
     std::uint64_t locked_memory = 0;
     std::uint64_t gpu_memory = 0;
     bool shares_gpu_memory = false;
+    std::vector<std::pair<std::string, double>> watts{};  ///< of "cpu", and of backends by their names
 };
 
 struct Thread : Named {
@@ -128,6 +130,12 @@ struct Gpu : Thread {
     std::vector<gpu::GpuBackend> backends{};
     int device = 0;
     std::uint64_t memory_pool = 0;
+    gpu::DeviceFilter filter{};
+    std::string program_cache{};
+};
+
+struct GpuGroup : Named {
+    std::vector<std::size_t> members{};
 };
 
 struct Field {
@@ -199,6 +207,7 @@ struct System : Named {
     std::vector<Thread> threads{};
     runtime::detail::PoolConfig pool{};
     std::vector<Gpu> gpus{};
+    std::vector<GpuGroup> gpu_groups{};
     std::vector<Type> types{};
     std::vector<Edge> edges{};
     std::vector<Import> imports{};

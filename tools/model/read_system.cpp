@@ -49,12 +49,33 @@ void read_gpus(const Node& node, System& system) {
         for (const Node& item : keys["backend"].items()) {
             if (const auto index = item.choice()) gpu.backends.push_back(gpu::backend_names[*index].backend);
         }
-        if (keys["backend"].items().empty()) {
-            for (const auto& fallback : gpu::backend_names) gpu.backends.push_back(fallback.backend);
-        }
+        if (keys["backend"].items().empty())
+            gpu.backends.assign(gpu::stage_backends.begin(), gpu::stage_backends.end());
+        const Mapping match{keys["match"], "the match", all_keys().device_filter};
+        gpu.filter = {static_cast<gpu::DeviceType>(match["type"].choice().value_or(0)), match["vendor"].text(),
+                      match["name"].text()};
+        gpu.program_cache = keys["program_cache"].text();
         gpu.device = static_cast<int>(keys["device"].integer(0));
         gpu.memory_pool = keys["memory_pool"].quantity(parse_size, std::uint64_t{16} << 20U);
         system.gpus.push_back(std::move(gpu));
+    }
+}
+
+void read_gpu_groups(const Node& node, System& system) {
+    for (const Entry& entry : node.entries()) {
+        const Mapping keys{entry.value, fmt::format("the group '{}'", entry.name), all_keys().gpu_group};
+        if (index_named(system.gpus, entry.name))
+            entry.key.error(fmt::format("the name '{}' is taken", entry.name), "GPUs and groups need different names");
+        GpuGroup group{{entry.identifier(), entry.key.location()}};
+        if (keys["members"] && keys["members"].items().empty())
+            keys["members"].error(fmt::format("the group '{}' is empty", entry.name), "list names from 'gpus'");
+        for (const Node& item : keys["members"].items()) {
+            const auto member = item.choice(names_of(system.gpus));
+            if (member && std::ranges::count(group.members, *member) > 0)
+                item.error(fmt::format("'{}' is in the group twice", item.text()), "list each GPU once");
+            if (member) group.members.push_back(*member);
+        }
+        system.gpu_groups.push_back(std::move(group));
     }
 }
 
@@ -117,6 +138,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     for (Channel& channel : system.channels) plan_tx_depth(channel, system);
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
+    read_gpu_groups(file["gpu_groups"], system);
     read_types(file["types"], system);
     read_topics(file["topics"], system);
     read_tasks(file["tasks"], system, diagnostics);

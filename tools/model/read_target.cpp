@@ -37,6 +37,19 @@ void read_limits(const Mapping& keys, Target& target) {
     target.shares_gpu_memory = keys["gpu_shares_memory"].boolean(false);
 }
 
+void read_watts(const Node& node, Target& target) {
+    const Mapping keys{node, "the watts", all_keys().watts};
+    for (const Key& key : all_keys().watts) {
+        const Node value = keys[key.name];
+        if (!value) continue;
+        const double watts = parse_number<double>(value.text()).value_or(0);
+        if (!(watts > 0 && watts <= 1e6))
+            value.error(fmt::format("'{}' is no power", excerpt(value.text())),
+                        "write a number of watts above 0, as in 7.5");
+        target.watts.emplace_back(key.name, watts);
+    }
+}
+
 }  // namespace
 
 void read_target(const Node& node, const fs::path& built_in, System& system, Diagnostics& diagnostics) {
@@ -60,6 +73,7 @@ void read_target(const Node& node, const fs::path& built_in, System& system, Dia
     system.target.name = keys["name"].text(name);
     system.target.architecture = keys["architecture"].choice() == 1U ? "aarch64" : "x86_64";
     read_limits(keys, system.target);
+    read_watts(keys["watts"], system.target);
     if (keys["cores"]) system.target.cores = static_cast<int>(keys["cores"].integer(1024));
 }
 

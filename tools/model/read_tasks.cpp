@@ -85,6 +85,11 @@ private:
     bool read_place(const Node& node) {
         auto names = names_of(system_.channels, system_.threads, system_.gpus);
         names.emplace_back("pool");
+        if (node && std::ranges::count(names, node.text()) == 0 && index_named(system_.gpu_groups, node.text())) {
+            node.error(fmt::format("'{}' is a group, and a task stays in one place", node.text()),
+                       "name one of its members; a group takes the jobs of submit_auto");
+            return false;
+        }
         const auto choice = node.choice(names);
         if (!choice) return false;
         if (const auto channel = index_named(system_.channels, names[*choice]))
@@ -92,7 +97,16 @@ private:
         if (const auto thread = index_named(system_.threads, names[*choice]))
             task_.place = {Place::Kind::thread, *thread};
         if (const auto gpu = index_named(system_.gpus, names[*choice])) task_.place = {Place::Kind::gpu, *gpu};
+        if (task_.on_gpu()) check_backends(node, system_.gpus[task_.place.index]);
         return true;
+    }
+
+    static void check_backends(const Node& node, const Gpu& gpu) {
+        for (const gpu::GpuBackend backend : gpu.backends) {
+            if (std::ranges::count(gpu::stage_backends, backend) > 0) continue;
+            node.error(fmt::format("gpu '{}' lists {}, which runs no stages", gpu.name, gpu::name_of(backend)),
+                       "list only cuda, opencl and host there, and give that backend a GPU entry of its own");
+        }
     }
 
     void read_release() {

@@ -26,7 +26,7 @@ struct KernelArgument {
     enum class Kind { value, buffer, unified, local };
     Kind kind = Kind::local;
     const void* memory = nullptr;
-    std::size_t bytes = 0;  ///< from `memory` to the end of its block
+    std::size_t bytes = 0;  ///< from `memory` to the end of its block; 0: of its buffer
     std::vector<unsigned char> value{};
 };
 
@@ -55,15 +55,22 @@ class OpenClProgram {
 public:
     /// Throws ExecutorError, with the compiler's log. `executor` must be there whenever a kernel is made or run.
     OpenClProgram(IGpuExecutor& executor, const std::string& source, const std::string& options = {});
+    /// Loads what a vendor's toolchain made for this device, or what binary() gave. Throws ExecutorError.
+    [[nodiscard]] static OpenClProgram from_binary(IGpuExecutor& executor, const std::string& bytes);
+    /// Throws ExecutorError if the driver gives none.
+    [[nodiscard]] std::string binary() const;
 
-    /// An argument is a pointer to the executor's device or unified memory, LocalMemory{}, or a value of exactly the
-    /// parameter's size. Any other pointer throws ExecutorError.
+    /// An argument is a pointer to the executor's memory or into a job's coherent buffer, LocalMemory{}, or a value of
+    /// exactly the parameter's size. Any other pointer throws ExecutorError.
     template <class... Arguments>
     [[nodiscard]] OpenClKernel kernel(std::string name, const Arguments&... arguments) const {
         return {program_, std::move(name), {argument(arguments)...}};
     }
 
 private:
+    OpenClProgram(IGpuExecutor& executor, std::shared_ptr<detail::IProgram> program)
+        : executor_{&executor}, program_{std::move(program)} {}
+
     template <class T>
     [[nodiscard]] detail::KernelArgument argument([[maybe_unused]] const T& value) const {
         if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {

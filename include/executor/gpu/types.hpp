@@ -9,6 +9,13 @@
 
 namespace executor::gpu {
 
+/// A device matches if it has the type, and its vendor and name hold these texts, in any case.
+struct DeviceFilter {
+    DeviceType type = DeviceType::Any;
+    std::string vendor{};
+    std::string name{};
+};
+
 struct GpuExecutorConfig {
     std::string name{};  ///< registration replaces it with the name that it is given
     GpuBackend backend = GpuBackend::CUDA;
@@ -21,6 +28,9 @@ struct GpuExecutorConfig {
     /// After its last job, one thread polls for this long before it sleeps, which saves the next job a wake-up.
     /// So jobs that come more often than this keep a core busy. 0: sleep at once.
     std::uint32_t spin_time_us = 2000;
+    DeviceFilter device_filter{};  ///< device_id counts among those that match. HOST ignores it
+    std::string program_cache{};   ///< a folder that keeps built OpenCL programs; empty: none
+    double power_watts = 0;        ///< while it works, for submit_auto; 0: unknown
 };
 
 // NOLINTBEGIN(*-avoid-c-arrays)
@@ -39,11 +49,13 @@ struct GpuDeviceInfo {
     GpuBackend backend = GpuBackend::CUDA;
     int device_id = 0;
     std::size_t total_memory_bytes = 0;
-    std::size_t free_memory_bytes = 0;  ///< OpenCL cannot tell, and gives the total
+    std::size_t free_memory_bytes = 0;  ///< OpenCL and SYCL cannot tell, and give the total
     int compute_capability_major = 0;   ///< on OpenCL, its version
     int compute_capability_minor = 0;
     int max_threads_per_block = 0;
     int max_blocks_per_grid[3] = {0, 0, 0};
+    std::string vendor{};
+    DeviceType type = DeviceType::Any;
 };
 // NOLINTEND(*-avoid-c-arrays)
 
@@ -64,7 +76,7 @@ struct GpuExecutorStatus {
     std::size_t rejected_kernels = 0;  ///< never accepted
 };
 
-/// Every device that this build can use on this machine: CUDA's, OpenCL's, and last the host.
+/// Every device that this build can use on this machine: CUDA's, HIP's, OpenCL's, SYCL's, and last the host.
 /// Threads: any. Realtime: unsafe.
 [[nodiscard]] std::vector<GpuDeviceInfo> enumerate_all_devices();
 

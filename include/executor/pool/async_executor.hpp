@@ -22,6 +22,7 @@ struct ExecutorConfig {
     std::int64_t task_timeout_ms = 0;   ///< expires a queued task, and reports a running one; 0: none
     bool enable_work_stealing = true;   ///< a task's own submissions stay with its worker until another is idle
     bool enable_monitoring = true;      ///< measure times; the counters are always on
+    double power_watts = 0;             ///< of one busy worker, for submit_auto; 0: unknown
 };
 
 struct AsyncExecutorStatus {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <exception>
 #include <optional>
 #include <type_traits>
 #include <utility>
@@ -7,6 +8,11 @@
 #include <executor/core/detail/box.hpp>
 #include <executor/gpu/types.hpp>
 
+#ifdef SYCL_LANGUAGE_VERSION
+#include <sycl/sycl.hpp>
+#endif
+
+struct ihipStream_t;       // NOLINT(readability-identifier-naming): what hipStream_t points to on AMD's platform
 struct CUstream_st;        // what cudaStream_t points to
 struct _cl_command_queue;  // NOLINT(*-reserved-identifier, readability-identifier-naming): and cl_command_queue
 
@@ -17,6 +23,8 @@ class IWork {
 public:
     virtual ~IWork() = default;
     virtual void enqueue(void* stream, const GpuTaskConfig& config) = 0;
+    /// The device is done with it, and its future is about to be ready. Not every executor calls this.
+    virtual void settle(const std::exception_ptr& /*failure*/) noexcept {}
 };
 
 struct Work {
@@ -63,9 +71,16 @@ Work make_work(Callable&& callable) {
         return work_on<void*>(std::forward<Callable>(callable));
     } else if constexpr (takes<Plain, CUstream_st*>) {
         return work_on<CUstream_st*>(std::forward<Callable>(callable), GpuBackend::CUDA);
+    } else if constexpr (takes<Plain, ihipStream_t*>) {
+        return work_on<ihipStream_t*>(std::forward<Callable>(callable), GpuBackend::HIP);
+#ifdef SYCL_LANGUAGE_VERSION
+    } else if constexpr (takes<Plain, sycl::queue*>) {
+        return work_on<sycl::queue*>(std::forward<Callable>(callable), GpuBackend::SYCL);
+#endif
     } else {
         static_assert(takes<Plain, _cl_command_queue*>,
-                      "a GPU callable takes nothing, or a void*, cudaStream_t or cl_command_queue");
+                      "a GPU callable takes nothing, or a void*, cudaStream_t, hipStream_t, cl_command_queue or "
+                      "sycl::queue*");
         return work_on<_cl_command_queue*>(std::forward<Callable>(callable), GpuBackend::OPENCL);
     }
 }

@@ -32,6 +32,21 @@ struct GpuConfig {
     std::span<const gpu::GpuBackend> backends;
     int device = 0;
     std::size_t memory_pool = 0;
+    gpu::DeviceType type = gpu::DeviceType::Any;
+    std::string_view vendor{};
+    std::string_view name{};
+    std::string_view program_cache{};
+};
+
+struct GpuGroupConfig {
+    std::string_view name;
+    std::span<const std::size_t> members;  ///< GPUs
+};
+
+/// What the target draws for a job.
+struct PowerConfig {
+    std::string_view processor;  ///< "cpu", or a backend's name
+    double watts = 0;
 };
 
 /// A GPU stage with no more budget than this is worth spinning for.
@@ -118,6 +133,8 @@ struct SystemConfig {
     std::span<const rt::detail::ThreadConfig> threads{};
     PoolConfig pool{};
     std::span<const GpuConfig> gpus{};
+    std::span<const GpuGroupConfig> gpu_groups{};
+    std::span<const PowerConfig> power{};
     std::span<const TaskConfig> tasks{};
     std::span<const ChainConfig> chains{};
     std::string_view opencl_source{};
