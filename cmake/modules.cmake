@@ -6,14 +6,13 @@ function(executor_set_options target)
     # A target's sources are compiled as one, since most of a build's time goes into the templates that they share.
     # So their file-local names must differ.
     set_target_properties(${target} PROPERTIES UNITY_BUILD ${EXECUTOR_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # it takes each for a header
     if(EXECUTOR_STRICT)
         target_compile_options(${target} PRIVATE
             -Wall -Wextra -Wpedantic -Wconversion -Wsign-conversion -Wshadow -Wold-style-cast -Wnon-virtual-dtor
             -Woverloaded-virtual -Wdouble-promotion -Wformat=2 -Wimplicit-fallthrough -Werror
             # GCC 12 sees overlapping copies in std::string's operator+ that are not there.
-            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-            # In a unity build it takes each source for a header.
-            $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+            $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
     endif()
 endfunction()
 

@@ -37,6 +37,19 @@ void read_limits(const Mapping& keys, Target& target) {
     target.shares_gpu_memory = keys["gpu_shares_memory"].boolean(false);
 }
 
+void read_watts(const Node& node, Target& target) {
+    const Mapping keys{node, "the watts", all_keys().watts};
+    for (const Key& key : all_keys().watts) {
+        const Node value = keys[key.name];
+        if (!value) continue;
+        const double watts = parse_number<double>(value.text()).value_or(0);
+        if (!(watts > 0 && watts <= 1e6))
+            value.error(fmt::format("'{}' is no power", excerpt(value.text())),
+                        "write a number of watts above 0, as in 7.5");
+        target.watts.emplace_back(key.name, watts);
+    }
+}
+
 }  // namespace
 
 void read_target(const Node& node, const fs::path& built_in, System& system, Diagnostics& diagnostics) {
@@ -63,6 +76,7 @@ void read_target(const Node& node, const fs::path& built_in, System& system, Dia
     static_cast<void>(keys["cuda_architecture"].integer(0));  // for build scripts
     if (keys["can_controllers"])
         system.target.can_controllers = static_cast<std::size_t>(keys["can_controllers"].integer(0));
+    read_watts(keys["watts"], system.target);
     if (keys["cores"]) system.target.cores = static_cast<int>(keys["cores"].integer(1024));
 }
 
