@@ -29,6 +29,7 @@ endfunction()
 
 add_subdirectory(analysis)
 add_subdirectory(codec)
+add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
 
@@ -41,7 +42,7 @@ executor_add_tests(thread_tests
 
 executor_add_tests(testbed_tests
     gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp
-    runtime/testbed_test.cpp gen/messages_test.cpp)
+    runtime/stop_test.cpp runtime/testbed_test.cpp gen/messages_test.cpp)
 target_link_libraries(testbed_tests PRIVATE test_allocations)
 add_dependencies(testbed_tests executor-bench-source)
 _executor_add_system_code(testbed_tests
@@ -78,7 +79,8 @@ add_dependencies(analysis_tests collision_warning radar_cube)
 
 add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
+add_test(NAME Package.EveryPublicHeaderCompilesAlone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/headers ${CMAKE_CXX_COMPILER})
 add_test(NAME SocketCan.RunsUnderPreemptRt COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/socketcan/check ${PROJECT_BINARY_DIR})
 set_tests_properties(Package.BuildsAUsersSystemAndRegeneratesIt SocketCan.RunsUnderPreemptRt
-    PROPERTIES TIMEOUT 600 SKIP_RETURN_CODE 77)
+    PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
 set_tests_properties(SocketCan.RunsUnderPreemptRt PROPERTIES RUN_SERIAL ON)

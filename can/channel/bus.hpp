@@ -35,6 +35,8 @@ public:
     /// Threads: one at a time, also beside receive().
     virtual SendResult send(const Frame& frame) noexcept = 0;
 
+    /// Says whether receive() may have ceased, so that sending must not wait for it. Threads: any.
+    virtual void set_unread(bool /*is_unread*/) noexcept {}
     /// Readable when frames wait; negative if the bus has none.
     [[nodiscard]] virtual int descriptor() const noexcept { return -1; }
 

@@ -19,7 +19,8 @@ public:
         // A confirmation is lost with a bus-off or an overflow.
         if (now - last_sent_ > patience) waiting_.store(0, std::memory_order_relaxed);
         // Behind a flood they come too late to tell anything.
-        const bool is_blind = behind_since_.load(std::memory_order_relaxed) < now - std::chrono::milliseconds{1};
+        const bool is_blind = behind_since_.load(std::memory_order_relaxed) < now - std::chrono::milliseconds{1} ||
+                              is_unread_.load(std::memory_order_relaxed);
         if (depth_ > 0 && waiting_.load(std::memory_order_relaxed) >= depth_ && !is_blind) return false;
         waiting_.fetch_add(1, std::memory_order_relaxed);
         return true;
@@ -33,6 +34,9 @@ public:
             continue;
     }
 
+    /// While no one can be relied on to read them, there is no limit. Threads: any.
+    void set_unread(bool is_unread) noexcept { is_unread_.store(is_unread, std::memory_order_relaxed); }
+
     /// The reader's, after each read.
     void caught_up() noexcept { behind_since_.store(never, std::memory_order_relaxed); }
     void found_frames(Time now) noexcept {
@@ -45,6 +49,7 @@ private:
     int depth_;
     Time last_sent_{};
     std::atomic<int> waiting_{0};
+    std::atomic<bool> is_unread_{false};
     std::atomic<Time> behind_since_{never};
 };
 

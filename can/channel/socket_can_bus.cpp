@@ -83,6 +83,8 @@ public:
         return taken;
     }
 
+    void set_unread(bool is_unread) noexcept override { confirmations_.set_unread(is_unread); }
+
     SendResult send(const Frame& frame) noexcept override {
         canfd_frame raw{};
         raw.can_id = frame.id | (frame.extended ? CAN_EFF_FLAG : 0U) | (frame.remote ? CAN_RTR_FLAG : 0U);

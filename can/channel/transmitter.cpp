@@ -59,6 +59,9 @@ EXECUTOR_HOT void Transmitter::warm_up() const noexcept {
 
 EXECUTOR_HOT Time Transmitter::drain() noexcept {
     if (outputs_.empty() && routes_.empty()) return never;
+    if (is_stopping_.load(std::memory_order_relaxed) && !std::exchange(has_stopped_outputs_, true)) {
+        for (const auto& output : outputs_) output->stop();
+    }
     const Time now = clock_.now();
     Time due = never;
     bool blocked = false;
@@ -109,16 +112,33 @@ bool Transmitter::send(Source& source, const Frame& frame) noexcept {
     return true;
 }
 
-void Transmitter::stop(Time give_up) noexcept {
-    // The turn is never given back. Its holder may be stuck for good, in a user's checksum function.
-    for (const Time last_chance = give_up + 200ms; !turn_.take(); std::this_thread::sleep_for(50us)) {
-        if (monotonic_now() > last_chance) return;
+void Transmitter::stop_all(std::span<Transmitter* const> all) noexcept {
+    for (Transmitter* each : all) {
+        each->bus_.set_unread(true);
+        each->is_stopping_.store(true, std::memory_order_relaxed);
     }
-    for (const auto& output : outputs_) output->stop();
-    while (drain() != never && monotonic_now() < give_up) std::this_thread::sleep_for(200us);
+    // In rounds, so that a dead bus, or a turn that is stuck in a user's checksum function, holds up no other.
+    const Time give_up = monotonic_now() + 100ms;
+    for (bool is_last = false, is_done = false; !is_done && !is_last;) {
+        is_last = monotonic_now() >= give_up;
+        is_done = true;
+        for (Transmitter* each : all) is_done = each->try_to_finish(is_last) && is_done;
+        if (!is_done) std::this_thread::sleep_for(100us);
+    }
+}
+
+bool Transmitter::try_to_finish(bool gives_up) noexcept {
+    if (has_finished_.load(std::memory_order_acquire)) return true;
+    if (!turn_.take()) return false;
+    if (drain() != never && !gives_up) {
+        static_cast<void>(turn_.end());
+        return false;
+    }
     for (const auto& output : outputs_) {
         if (output->has_unsent_change()) output->settle(clock_.now(), false);
     }
+    has_finished_.store(true, std::memory_order_release);  // the turn is never given back
+    return true;
 }
 
 bool Transmitter::busy() const noexcept {

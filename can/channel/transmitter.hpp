@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <vector>
@@ -35,9 +36,10 @@ public:
     /// Threads: the channel's, or one that stands in for it. Realtime: safe, O(messages).
     Time step() noexcept override;
 
-    /// Sends every substitute, waiting for a busy bus until `give_up`, which is monotonic. Nothing is sent afterwards.
-    /// Threads: any, once. Realtime: unsafe.
-    void stop(Time give_up = monotonic_now() + std::chrono::milliseconds{100}) noexcept;
+    /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
+    /// Threads: any, also two at once. Realtime: unsafe.
+    static void stop_all(std::span<Transmitter* const> all) noexcept;
+    void stop() noexcept { stop_all(std::array{this}); }
 
     /// Threads: any.
     [[nodiscard]] bool busy() const noexcept;
@@ -48,6 +50,7 @@ private:
     void wake() noexcept override;
     void warm_up() const noexcept override;
     Time drain() noexcept;
+    bool try_to_finish(bool gives_up) noexcept;
     bool forward_below(std::uint32_t key, Time now) noexcept;
     template <class Source>
     bool send(Source& source, const Frame& frame) noexcept;
@@ -62,6 +65,9 @@ private:
     Turn turn_;
     Time channel_due_ = never;  // when the channel will step by itself
     Duration retry_{};
+    std::atomic<bool> is_stopping_{false};
+    bool has_stopped_outputs_ = false;
+    std::atomic<bool> has_finished_{false};
     WireUse wire_;
 };
 

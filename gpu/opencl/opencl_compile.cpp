@@ -89,6 +89,10 @@ Result<std::string> binary_of(const Program& program) {
 
 Result<Program> compile(const Target& target, const std::string& source, const std::string& options) {
     if (target.program_cache.empty()) return build_source(target, source, options);
+    if (source.find("#include") != std::string::npos) {
+        return Error{"a program with an #include cannot be cached, since a change of that file would go unnoticed",
+                     "put the file's text into the source, or leave program_cache out"};
+    }
     const std::string stem = std::filesystem::path{target.program_cache} / digest_of(options + '\0' + source);
     // What a vendor's toolchain made of <stem>.cl comes first. It takes hours, so a new driver does not void it.
     if (::access((stem + ".bin").c_str(), F_OK) == 0) {
@@ -101,10 +105,12 @@ Result<Program> compile(const Target& target, const std::string& source, const s
     const std::string entry = fmt::format("{}-{}.built", stem, digest_of(device));
     if (auto cached = load_cached(target, entry)) return cached;
 
-    EXECUTOR_TRY(put_in_cache(stem + ".cl", source));
+    EXECUTOR_TRY(put_in_cache(stem + ".cl", source + "\n// Build options: " + options + "\n"));
     if (ask<cl_bool>(target.device, CL_DEVICE_COMPILER_AVAILABLE) == CL_FALSE) {
-        return Error{"this device's driver has no compiler",
-                     fmt::format("compile {0}.cl to {0}.bin with its vendor's toolchain", stem)};
+        return Error{
+            "this device's driver has no compiler",
+            fmt::format("compile {0}.cl to {0}.bin with its vendor's toolchain and the options in its last line",
+                        stem)};
     }
     auto built = build_source(target, source, options);
     EXECUTOR_TRY(built);

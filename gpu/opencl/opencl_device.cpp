@@ -112,7 +112,9 @@ public:
     }
 
     Attachment attach(std::span<std::byte> pages) override {
-        if (!shares_memory() || address_of(pages.data()) % alignment() != 0) return {};
+        // Any other device's driver may keep a copy, which only mapping and unmapping would bring up to date.
+        const bool is_cpu = (ask<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;
+        if (!is_cpu || address_of(pages.data()) % alignment() != 0) return {};
         const auto buffer = buffers_->create(context_.get(), pages.size(), pages.data());
         if (!buffer) return {};
         const auto detach = [buffers = std::weak_ptr{buffers_}](void* address) {

@@ -168,7 +168,13 @@ Result<void> check_access() {
                     roudi_socket, management_file)};
         }
     }
-    return {};
+    // RouDi answers through a socket of this process, which has this process's group.
+    struct stat roudi {};
+    if (::stat(roudi_socket, &roudi) != 0 || roudi.st_uid == 0 || roudi.st_uid == ::geteuid() ||
+        roudi.st_gid == ::getegid())
+        return {};
+    return Error{"the running RouDi is another user's, and could not answer this process",
+                 fmt::format("start it in RouDi's group: sg $(stat -c %G {}) -c COMMAND", roudi_socket)};
 }
 
 }  // namespace

@@ -80,6 +80,7 @@ void Dataflow::add_channel(std::string interface, std::unique_ptr<can::IBus> bus
     const auto& config = config_.channels[channels_.size()];
     Worker& worker = workers_[channels_.size()];
     Channel& channel = channels_.emplace_back(config, std::move(interface), std::move(bus), worker, clock_, recorder);
+    transmitters_.push_back(&channel.transmitter);
     for (const auto& input : config.inputs) channel.receiver.add(input, *topics_[input.topic]);
     if (config.status_topic) channel.receiver.report_status_to(*topics_[*config.status_topic]);
     for (can::Route& route : routes_) {
@@ -196,11 +197,7 @@ bool Dataflow::is_quiet() const noexcept {
            std::ranges::none_of(channels_, [](const Channel& channel) { return channel.transmitter.busy(); });
 }
 
-void Dataflow::send_substitutes() noexcept {
-    if (has_sent_substitutes_.exchange(true)) return;
-    const Time give_up = monotonic_now() + std::chrono::milliseconds{100};
-    for (Channel& channel : channels_) channel.transmitter.stop(give_up);
-}
+void Dataflow::send_substitutes() noexcept { can::Transmitter::stop_all(transmitters_); }
 
 void Dataflow::destroy_tasks() noexcept {
     for (Task& task : tasks_) task.on_cpu.reset();

@@ -44,7 +44,7 @@ public:
     void close_inputs() noexcept;
     /// Whether everything that was taken in has come out.
     [[nodiscard]] bool is_quiet() const noexcept;
-    /// Nothing is sent afterwards. Only the first call counts. Threads: any.
+    /// Nothing is sent afterwards. Threads: any.
     void send_substitutes() noexcept;
     /// Once the workers have stopped.
     void destroy_tasks() noexcept;
@@ -106,10 +106,10 @@ private:
     std::vector<monitor::Chain> chains_;
     std::deque<can::Route> routes_;
     std::deque<Channel> channels_;
+    std::vector<can::Transmitter*> transmitters_;
     std::deque<Task> tasks_;
     bool is_judged_ = false;
     std::atomic<bool> has_stopped_{false};
-    std::atomic<bool> has_sent_substitutes_{false};
 };
 
 }  // namespace executor::runtime

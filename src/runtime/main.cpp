@@ -22,13 +22,21 @@ namespace {
 std::atomic<Time> interrupted_at{never};
 
 std::atomic<Time> terminated_at{never};
+std::atomic<bool> is_supervised{false};
 std::atomic<bool> is_reporting{false};
 std::atomic<int> reported_status{-1};
 
 void on_signal(int number) {
     // A second signal ends a stop that hangs. Not at once, though: `timeout` and terminals send theirs twice.
     const Time now = monotonic_now();
-    if (Time none = never; number == SIGTERM) terminated_at.compare_exchange_strong(none, now);
+    Time none = never;
+    if (number == SIGTERM && terminated_at.compare_exchange_strong(none, now) && !is_supervised) {
+        // No watchdog runs yet, or in virtual time ever, and no frame has been sent on a bus.
+        std::signal(SIGALRM, [](int /*number*/) {
+            if (!is_supervised) ::_exit(reported_status >= 0 ? reported_status.load() : exit_failed);
+        });
+        ::ualarm(900'000, 0);
+    }
     Time first = never;
     if (!interrupted_at.compare_exchange_strong(first, now) && now - first > std::chrono::seconds{2})
         ::_exit(exit_failed);
@@ -104,6 +112,7 @@ int run(const Options& options) {
     // In virtual time the recorder is on the thread that would crash.
     if (!options.flight_folder.empty()) catch_flight_signals(!options.virtual_time());
     if (!options.virtual_time()) print(std::string{options.config.name} + " is running; Ctrl-C stops it\n");
+    is_supervised = !options.virtual_time();
 
     const int status =
         report(options, (*system)->run([] { return interrupted_at.load(std::memory_order_relaxed) != never; }));

@@ -250,8 +250,8 @@ private:
         if (observer_) observer_->start(timeline);
         dataflow_->start(start_);
         imports_.start(start_);
+        if (watchdog_) watchdog_->start();  // first, since a task may spin from its first run on
         scheduler_->start();
-        if (watchdog_) watchdog_->start();
     }
 
     std::vector<Error> finish() {

@@ -66,7 +66,7 @@ void Watchdog::enlist(const monitor::Counter* exporting) {
 
 void Watchdog::start() {
     manager_.tell("READY=1");
-    inspected_ = monotonic_now();
+    started_ = inspected_ = monotonic_now();
     loop_->start(*this);
 }
 
@@ -97,7 +97,7 @@ Time Watchdog::step() noexcept {
     const std::unique_lock lock{mutex_, std::try_to_lock};
     const bool has_system = lock && has_system_;
     Time due = now + std::min(watch_period, config_.stuck_after / 4);
-    if (has_system && !expects_silence_.load(std::memory_order_relaxed)) {
+    if (has_system) {
         if (now - inspected_ >= (due - now) / 2) inspect(now);
         if (troubles_ == 0) manager_.feed(now);
         if (troubles_ > 0 && config_.action != Action::report) due = std::min(due, send_for_stuck_channels());
@@ -108,7 +108,11 @@ Time Watchdog::step() noexcept {
 bool Watchdog::is_troubled(Ward& ward, Duration passed) const {
     if (ward.task != nullptr) return ward.task->overruns_in_a_row() >= config_.overruns;
     const std::uint64_t passes = ward.passes->value();
-    ward.silence = std::exchange(ward.seen, passes) == passes ? ward.silence + passed : 0ns;
+    // A pool task may wait behind the others' long runs, and at the stop the threads end.
+    const bool may_rest =
+        ward.worker != nullptr && (ward.worker->pooled || expects_silence_.load(std::memory_order_relaxed));
+    const bool has_passed = std::exchange(ward.seen, passes) != passes || (may_rest && !ward.worker->activity());
+    ward.silence = has_passed ? 0ns : ward.silence + passed;
     // One that only has nothing to do answers this with a pass.
     if (ward.worker != nullptr && ward.silence >= ward.limit / 4) ward.worker->waker.wake();
     return ward.silence >= ward.limit;
@@ -176,31 +180,29 @@ void Watchdog::withhold_outputs() {
     }
     for (Channel& channel : dataflow_.channels()) {
         for (const auto& output : channel.transmitter.outputs()) output->withhold(spoilt[output->config().topic]);
+        if (!is_stopping_.load(std::memory_order_relaxed)) channel.bus->set_unread(is_stuck(channel));
         channel.worker.waker.wake();
     }
+}
+
+bool Watchdog::is_stuck(const Channel& channel) const {
+    return std::ranges::find(wards_, &channel.worker, &Ward::worker)->is_troubled;
 }
 
 Time Watchdog::send_for_stuck_channels() {
     Time due = never;
     for (Channel& channel : dataflow_.channels()) {
-        if (std::ranges::find(wards_, &channel.worker, &Ward::worker)->is_troubled)
-            due = std::min(due, dataflow_.clock().to_monotonic(channel.transmitter.step()));
+        if (is_stuck(channel)) due = std::min(due, dataflow_.clock().to_monotonic(channel.transmitter.step()));
     }
     return due;
 }
 
 Time Watchdog::watch_stop(Time now, bool has_system) {
     if (!hooks_.give_up) return never;
-    stop_began_ = std::min(stop_began_, hooks_.terminated_at());
-    const auto is_stuck = [](const Ward& ward) { return ward.is_troubled && ward.worker != nullptr; };
-    if (has_system && is_stopping_.load(std::memory_order_relaxed)) {
-        // A thread that is no longer expected to pass is stuck if it stays in one pass.
-        for (Ward& ward : wards_) {
-            if (!expects_silence_.load(std::memory_order_relaxed) || ward.worker == nullptr) continue;
-            ward.is_troubled = ward.worker->activity() && (ward.silence += watch_period) >= ward.limit;
-        }
-        if (std::ranges::any_of(wards_, is_stuck)) stop_began_ = std::min(stop_began_, now);
-    }
+    stop_began_ = std::min(stop_began_, std::max(hooks_.terminated_at(), started_));
+    const auto holds_it_up = [](const Ward& ward) { return ward.is_troubled && ward.worker != nullptr; };
+    if (has_system && is_stopping_.load(std::memory_order_relaxed) && std::ranges::any_of(wards_, holds_it_up))
+        stop_began_ = std::min(stop_began_, now);
     if (stop_began_ == never) return never;
     if (now < stop_began_ + stretched(substitutes_due)) return stop_began_ + stretched(substitutes_due);
     if (has_system) dataflow_.send_substitutes();

@@ -64,6 +64,7 @@ private:
     void inspect(Time now);
     bool is_troubled(Ward& ward, Duration passed) const;
     [[nodiscard]] static std::string describe(const Ward& ward, bool is_troubled);
+    [[nodiscard]] bool is_stuck(const Channel& channel) const;
     void withhold_outputs();
     Time send_for_stuck_channels();
     Time watch_stop(Time now, bool has_system);
@@ -76,6 +77,7 @@ private:
     rt::ServiceManager manager_;
     std::vector<Ward> wards_;
     std::size_t troubles_ = 0;
+    Time started_{};
     Time inspected_{};
     Time stop_began_ = never;
     monitor::Counter alarms_;

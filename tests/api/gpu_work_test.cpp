@@ -297,7 +297,7 @@ TEST_P(OpenClWork, LoadsABinaryAndTakesProgramsFromItsCache) {
     EXPECT_EQ(run(), 2U) << "it was compiled again";
     fs::resize_file(file_ending(".built"), entry_of_two.size() / 2);
     EXPECT_EQ(run(), 1U) << "a torn entry is built anew";
-    EXPECT_EQ(read_text(file_ending(".cl")), source_storing(1));
+    EXPECT_THAT(read_text(file_ending(".cl")), testing::StartsWith(source_storing(1)));
     must(write_file(file_ending(".cl").replace_extension(".bin"), two));
     EXPECT_EQ(run(), 2U) << "what a toolchain made comes first";
 

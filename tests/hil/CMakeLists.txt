@@ -1,7 +1,6 @@
-executor_add_system(mirror CONFIG mirror/system.yaml SOURCES mirror/tasks.hpp)
-executor_set_options(mirror)
+executor_add_program(mirror tests/bin mirror/main.cpp)
+_executor_add_system_code(mirror CONFIG mirror/system.yaml SOURCES mirror/tasks.hpp)
 executor_compile_quickly(mirror)
-set_target_properties(mirror PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 executor_add_tests(hil_tests flight_test.cpp live_test.cpp mistakes_test.cpp scenario_test.cpp trace_test.cpp)
 target_link_libraries(hil_tests PRIVATE executor_hil)

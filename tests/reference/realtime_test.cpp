@@ -23,6 +23,13 @@ TEST_F(ReferenceLive, StopsCleanlyOnCtrlCWithATableAndTheSubstitute) {
     EXPECT_EQ(stats()["channels"]["vehicle"]["sent"], sent.size());
 }
 
+TEST_F(ReferenceLive, KeepsToTheAllowListAndTakesNoPageFault) {
+    ASSERT_THAT(run(light_replay({"--speed", "4", "--best-effort", "--strict"})), ends_with(0));
+    EXPECT_GT(stats()["chains"]["warning"]["count"], 0);
+    if (stats()["realtime"] == false) GTEST_SKIP() << "memory cannot be locked";
+    for (const char* thread : {"vehicle", "radar", "control"}) EXPECT_EQ(stats()["page_faults"][thread], 0) << thread;
+}
+
 TEST_F(ReferenceLive, AllocatesOnNoChannelOrTaskThreadWithAnyBackend) {
     if (!AllocationWatch::is_possible()) GTEST_SKIP() << "a sanitizer has replaced the allocator";
     runtime::Options options = replaying(drive_, sent_);

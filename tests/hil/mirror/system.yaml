@@ -2,6 +2,7 @@
 format: 1
 name: mirror
 timing: warn
+watchdog: {stuck_after: 700ms}
 channels:
   bus:
     interface: can0
@@ -33,7 +34,9 @@ tasks:
     writes: [bus.Answer, reading]
     budget: 100us
     deadline: 200ms
-    parameters: {add: 0, one_in: 1, throw_at: -1, crash_at: -1, overflow_at: -1, stall_at: -1, lines: 0}
+    parameters:
+      {add: 0, one_in: 1, throw_at: -1, crash_at: -1, overflow_at: -1, touch_at: -1, lines: 0, slow_runs: 0,
+       stall_at: -1, stall_for: 250ms, spins: false}
   submit: {class: mirror::Submitter, runs_on: bus, trigger: bus.Job, writes: [job], budget: 10us}
   work: {class: mirror::Worker, runs_on: main, trigger: job, writes: [result], budget: {host: 20ms}, deadline: 100ms, fallback: host}
   report: {class: mirror::Reporter, runs_on: bus, trigger: result, writes: [bus.Result], budget: 10us}

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <thread>
 #include <utility>
+#include <vector>
 
 #include "gen/system.hpp"
 
@@ -20,6 +21,7 @@ public:
     void run(gen::answer::Io& io) {
         using namespace std::chrono_literals;
         if (!io.request.valid() || ++requests_ % flaws_.one_in != 0) return;
+        if (requests_ <= flaws_.slow_runs) std::this_thread::sleep_for(1ms);
         const std::uint16_t value = io.request->value;
         if (std::exchange(last_, value) != value) misbehave(io, value);
         io.answer.send({.value = static_cast<std::uint16_t>(value + flaws_.add)});
@@ -35,7 +37,15 @@ private:
         if (std::cmp_equal(value, flaws_.throw_at)) throw std::runtime_error{"a bad request"};
         if (std::cmp_equal(value, flaws_.crash_at)) std::abort();
         while (std::cmp_equal(value, flaws_.overflow_at)) *static_cast<volatile char*>(__builtin_alloca(1024)) = 0;
-        if (std::cmp_equal(value, flaws_.stall_at)) std::this_thread::sleep_for(250ms);
+        if (std::cmp_equal(value, flaws_.touch_at)) {
+            const std::vector<char> fresh(std::size_t{64} << 20U, 1);
+            io.log("{}", *static_cast<const volatile char*>(fresh.data()) + 0);
+        }
+        if (!std::cmp_equal(value, flaws_.stall_at)) return;
+        for (const auto end = std::chrono::steady_clock::now() + flaws_.stall_for;
+             std::chrono::steady_clock::now() < end;) {
+            if (!flaws_.spins) std::this_thread::sleep_until(end);
+        }
     }
 
     gen::answer::Parameters flaws_;

@@ -55,7 +55,9 @@ void check_gpus(const model::System& system, Findings& findings) {
     for (const model::Gpu& gpu : system.gpus) {
         Finding finding{problem, "gpu " + gpu.name, ""};
         for (const gpu::GpuBackend backend : gpu.backends) {
-            const auto device = gpu::open_device(backend, {.index = gpu.device, .pool_size = gpu.memory_pool});
+            const auto index = gpu::find_device(backend, gpu.filter, gpu.device);
+            const auto device =
+                index ? gpu::open_device(backend, {.index = *index, .pool_size = gpu.memory_pool}) : index.error();
             if (!finding.text.empty()) finding.text += "; ";
             if (device) {
                 finding.weight = finding.text.empty() ? ok : advice;
