@@ -86,7 +86,7 @@ Result<Netlink::Settings> Netlink::settings_of(const std::string& name) {
         static_cast<const char*>(mnl_nlmsg_get_payload_offset(exchange.header, sizeof(ifinfomsg))),
         static_cast<const char*>(mnl_nlmsg_get_payload_tail(exchange.header))};
     const std::string_view can = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_DATA);
-    const bool is_controller = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND) == std::string_view{"can", 4};
+    const bool is_controller = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND).starts_with("can");
     return Settings{
         .link = found->link,
         .is_can = static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header))->ifi_type == ARPHRD_CAN,

@@ -11,8 +11,8 @@ namespace executor {
 /// Returns an exit status if the program should not run, having printed the help or the mistake.
 /// Threads: the main one. Realtime: unsafe.
 [[nodiscard]] inline std::optional<int> parse_or_explain(CLI::App& app, int argc, const char* const* argv,
-                                                         std::string version = release_name()) {
-    app.set_version_flag("--version", std::move(version));
+                                                         const std::string& version = release_name()) {
+    app.set_version_flag("--version", version);
     try {
         app.parse(argc, argv);
         return std::nullopt;

@@ -11,40 +11,51 @@ std::string shown(const monitor::LatencySummary& latency, Duration monitor::Late
     return latency.count == 0 ? "-" : format_duration(latency.*figure);
 }
 
+std::string loss_line(const std::string& name, std::uint64_t count, std::string_view what) {
+    return count == 0 ? "" : fmt::format("{}: {} {}\n", name, count, what);
+}
+
+std::string list_losses(const ChannelStats& channel) {
+    std::string text;
+    const auto line = [&](const std::string& name, std::uint64_t count, std::string_view what) {
+        text += loss_line(name, count, what);
+    };
+    line(channel.name, channel.overflows, "frames lost in the controller or the kernel's receive queue");
+    line(channel.name, channel.errors, "error frames or failed reads");
+    line(channel.name, channel.bus_offs, "times bus-off");
+    line(channel.name, channel.link_losses, "times down or unplugged");
+    line(channel.name, channel.flood_rests, "rests from a flood");
+    for (const InputStats& input : channel.inputs) {
+        const std::string name = channel.name + "." + input.name;
+        if (input.complete == 0) text += name + ": never received\n";
+        line(name, input.incomplete, "incomplete scans");
+        line(name, input.timeouts, "timeouts");
+        line(name, input.too_short, "frames too short");
+        line(name, input.repeated, "frames repeated or late");
+        for (const ProtectionStats& message : input.messages) {
+            const std::string full_name = channel.name + "." + message.name;
+            line(full_name, message.lost, "frames lost, by their counter");
+            line(full_name, message.repeated, "frames repeated");
+            line(full_name, message.late, "frames late");
+            line(full_name, message.corrupt, "frames corrupt");
+        }
+    }
+    for (const OutputStats& output : channel.outputs) {
+        const std::string name = channel.name + "." + output.name;
+        line(name, output.superseded, "values superseded before they were sent");
+        line(name, output.failed, "frames refused by the bus");
+        line(name, output.missed_periods, "periods missed");
+    }
+    return text;
+}
+
 /// A line for each loss that the tables have no column for, and only if it happened.
 std::string list_losses(const Stats& stats) {
     std::string text;
     const auto line = [&](const std::string& name, std::uint64_t count, std::string_view what) {
-        if (count != 0) text += fmt::format("{}: {} {}\n", name, count, what);
+        text += loss_line(name, count, what);
     };
-    for (const ChannelStats& channel : stats.channels) {
-        line(channel.name, channel.overflows, "frames lost in the controller or the kernel's receive queue");
-        line(channel.name, channel.errors, "error frames or failed reads");
-        line(channel.name, channel.bus_offs, "times bus-off");
-        line(channel.name, channel.link_losses, "times down or unplugged");
-        line(channel.name, channel.flood_rests, "rests from a flood");
-        for (const InputStats& input : channel.inputs) {
-            const std::string name = channel.name + "." + input.name;
-            if (input.complete == 0) text += name + ": never received\n";
-            line(name, input.incomplete, "incomplete scans");
-            line(name, input.timeouts, "timeouts");
-            line(name, input.too_short, "frames too short");
-            line(name, input.repeated, "frames repeated or late");
-            for (const ProtectionStats& message : input.messages) {
-                const std::string full_name = channel.name + "." + message.name;
-                line(full_name, message.lost, "frames lost, by their counter");
-                line(full_name, message.repeated, "frames repeated");
-                line(full_name, message.late, "frames late");
-                line(full_name, message.corrupt, "frames corrupt");
-            }
-        }
-        for (const OutputStats& output : channel.outputs) {
-            const std::string name = channel.name + "." + output.name;
-            line(name, output.superseded, "values superseded before they were sent");
-            line(name, output.failed, "frames refused by the bus");
-            line(name, output.missed_periods, "periods missed");
-        }
-    }
+    for (const ChannelStats& channel : stats.channels) text += list_losses(channel);
     for (const RouteStats& route : stats.routes) {
         line(route.name, route.overflows, "frames found the route's queue full");
         line(route.name, route.expired, "frames grew too old, or still waited at the stop");
