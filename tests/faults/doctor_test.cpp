@@ -47,10 +47,12 @@ TEST_F(Mirror, TheDoctorReadsTheKernelsSettings) {
     if (findings_with({}).starts_with("cores")) GTEST_SKIP() << "there is no cpu 1";
     const std::string governor = "sys/devices/system/cpu/cpu1/cpufreq/scaling_governor";
     EXPECT_EQ(findings_with({{"proc/sys/kernel/sched_rt_runtime_us", "950000"},
+                             {"proc/sys/vm/compact_unevictable_allowed", "1"},
                              {governor, "powersave"},
                              {"sys/devices/system/cpu/isolated", "2-3"}}),
-              "isolation throttling kernel governor ");
+              "isolation throttling kernel compaction governor ");
     EXPECT_EQ(findings_with({{"proc/sys/kernel/sched_rt_runtime_us", "-1"},
+                             {"proc/sys/vm/compact_unevictable_allowed", "0"},
                              {governor, "performance"},
                              {"sys/devices/system/cpu/isolated", "1-3,7"},
                              {"proc/version", "Linux version 6.1 SMP PREEMPT_RT"}}),

@@ -112,6 +112,13 @@ void check_preemption(const std::filesystem::path& root, Findings& findings) {
                                   : "sudo apt install linux-image-rt-$(dpkg --print-architecture)  # on Debian"});
 }
 
+void check_compaction(const std::filesystem::path& root, Findings& findings) {
+    if (first_line(root / "proc/sys/vm/compact_unevictable_allowed") != "1")
+        return findings.push_back({Weight::ok, "compaction", "locked pages stay where they are"});
+    findings.push_back({Weight::advice, "compaction", "the kernel may move locked pages, which causes page faults",
+                        "sudo sysctl vm.compact_unevictable_allowed=0"});
+}
+
 void check_governors(std::vector<int> cores, const std::filesystem::path& root, Findings& findings) {
     if (cores.empty()) cores.push_back(0);
     std::string governor;
@@ -134,6 +141,7 @@ void check_scheduling(const model::System& system, const std::filesystem::path& 
     check_isolation(cores, root, findings);
     check_throttling(system, root, findings);
     check_preemption(root, findings);
+    check_compaction(root, findings);
     check_governors(cores, root, findings);
 }
 
