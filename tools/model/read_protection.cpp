@@ -53,14 +53,6 @@ std::vector<std::string> keys_of(Checksum checksum) {
     }
 }
 
-bool is_qualified_name(std::string_view name) {
-    for (std::size_t end = name.find("::"); end != std::string_view::npos; end = name.find("::")) {
-        if (!is_identifier(name.substr(0, end))) return false;
-        name.remove_prefix(end + 2);
-    }
-    return is_identifier(name);
-}
-
 class ProtectionReader {
 public:
     ProtectionReader(const Node& node, const Method& method, const Message& message, ScanPosition position)

@@ -12,14 +12,6 @@ namespace {
 
 using runtime::detail::Place;
 
-bool is_class_name(std::string_view name) {
-    for (std::size_t colons = name.find("::"); colons != std::string_view::npos; colons = name.find("::")) {
-        if (!is_identifier(name.substr(0, colons))) return false;
-        name.remove_prefix(colons + 2);
-    }
-    return is_identifier(name);
-}
-
 /// A parameter has the first of these types that its default value can be read as.
 Parameter read_parameter(const Entry& entry) {
     Parameter parameter{{entry.identifier(), entry.key.location()}, std::string_view{}, entry.value.text()};
@@ -76,7 +68,7 @@ private:
     void read_class(const Node& node) {
         task_.class_name = node.text();
         if (task_.class_name.starts_with("::")) task_.class_name.erase(0, 2);
-        if (!task_.class_name.empty() && (task_.class_name.size() > 500 || !is_class_name(task_.class_name))) {
+        if (!task_.class_name.empty() && (task_.class_name.size() > 500 || !is_qualified_name(task_.class_name))) {
             node.error(fmt::format("'{}' is not the name of a C++ class", task_.class_name),
                        "write it as in my::Task; give a template an alias");
         }

@@ -205,6 +205,14 @@ bool is_identifier(std::string_view text) noexcept {
            std::ranges::all_of(text, allowed);
 }
 
+bool is_qualified_name(std::string_view name) {
+    for (std::size_t end = name.find("::"); end != std::string_view::npos; end = name.find("::")) {
+        if (!is_identifier(name.substr(0, end))) return false;
+        name.remove_prefix(end + 2);
+    }
+    return is_identifier(name);
+}
+
 const std::string& Entry::identifier() const {
     if (!is_identifier(name)) {
         key.error(fmt::format("'{}' cannot be a name", name),

@@ -103,5 +103,7 @@ private:
 };
 
 [[nodiscard]] bool is_identifier(std::string_view text) noexcept;
+/// Identifiers joined by `::`.
+[[nodiscard]] bool is_qualified_name(std::string_view name);
 
 }  // namespace executor::model
