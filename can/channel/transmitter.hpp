@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <memory>
 #include <vector>
@@ -39,7 +38,6 @@ public:
     /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
     /// Threads: any, also two at once. Realtime: unsafe.
     static void stop_all(std::span<Transmitter* const> all) noexcept;
-    void stop() noexcept { stop_all(std::array{this}); }
 
     /// Threads: any.
     [[nodiscard]] bool busy() const noexcept;

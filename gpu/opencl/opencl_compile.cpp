@@ -13,12 +13,7 @@ namespace {
 
 constexpr std::size_t largest_binary = std::size_t{1} << 30U;  // an FPGA's is tens of MiB
 
-/// FNV-1a, in 16 digits.
-std::string digest_of(std::string_view bytes) {
-    std::uint64_t hash = 0xCBF29CE484222325;
-    for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
-    return fmt::format("{:016x}", hash);
-}
+std::string digest_of(std::string_view bytes) { return fmt::format("{:016x}", hash_of(bytes)); }
 
 Result<Program> finish_building(const Target& target, Program program, const std::string& options) {
     const cl_int code = api().clBuildProgram(program.get(), 1, &target.device, options.c_str(), nullptr, nullptr);
@@ -43,11 +38,7 @@ Result<Program> build_source(const Target& target, const std::string& source, co
 Result<void> put_in_cache(const std::filesystem::path& path, std::string_view bytes) {
     std::error_code code;
     std::filesystem::create_directories(path.parent_path(), code);
-    const std::string draft = fmt::format("{}.{}", path.string(), ::gettid());
-    auto written = write_file(draft, bytes);
-    if (written) std::filesystem::rename(draft, path, code);
-    if (written && code) written = write_error(path, code.value());
-    std::filesystem::remove(draft, code);
+    const auto written = store_file(path, bytes);
     if (written) return {};
     return Error{"the program cache is not usable: " + written.error().message, written.error().hint};
 }

@@ -44,7 +44,7 @@ Result<void> write_file(const std::filesystem::path& path, std::string_view byte
 }
 
 Result<void> store_file(const std::filesystem::path& path, std::string_view bytes) {
-    const std::string part = path.string() + ".part";
+    const std::string part = fmt::format("{}.{}.part", path.string(), ::gettid());  // others may be storing it too
     const UniqueFd fd{::open(part.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
     int code = fd ? write_all(fd.get(), bytes) : errno;
     if (code == 0 && (::fsync(fd.get()) != 0 || ::rename(part.c_str(), path.c_str()) != 0)) code = errno;

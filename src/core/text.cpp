@@ -132,6 +132,12 @@ std::string excerpt(std::string_view text, std::size_t limit) {
     return text.size() > limit ? shown + "..." : shown;
 }
 
+std::string_view take_until(std::string_view& text, char separator) noexcept {
+    const std::string_view part = text.substr(0, text.find(separator));
+    text.remove_prefix(std::min(text.size(), part.size() + 1));
+    return part;
+}
+
 std::string json_quoted(std::string_view text) {
     std::string json = "\"";
     while (!text.empty()) {

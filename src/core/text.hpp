@@ -15,6 +15,8 @@
 namespace executor {
 
 [[nodiscard]] std::string_view trim(std::string_view text) noexcept;
+/// Returns what comes before the first `separator`, or all, and takes that and the separator off `text`.
+[[nodiscard]] std::string_view take_until(std::string_view& text, char separator) noexcept;
 [[nodiscard]] std::string_view without_bom(std::string_view text) noexcept;
 
 /// The whole of `text` as a decimal number, in any locale.

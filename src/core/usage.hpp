@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <exception>
 #include <optional>
 
 #include "src/core/exit_status.hpp"
@@ -20,6 +21,15 @@ namespace executor {
         return app.exit(request);
     } catch (const CLI::ParseError& mistake) {
         return complain({mistake.what(), "--help shows the usage"}, exit_usage);
+    }
+}
+
+/// A tool's main(): an exception that escapes `run` becomes an error message. Threads: the main one. Realtime: unsafe.
+[[nodiscard]] inline int run_tool(int (&run)(int, const char* const*), int argc, const char* const* argv) {
+    try {
+        return run(argc, argv);
+    } catch (const std::exception& error) {
+        return complain({error.what()});
     }
 }
 

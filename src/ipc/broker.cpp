@@ -235,12 +235,12 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system, std::sp
         EXECUTOR_TRY(check_access());
         return start(name, {});
     }
-    EXECUTOR_TRY(check_embedding(pools, group));
-    return start(name,
-                 [config = make_config(pools, owner->name), owner = *owner, is_shared = !group.empty()](Parts& parts) {
-                     parts.embed(config);
-                     restrict_access(owner, is_shared);
-                 });
+    const iox::RouDiConfig_t config = make_config(pools, owner->name);
+    EXECUTOR_TRY(check_room(config, owner->name));
+    return start(name, [config, owner = *owner, is_shared = !group.empty()](Parts& parts) {
+        parts.embed(config);
+        restrict_access(owner, is_shared);
+    });
 }
 
 Result<std::unique_ptr<Broker>> Broker::visit() {

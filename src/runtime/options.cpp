@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "src/core/text.hpp"
+#include "src/core/time_scale.hpp"
 #include "src/runtime/lookup.hpp"
 
 namespace executor::runtime {
@@ -108,8 +109,7 @@ Result<void> Options::check() const {
         return Error{fmt::format("--speed cannot be {}", *speed),
                      "give a factor from 0.001 to 1000000; 1 is the log's own pace"};
     }
-    if (!(time_scale >= 1 && time_scale <= 1000))
-        return Error{fmt::format("--time-scale cannot be {}", time_scale), "give a factor from 1 to 1000"};
+    EXECUTOR_TRY(check_time_scale(time_scale));
     if (time_scale != 1 && virtual_time())
         return Error{"--time-scale slows the real clock, which virtual time does not use", "leave it out"};
     if (strict && virtual_time()) return Error{"--strict watches threads, and virtual time has none", "add --speed 1"};

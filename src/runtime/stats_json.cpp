@@ -164,8 +164,7 @@ Result<std::string> find_counter(const Stats& stats, std::string_view path) {
     const Json all = json_of(stats);
     const Json* value = &all;
     for (std::string_view rest = path; value->is_object();) {
-        const std::string key{rest.substr(0, rest.find('.'))};
-        rest.remove_prefix(std::min(rest.size(), key.size() + 1));
+        const std::string key{take_until(rest, '.')};
         if (!value->contains(key)) {
             std::vector<std::string> known;
             for (const auto& item : value->items()) known.push_back(item.key());

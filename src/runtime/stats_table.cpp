@@ -11,83 +11,83 @@ std::string shown(const monitor::LatencySummary& latency, Duration monitor::Late
     return latency.count == 0 ? "-" : format_duration(latency.*figure);
 }
 
-std::string loss_line(const std::string& name, std::uint64_t count, std::string_view what) {
-    return count == 0 ? "" : fmt::format("{}: {} {}\n", name, count, what);
-}
+struct LossLines {
+    void add(const std::string& name, std::uint64_t count, std::string_view what) {
+        if (count != 0) text += fmt::format("{}: {} {}\n", name, count, what);
+    }
+
+    std::string text;
+};
 
 std::string list_losses(const ChannelStats& channel) {
-    std::string text;
-    const auto line = [&](const std::string& name, std::uint64_t count, std::string_view what) {
-        text += loss_line(name, count, what);
-    };
-    line(channel.name, channel.overflows, "frames lost in the controller or the kernel's receive queue");
-    line(channel.name, channel.errors, "error frames or failed reads");
-    line(channel.name, channel.bus_offs, "times bus-off");
-    line(channel.name, channel.link_losses, "times down or unplugged");
-    line(channel.name, channel.flood_rests, "rests from a flood");
+    LossLines lines;
+    lines.add(channel.name, channel.overflows, "frames lost in the controller or the kernel's receive queue");
+    lines.add(channel.name, channel.errors, "error frames or failed reads");
+    lines.add(channel.name, channel.bus_offs, "times bus-off");
+    lines.add(channel.name, channel.link_losses, "times down or unplugged");
+    lines.add(channel.name, channel.flood_rests, "rests from a flood");
     for (const InputStats& input : channel.inputs) {
         const std::string name = channel.name + "." + input.name;
-        if (input.complete == 0) text += name + ": never received\n";
-        line(name, input.incomplete, "incomplete scans");
-        line(name, input.timeouts, "timeouts");
-        line(name, input.too_short, "frames too short");
-        line(name, input.repeated, "frames repeated or late");
+        if (input.complete == 0) lines.text += name + ": never received\n";
+        lines.add(name, input.incomplete, "incomplete scans");
+        lines.add(name, input.timeouts, "timeouts");
+        lines.add(name, input.too_short, "frames too short");
+        lines.add(name, input.repeated, "frames repeated or late");
         for (const ProtectionStats& message : input.messages) {
             const std::string full_name = channel.name + "." + message.name;
-            line(full_name, message.lost, "frames lost, by their counter");
-            line(full_name, message.repeated, "frames repeated");
-            line(full_name, message.late, "frames late");
-            line(full_name, message.corrupt, "frames corrupt");
+            lines.add(full_name, message.lost, "frames lost, by their counter");
+            lines.add(full_name, message.repeated, "frames repeated");
+            lines.add(full_name, message.late, "frames late");
+            lines.add(full_name, message.corrupt, "frames corrupt");
         }
     }
     for (const OutputStats& output : channel.outputs) {
         const std::string name = channel.name + "." + output.name;
-        line(name, output.superseded, "values superseded before they were sent");
-        line(name, output.failed, "frames refused by the bus");
-        line(name, output.missed_periods, "periods missed");
+        lines.add(name, output.superseded, "values superseded before they were sent");
+        lines.add(name, output.failed, "frames refused by the bus");
+        lines.add(name, output.missed_periods, "periods missed");
     }
-    return text;
+    return lines.text;
 }
 
 /// A line for each loss that the tables have no column for, and only if it happened.
 std::string list_losses(const Stats& stats) {
-    std::string text;
-    const auto line = [&](const std::string& name, std::uint64_t count, std::string_view what) {
-        text += loss_line(name, count, what);
-    };
-    for (const ChannelStats& channel : stats.channels) text += list_losses(channel);
+    LossLines lines;
+    for (const ChannelStats& channel : stats.channels) lines.text += list_losses(channel);
     for (const RouteStats& route : stats.routes) {
-        line(route.name, route.overflows, "frames found the route's queue full");
-        line(route.name, route.expired, "frames grew too old, or still waited at the stop");
-        line(route.name, route.failed, "frames refused by the bus");
+        lines.add(route.name, route.overflows, "frames found the route's queue full");
+        lines.add(route.name, route.expired, "frames grew too old, or still waited at the stop");
+        lines.add(route.name, route.failed, "frames refused by the bus");
     }
     for (const TaskStats& task : stats.tasks) {
         if (task.stage && !task.stage->leader.empty()) {
-            text += fmt::format("{}: runs in one pass with '{}', and has its figures\n", task.name, task.stage->leader);
+            lines.text +=
+                fmt::format("{}: runs in one pass with '{}', and has its figures\n", task.name, task.stage->leader);
             continue;
         }
-        line(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
-        line(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
-        line(task.name, task.log_lines_lost, "log lines came too fast to be printed");
+        lines.add(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
+        lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
+        lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");
         const StageStats stage = task.stage.value_or(StageStats{});
-        line(task.name, stage.unarmed, "samples found the stage not armed");
-        line(task.name, stage.abandoned, "samples were abandoned on the device");
-        line(task.name, stage.fallbacks, "results came from the fallback");
-        line(task.name, stage.staged, "samples were copied through pinned staging");
+        lines.add(task.name, stage.unarmed, "samples found the stage not armed");
+        lines.add(task.name, stage.abandoned, "samples were abandoned on the device");
+        lines.add(task.name, stage.fallbacks, "results came from the fallback");
+        lines.add(task.name, stage.staged, "samples were copied through pinned staging");
     }
-    line("watchdog", stats.watchdog_alarms, "alarms");
-    for (const auto& [thread, faults] : stats.page_faults) line(thread, stats.realtime ? faults : 0, "page faults");
-    line("pool", stats.pool.refused, "jobs refused");
-    line("pool", stats.pool.failed, "jobs failed, or still delayed at the stop");
+    lines.add("watchdog", stats.watchdog_alarms, "alarms");
+    for (const auto& [thread, faults] : stats.page_faults)
+        lines.add(thread, stats.realtime ? faults : 0, "page faults");
+    lines.add("pool", stats.pool.refused, "jobs refused");
+    lines.add("pool", stats.pool.failed, "jobs failed, or still delayed at the stop");
     for (const TopicStats& topic : stats.topics) {
-        line(topic.name, topic.not_exported, "samples not exported");
+        lines.add(topic.name, topic.not_exported, "samples not exported");
         if (!topic.imported) continue;
-        if (topic.imported->received == 0) text += topic.name + ": never received\n";
-        line(topic.name, topic.imported->lost, "samples lost in iceoryx's queue");
-        line(topic.name, topic.imported->refused, "samples refused");
-        line(topic.name, topic.imported->timeouts, "timeouts");
+        if (topic.imported->received == 0) lines.text += topic.name + ": never received\n";
+        lines.add(topic.name, topic.imported->lost, "samples lost in iceoryx's queue");
+        lines.add(topic.name, topic.imported->refused, "samples refused");
+        lines.add(topic.name, topic.imported->timeouts, "timeouts");
     }
-    return text.empty() ? text : "\n" + text;
+    return lines.text.empty() ? lines.text : "\n" + lines.text;
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ TEST_F(Sending, SubstitutesBeforeTheFirstWriteAfterMaxAgeOnInvalidAndAtStop) {
     write_at(310ms, '?');
     write_at(320ms, 'c');
     run_until(330ms);
-    transmitter_.stop();
+    Transmitter::stop_all(std::array{&transmitter_});
 
     EXPECT_THAT(sent_, ElementsAre("S@0", "S@100", "a@120", "a@220", "S@270", "b@300", "S@310", "c@320", "S@330"));
     EXPECT_EQ(output().counters().substitutes.value(), 5U);
@@ -127,7 +127,7 @@ TEST_F(Sending, CyclicKeepsItsPhaseAndWithoutASubstituteFallsSilent) {
     write_at(13ms, 'a');
     write_at(17ms, 'b');
     run_until(100ms);
-    transmitter_.stop();
+    Transmitter::stop_all(std::array{&transmitter_});
 
     EXPECT_THAT(sent_, ElementsAre("b@20", "b@30"));
     EXPECT_EQ(output().superseded(), 0U);

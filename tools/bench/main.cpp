@@ -84,10 +84,4 @@ int run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace executor::bench
 
-int main(int argc, char** argv) {
-    try {
-        return executor::bench::run(argc, argv);
-    } catch (const std::exception& error) {
-        return executor::complain({error.what()});
-    }
-}
+int main(int argc, char** argv) { return executor::run_tool(executor::bench::run, argc, argv); }

@@ -149,9 +149,7 @@ void add_doctor(CLI::App& app, Work& work) {
 int run(int argc, const char* const* argv) {
     CLI::App app{
         "Checks a machine, looks into a running system, and works with CAN logs. A log's extension gives its format: "
-        ".asc, .blf, .trc "
-        "(read only), and the text of "
-        "`candump -L` for any other."};
+        ".asc, .blf, .trc (read only), and the text of `candump -L` for any other."};
     app.require_subcommand(1);
     Work work;
     add_decode(*app.add_subcommand("decode", "Print the signals in a log"), work);
@@ -175,10 +173,4 @@ int run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace executor::ctl
 
-int main(int argc, char** argv) {
-    try {
-        return executor::ctl::run(argc, argv);
-    } catch (const std::exception& error) {
-        return executor::complain({error.what()});
-    }
-}
+int main(int argc, char** argv) { return executor::run_tool(executor::ctl::run, argc, argv); }

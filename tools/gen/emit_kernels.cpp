@@ -28,8 +28,7 @@ public:
         };
         mark(1);
         for (int number = 1; !text.empty(); ++number) {
-            const std::string_view line = text.substr(0, text.find('\n'));
-            text.remove_prefix(std::min(line.size() + 1, text.size()));
+            const std::string_view line = take_until(text, '\n');
             const std::string_view directive = trim(line).starts_with('#') ? trim(trim(line).substr(1)) : "";
             if (!directive.starts_with("include") && directive != "pragma once") source_ += line;
             source_ += '\n';

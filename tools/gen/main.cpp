@@ -165,10 +165,4 @@ int run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace executor::gen
 
-int main(int argc, char** argv) {
-    try {
-        return executor::gen::run(argc, argv);
-    } catch (const std::exception& error) {
-        return executor::complain({error.what()});
-    }
-}
+int main(int argc, char** argv) { return executor::run_tool(executor::gen::run, argc, argv); }

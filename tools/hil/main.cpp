@@ -4,6 +4,7 @@
 
 #include "src/core/file.hpp"
 #include "src/core/stop_signals.hpp"
+#include "src/core/time_scale.hpp"
 #include "src/core/usage.hpp"
 #include "tools/hil/derive.hpp"
 #include "tools/hil/run.hpp"
@@ -43,8 +44,7 @@ Result<void> check_flags(Arguments& arguments) {
             return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
         options.interfaces[assignment.substr(0, equals)] = assignment.substr(equals + 1);
     }
-    if (!(options.time_scale >= 1 && options.time_scale <= 1000))
-        return Error{fmt::format("--time-scale cannot be {}", options.time_scale), "give a factor from 1 to 1000"};
+    EXECUTOR_TRY(check_time_scale(options.time_scale));
     if (options.time_scale != 1 && !options.socketcan)
         return Error{"--time-scale slows the real clock, which virtual time does not use",
                      "add --socketcan, or leave it out"};
@@ -160,10 +160,4 @@ int run(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace executor::hil
 
-int main(int argc, char** argv) {
-    try {
-        return executor::hil::run(argc, argv);
-    } catch (const std::exception& error) {
-        return executor::complain({error.what()});
-    }
-}
+int main(int argc, char** argv) { return executor::run_tool(executor::hil::run, argc, argv); }

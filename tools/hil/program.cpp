@@ -32,9 +32,8 @@ Result<fs::path> Program::find(const model::System& system) {
     std::vector<fs::path> folders{beside / "build", "build", ".", tools / "../examples", tools};
     const char* const path = std::getenv("PATH");  // NOLINT(*-mt-unsafe): there is one thread
     for (std::string_view rest = path != nullptr ? path : ""; !rest.empty();) {
-        const std::string_view folder = rest.substr(0, rest.find(':'));
+        const std::string_view folder = take_until(rest, ':');
         if (!folder.empty()) folders.emplace_back(folder);
-        rest.remove_prefix(std::min(rest.size(), folder.size() + 1));
     }
     for (const fs::path& folder : folders) {
         fs::path program = folder / system.name;

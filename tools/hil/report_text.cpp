@@ -17,8 +17,7 @@ std::string place_of(const Outcome& outcome, const StepOutcome& step) {
 std::string quote_lines(std::string_view text, std::string_view prefix, bool is_markup) {
     std::string quoted;
     while (!text.empty()) {
-        const std::string_view line = text.substr(0, text.find('\n'));
-        text.remove_prefix(std::min(text.size(), line.size() + 1));
+        const std::string_view line = take_until(text, '\n');
         quoted += fmt::format("{}{}\n", prefix, is_markup ? escape_markup(line) : excerpt(line, 1000));
     }
     return quoted;

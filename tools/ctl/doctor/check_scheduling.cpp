@@ -26,8 +26,7 @@ Result<void> try_on_thread(const std::function<Result<void>(rt::Thread&)>& attem
 /// `list` is as in "0,2-3".
 bool lists_core(std::string_view list, int core) {
     while (!list.empty()) {
-        const std::string_view range = list.substr(0, list.find(','));
-        list.remove_prefix(std::min(list.size(), range.size() + 1));
+        const std::string_view range = take_until(list, ',');
         const auto first = parse_number<int>(range.substr(0, range.find('-')));
         const auto last = parse_number<int>(range.substr(range.find('-') + 1));
         if (first && last && *first <= core && core <= *last) return true;
