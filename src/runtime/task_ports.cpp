@@ -89,7 +89,6 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
         Reading& reading = readings_[i];
         bool fresh = i == 0 && is_triggered();
         if (!fresh) {
-            // The queue is empty for a moment while its writer replaces a sample, so the old one goes only afterwards.
             if (ipc::Slot* const newer = reading.subscription->take()) {
                 if (reading.latest != nullptr) reading.latest->release();
                 reading.latest = newer;

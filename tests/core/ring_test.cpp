@@ -63,6 +63,23 @@ TEST(EvictingRing, GivesEachPointerToExactlyOneSide) {
     EXPECT_EQ(std::ranges::count(takers, 1), many);
 }
 
+TEST(EvictingRing, IsNeverEmptyWhileItsOnlyValueIsReplaced) {
+    int value = 0;
+    EvictingRing<int> ring{1};
+    ASSERT_EQ(ring.push(&value), nullptr);
+    std::atomic<bool> pushed{false};
+    const std::jthread producer{[&] {
+        for (std::size_t i = 0; i < 10 * many; ++i) static_cast<void>(ring.push(&value));
+        pushed = true;
+    }};
+
+    std::size_t times_empty = 0;
+    while (!pushed) times_empty += ring.empty() ? 1U : 0U;
+
+    EXPECT_EQ(times_empty, 0U);
+    EXPECT_TRUE(ring.full());
+}
+
 TEST(IndexRing, CarriesEachValueOfASlabOnceAmongManyThreads) {
     Slab<std::size_t> slab{4};
     IndexRing ring{4};
