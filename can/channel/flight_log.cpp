@@ -65,6 +65,10 @@ private:
 
 }  // namespace
 
+void add_setting(std::string& settings, std::string_view assignment) {
+    settings += fmt::format("{}--set {}", settings.empty() ? "" : " ", assignment);
+}
+
 std::string opening_of(const FlightLog& log) {
     std::string text = fmt::format("{}1\n# system {}\n# hash {:016x}\n# reason {}\n", flight_title, log.system,
                                    log.hash, excerpt(log.reason, 1000));

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "can/channel/event.hpp"
@@ -24,6 +25,9 @@ struct FlightLog {
     std::vector<Event> events{};
     bool has_frames = false;
 };
+
+/// Adds TASK.PARAMETER=VALUE to a FlightLog's `settings`, which a replay compares with its own as text.
+void add_setting(std::string& settings, std::string_view assignment);
 
 /// All that comes before the frames.
 [[nodiscard]] std::string opening_of(const FlightLog& log);

@@ -76,6 +76,8 @@ struct Database {
     [[nodiscard]] const Message* find(std::string_view message) const noexcept;
 };
 
+inline constexpr std::size_t largest_file = std::size_t{64} << 20U;
+
 /// Reads what it can and notes the rest as flaws, for the caller to weigh by what it uses. Its texts are UTF-8.
 [[nodiscard]] Database parse(std::string_view bytes);
 

@@ -92,7 +92,6 @@ std::size_t character_size(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) noexcept {
-    const auto is_blank = [](char c) { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n'); };
     while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
     while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
     return text;

@@ -14,6 +14,9 @@
 /// Reading and writing the quantities that people type. Threads: any. Realtime: unsafe.
 namespace executor {
 
+[[nodiscard]] constexpr bool is_blank(char c) noexcept {
+    return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
+}
 [[nodiscard]] std::string_view trim(std::string_view text) noexcept;
 /// Returns what comes before the first `separator`, or all, and takes that and the separator off `text`.
 [[nodiscard]] std::string_view take_until(std::string_view& text, char separator) noexcept;

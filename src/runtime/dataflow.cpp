@@ -156,9 +156,7 @@ void Dataflow::join_to_feeder(Task& stage) {
 
 void Dataflow::add_stage(Task& task, const LoadedStage& loaded) {
     const detail::TaskConfig& config = task.ports.config();
-    const auto budget =
-        std::ranges::find(config.backend_budgets, loaded.gpu->backend(), &detail::BackendBudget::backend);
-    if (budget != config.backend_budgets.end()) task.budget = budget->budget;
+    task.budget = detail::budget_on(config, loaded.gpu->backend());
 
     Worker& starter = *task.starter;
     // Spinning on the core of a thread that plays the device would only keep it from running.

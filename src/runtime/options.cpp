@@ -7,6 +7,7 @@
 #include <cmath>
 #include <limits>
 
+#include "can/channel/flight_log.hpp"
 #include "src/core/text.hpp"
 #include "src/core/time_scale.hpp"
 #include "src/runtime/lookup.hpp"
@@ -99,7 +100,7 @@ Result<void> Options::set_parameter(std::string_view assignment) {
     const std::string_view text = assignment.substr(equals + 1);
     const auto assigned = std::visit([&](auto& value) { return assign(value, text); }, parameters[*task][*parameter]);
     if (!assigned) return Error{fmt::format("{} cannot be '{}'", name, text), assigned.error().hint};
-    settings += fmt::format("{}--set {}", settings.empty() ? "" : " ", assignment);
+    can::add_setting(settings, assignment);
     return {};
 }
 

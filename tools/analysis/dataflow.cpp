@@ -120,9 +120,7 @@ void Dataflow::add_task(std::size_t index, GpuBackend backend) {
     const model::Gpu& gpu = system_.gpus[task.place.index];
     Stage& stage =
         stages_[index].emplace(Stage{std::ranges::count(gpu.backends, backend) > 0 ? backend : gpu.backends[0]});
-    const model::Pass pass = pass_of(system_, index);
-    const auto own = std::ranges::find(pass.backend_budgets, stage.backend, &runtime::detail::BackendBudget::backend);
-    stage.budget = own != pass.backend_budgets.end() ? own->budget : pass.budget;
+    stage.budget = runtime::detail::budget_on(pass_of(system_, index), stage.backend);
     stage.is_gated = task.dispatch != Dispatch::launch && stage.backend != GpuBackend::OPENCL;
 
     const std::size_t server = activity.thread;

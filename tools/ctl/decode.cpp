@@ -13,8 +13,6 @@ namespace {
 
 namespace dbc = can::dbc;
 
-constexpr std::size_t largest_dbc = 64U << 20U;
-
 struct DbcFile {
     std::string interface;  // empty: every one
     std::string path;
@@ -41,7 +39,7 @@ Result<DbcFile> read_dbc(const std::string& argument, Console& console) {
     const std::size_t equals = argument.find('=');
     if (std::error_code ignored; equals < argument.find('/') && !std::filesystem::exists(argument, ignored))
         file = {argument.substr(0, equals), argument.substr(equals + 1)};
-    const auto text = read_file(file.path, largest_dbc);
+    const auto text = read_file(file.path, dbc::largest_file);
     EXECUTOR_TRY(text);
     file.database = dbc::parse(*text);
     if (file.database.messages.empty()) {

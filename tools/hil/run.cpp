@@ -103,8 +103,7 @@ private:
                            .reason = fmt::format("scenario '{}' {}", scenario_.name, name_of(outcome_.verdict())),
                            .end = Time{outcome_.length + std::chrono::microseconds{1}},
                            .events = sequencer_->events()};
-        for (const std::string& setting : settings_)
-            log.settings += (log.settings.empty() ? "--set " : " --set ") + setting;
+        for (const std::string& setting : settings_) can::add_setting(log.settings, setting);
         for (std::size_t i = 0; i < interfaces_.size(); ++i) log.interfaces[system_.channels[i].name] = interfaces_[i];
         std::erase_if(log.events, [&](const can::Event& event) { return event.time > log.end; });
         const std::deque<BusFrame>& frames = sequencer_->frames();

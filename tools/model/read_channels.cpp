@@ -17,7 +17,6 @@ using can::dbc::Flaw;
 using can::dbc::Message;
 using can::dbc::Signal;
 
-constexpr std::size_t largest_dbc = std::size_t{64} << 20U;
 constexpr unsigned longest_scan = 1024;
 constexpr unsigned most_warnings = 20;  // for each channel
 
@@ -131,7 +130,7 @@ private:
         const std::string name = node.text();
         if (name.empty()) return std::nullopt;
         const auto path = path_beside(node, name);
-        const auto bytes = read_file(path, largest_dbc);
+        const auto bytes = read_file(path, can::dbc::largest_file);
         if (!bytes) {
             node.error(bytes.error().message, "a relative path counts from the folder of this YAML file");
             return std::nullopt;

@@ -10,6 +10,7 @@ namespace executor::model {
 namespace {
 
 using runtime::detail::BackendBudget;
+using runtime::detail::budget_on;
 using runtime::detail::ChainLink;
 
 bool contains(const std::vector<std::size_t>& list, std::size_t value) { return std::ranges::count(list, value) > 0; }
@@ -38,11 +39,6 @@ std::vector<std::size_t> followers_of(const System& system, std::size_t leader) 
         }
     }
     return followers;
-}
-
-Duration budget_on(const Task& task, gpu::GpuBackend backend) {
-    const auto own = std::ranges::find(task.backend_budgets, backend, &BackendBudget::backend);
-    return own != task.backend_budgets.end() ? own->budget : task.budget;
 }
 
 void add_budgets(Pass& pass, const Task& task) {
@@ -109,8 +105,7 @@ void check_pass(System& system, std::size_t index, Diagnostics& diagnostics) {
         refuse(fmt::format("both writes and reads '{}'", system.edges[edge].name), "give that topic 'memory: device'");
     }
     if (leader.fallback_budget == Duration::zero()) return;
-    leader.fallback_budget =
-        std::ranges::find(pass.backend_budgets, gpu::GpuBackend::HOST, &BackendBudget::backend)->budget;
+    leader.fallback_budget = budget_on(pass, gpu::GpuBackend::HOST);
     if (leader.deadline <= leader.fallback_budget) {
         refuse(fmt::format("takes {} on the host, which leaves the GPU no time before the deadline",
                            format_duration(leader.fallback_budget)),

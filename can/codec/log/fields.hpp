@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "can/codec/log/limits.hpp"
+#include "src/core/text.hpp"
 
 /// The pieces of a line in a text log. They are inline, since a reader spends most of its time in them.
 /// Threads: any. Realtime: unsafe.
@@ -51,8 +52,6 @@ private:
         const std::uint64_t word = load_word(bytes);
         return static_cast<std::size_t>(std::countr_zero((word - each_byte * 0x21) & ~word & each_byte * 0x80)) / 8;
     }
-
-    static bool is_blank(char c) noexcept { return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n'); }
 
     std::string_view rest_;
 };

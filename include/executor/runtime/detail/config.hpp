@@ -68,6 +68,13 @@ struct BackendBudget {
     Duration budget;
 };
 
+/// A stage's budget with this backend, or else its general one.
+template <class Stage>
+constexpr Duration budget_on(const Stage& stage, gpu::GpuBackend backend) noexcept {
+    const auto own = std::ranges::find(stage.backend_budgets, backend, &BackendBudget::backend);
+    return own != stage.backend_budgets.end() ? own->budget : stage.budget;
+}
+
 /// A task's part in a chain.
 struct ChainLink {
     std::size_t chain = 0;
