@@ -136,24 +136,31 @@ TEST_F(StageFaultsLive, ALostDeviceWithNoFallbackGivesTheSubstitute) {
 }
 
 TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverCompletionFalls) {
-    // From well inside the budget to past the deadline, on both lanes. A slot that is let go too soon is poisoned.
-    testbed::Guard::before_run = [](std::uint32_t value, bool is_fallback) {
-        std::this_thread::sleep_for(value * (is_fallback ? 37 : 13) % 64 * (is_fallback ? 25us : 50us));
-    };
     for (auto& topic : topics_) {
         topic.poisoned = true;
         topic.exported = false;
     }
-    command_every(2ms, 500);
-    for (const auto& [fallback_budget, in_flight, dispatch] :
-         {std::tuple{0ms, 1U, Dispatch::armed}, std::tuple{1ms, 1U, Dispatch::resident},
-          std::tuple{0ms, 4U, Dispatch::resident}, std::tuple{1ms, 3U, Dispatch::armed}}) {
-        guard_.in_flight = in_flight;
-        const auto outcome = create(2ms, fallback_budget, dispatch)->run([] { return false; });
-        expect_one_result_each(outcome.stats, 500);
+    // From well inside the budget to past the deadline, on both lanes. A slot that is let go too soon is poisoned.
+    const auto sees_every_outcome = [&](Duration deadline, bool has_fallback, Dispatch dispatch) {
+        testbed::Guard::before_run = [=](std::uint32_t value, bool is_fallback) {
+            std::this_thread::sleep_for(value * (is_fallback ? 37 : 13) % 64 * deadline / (is_fallback ? 80 : 40));
+        };
+        command_every(deadline, 320);
+        const auto outcome = create(deadline, has_fallback ? deadline / 2 : 0ms, dispatch)->run([] { return false; });
+        expect_one_result_each(outcome.stats, 320);
         const StageStats stage = named(outcome.stats.tasks, "guard").stage.value();
-        EXPECT_GT(stage.abandoned, 0U);
-        EXPECT_EQ(stage.fallbacks > 0, fallback_budget > 0ms);
+        EXPECT_TRUE(has_fallback || stage.fallbacks == 0);
+        const auto is_from_device = [](std::uint32_t value) { return value < 1000; };
+        return std::ranges::any_of(values<Guarded>(), is_from_device) && stage.abandoned > 0 &&
+               (stage.fallbacks > 0 || !has_fallback);
+    };
+    // Where the machine cannot keep this pace, every sample is late, and nothing has been swept.
+    Duration deadline = 2ms;
+    for (const auto& [has_fallback, in_flight, dispatch] :
+         {std::tuple{true, 1U, Dispatch::resident}, std::tuple{true, 3U, Dispatch::armed},
+          std::tuple{false, 1U, Dispatch::armed}, std::tuple{false, 4U, Dispatch::resident}}) {
+        guard_.in_flight = in_flight;
+        while (!sees_every_outcome(deadline, has_fallback, dispatch)) ASSERT_LE(deadline *= 2, 64ms);
     }
 }
 
@@ -179,22 +186,28 @@ TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverTheStopFalls) {
 TEST_F(StageFaultsLive, AStageThatIsBehindDropsAsItsPolicySays) {
     // The device holds the first sample until all have come. Three are then in flight, and 64 wait in the topic.
     guard_.in_flight = 3;
-    command_every(1ms, 100);
+    // A stop would give up on them, so one more command keeps the replay open until they are served.
+    std::vector<Duration> times(101, 60s);
+    for (std::size_t i = 0; i < 100; ++i) times[i] = i * 1ms;
+    command_at(times);
     for (const bool drops_newest : {false, true}) {
         guard_.drops_newest = drops_newest;
         std::vector<std::uint32_t> served;
+        std::atomic<bool> is_over{false};
         testbed::Guard::before_run = [&](std::uint32_t value, bool /*is_fallback*/) {
             served.push_back(value);
+            is_over = served.size() >= 67;
             EXPECT_TRUE(value != 1 || test::eventually([] { return testbed::Tell::last == 100; }));
         };
         testbed::Tell::last = 0;
-        const Stats stats = test::run_to_end(*create({}));
+        const auto outcome = create({})->run([&] { return is_over.load(); });
 
+        ASSERT_THAT(outcome.errors, testing::IsEmpty());
         ASSERT_EQ(served.size(), 67U);
         EXPECT_EQ(served[2], 3U);
         EXPECT_EQ(served[3], drops_newest ? 4U : 37U);
         EXPECT_EQ(served.back(), drops_newest ? 67U : 100U);
-        EXPECT_EQ(named(stats.tasks, "guard").dropped, 33U);
+        EXPECT_EQ(named(outcome.stats.tasks, "guard").dropped, 33U);
     }
 }
 
