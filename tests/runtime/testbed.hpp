@@ -70,7 +70,14 @@ protected:
         options_.speed = 1;
     }
 
-    /// Holds however slow the machine is: nothing is assumed to be on time, only to be counted.
+    /// Between commands that keep the system busy, but never so far behind that they time out.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    static constexpr Duration brisk = 6ms;
+#else
+    static constexpr Duration brisk = 1ms;
+#endif
+
+    /// Nothing is assumed to be on time, only to be counted.
     void expect_balanced_books(const Stats& stats, std::uint64_t commands) {
         EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
         for (const char* name : {"pooled", "multiply"}) {

@@ -129,7 +129,7 @@ TEST_F(TestbedLive, FinishesFreesAndDeviceWideWaitsBesideItsGates) {
 }
 
 TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
-    command_every(1ms, 1000);
+    command_every(brisk, 1000);
     must(options_.set_parameter("capture.probe=true"));
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
         if (!gpu::count_devices(backend)) continue;
@@ -168,7 +168,7 @@ TEST_F(Testbed, OffersItsGroupsAndItsTargetsPowerToPlacement) {
 }
 
 TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
-    command_every(1ms, 500);
+    command_every(brisk, 500);
     Executor& shared = Executor::instance();
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
         if (!gpu::count_devices(backend)) continue;
@@ -234,7 +234,7 @@ TEST_F(TestbedLive, CountsARunThatTakesLongerThanItsBudget) {
 }
 
 TEST_F(TestbedLive, SendsTheSameWhileThePublishingThreadIsFrozen) {
-    command_every(1ms, 1100);
+    command_every(brisk, 1100);
     const auto system = test::create(options_);
     const test::FrozenThread frozen{"export"};
     const Stats stats = test::run_to_end(*system);
