@@ -84,7 +84,7 @@ TEST_F(Mirror, TheServiceHasTheSystemsLimitsAndKeepsNamesAsText) {
                 ends_with(0, "only 2 CAN controllers"));
     EXPECT_THAT(read_text(folder_ / "out/deploy/a.service"),
                 testing::AllOf(HasSubstr("LimitRTPRIO=61\n"), HasSubstr("WatchdogSec=5\n"),
-                               HasSubstr("User=executor\nGroup=adas\n")));
+                               HasSubstr("User=executor\nGroup=adas\n"), HasSubstr("PartOf=a-can.service\n")));
     EXPECT_THAT(
         read_text(folder_ / "out/deploy/a-can.service"),
         testing::AllOf(HasSubstr("can0 type can bitrate 500000 dbitrate 2000000 fd on restart-ms 100\n"),

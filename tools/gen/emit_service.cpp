@@ -54,6 +54,8 @@ std::string main_unit(const model::System& system, const std::string& program) {
 Description={0}
 Wants={1}-can.service
 After={1}-can.service
+# So the safe values are out before a restart of that unit takes an interface down.
+PartOf={1}-can.service
 StartLimitIntervalSec=0
 
 [Service]
