@@ -137,6 +137,14 @@ std::string_view take_until(std::string_view& text, char separator) noexcept {
     return part;
 }
 
+Result<ChannelInterface> parse_interface_flag(std::string_view assignment) {
+    std::string_view interface = assignment;
+    const std::string_view channel = take_until(interface, '=');
+    if (interface.empty())
+        return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
+    return ChannelInterface{std::string{channel}, std::string{interface}};
+}
+
 std::string json_quoted(std::string_view text) {
     std::string json = "\"";
     while (!text.empty()) {

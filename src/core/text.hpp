@@ -14,6 +14,14 @@
 /// Reading and writing the quantities that people type. Threads: any. Realtime: unsafe.
 namespace executor {
 
+struct ChannelInterface {
+    std::string channel;
+    std::string interface;
+};
+
+/// The argument of --interface, which is CHANNEL=NAME.
+[[nodiscard]] Result<ChannelInterface> parse_interface_flag(std::string_view assignment);
+
 [[nodiscard]] constexpr bool is_blank(char c) noexcept {
     return c <= ' ' && (c == ' ' || c == '\t' || c == '\r' || c == '\n');
 }

@@ -58,14 +58,12 @@ Options::Options(const detail::SystemConfig& system) : config{system} {
 }
 
 Result<void> Options::set_interface(std::string_view assignment) {
-    const std::size_t equals = assignment.find('=');
-    if (equals == std::string_view::npos || equals + 1 == assignment.size()) {
-        return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
-    }
+    const auto chosen = parse_interface_flag(assignment);
+    EXECUTOR_TRY(chosen);
     const auto channel = index_of(
-        config.channels, [](const auto& entry) { return entry.thread.name; }, assignment.substr(0, equals), "channel");
+        config.channels, [](const auto& entry) { return entry.thread.name; }, chosen->channel, "channel");
     EXECUTOR_TRY(channel);
-    interfaces[*channel] = assignment.substr(equals + 1);
+    interfaces[*channel] = chosen->interface;
     return {};
 }
 

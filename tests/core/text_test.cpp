@@ -11,6 +11,14 @@ using namespace std::chrono_literals;
 using test::must;
 using testing::HasSubstr;
 
+TEST(Text, AnInterfaceFlagNeedsAName) {
+    const auto chosen = parse_interface_flag("radar=can1");
+    ASSERT_TRUE(chosen);
+    EXPECT_EQ(chosen->channel, "radar");
+    EXPECT_EQ(chosen->interface, "can1");
+    for (const char* wrong : {"can1", "radar=", ""}) EXPECT_FALSE(parse_interface_flag(wrong)) << wrong;
+}
+
 TEST(Text, ReadsQuantitiesAsPeopleTypeThem) {
     EXPECT_EQ(must(parse_duration("10ms")), 10ms);
     EXPECT_EQ(must(parse_duration(" 1.5 s ")), 1500ms);

@@ -27,8 +27,7 @@ Traffic::Traffic(const model::System& system) : system_{system} {
             known != buses_.end() ? *known : buses_.emplace_back(Bus{channel.name, channel.interface, {0, 0, 0}});
         bus.wire.bitrate = std::max(bus.wire.bitrate, channel.bitrate);
         bus.wire.data_bitrate = std::max(bus.wire.data_bitrate, channel.data_bitrate);
-        const auto leads_here = [&](const model::Route& route) { return &system.channels[route.to] == &channel; };
-        if (channel.outputs.empty() && std::ranges::none_of(system.routes, leads_here)) continue;
+        if (channel.outputs.empty() && !system.has_route_to(channel)) continue;
         bus.wire.tx_depth += channel.tx_depth.value_or(system.target.can_queue);
     }
     for (std::size_t i = 0; i < system.channels.size(); ++i) {

@@ -4,6 +4,7 @@
 
 #include "src/core/file.hpp"
 #include "src/core/stop_signals.hpp"
+#include "src/core/text.hpp"
 #include "src/core/time_scale.hpp"
 #include "src/core/usage.hpp"
 #include "tools/hil/derive.hpp"
@@ -39,10 +40,9 @@ Result<void> check_flags(Arguments& arguments) {
     RunOptions& options = arguments.options;
     options.socketcan = options.socketcan || options.ecu;
     for (const std::string& assignment : arguments.interfaces) {
-        const std::size_t equals = assignment.find('=');
-        if (equals == std::string::npos || equals + 1 == assignment.size())
-            return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
-        options.interfaces[assignment.substr(0, equals)] = assignment.substr(equals + 1);
+        const auto chosen = parse_interface_flag(assignment);
+        EXECUTOR_TRY(chosen);
+        options.interfaces[chosen->channel] = chosen->interface;
     }
     EXECUTOR_TRY(check_time_scale(options.time_scale));
     if (options.time_scale != 1 && !options.socketcan)

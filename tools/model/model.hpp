@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -220,6 +221,11 @@ struct System : Named {
     std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};
     std::size_t status_size = 0;    ///< of the sample that `executor-ctl top` reads
     bool has_coarse_pools = false;  ///< their sizes were rounded up, to have fewer
+
+    /// `channel` is one of `channels`.
+    [[nodiscard]] bool has_route_to(const Channel& channel) const {
+        return std::ranges::any_of(routes, [&](const Route& route) { return &channels[route.to] == &channel; });
+    }
 };
 
 /// Returns nothing if `diagnostics` got an error. `targets` is the folder of the built-in targets.

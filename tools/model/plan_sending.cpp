@@ -50,10 +50,7 @@ void plan_offsets(Channel& channel) {
 }
 
 void plan_tx_depth(Channel& channel, const System& system) {
-    const auto leads_here = [&](const Route& route) { return &system.channels[route.to] == &channel; };
-    if (channel.tx_depth || channel.bitrate == 0 || channel.outputs.size() < 2 ||
-        std::ranges::any_of(system.routes, leads_here))
-        return;
+    if (channel.tx_depth || channel.bitrate == 0 || channel.outputs.size() < 2 || system.has_route_to(channel)) return;
     double per_slot = 0;
     for (const Output& output : channel.outputs) {
         const Duration gap = output.on_write ? output.min_gap : output.period;

@@ -14,14 +14,14 @@ namespace {
 
 Result<void> move_channels(model::System& system, const std::vector<std::string>& assignments) {
     for (const std::string& assignment : assignments) {
-        const std::size_t equals = assignment.find('=');
-        const auto channel = model::index_named(system.channels, assignment.substr(0, equals));
-        if (!channel || equals == std::string::npos) {
-            return Error{
-                fmt::format("--interface cannot take '{}'", assignment),
-                "write CHANNEL=NAME; " + suggest(assignment.substr(0, equals), model::names_of(system.channels))};
+        const auto chosen = parse_interface_flag(assignment);
+        EXECUTOR_TRY(chosen);
+        const auto channel = model::index_named(system.channels, chosen->channel);
+        if (!channel) {
+            return Error{fmt::format("there is no channel '{}'", chosen->channel),
+                         suggest(chosen->channel, model::names_of(system.channels))};
         }
-        system.channels[*channel].interface = assignment.substr(equals + 1);
+        system.channels[*channel].interface = chosen->interface;
     }
     return {};
 }
