@@ -38,6 +38,7 @@ protected:
         options.replay = options_.replay;
         options.record_sent = options_.record_sent;
         options.speed = 1;
+        options.time_scale = options_.time_scale;
         options.best_effort = true;
         options.backend = options_.backend;
         must(options.set_parameter("capture.probe=true"));
@@ -186,28 +187,23 @@ TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverTheStopFalls) {
 TEST_F(StageFaultsLive, AStageThatIsBehindDropsAsItsPolicySays) {
     // The device holds the first sample until all have come. Three are then in flight, and 64 wait in the topic.
     guard_.in_flight = 3;
-    // A stop would give up on them, so one more command keeps the replay open until they are served.
-    std::vector<Duration> times(101, 60s);
-    for (std::size_t i = 0; i < 100; ++i) times[i] = i * 1ms;
-    command_at(times);
+    options_.time_scale = 10;  // so that neither a timeout nor the stop gives up on them
+    command_every(1ms, 100);
     for (const bool drops_newest : {false, true}) {
         guard_.drops_newest = drops_newest;
         std::vector<std::uint32_t> served;
-        std::atomic<bool> is_over{false};
         testbed::Guard::before_run = [&](std::uint32_t value, bool /*is_fallback*/) {
             served.push_back(value);
-            is_over = served.size() >= 67;
             EXPECT_TRUE(value != 1 || test::eventually([] { return testbed::Tell::last == 100; }));
         };
         testbed::Tell::last = 0;
-        const auto outcome = create({})->run([&] { return is_over.load(); });
+        const Stats stats = test::run_to_end(*create({}));
 
-        ASSERT_THAT(outcome.errors, testing::IsEmpty());
         ASSERT_EQ(served.size(), 67U);
         EXPECT_EQ(served[2], 3U);
         EXPECT_EQ(served[3], drops_newest ? 4U : 37U);
         EXPECT_EQ(served.back(), drops_newest ? 67U : 100U);
-        EXPECT_EQ(named(outcome.stats.tasks, "guard").dropped, 33U);
+        EXPECT_EQ(named(stats.tasks, "guard").dropped, 33U);
     }
 }
 

@@ -138,8 +138,13 @@ TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
         SCOPED_TRACE(stats.gpus[0].backend);
         expect_balanced_books(stats, 1000);
         const TaskStats& scatter = named(stats.tasks, "scatter");
-        EXPECT_EQ(scatter.runs + scatter.dropped, 1000U);
-        EXPECT_EQ(values<Gathered>().back(), 4097U * 1000);
+        EXPECT_EQ(scatter.runs + scatter.skipped + scatter.dropped, 1000U);
+        // A result is 4,096 times its own command, plus the latest one. The stop drops a long backlog.
+        const std::vector<std::uint32_t> results = values<Gathered>();
+        ASSERT_THAT(results, testing::Not(testing::IsEmpty()));
+        EXPECT_EQ(std::ranges::adjacent_find(results, std::greater_equal{}), results.end());
+        for (const std::uint32_t result : results) ASSERT_LE(result % 4096, 1000U);
+        EXPECT_TRUE(results.back() == 4097U * 1000 || scatter.runs < 1000) << results.back();
         EXPECT_EQ(named(stats.tasks, "multiply").stage.value().dispatch == gpu::Dispatch::armed,
                   backend != gpu::GpuBackend::OPENCL);
     }
