@@ -146,9 +146,9 @@ TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverCompletionFalls) {
         testbed::Guard::before_run = [=](std::uint32_t value, bool is_fallback) {
             std::this_thread::sleep_for(value * (is_fallback ? 37 : 13) % 64 * deadline / (is_fallback ? 80 : 40));
         };
-        command_every(deadline, 320);
+        command_every(deadline, 500);
         const auto outcome = create(deadline, has_fallback ? deadline / 2 : 0ms, dispatch)->run([] { return false; });
-        expect_one_result_each(outcome.stats, 320);
+        expect_one_result_each(outcome.stats, 500);
         const StageStats stage = named(outcome.stats.tasks, "guard").stage.value();
         EXPECT_TRUE(has_fallback || stage.fallbacks == 0);
         const auto is_from_device = [](std::uint32_t value) { return value < 1000; };

@@ -70,11 +70,11 @@ protected:
         options_.speed = 1;
     }
 
-    /// Between commands that keep the system busy, but never so far behind that they time out.
+    /// At which the system keeps up with a command every millisecond.
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    static constexpr Duration brisk = 6ms;
+    static constexpr double busy_time_scale = 10;
 #else
-    static constexpr Duration brisk = 1ms;
+    static constexpr double busy_time_scale = 1;
 #endif
 
     /// Nothing is assumed to be on time, only to be counted.

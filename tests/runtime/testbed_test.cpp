@@ -129,7 +129,8 @@ TEST_F(TestbedLive, FinishesFreesAndDeviceWideWaitsBesideItsGates) {
 }
 
 TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
-    command_every(brisk, 1000);
+    options_.time_scale = busy_time_scale;
+    command_every(1ms, 1000);
     must(options_.set_parameter("capture.probe=true"));
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
         if (!gpu::count_devices(backend)) continue;
@@ -138,13 +139,8 @@ TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
         SCOPED_TRACE(stats.gpus[0].backend);
         expect_balanced_books(stats, 1000);
         const TaskStats& scatter = named(stats.tasks, "scatter");
-        EXPECT_EQ(scatter.runs + scatter.skipped + scatter.dropped, 1000U);
-        // A result is 4,096 times its own command, plus the latest one. The stop drops a long backlog.
-        const std::vector<std::uint32_t> results = values<Gathered>();
-        ASSERT_THAT(results, testing::Not(testing::IsEmpty()));
-        EXPECT_EQ(std::ranges::adjacent_find(results, std::greater_equal{}), results.end());
-        for (const std::uint32_t result : results) ASSERT_LE(result % 4096, 1000U);
-        EXPECT_TRUE(results.back() == 4097U * 1000 || scatter.runs < 1000) << results.back();
+        EXPECT_EQ(scatter.runs + scatter.dropped, 1000U);
+        EXPECT_EQ(values<Gathered>().back(), 4097U * 1000);
         EXPECT_EQ(named(stats.tasks, "multiply").stage.value().dispatch == gpu::Dispatch::armed,
                   backend != gpu::GpuBackend::OPENCL);
     }
@@ -173,7 +169,8 @@ TEST_F(Testbed, OffersItsGroupsAndItsTargetsPowerToPlacement) {
 }
 
 TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
-    command_every(brisk, 500);
+    options_.time_scale = busy_time_scale;
+    command_every(1ms, 500);
     Executor& shared = Executor::instance();
     for (const auto backend : {gpu::GpuBackend::HOST, gpu::GpuBackend::OPENCL, gpu::GpuBackend::CUDA}) {
         if (!gpu::count_devices(backend)) continue;
@@ -239,7 +236,8 @@ TEST_F(TestbedLive, CountsARunThatTakesLongerThanItsBudget) {
 }
 
 TEST_F(TestbedLive, SendsTheSameWhileThePublishingThreadIsFrozen) {
-    command_every(brisk, 1100);
+    options_.time_scale = busy_time_scale;
+    command_every(1ms, 1100);
     const auto system = test::create(options_);
     const test::FrozenThread frozen{"export"};
     const Stats stats = test::run_to_end(*system);
