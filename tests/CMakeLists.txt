@@ -79,6 +79,8 @@ add_dependencies(analysis_tests collision_warning radar_cube)
 
 add_test(NAME Package.BuildsAUsersSystemAndRegeneratesIt
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
+add_test(NAME Release.StillBuildsRunsAndOpensWhatItStored
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/release/check ${PROJECT_BINARY_DIR} ${CMAKE_COMMAND})
 add_test(NAME Package.EveryPublicHeaderCompilesAlone COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/headers ${CMAKE_CXX_COMPILER})
 add_test(NAME SocketCan.RunsUnderPreemptRt COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/socketcan/check ${PROJECT_BINARY_DIR})
 set_tests_properties(Package.BuildsAUsersSystemAndRegeneratesIt SocketCan.RunsUnderPreemptRt

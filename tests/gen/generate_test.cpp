@@ -43,6 +43,18 @@ TEST_F(Generator, GivesTheSameTextEachTimeAndLeavesUnchangedFilesAlone) {
     EXPECT_THAT(test::read_text(folder_ / "a/generated.d"), HasSubstr("radar.dbc"));
 }
 
+// After a change that is meant, copy each file of gen/ over its golden one, and read the diff.
+TEST_F(Generator, WritesTheStartersCodeAsTheGoldenFilesHaveIt) {
+    const auto source = test::source_folder();
+    ASSERT_EQ(test::run({program_, "generate", source / "tools/gen/starter/system.yaml", "-o", folder_ / ""}).status,
+              0);
+
+    for (const std::string name : {"types.h", "messages.hpp", "system.hpp", "tables.cpp", "main.cpp"}) {
+        EXPECT_EQ(test::read_text(folder_ / ("gen/" + name)),
+                  test::read_text(source / "tests/gen/starter" / (name + ".golden")));
+    }
+}
+
 TEST_F(Generator, TellsFineFromBadInputFromWrongUsage) {
     EXPECT_EQ(test::run({program_, "check", reference_}).status, 0);
     EXPECT_EQ(test::run({program_, "check", reference_, folder_.write("empty.yaml", "")}).status, 1);
