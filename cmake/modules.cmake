@@ -1,5 +1,20 @@
 # How this project's own libraries and programs are built.
 
+# In a user's project, the choice of these is the user's.
+if(PROJECT_IS_TOP_LEVEL)
+    find_program(EXECUTOR_CCACHE ccache)
+    if(EXECUTOR_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+        # Without these settings, it caches nothing that uses a precompiled header.
+        set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+            CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${EXECUTOR_CCACHE})
+    endif()
+    include(CheckLinkerFlag)
+    check_linker_flag(CXX -fuse-ld=mold EXECUTOR_HAS_MOLD)
+    if(EXECUTOR_HAS_MOLD)
+        add_link_options(-fuse-ld=mold)
+    endif()
+endif()
+
 function(executor_set_options target)
     target_compile_features(${target} PUBLIC cxx_std_20)
     set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON)

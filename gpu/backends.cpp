@@ -6,7 +6,7 @@
 #include <array>
 #include <cctype>
 
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 
 namespace executor::gpu {
 namespace {

@@ -26,13 +26,13 @@ struct Slot {
 class IStream {
 public:
     /// For work that goes to the backend's default stream instead of the one that it is given.
-    static constexpr int default_lane = -1;
+    static constexpr int default_stream = -1;
 
     /// Only when it is idle.
     virtual ~IStream() = default;
 
-    /// Returns the handle on which work follows all that came before. A lane is a priority, or default_lane.
-    [[nodiscard]] virtual Result<void*> select(int lane) = 0;
+    /// Returns the handle on which work follows all that came before. It takes a priority, or default_stream.
+    [[nodiscard]] virtual Result<void*> select(int priority) = 0;
     virtual Result<void> begin(Slot slot) = 0;
     /// Either end may be on the host, or on a device that this one reaches.
     virtual Result<void> copy(void* to, const void* from, std::size_t bytes) = 0;

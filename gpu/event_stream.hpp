@@ -14,12 +14,12 @@ class EventStream final : public IStream {
 public:
     explicit EventStream(int device) noexcept : device_{device} {}
 
-    [[gnu::hot]] Result<void*> select(int lane) override {
+    [[gnu::hot]] Result<void*> select(int priority) override {
         Handle next = Calls::default_stream();
-        if (lane != default_lane) {
-            Lane& stream = lanes_[static_cast<std::size_t>(lane)];
+        if (priority != default_stream) {
+            NativeStream& stream = streams_[static_cast<std::size_t>(priority)];
             if (!stream) {
-                auto created = Calls::create_lane(lane);
+                auto created = Calls::create_native_stream(priority);
                 EXECUTOR_TRY(created);
                 stream = std::move(*created);
             }
@@ -65,9 +65,9 @@ public:
     }
 
 private:
-    using Lane = Calls::Lane;
+    using NativeStream = Calls::NativeStream;
     using Mark = Calls::Mark;
-    using Handle = Lane::pointer;
+    using Handle = NativeStream::pointer;
 
     struct Marks {
         Mark began;
@@ -81,7 +81,7 @@ private:
     }
 
     int device_;
-    std::array<Lane, 4> lanes_;
+    std::array<NativeStream, 4> streams_;
     Handle current_ = nullptr;
     bool busy_ = false;
     Mark bridge_;

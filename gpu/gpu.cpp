@@ -10,7 +10,7 @@
 
 #include "gpu/backends.hpp"
 #include "gpu/gate_layout.hpp"
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 
 namespace executor::gpu {
 namespace {
@@ -101,7 +101,7 @@ Result<void> Gpu::pin_staging(const StagePlan& plan, std::span<std::byte*> stagi
     for (std::size_t i = 0; i < plan.ports.size(); ++i) {
         const detail::Way way = plan.gate.ports[i].way;
         if (!lacks_mapping_ || way == detail::Way::carried || way == detail::Way::internal) continue;
-        const auto room = pin(Stage::staging_places(plan) * Stage::staging_stride(plan.ports[i]));
+        const auto room = pin(Stage::staging_buffers(plan) * Stage::staging_stride(plan.ports[i]));
         EXECUTOR_TRY(room);
         staging[i] = *room;
     }

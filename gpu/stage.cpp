@@ -38,12 +38,12 @@ EXECUTOR_HOT void unpack(std::uint64_t* words, std::byte* bytes, std::size_t siz
 
 }  // namespace
 
-std::size_t Stage::staging_places(const StagePlan& plan) noexcept { return std::bit_ceil(plan.in_flight); }
+std::size_t Stage::staging_buffers(const StagePlan& plan) noexcept { return std::bit_ceil(plan.in_flight); }
 
 std::size_t Stage::staging_stride(const PortShape& port) noexcept { return round_up(port.size, page_size()); }
 
-std::byte* Stage::staging_place(std::size_t port, std::uint32_t sequence) const noexcept {
-    return parts_.staging[port] + sequence % staging_places(plan()) * staging_stride(plan().ports[port]);
+std::byte* Stage::staging_buffer(std::size_t port, std::uint32_t sequence) const noexcept {
+    return parts_.staging[port] + sequence % staging_buffers(plan()) * staging_stride(plan().ports[port]);
 }
 
 EXECUTOR_HOT Stage::Ticket Stage::ring(Payloads payloads) noexcept {
@@ -64,8 +64,8 @@ EXECUTOR_HOT Stage::Ticket Stage::ring(Payloads payloads) noexcept {
         std::uint64_t address = device_address(payloads[i]);
         if (address == 0) [[unlikely]] {
             staged = true;
-            address = address_of(staging_place(i, sequence));
-            if (port.is_input) std::memcpy(staging_place(i, sequence), payloads[i], port.size);
+            address = address_of(staging_buffer(i, sequence));
+            if (port.is_input) std::memcpy(staging_buffer(i, sequence), payloads[i], port.size);
         }
         detail::store_release(doorbell[port.first_word], detail::mailbox_word(sequence, address));
     }
@@ -94,7 +94,7 @@ EXECUTOR_HOT void Stage::collect(std::uint32_t sequence, Payloads payloads) cons
         if (port.way == Way::carried) {
             unpack(gate_.mailbox->answers[sequence % max_in_flight] + port.first_word, payloads[i], port.size);
         } else if (parts_.staging[i] != nullptr && device_address(payloads[i]) == 0) {
-            std::memcpy(payloads[i], staging_place(i, sequence), port.size);
+            std::memcpy(payloads[i], staging_buffer(i, sequence), port.size);
         }
     }
 }

@@ -34,11 +34,11 @@ public:
         std::unique_ptr<const StagePlan> plan;
         std::unique_ptr<detail::IStageCode> code;
         std::unique_ptr<IQueue> queue;
-        /// For each port that may be outside the mappings: pinned room for staging_places() samples.
+        /// For each port that may be outside the mappings: pinned room for staging_buffers() samples.
         std::array<std::byte*, detail::max_ports> staging{};
     };
 
-    [[nodiscard]] static std::size_t staging_places(const StagePlan& plan) noexcept;
+    [[nodiscard]] static std::size_t staging_buffers(const StagePlan& plan) noexcept;
     [[nodiscard]] static std::size_t staging_stride(const PortShape& port) noexcept;
 
     Stage(Parts parts, const std::vector<Mapping>& mappings) noexcept
@@ -92,7 +92,7 @@ private:
     [[nodiscard]] Progress progress() const noexcept;
     /// 0 if it is in no mapping.
     [[nodiscard]] std::uint64_t device_address(const std::byte* payload) const noexcept;
-    [[nodiscard]] std::byte* staging_place(std::size_t port, std::uint32_t sequence) const noexcept;
+    [[nodiscard]] std::byte* staging_buffer(std::size_t port, std::uint32_t sequence) const noexcept;
 
     std::atomic<std::uint32_t> rung_{0};
     std::atomic<std::uint32_t> enqueued_{0};

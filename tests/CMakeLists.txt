@@ -9,7 +9,7 @@ target_link_libraries(test_allocations PRIVATE executor_core)
 executor_set_options(test_support)
 target_compile_options(test_support PRIVATE -O0)
 target_precompile_headers(test_support PRIVATE support/precompiled.hpp)
-target_link_libraries(test_support PUBLIC executor_placement GTest::gmock nlohmann_json::nlohmann_json)
+target_link_libraries(test_support PUBLIC executor_placement executor_runtime GTest::gmock nlohmann_json::nlohmann_json)
 set_source_files_properties(support/files.cpp PROPERTIES
     COMPILE_DEFINITIONS EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -33,11 +33,11 @@ add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
 
-executor_add_tests(file_tests core/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
+executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)
 
 executor_add_tests(thread_tests
-    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp ipc/topic_test.cpp
+    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp topic/topic_test.cpp
     channel/bus_test.cpp channel/receiver_test.cpp channel/transmitter_test.cpp)
 
 executor_add_tests(testbed_tests

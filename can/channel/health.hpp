@@ -6,9 +6,9 @@
 #include <executor/channel/detail/config.hpp>
 #include <executor/channel/status.hpp>
 
-#include "can/channel/bus.hpp"
-#include "src/ipc/topic.hpp"
+#include "can/bus/bus.hpp"
 #include "src/monitor/counter.hpp"
+#include "src/topic/topic.hpp"
 
 namespace executor::can {
 

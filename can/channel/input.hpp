@@ -9,8 +9,8 @@
 
 #include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
-#include "src/ipc/topic.hpp"
 #include "src/monitor/counter.hpp"
+#include "src/topic/topic.hpp"
 
 namespace executor::can {
 

@@ -68,7 +68,7 @@ void Output::settle(Time now, bool sent) noexcept {
 }
 
 void Output::advance_period(Time now) noexcept {
-    const std::uint64_t passed = pass_releases(period_due_, config_.period, now);
+    const std::uint64_t passed = advance_releases(period_due_, config_.period, now);
     if (passed > 1 && (value_ != nullptr || config_.substitute)) counters_.missed_periods.add(passed - 1);
 }
 

@@ -6,9 +6,9 @@
 
 #include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
-#include "src/ipc/topic.hpp"
 #include "src/monitor/chain.hpp"
 #include "src/monitor/counter.hpp"
+#include "src/topic/topic.hpp"
 
 namespace executor::can {
 

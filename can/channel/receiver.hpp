@@ -5,7 +5,7 @@
 #include <deque>
 #include <vector>
 
-#include "can/channel/bus.hpp"
+#include "can/bus/bus.hpp"
 #include "can/channel/flood_guard.hpp"
 #include "can/channel/health.hpp"
 #include "can/channel/input.hpp"

@@ -2,7 +2,7 @@
 
 #include <executor/channel/detail/config.hpp>
 
-#include "can/channel/bus.hpp"
+#include "can/bus/bus.hpp"
 #include "src/core/runnable.hpp"
 #include "src/core/spsc_ring.hpp"
 #include "src/monitor/counter.hpp"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "can/channel/bus.hpp"
+#include "can/bus/bus.hpp"
 #include "can/channel/health.hpp"
 #include "can/channel/output.hpp"
 #include "can/channel/route.hpp"

@@ -3,5 +3,5 @@ target_link_libraries(executor_codec PUBLIC executor_core)
 
 # Apart, because a deployed program links no DBC parser.
 executor_add_module(dbc INTERNAL dbc.cpp dbc_checks.cpp dbc_lexer.cpp dbc_parser.cpp dbc_text.cpp decoder.cpp)
-target_link_libraries(executor_dbc PUBLIC executor_core)
+target_link_libraries(executor_dbc PUBLIC executor_support)
 add_subdirectory(log)

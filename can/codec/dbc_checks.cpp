@@ -7,7 +7,7 @@
 #include <set>
 #include <span>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::dbc {
 namespace {

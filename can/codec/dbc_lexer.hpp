@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::dbc {
 

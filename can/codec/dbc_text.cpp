@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::dbc {
 namespace {

@@ -1,7 +1,7 @@
 foreach(name gpu_basic gpu_device_query gpu_multi_device gpu_opencl gpu_placement)
     executor_add_program(${name} examples ${name}.cpp)
     executor_compile_quickly(${name})
-    target_link_libraries(${name} PRIVATE executor::executor)
+    target_link_libraries(${name} PRIVATE executor::api)
 endforeach()
 
 if(EXECUTOR_HAS_CUDA)

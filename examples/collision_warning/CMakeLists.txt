@@ -9,13 +9,13 @@ set_property(GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING ${system})
 
 add_library(simulated_drive STATIC simulated_drive.cpp)
 executor_set_options(simulated_drive)
-target_link_libraries(simulated_drive PUBLIC executor_codec PRIVATE collision_warning_headers)
+target_link_libraries(simulated_drive PUBLIC executor_codec executor_log PRIVATE collision_warning_headers)
 
 executor_add_program(simulate_drive examples simulate_drive.cpp)
 target_link_libraries(simulate_drive PRIVATE simulated_drive)
 
 executor_add_program(show_warnings examples show_warnings.cpp)
-target_link_libraries(show_warnings PRIVATE collision_warning_headers executor_codec)
+target_link_libraries(show_warnings PRIVATE collision_warning_headers executor_codec executor_log)
 
 # A plain iceoryx program: it links nothing of executor.
 executor_add_program(watch_risk examples watch_risk.cpp)

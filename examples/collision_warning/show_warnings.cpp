@@ -8,7 +8,7 @@
 
 #include "can/codec/log/log_file.hpp"
 #include "gen/messages.hpp"
-#include "src/core/exit_status.hpp"
+#include "src/support/exit_status.hpp"
 
 namespace {
 

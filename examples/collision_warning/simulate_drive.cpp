@@ -1,8 +1,8 @@
 // Writes a drive in which the car ahead brakes hard.
 
 #include "examples/collision_warning/simulated_drive.hpp"
-#include "src/core/exit_status.hpp"
-#include "src/core/text.hpp"
+#include "src/support/exit_status.hpp"
+#include "src/support/text.hpp"
 
 int main(int argc, char** argv) {
     if (argc < 2 || argc > 3 || argv[1][0] == '-') {

@@ -7,8 +7,8 @@
 #include <fmt/format.h>
 
 #include "gpu/cuda/gate.hpp"
-#include "src/core/failure.hpp"
 #include "src/core/memory.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::gpu::cuda {
 namespace {

@@ -94,7 +94,7 @@ private:
 }  // namespace
 
 Result<std::unique_ptr<IQueue>> load_queue(const IDevice& device, const StagePlan& plan, detail::MemoryPool& pool) {
-    auto stream = create_lane(plan.priority, true);
+    auto stream = create_native_stream(plan.priority, true);
     EXECUTOR_TRY(stream);
     auto queue = std::make_unique<CudaQueue>(device, plan, std::move(*stream));
     EXECUTOR_TRY(queue->load(pool));

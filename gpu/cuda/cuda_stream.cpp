@@ -9,11 +9,13 @@ namespace executor::gpu::cuda {
 namespace {
 
 struct StreamCalls {
-    using Lane = Stream;
+    using NativeStream = Stream;
     using Mark = Event;
 
     static cudaStream_t default_stream() noexcept { return cudaStreamLegacy; }  // NOLINT(*-no-int-to-ptr)
-    static Result<Lane> create_lane(int priority) { return cuda::create_lane(priority, false); }
+    static Result<NativeStream> create_native_stream(int priority) {
+        return cuda::create_native_stream(priority, false);
+    }
 
     static Result<void> create_mark(Mark& mark, bool timed) {
         cudaEvent_t created = nullptr;
@@ -68,7 +70,7 @@ struct StreamCalls {
 
 }  // namespace
 
-Result<Stream> create_lane(int priority, bool for_stage) {
+Result<Stream> create_native_stream(int priority, bool for_stage) {
     int least = 0;
     int greatest = 0;
     EXECUTOR_TRY(checked(cudaDeviceGetStreamPriorityRange(&least, &greatest), "ask for stream priorities"));

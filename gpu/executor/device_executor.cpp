@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "gpu/backends.hpp"
-#include "src/core/backend_names.hpp"
 #include "src/monitor/tally.hpp"
+#include "src/support/backend_names.hpp"
 
 namespace executor::gpu {
 namespace {

@@ -11,9 +11,9 @@
 
 #include <executor/gpu/types.hpp>
 
-#include "src/core/failure.hpp"
 #include "src/core/memory.hpp"
 #include "src/monitor/supervision.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::gpu {
 

@@ -76,7 +76,7 @@ Stream::Stream(IDevice& device, Ledger& ledger, int priority, std::unique_ptr<IS
       // Where the CPU plays the device, spinning would take a core from the work itself.
       spin_time_{std::min<Duration>(ledger.config.spin_time_us * 1us, device.traits().is_cpu ? 50us : longest_wait)},
       native_{std::move(native)},
-      lane_{priority} {}
+      selected_{priority} {}
 
 Result<std::shared_ptr<Stream>> Stream::create(IDevice& device, Ledger& ledger, int priority) {
     const DeviceScope scope{device};
@@ -93,14 +93,14 @@ Result<std::shared_ptr<Stream>> Stream::create(IDevice& device, Ledger& ledger, 
 
 Stream::~Stream() {
     loop_->stop();
-    relief_.loop.reset();
+    retirer_.loop.reset();
     set_spinning(false);
 }
 
 [[gnu::hot]] StreamJobs::iterator Stream::admit(const StreamRequest& request) {
     // The stream's thread had all of this last, so ask for the lines together instead of one by one.
     prefetch_for_write(&waiting_);
-    prefetch_for_write(&flying_);
+    prefetch_for_write(&enqueued_);
     loop_->warm_up();
     if (spare_.empty()) spare_.emplace_back();
     const auto job = spare_.begin();
@@ -133,7 +133,7 @@ void Stream::note_startable() noexcept {
 
 [[gnu::hot]] std::exception_ptr Stream::run_on_caller(const StreamRequest& request, Ledger::Lock& lock) {
     const auto own = admit(request);
-    ledger_.wait(lock, [&] { return flying_.empty() && waiting_.begin() == own; });
+    ledger_.wait(lock, [&] { return enqueued_.empty() && waiting_.begin() == own; });
     lock.unlock();
     const Turn turn{*this};
     const DeviceScope scope{device_};
@@ -163,11 +163,11 @@ std::exception_ptr Stream::run_nested(const StreamRequest& request) {
     StreamJob job{.work = std::move(request.work), .config = request.config};
     const Turn turn{*this};
     const DeviceScope scope{device_};
-    const int outer_lane = lane_;
+    const int outer = selected_;
     note(job, native_->check_launches());  // or the outer callable's would be forgotten
     enqueue(job);
     note(job, native_->wait());
-    note(job, native_->select(lane_ = outer_lane));
+    note(job, native_->select(selected_ = outer));
     if (job.failure) ledger_.report(FailureKind::GpuFailure, job.failure);
     request.answer(job.failure);
     return job.failure;
@@ -176,7 +176,7 @@ std::exception_ptr Stream::run_nested(const StreamRequest& request) {
 /// Returns whether the job's end was marked. What a callable has enqueued before it threw must still be awaited.
 [[gnu::hot]] bool Stream::enqueue(StreamJob& job) {
     const int priority = job.config.priority == GpuTaskConfig{}.priority ? priority_ : job.config.priority;
-    const auto handle = native_->select(lane_ = job.work.takes_stream ? priority : IStream::default_lane);
+    const auto handle = native_->select(selected_ = job.work.takes_stream ? priority : IStream::default_stream);
     if (!note(job, handle) || !note(job, native_->begin(job.slot))) return false;
     const bool outer = std::exchange(copies_nest_, true);
     try {
@@ -197,44 +197,44 @@ Time Stream::step() noexcept {
 }
 
 bool Stream::launch_next() {
-    if (!startable_.load(std::memory_order_relaxed) || flying_.size() == Slot::count) return false;
+    if (!startable_.load(std::memory_order_relaxed) || enqueued_.size() == Slot::count) return false;
     {
         const Ledger::Lock lock = ledger_.lock();
         if (!startable_.load(std::memory_order_relaxed)) return false;
-        if (!flying_.empty()) flying_.back().launched = true;
-        flying_.splice(flying_.end(), waiting_, waiting_.begin());
+        if (!enqueued_.empty()) enqueued_.back().launched = true;
+        enqueued_.splice(enqueued_.end(), waiting_, waiting_.begin());
         note_startable();
     }
-    StreamJob& job = flying_.back();
+    StreamJob& job = enqueued_.back();
     job.slot = {.index = launches_++ % Slot::count, .timed = job.weight > 0, .polled = true};
     static_cast<void>(device_.enter(0));  // for good: this thread has no other device to go back to
-    if (flying_.size() > 1) call_relief();
+    if (enqueued_.size() > 1) wake_retirer();
     job.slot.polled = enqueue(job);
     launching_.store(false, std::memory_order_relaxed);
     return true;
 }
 
-void Stream::call_relief() {
-    if (!relief_.loop) {
-        auto loop = rt::Loop::create("relief-" + ledger_.config.name);
+void Stream::wake_retirer() {
+    if (!retirer_.loop) {
+        auto loop = rt::Loop::create("retire-" + ledger_.config.name);
         if (!loop) return;  // futures may then be late, but none is lost
-        relief_.loop = std::move(*loop);
-        relief_.loop->start(relief_);
+        retirer_.loop = std::move(*loop);
+        retirer_.loop->start(retirer_);
     }
     launching_.store(true);
-    if (!relief_.watching.exchange(true)) relief_.loop->wake();
+    if (!retirer_.watching.exchange(true)) retirer_.loop->wake();
 }
 
 /// It runs none of the user's code, so failures and the callables are left to the stream's thread.
-Time Stream::relieve() {
-    relief_.watching.store(false);
+Time Stream::retire_while_blocked() {
+    retirer_.watching.store(false);
     if (!launching_.load()) return never;
-    relief_.watching.store(true);
+    retirer_.watching.store(true);
     const DeviceScope scope{device_};
     for (const std::unique_lock exclusive{retiring_, std::try_to_lock}; exclusive;) {
         Ledger::Lock lock = ledger_.lock();
-        const auto job = std::ranges::find(flying_, false, &StreamJob::finished);
-        if (job == flying_.end() || !job->launched || job->failure) break;
+        const auto job = std::ranges::find(enqueued_, false, &StreamJob::finished);
+        if (job == enqueued_.end() || !job->launched || job->failure) break;
         lock.unlock();
         if (const auto done = native_->poll(job->slot); !done || !*done) break;
         job->work.call->settle(nullptr);
@@ -244,16 +244,16 @@ Time Stream::relieve() {
 }
 
 bool Stream::retire_oldest() {
-    if (flying_.empty()) return false;
+    if (enqueued_.empty()) return false;
     const std::lock_guard exclusive{retiring_};
-    StreamJob& job = flying_.front();
+    StreamJob& job = enqueued_.front();
     if (job.slot.polled) {
         const auto done = native_->poll(job.slot);
         if (note(job, done) && !*done) return false;
     } else {
         note(job, native_->wait());
     }
-    finish(flying_, flying_.begin());
+    finish(enqueued_, enqueued_.begin());
     return true;
 }
 
@@ -275,7 +275,7 @@ bool Stream::retire_oldest() {
     if (ledger_.waiters > 0) ledger_.job_left.notify_all();
 }
 
-/// Whoever sees the future ready finds the books up to date and the memory free. `lock` may be held afterwards.
+/// Whoever sees the future ready finds the counters up to date and the memory free. `lock` may be held afterwards.
 [[gnu::hot]] void Stream::deliver(StreamJob& job, Ledger::Lock& lock) {
     const bool timed = job.slot.timed && !job.failure;
     const Duration elapsed = timed ? std::max(native_->elapsed(job.slot), Duration::zero()) : 0ns;
@@ -297,12 +297,12 @@ bool Stream::retire_oldest() {
 Time Stream::rest() {
     const Time now = monotonic_now();
     const Duration quiet = now - last_progress_;
-    set_spinning(quiet < spin_time_ || (!flying_.empty() && quiet < 50us));
+    set_spinning(quiet < spin_time_ || (!enqueued_.empty() && quiet < 50us));
     if (spinning_) {
         std::this_thread::yield();
         return now;
     }
-    return flying_.empty() ? never : now + std::clamp<Duration>(quiet / 16, 20us, 1ms);
+    return enqueued_.empty() ? never : now + std::clamp<Duration>(quiet / 16, 20us, 1ms);
 }
 
 /// At most one stream of an executor spins.
@@ -314,17 +314,17 @@ void Stream::set_spinning(bool wanted) noexcept {
 
 bool Stream::is_active() const noexcept {
     if (is_idle()) return false;
-    const StreamJob& job = flying_.empty() ? waiting_.front() : flying_.front();
+    const StreamJob& job = enqueued_.empty() ? waiting_.front() : enqueued_.front();
     return job.is_kernel && !job.finished;
 }
 
 std::uint64_t Stream::oldest() const noexcept {
     if (is_idle()) return no_job;
-    return (flying_.empty() ? waiting_ : flying_).front().number;
+    return (enqueued_.empty() ? waiting_ : enqueued_).front().number;
 }
 
 std::uint64_t Stream::oldest_unfinished() const noexcept {
-    for (const StreamJobs* list : {&flying_, &waiting_}) {
+    for (const StreamJobs* list : {&enqueued_, &waiting_}) {
         const auto job = std::ranges::find(*list, false, &StreamJob::finished);
         if (job != list->end()) return job->number;
     }

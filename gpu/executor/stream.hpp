@@ -66,7 +66,7 @@ public:
     std::exception_ptr run_on_caller(const StreamRequest& request, Ledger::Lock& lock);
 
     // Under the ledger's lock.
-    [[nodiscard]] bool is_idle() const noexcept { return waiting_.empty() && flying_.empty(); }
+    [[nodiscard]] bool is_idle() const noexcept { return waiting_.empty() && enqueued_.empty(); }
     [[nodiscard]] bool is_active() const noexcept;
     /// The number of the oldest job that is not finished on the device, and of the oldest whose future is not ready.
     [[nodiscard]] std::uint64_t oldest_unfinished() const noexcept;
@@ -84,9 +84,9 @@ private:
     class Turn;
 
     /// A callable or a copy may block the stream's thread. This one then makes the futures of earlier jobs ready.
-    struct Relief final : IRunnable {
-        explicit Relief(Stream& owner) noexcept : stream{owner} {}
-        Time step() noexcept override { return stream.relieve(); }
+    struct Retirer final : IRunnable {
+        explicit Retirer(Stream& owner) noexcept : stream{owner} {}
+        Time step() noexcept override { return stream.retire_while_blocked(); }
         Stream& stream;
         std::atomic<bool> watching{false};
         std::unique_ptr<rt::Loop> loop;  // from the first time that it is needed
@@ -104,8 +104,8 @@ private:
     bool enqueue(StreamJob& job);
     void finish(StreamJobs& list, StreamJobs::iterator job);
     void deliver(StreamJob& job, Ledger::Lock& lock);
-    void call_relief();
-    Time relieve();
+    void wake_retirer();
+    Time retire_while_blocked();
 
     IDevice& device_;
     Ledger& ledger_;
@@ -114,24 +114,24 @@ private:
     std::unique_ptr<IStream> native_;
     std::unique_ptr<rt::Loop> loop_;
     // Of the thread whose turn it is.
-    alignas(cache_line) int lane_;
+    alignas(cache_line) int selected_;
     bool copies_nest_ = false;
     std::vector<std::future<void>> ready_;
 
-    // Changed under the ledger's lock. Only the stream's own thread changes flying_.
+    // Changed under the ledger's lock. Only the stream's own thread changes enqueued_.
     alignas(cache_line) StreamJobs waiting_;
     StreamJobs spare_{1};
     // What that thread polls.
-    alignas(cache_line) StreamJobs flying_;
+    alignas(cache_line) StreamJobs enqueued_;
     std::atomic<bool> startable_{false};
 
     // The stream's own thread's.
     alignas(cache_line) std::size_t launches_ = 0;
     Time last_progress_{};
     bool spinning_ = false;
-    std::mutex retiring_;  // against the relief
+    std::mutex retiring_;  // against the retirer
     std::atomic<bool> launching_{false};
-    Relief relief_{*this};
+    Retirer retirer_{*this};
 };
 
 }  // namespace executor::gpu

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "gpu/backends.hpp"
-#include "src/core/backend_names.hpp"
 #include "src/core/priority.hpp"
+#include "src/support/backend_names.hpp"
 
 namespace executor::gpu {
 namespace {

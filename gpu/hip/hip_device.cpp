@@ -30,18 +30,18 @@ struct Release {
 };
 
 struct StreamCalls {
-    using Lane = std::unique_ptr<std::remove_pointer_t<hipStream_t>, Release>;
+    using NativeStream = std::unique_ptr<std::remove_pointer_t<hipStream_t>, Release>;
     using Mark = std::unique_ptr<std::remove_pointer_t<hipEvent_t>, Release>;
 
     static hipStream_t default_stream() noexcept { return nullptr; }
-    static Result<Lane> create_lane(int priority) {
+    static Result<NativeStream> create_native_stream(int priority) {
         int least = 0;
         int greatest = 0;  // lower numbers are more urgent
         EXECUTOR_TRY(checked(hipDeviceGetStreamPriorityRange(&least, &greatest), "ask for stream priorities"));
-        hipStream_t lane = nullptr;
+        hipStream_t created = nullptr;
         const int level = std::max(least - priority, greatest);
-        EXECUTOR_TRY(checked(hipStreamCreateWithPriority(&lane, hipStreamNonBlocking, level), "create a stream"));
-        return Lane{lane};
+        EXECUTOR_TRY(checked(hipStreamCreateWithPriority(&created, hipStreamNonBlocking, level), "create a stream"));
+        return NativeStream{created};
     }
 
     static Result<void> create_mark(Mark& mark, bool timed) {

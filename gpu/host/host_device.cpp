@@ -18,7 +18,7 @@ namespace {
 /// A callable does the work itself, so a job is finished once it is enqueued.
 class HostStream final : public IStream {
 public:
-    Result<void*> select(int /*lane*/) override { return this; }
+    Result<void*> select(int /*priority*/) override { return this; }
     Result<void> begin(Slot slot) override {
         if (slot.timed) times_[slot.index] = -monotonic_now().time_since_epoch();
         return {};

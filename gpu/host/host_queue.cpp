@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "src/core/clock.hpp"
-#include "src/core/failure.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::gpu::host {
 namespace {

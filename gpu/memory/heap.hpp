@@ -16,7 +16,7 @@ namespace executor::gpu {
     return reinterpret_cast<void*>(address);  // NOLINT(*-no-int-to-ptr)
 }
 
-/// Blocks of device memory, with the books kept on the host. A block is in use, then retired, then released.
+/// Blocks of device memory, with its records kept on the host. A block is in use, then retired, then released.
 /// Threads: one at a time. Realtime: unsafe.
 class IHeap {
 public:

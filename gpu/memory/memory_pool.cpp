@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "src/core/log_bucket.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::gpu::detail {
 namespace {

@@ -79,13 +79,13 @@ private:
     /// A part of a buffer is a view, which the driver keeps for as long as the launch needs it.
     Result<cl_mem> buffer_of(const KernelArgument& argument, std::vector<Memory>& views) const {
         if (argument.memory == nullptr) return nullptr;
-        const auto place = target_.buffers->find(argument.memory);
-        if (!place) return Error{"its memory has been freed", "free a block after submitting the work that uses it"};
-        const cl_buffer_region region{place->offset,
-                                      argument.bytes > 0 ? argument.bytes : place->buffer_size - place->offset};
-        if (region.size == place->buffer_size) return place->buffer;
+        const auto found = target_.buffers->find(argument.memory);
+        if (!found) return Error{"its memory has been freed", "free a block after submitting the work that uses it"};
+        const cl_buffer_region region{found->offset,
+                                      argument.bytes > 0 ? argument.bytes : found->buffer_size - found->offset};
+        if (region.size == found->buffer_size) return found->buffer;
         cl_int code = CL_SUCCESS;
-        views.emplace_back(api().clCreateSubBuffer(place->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code));
+        views.emplace_back(api().clCreateSubBuffer(found->buffer, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &code));
         if (code == CL_MISALIGNED_SUB_BUFFER_OFFSET) {
             return Error{
                 fmt::format("on this device, a pointer into a block must be aligned to {} bytes", target_.alignment),

@@ -5,8 +5,8 @@
 #include <filesystem>
 
 #include "gpu/opencl/opencl_target.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::gpu::opencl {
 namespace {

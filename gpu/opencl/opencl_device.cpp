@@ -8,7 +8,7 @@
 #include "gpu/backends.hpp"
 #include "gpu/host/host_memory.hpp"
 #include "gpu/opencl/opencl_target.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::gpu {
 namespace {
@@ -124,8 +124,8 @@ public:
     }
 
     [[nodiscard]] bool has_foreign_memory_at(const void* memory) const override {
-        const auto place = buffers_->find(memory);
-        return place && place->is_hosts;
+        const auto found = buffers_->find(memory);
+        return found && found->is_hosts;
     }
 
     Result<void*> allocate(MemoryKind kind, std::size_t bytes) override {

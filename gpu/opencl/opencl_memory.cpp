@@ -31,13 +31,13 @@ void Buffers::destroy(void* start) noexcept {
     ::munmap(start, buffers_.extract(address_of(start)).mapped().size);
 }
 
-std::optional<Buffers::Place> Buffers::find(const void* memory) const {
+std::optional<Buffers::Region> Buffers::find(const void* memory) const {
     const std::lock_guard lock{mutex_};
     auto entry = buffers_.upper_bound(address_of(memory));
     if (entry == buffers_.begin()) return std::nullopt;
     const auto& [start, buffer] = *--entry;
     const std::size_t offset = address_of(memory) - start;
-    return offset < buffer.size ? std::optional{Place{buffer.memory.get(), offset, buffer.size, buffer.is_hosts}}
+    return offset < buffer.size ? std::optional{Region{buffer.memory.get(), offset, buffer.size, buffer.is_hosts}}
                                 : std::nullopt;
 }
 

@@ -15,7 +15,7 @@ namespace executor::gpu::opencl {
 /// Threads: any. Realtime: unsafe.
 class Buffers {
 public:
-    struct Place {
+    struct Region {
         cl_mem buffer;
         std::size_t offset;
         std::size_t buffer_size;
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] Result<void*> create(cl_context context, std::size_t bytes, void* host = nullptr);
     void destroy(void* start) noexcept;
     /// Nothing for an address of the host.
-    [[nodiscard]] std::optional<Place> find(const void* memory) const;
+    [[nodiscard]] std::optional<Region> find(const void* memory) const;
 
 private:
     struct Buffer {

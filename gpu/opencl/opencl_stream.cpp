@@ -7,12 +7,12 @@
 namespace executor::gpu::opencl {
 namespace {
 
-/// OpenCL has neither priorities nor a default queue, so every lane is the same.
+/// OpenCL has neither priorities nor a default queue, so every priority is the same.
 class OpenClStream final : public IStream {
 public:
     OpenClStream(const Buffers& buffers, CommandQueue queue) : buffers_{buffers}, queue_{std::move(queue)} {}
 
-    Result<void*> select(int /*lane*/) override { return queue_.get(); }
+    Result<void*> select(int /*priority*/) override { return queue_.get(); }
 
     Result<void> begin(Slot slot) override { return slot.timed ? mark(marks_[slot.index].began) : Result<void>{}; }
 

@@ -52,7 +52,7 @@ DeviceFilter identify(int index) {
             device.get_info<sycl::info::device::vendor>(), device.get_info<sycl::info::device::name>()};
 }
 
-/// One in-order queue. SYCL has neither priorities nor a default queue, so every lane is the same.
+/// One in-order queue. SYCL has neither priorities nor a default queue, so every priority is the same.
 class SyclStream final : public IStream {
 public:
     SyclStream(const sycl::context& context, const sycl::device& device)
@@ -62,7 +62,7 @@ public:
                      ? sycl::property_list{sycl::property::queue::in_order{}, sycl::property::queue::enable_profiling{}}
                      : sycl::property_list{sycl::property::queue::in_order{}}} {}
 
-    Result<void*> select(int /*lane*/) override { return &queue_; }
+    Result<void*> select(int /*priority*/) override { return &queue_; }
     Result<void> begin(Slot slot) override { return slot.timed ? mark(began_[slot.index]) : Result<void>{}; }
     Result<void> end(Slot slot) override {
         return slot.timed || slot.polled ? mark(ended_[slot.index]) : Result<void>{};

@@ -1,4 +1,2 @@
-executor_add_module(core file.cpp line_socket.cpp memory.cpp text.cpp version.cpp)
-set_source_files_properties(version.cpp PROPERTIES
-    COMPILE_DEFINITIONS EXECUTOR_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+executor_add_module(core memory.cpp)
 target_link_libraries(executor_core PUBLIC Threads::Threads fmt::fmt)

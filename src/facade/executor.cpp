@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "gpu/executor/device_executor.hpp"
-#include "src/core/failure.hpp"
 #include "src/facade/registry.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor {
 

@@ -7,11 +7,11 @@
 #include <set>
 #include <utility>
 
-#include "src/core/failure.hpp"
-#include "src/core/text.hpp"
 #include "src/facade/exit.hpp"
-#include "src/rt/placement.hpp"
-#include "src/runtime/offer.hpp"
+#include "src/facade/system_executors.hpp"
+#include "src/rt/scheduling.hpp"
+#include "src/support/failure.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::detail {
 namespace {
@@ -49,8 +49,8 @@ Registry::Registry(bool is_shared)
       supervision_{is_shared ? monitor::Supervision::shared() : std::make_shared<monitor::Supervision>()} {}
 
 pool::PoolExecutor* Registry::pool() const noexcept {
-    pool::PoolExecutor* const offered = is_shared_ ? runtime::Offer::pool() : nullptr;
-    return offered != nullptr ? offered : pool_.load(std::memory_order_acquire);
+    pool::PoolExecutor* const of_system = is_shared_ ? SystemExecutors::pool() : nullptr;
+    return of_system != nullptr ? of_system : pool_.load(std::memory_order_acquire);
 }
 
 pool::PoolExecutor& Registry::started_pool() {
@@ -133,8 +133,8 @@ ExecutorResult Registry::check_gpu_name(const std::string& name) const {
 ExecutorResult Registry::check_gpu_name_locked(const std::string& name) const {
     if (name.empty()) return refusal(Code::EmptyName, {"the GPU executor's name is empty", "give it one"});
     const auto entry = gpus_.find(name);
-    const bool is_systems = is_shared_ && (std::ranges::count(runtime::Offer::gpu_names(), name) > 0 ||
-                                           runtime::Offer::groups().contains(name));
+    const bool is_systems = is_shared_ && (std::ranges::count(SystemExecutors::gpu_names(), name) > 0 ||
+                                           SystemExecutors::groups().contains(name));
     if (const auto group = groups_.find(name); group != groups_.end() && !group->second.retired) return taken(name);
     // A job of the retired one may be asking, and could not wait for its own end.
     const bool is_own =
@@ -175,7 +175,7 @@ ExecutorResult Registry::add_group(const std::string& name, const std::vector<st
 std::vector<std::string> Registry::group(const std::string& name) const {
     const std::lock_guard lock{mutex_};
     if (const auto entry = groups_.find(name); entry != groups_.end()) return entry->second.members;
-    return is_shared_ ? runtime::Offer::groups()[name] : std::vector<std::string>{};
+    return is_shared_ ? SystemExecutors::groups()[name] : std::vector<std::string>{};
 }
 
 Error Registry::unknown_gpu(const std::string& name) const {
@@ -189,25 +189,25 @@ Error Registry::unknown_gpu(const std::string& name) const {
 }
 
 double Registry::cpu_watts() const {
-    const double offered = is_shared_ ? runtime::Offer::cpu_watts() : 0;
+    const double of_system = is_shared_ ? SystemExecutors::cpu_watts() : 0;
     const std::lock_guard lock{mutex_};
-    return offered > 0 ? offered : cpu_watts_;
+    return of_system > 0 ? of_system : cpu_watts_;
 }
 
-std::uint64_t Registry::epoch() const noexcept { return epoch_.load() + (is_shared_ ? runtime::Offer::epoch() : 0); }
+std::uint64_t Registry::epoch() const noexcept { return epoch_.load() + (is_shared_ ? SystemExecutors::epoch() : 0); }
 
 [[gnu::hot]] std::shared_ptr<IGpuExecutor> Registry::gpu(const std::string& name) const {
     {
         const std::lock_guard lock{mutex_};
         if (const auto entry = gpus_.find(name); entry != gpus_.end()) return entry->second.executor;
     }
-    return is_shared_ ? runtime::Offer::gpu(name) : nullptr;
+    return is_shared_ ? SystemExecutors::gpu(name) : nullptr;
 }
 
 std::vector<std::string> Registry::gpu_names() const {
     std::set<std::string> names;
     if (is_shared_) {
-        for (std::string& name : runtime::Offer::gpu_names()) names.insert(std::move(name));
+        for (std::string& name : SystemExecutors::gpu_names()) names.insert(std::move(name));
     }
     const std::lock_guard lock{mutex_};
     for (const auto& entry : gpus_) names.insert(entry.first);

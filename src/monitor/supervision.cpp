@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "src/core/failure.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::monitor {
 namespace {

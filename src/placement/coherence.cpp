@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "src/core/clock.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::detail {
 

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "src/core/clock.hpp"
-#include "src/core/failure.hpp"
 #include "src/placement/lease.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor {
 namespace {

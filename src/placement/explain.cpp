@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor {
 namespace {

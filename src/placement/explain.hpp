@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "src/placement/booking.hpp"
+#include "src/placement/reservation.hpp"
 
 namespace executor::placement {
 

@@ -3,20 +3,20 @@
 #include <utility>
 
 #include "src/core/clock.hpp"
-#include "src/core/failure.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::placement {
 
-PlacedJob::PlacedJob(Booking booking, Buffers buffers, gpu::detail::Work form, bool wants_context,
+PlacedJob::PlacedJob(Reservation reservation, Buffers buffers, gpu::detail::Work form, bool wants_context,
                      IGpuExecutor* executor)
-    : space_{booking.place().site->space},
-      booking_{std::move(booking)},
+    : space_{reservation.place().site->space},
+      reservation_{std::move(reservation)},
       buffers_{std::move(buffers)},
       form_{std::move(form)},
       wants_context_{wants_context},
       executor_{executor},
       times_{.submitted = monotonic_now()} {
-    booking_.on_submitted(times_.submitted);
+    reservation_.on_submitted(times_.submitted);
 }
 
 void PlacedJob::enqueue(void* stream, const gpu::GpuTaskConfig& config) {
@@ -46,9 +46,9 @@ void PlacedJob::settle(const std::exception_ptr& failure) noexcept {
     if (failure && space_) space_->examine();
     // A buffer that could not be fetched is no fault of this place.
     if (reached == Stage::enqueued && !failure) {
-        booking_.succeed(times_);
+        reservation_.succeed(times_);
     } else if (reached == Stage::in_form || (failure && reached != Stage::fetching)) {
-        booking_.fail();
+        reservation_.fail();
     }
     for (Lease& lease : buffers_.leases) lease.leave();
 }

@@ -3,13 +3,13 @@
 #include <memory>
 #include <vector>
 
-#include "src/placement/booking.hpp"
 #include "src/placement/lease.hpp"
+#include "src/placement/reservation.hpp"
 
 namespace executor::placement {
 
 /// The chosen form on its way through an executor. It fetches the buffers before the form runs, and frees them and
-/// closes the booking when the device is done. Threads: one at a time. Realtime: unsafe.
+/// closes the reservation when the device is done. Threads: one at a time. Realtime: unsafe.
 class PlacedJob final : public gpu::detail::IWork {
 public:
     struct Buffers {
@@ -17,7 +17,8 @@ public:
         std::vector<std::size_t> order{};  ///< the lease of each buffer that the job listed
     };
 
-    PlacedJob(Booking booking, Buffers buffers, gpu::detail::Work form, bool wants_context, IGpuExecutor* executor);
+    PlacedJob(Reservation reservation, Buffers buffers, gpu::detail::Work form, bool wants_context,
+              IGpuExecutor* executor);
     PlacedJob(const PlacedJob&) = delete;
     PlacedJob& operator=(const PlacedJob&) = delete;
     /// For the pool and a user's executor, which say in no other way that it is done.
@@ -30,13 +31,13 @@ private:
     enum class Stage : std::uint8_t { submitted, fetching, in_form, enqueued, settled };
 
     std::shared_ptr<Space> space_;  // first, since the leases point to it
-    Booking booking_;
+    Reservation reservation_;
     Buffers buffers_;
     gpu::detail::Work form_;
     bool wants_context_;
     IGpuExecutor* executor_;
     Stage stage_ = Stage::submitted;
-    Booking::Times times_;
+    Reservation::Times times_;
 };
 
 }  // namespace executor::placement

@@ -8,8 +8,8 @@
 #include <utility>
 
 #include "gpu/backends.hpp"
-#include "src/core/failure.hpp"
 #include "src/placement/explain.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::detail {
 
@@ -43,7 +43,7 @@ void Placer::add_gpu_places(Kind& kind, const gpu::detail::Work& work) {
 
 std::shared_ptr<Kind> Placer::resolve(const AutoTaskConfig& config, std::span<const JobForm> forms) {
     auto kind = std::make_shared<Kind>();
-    kind->lock = books_;
+    kind->lock = statistics_lock_;
     for (const JobForm& form : forms) {
         kind->forms.push_back({form.is_cpu_, form.place_in(config), form.work_.backend});
         if (form.is_cpu_) {
@@ -109,8 +109,8 @@ inline void Placer::gather(const Kind::Place& place, const AutoTaskConfig& confi
     }
 }
 
-std::optional<placement::Booking> Placer::decide(const AutoTaskConfig& config, std::span<const JobForm> forms,
-                                                 std::uint32_t without_room) {
+std::optional<placement::Reservation> Placer::decide(const AutoTaskConfig& config, std::span<const JobForm> forms,
+                                                     std::uint32_t without_room) {
     std::shared_ptr<Kind> kind = kind_of(config, forms);
     const std::span<const Kind::Place> places = kind->places;
     // NOLINTBEGIN(*-member-init): most are never used
@@ -132,7 +132,7 @@ std::optional<placement::Booking> Placer::decide(const AutoTaskConfig& config, s
     const auto queues = [&](std::size_t place) { return config.async || places[place].site->space; };
     const std::span offers{bids.data(), places.size()};
 
-    const std::lock_guard lock{*books_};
+    const std::lock_guard lock{*statistics_lock_};
     auto& chooser = kind->choosers[placement::class_of(size)];
     if (!chooser) chooser = std::make_unique<placement::Chooser>(kind->models);
     Time now{};  // an idle machine needs no look at the clock
@@ -146,7 +146,7 @@ std::optional<placement::Booking> Placer::decide(const AutoTaskConfig& config, s
     if (config.decision != nullptr) *config.decision = placement::describe(places, offers, *chooser, choice);
     if (choice.place == placement::Chooser::nowhere) return std::nullopt;
     const Load* const load = queues(choice.place) ? &loads[choice.place] : nullptr;
-    return std::optional<placement::Booking>{
+    return std::optional<placement::Reservation>{
         std::in_place, std::move(kind), *chooser, choice.place, load, bids[choice.place].full_move, now};
 }
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "src/facade/registry.hpp"
-#include "src/placement/booking.hpp"
 #include "src/placement/placed_job.hpp"
+#include "src/placement/reservation.hpp"
 
 namespace executor::detail {
 
@@ -23,10 +23,11 @@ public:
 
     [[nodiscard]] std::future<void> submit(const AutoTaskConfig& config, std::span<JobForm> forms);
 
-    /// The whole decision: it looks the job up, prices each place, chooses and books. Nothing, if no place is ready.
+    /// The whole decision: it looks the job up, prices each place, chooses and reserves. Nothing, if no place is ready.
     /// `without_room` has a bit for each place to leave out. Throws ExecutorError for an unknown name.
-    [[nodiscard]] std::optional<placement::Booking> decide(const AutoTaskConfig& config, std::span<const JobForm> forms,
-                                                           std::uint32_t without_room = 0);
+    [[nodiscard]] std::optional<placement::Reservation> decide(const AutoTaskConfig& config,
+                                                               std::span<const JobForm> forms,
+                                                               std::uint32_t without_room = 0);
 
 private:
     static constexpr std::size_t most_names = 4096;
@@ -49,13 +50,14 @@ private:
     [[nodiscard]] Result<void> check(const AutoTaskConfig& config, std::span<const JobForm> forms);
     [[nodiscard]] static Result<void> make_room(const AutoTaskConfig& config, const placement::Site& site);
     [[nodiscard]] static Result<placement::PlacedJob::Buffers> admit(const AutoTaskConfig& config,
-                                                                     const placement::Booking& booking);
-    [[nodiscard]] std::future<void> start(const AutoTaskConfig& config, JobForm& form, placement::Booking booking);
+                                                                     const placement::Reservation& reservation);
+    [[nodiscard]] std::future<void> start(const AutoTaskConfig& config, JobForm& form,
+                                          placement::Reservation reservation);
     [[nodiscard]] std::future<void> refuse(const AutoTaskConfig& config, ExecutorErrorCode code,
                                            const Error& error) const;
 
     Registry& registry_;
-    const std::shared_ptr<SpinLock> books_ = std::make_shared<SpinLock>();
+    const std::shared_ptr<SpinLock> statistics_lock_ = std::make_shared<SpinLock>();
     const std::shared_ptr<placement::Site> cpu_ = std::make_shared<placement::Site>();
     SpinLock kinds_lock_;
     std::unordered_map<std::string, std::vector<Known>> kinds_;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "src/core/backend_names.hpp"
 #include "src/core/clock.hpp"
+#include "src/support/backend_names.hpp"
 
 namespace executor::placement {
 
@@ -21,14 +21,14 @@ Duration Backlog::wait(Load load, Time now, Duration guess) const noexcept {
     const std::uint64_t strangers = strangers_in(load);
     // A wait behind a few, which may all have been about to end, says little about many.
     const Duration each = strangers <= 2 * strangers_seen_ ? per_stranger_ : std::max(per_stranger_, guess);
-    return (placed_work(now, guess) + static_cast<Duration::rep>(strangers) * each) / load.lanes;
+    return (placed_work(now, guess) + static_cast<Duration::rep>(strangers) * each) / load.parallel_jobs;
 }
 
 void Backlog::add(Entry& entry, Load load, Time now, Duration price) noexcept {
-    entry = {.price = price, .is_first = jobs_ == 0, .is_behind = is_full(load), .lanes = load.lanes};
+    entry = {.price = price, .is_first = jobs_ == 0, .is_behind = is_full(load), .parallel_jobs = load.parallel_jobs};
     if (entry.is_behind) {
         entry.strangers = strangers_in(load);
-        entry.wait_for_placed = placed_work(now, price) / load.lanes;
+        entry.wait_for_placed = placed_work(now, price) / load.parallel_jobs;
     }
     if (jobs_++ == 0) last_progress_.store(never, std::memory_order_relaxed);
     priced_ += price;
@@ -45,7 +45,7 @@ void Backlog::remove(const Entry& entry, Time now) noexcept {
 void Backlog::on_waited(const Entry& entry, Duration waited) noexcept {
     if (entry.strangers == 0) return;
     strangers_seen_ = entry.strangers;
-    per_stranger_ = std::max(waited - entry.wait_for_placed, Duration::zero()) * entry.lanes /
+    per_stranger_ = std::max(waited - entry.wait_for_placed, Duration::zero()) * entry.parallel_jobs /
                     static_cast<Duration::rep>(entry.strangers);
 }
 

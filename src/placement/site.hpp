@@ -15,7 +15,7 @@ namespace executor::placement {
 /// What an executor has to do, whoever submitted it.
 struct Load {
     std::uint64_t unfinished;
-    unsigned lanes;  ///< how many jobs it does at once
+    unsigned parallel_jobs;  ///< how many jobs it does at once
 };
 
 /// The work ahead of the next job in one place. Jobs that were placed there have a price; the others are strangers.
@@ -28,13 +28,13 @@ public:
         bool is_first = false;
         bool is_behind = false;
         std::uint64_t strangers = 0;  ///< that it is behind
-        unsigned lanes = 1;
+        unsigned parallel_jobs = 1;
         Duration wait_for_placed{};
     };
 
     /// Whether the next job must wait. Only then do the next two need the time.
     [[nodiscard]] bool is_full(Load load) const noexcept {
-        return std::max<std::uint64_t>(load.unfinished, jobs_) >= load.lanes;
+        return std::max<std::uint64_t>(load.unfinished, jobs_) >= load.parallel_jobs;
     }
     /// `guess` stands in for the time of a job that has no price.
     [[nodiscard]] Duration wait(Load load, Time now, Duration guess) const noexcept;

@@ -8,8 +8,8 @@
 #include <functional>
 #include <utility>
 
-#include "src/core/failure.hpp"
 #include "src/placement/placer.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor {
 
@@ -59,10 +59,11 @@ Result<void> Placer::make_room(const AutoTaskConfig& config, const placement::Si
 }
 
 /// By address, so that two jobs cannot each hold what the other waits for. A buffer that is listed twice has one lease.
-Result<placement::PlacedJob::Buffers> Placer::admit(const AutoTaskConfig& config, const placement::Booking& booking) {
-    const placement::User user{booking.place().site->space.get(),
-                               booking.place().site->space ? config.gpu_config.stream_id : 0};
-    const auto cause = booking.had_choice() ? Coherence::Cause::free_job : Coherence::Cause::pinned_job;
+Result<placement::PlacedJob::Buffers> Placer::admit(const AutoTaskConfig& config,
+                                                    const placement::Reservation& reservation) {
+    const placement::User user{reservation.place().site->space.get(),
+                               reservation.place().site->space ? config.gpu_config.stream_id : 0};
+    const auto cause = reservation.had_choice() ? Coherence::Cause::free_job : Coherence::Cause::pinned_job;
     placement::PlacedJob::Buffers buffers{.order = std::vector<std::size_t>(config.buffers.size())};
     buffers.leases.reserve(config.buffers.size());
     for (const Coherence* last = nullptr;;) {
@@ -86,19 +87,19 @@ Result<placement::PlacedJob::Buffers> Placer::admit(const AutoTaskConfig& config
     }
 }
 
-std::future<void> Placer::start(const AutoTaskConfig& config, JobForm& form, placement::Booking booking) {
-    const placement::Site& site = *booking.place().site;
+std::future<void> Placer::start(const AutoTaskConfig& config, JobForm& form, placement::Reservation reservation) {
+    const placement::Site& site = *reservation.place().site;
     const auto gpu = site.space ? site.space->executor() : nullptr;
     if (site.space && !gpu)
         return refuse(config, ExecutorErrorCode::Stopped, {fmt::format("'{}' has gone", site.name)});
-    auto buffers = admit(config, booking);
+    auto buffers = admit(config, reservation);
     if (!buffers) return refuse(config, ExecutorErrorCode::TimedOut, buffers.error());
     // An eviction may have come in between.
     if (const auto room = make_room(config, site); !room)
         return refuse(config, ExecutorErrorCode::DeviceError, room.error());
     gpu::detail::Work work{form.work_.takes_stream, form.work_.backend};
     work.call = Box<gpu::detail::IWork>{std::in_place_type<placement::PlacedJob>,
-                                        std::move(booking),
+                                        std::move(reservation),
                                         std::move(*buffers),
                                         std::move(form.work_),
                                         form.wants_context_,
@@ -127,12 +128,12 @@ std::future<void> Placer::submit(const AutoTaskConfig& config, std::span<JobForm
     if (const auto valid = check(config, forms); !valid)
         return refuse(config, ExecutorErrorCode::InvalidArgument, valid.error());
     Result<void> room;
-    for (std::uint32_t without_room = 0; auto booking = decide(config, forms, without_room);) {
-        const placement::Kind::Place& place = booking->place();
+    for (std::uint32_t without_room = 0; auto reservation = decide(config, forms, without_room);) {
+        const placement::Kind::Place& place = reservation->place();
         room = make_room(config, *place.site);
-        if (room) return start(config, forms[place.form], std::move(*booking));
-        without_room |= 1U << booking->index();
-        booking->fail();
+        if (room) return start(config, forms[place.form], std::move(*reservation));
+        without_room |= 1U << reservation->index();
+        reservation->fail();
     }
     if (!room) return refuse(config, ExecutorErrorCode::DeviceError, room.error());
     if (kind_of(config, forms)->places.empty()) {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/failure.hpp"
+#include "src/support/failure.hpp"
 
 namespace executor::pool {
 namespace {

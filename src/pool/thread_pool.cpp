@@ -5,8 +5,8 @@
 #include <thread>
 #include <utility>
 
-#include "src/core/text.hpp"
-#include "src/rt/placement.hpp"
+#include "src/rt/scheduling.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::pool {
 
@@ -15,8 +15,8 @@ using Code = ExecutorErrorCode;
 
 [[gnu::tls_model("initial-exec")]] thread_local ThreadPool::Worker* ThreadPool::this_worker = nullptr;
 
-/// The books of one job while it runs. Runs nest when a job waits for the others.
-class ThreadPool::Run final : public executor::detail::IBooks {
+/// One job while it runs. Runs nest when a job waits for the others.
+class ThreadPool::Run final : public executor::detail::IJobObserver {
 public:
     explicit Run(Worker& worker) noexcept
         : worker_{worker},
@@ -76,7 +76,7 @@ ExecutorResult ThreadPool::start(std::span<const int> cpus, int priority) {
             fmt::format("pool-{}", index), [this, &worker] { work(worker); }, options_.kind);
         if (!thread) return refusal(Code::StartFailed, thread.error());
         worker.thread = std::move(*thread);
-        if (auto placed = rt::place(*worker.thread, cpus, priority); !placed) return placed;
+        if (auto set = rt::set_scheduling(*worker.thread, cpus, priority); !set) return set;
     }
     if (options_.timeout == 0ns) return {};
     auto watchdog = rt::Loop::create("pool-watchdog", options_.kind);

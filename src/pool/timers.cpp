@@ -17,8 +17,8 @@ public:
     ~Release() override {
         if (periodic_) periodic_->posted.store(false, std::memory_order_release);
     }
-    void run(executor::detail::IBooks& books) noexcept override {
-        if (!periodic_->cancelled.load()) periodic_->job->run(books);
+    void run(executor::detail::IJobObserver& observer) noexcept override {
+        if (!periodic_->cancelled.load()) periodic_->job->run(observer);
     }
 
 private:
@@ -98,7 +98,7 @@ Time Timers::step() noexcept {
     while (!periodic_.empty() && periodic_.begin()->first <= now) {
         auto entry = periodic_.extract(periodic_.begin());
         Periodic& periodic = *entry.mapped();
-        std::uint64_t releases = pass_releases(entry.key(), periodic.period, now);
+        std::uint64_t releases = advance_releases(entry.key(), periodic.period, now);
         if (!periodic.posted.exchange(true, std::memory_order_acquire)) {
             Job release{std::in_place_type<Release>, entry.mapped()};
             if (pool_.try_post(release) == Code::Ok) --releases;

@@ -12,8 +12,8 @@
 #include <csignal>
 #include <cstddef>
 
-#include "src/core/exit_status.hpp"
-#include "src/core/file.hpp"
+#include "src/support/exit_status.hpp"
+#include "src/support/file.hpp"
 
 namespace executor::rt {
 namespace {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "src/core/period.hpp"
-#include "src/rt/placement.hpp"
+#include "src/rt/scheduling.hpp"
 
 namespace executor::rt {
 namespace {
@@ -61,7 +61,7 @@ ExecutorResult CycleExecutor::start() {
     }
     auto loop = Loop::create(config_.thread_name.empty() ? name_ : config_.thread_name);
     if (!loop) return refusal(Code::StartFailed, loop.error());
-    if (auto placed = place((*loop)->thread(), config_.cpu_affinity, config_.thread_priority); !placed) return placed;
+    if (auto set = set_scheduling((*loop)->thread(), config_.cpu_affinity, config_.thread_priority); !set) return set;
     loop_ = std::move(*loop);
     release_ = never;
     running_.store(true);
@@ -108,7 +108,7 @@ Time CycleExecutor::step() noexcept {
     cycling = this;
     const monitor::Supervision::Serving serving{*supervision_};
     const Duration delay = began - release_;
-    skipped_.add(pass_releases(release_, period, began) - 1);
+    skipped_.add(advance_releases(release_, period, began) - 1);
 
     // Only those that are there now, so that pushing cannot keep a cycle from ending.
     std::size_t tasks = queued_.size();
@@ -122,7 +122,7 @@ Time CycleExecutor::step() noexcept {
     }
 
     const Time ended = monotonic_now();
-    skipped_.add(pass_releases(release_, period, ended));
+    skipped_.add(advance_releases(release_, period, ended));
     if (supervision_->monitors(true)) {
         cycle_times_.add(ended - began);
         delays_.add(delay);

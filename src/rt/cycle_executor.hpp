@@ -17,7 +17,7 @@ namespace executor::rt {
 
 /// A realtime task of the run-time API. A second, ordinary thread does what the cycle must not: it destroys the tasks
 /// that have run, and reports exceptions. Destroy it on neither of the two.
-class CycleExecutor final : public IRealtimeExecutor, private IRunnable, private executor::detail::IBooks {
+class CycleExecutor final : public IRealtimeExecutor, private IRunnable, private executor::detail::IJobObserver {
 public:
     [[nodiscard]] static ExecutorResult check(const RealtimeThreadConfig& config);
     /// `config` has passed check().

@@ -6,7 +6,7 @@
 
 #include <cerrno>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::rt {
 namespace {

@@ -9,8 +9,8 @@
 #include <string_view>
 
 #include "src/core/clock.hpp"
-#include "src/core/text.hpp"
-#include "src/core/unique_fd.hpp"
+#include "src/support/text.hpp"
+#include "src/support/unique_fd.hpp"
 
 namespace executor::rt {
 

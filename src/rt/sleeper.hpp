@@ -6,7 +6,7 @@
 #include "src/core/clock.hpp"
 #include "src/core/result.hpp"
 #include "src/core/runnable.hpp"
-#include "src/core/unique_fd.hpp"
+#include "src/support/unique_fd.hpp"
 
 namespace executor::rt {
 

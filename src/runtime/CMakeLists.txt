@@ -1,13 +1,19 @@
 executor_add_module(runtime
-    channel.cpp command_line.cpp cpu_task.cpp dataflow.cpp dataflow_books.cpp flight_recorder.cpp
-    flight_signals.cpp gpu_setup.cpp imports.cpp injector.cpp link_keeper.cpp main.cpp observer.cpp offer.cpp
-    options.cpp profiler_ranges.cpp rig_link.cpp stage_flights.cpp stage_task.cpp stats_json.cpp stats_table.cpp
-    stimuli.cpp system.cpp task_log.cpp task_ports.cpp thread_scheduler.cpp trace_file.cpp virtual_scheduler.cpp
-    watchdog.cpp)
+    options.cpp
+    schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
+    task/cpu_task.cpp task/profiler_ranges.cpp task/stage_pipeline.cpp task/stage_task.cpp task/task_log.cpp
+    task/task_ports.cpp
+    dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/gpus.cpp dataflow/imports.cpp
+    supervise/link_monitor.cpp supervise/watchdog.cpp
+    observe/flight_recorder.cpp observe/flight_signals.cpp observe/observer.cpp observe/stats_json.cpp
+    observe/stats_table.cpp observe/trace_file.cpp
+    simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp
+    system/system.cpp
+    main/command_line.cpp main/main.cpp)
 target_link_libraries(executor_runtime
-    PUBLIC executor_channel executor_gpu executor_pool
+    PUBLIC executor_facade executor_iceoryx executor_recording
     PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
-executor_skip_optimising(command_line.cpp stats_json.cpp)
+executor_skip_optimising(main/command_line.cpp observe/stats_json.cpp)
 
 if(EXECUTOR_HAS_CUDA)
     find_path(EXECUTOR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::runtime {
 

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <limits>
 
-#include "can/channel/flight_log.hpp"
-#include "src/core/text.hpp"
-#include "src/core/time_scale.hpp"
+#include "src/recording/flight_log.hpp"
 #include "src/runtime/lookup.hpp"
+#include "src/support/text.hpp"
+#include "src/support/time_scale.hpp"
 
 namespace executor::runtime {
 namespace {

@@ -11,7 +11,7 @@
 #include "src/core/result.hpp"
 #include "src/monitor/latency.hpp"
 
-/// The books of a run. docs/running.md says what each figure means.
+/// The counters of a run. docs/running.md says what each figure means.
 namespace executor::runtime {
 
 struct ProtectionStats {

@@ -31,13 +31,14 @@ public:
             channels += fmt::format(
                 "  c{0}: {{interface: can{0}, dbc: {0}.dbc, bitrate: {1}k, tx_depth: {2}, {3}, receive: {{{4}}}, "
                 "transmit: {{{5}}}}}\n",
-                i, 125U << pick(3), one_of({1, 1, 2, 6}), placement(), sides_[i].receive, sides_[i].transmit);
+                i, 125U << pick(3), one_of({1, 1, 2, 6}), scheduling(), sides_[i].receive, sides_[i].transmit);
         }
         yaml = fmt::format(
             "format: 1\nname: random\nchannels:\n{}threads: {{t0: {{{}}}, t1: {{{}}}}}\ngpus: {{g: {{backend: {}, "
             "{}}}}}\n"
             "types: {{T: {{x: u8}}}}\ntopics: {{{}}}\ntasks:\n{}chains:\n{}",
-            channels, placement(), placement(), pick(2) == 0 ? "cuda" : "host", placement(), topics_, tasks_, chains_);
+            channels, scheduling(), scheduling(), pick(2) == 0 ? "cuda" : "host", scheduling(), topics_, tasks_,
+            chains_);
         path = folder.write("system.yaml", yaml);
     }
 
@@ -54,7 +55,7 @@ private:
     unsigned pick(std::size_t count) { return static_cast<unsigned>(random_() % count); }
     int one_of(std::initializer_list<int> values) { return values.begin()[pick(values.size())]; }
     int period() { return one_of({5, 7, 10, 10, 20, 33, 50}); }
-    std::string placement() { return fmt::format("priority: {}, cpu: {}", 10 + 2 * pick(20), pick(2)); }
+    std::string scheduling() { return fmt::format("priority: {}, cpu: {}", 10 + 2 * pick(20), pick(2)); }
 
     std::string add_message(Side& side, int cycle) {
         const std::uint32_t low = ids_.at(used_ids_++);

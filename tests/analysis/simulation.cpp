@@ -33,8 +33,8 @@ class Cores {
 public:
     Cores(Events& events, std::function<Duration()> wake_up) : events_{events}, wake_up_{std::move(wake_up)} {}
 
-    void post(const model::Thread& place, const std::string& activity, Duration cost, Action done) {
-        Thread& thread = threads_.try_emplace(place.name, Thread{place.priority, place.cpu}).first->second;
+    void post(const model::Thread& config, const std::string& activity, Duration cost, Action done) {
+        Thread& thread = threads_.try_emplace(config.name, Thread{config.priority, config.cpu}).first->second;
         thread.jobs.push_back({activity, cost, std::move(done)});
         if (std::exchange(thread.is_awake, true)) return;
         events_.after(wake_up_(), [this, &thread] {
@@ -256,7 +256,7 @@ private:
     void start_stage(std::size_t index, const model::Thread& starter) {
         const model::Task& task = system_.tasks[index];
         const model::Gpu& gpu = system_.gpus[0];
-        const Action land = [=, this, &task, &starter] {
+        const Action publish = [=, this, &task, &starter] {
             const auto [origin, since] = waiting_[index].front();
             waiting_[index].pop_front();
             note(task.name, since);
@@ -267,7 +267,7 @@ private:
         const bool on_host = gpu.backends[0] == gpu::GpuBackend::HOST;
         const bool is_armed = task.dispatch == gpu::detail::Dispatch::armed;
         const Duration call = on_host ? system_.target.task : system_.target.gpu_launch;
-        const Action finish = [=, this, &task, &gpu] { cores_.post(gpu, task.name, is_armed ? call : 0ns, land); };
+        const Action finish = [=, this, &task, &gpu] { cores_.post(gpu, task.name, is_armed ? call : 0ns, publish); };
         const Action run = [=, this, &task, &gpu] {
             if (on_host) return cores_.post({{"host-" + task.name}, gpu.priority - 1, gpu.cpu}, "", work, finish);
             device_free_ = std::max(device_free_, events.now) + work;
@@ -278,7 +278,7 @@ private:
             if (on_host || task.budget > 500us || device_free_ > events.now) return run();
             device_free_ = events.now + work;
             cores_.post(starter, task.name, work, [=, this, &task, &gpu] {
-                land();
+                publish();
                 cores_.post(gpu, task.name, call, [] {});
             });
         });

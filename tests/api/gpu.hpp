@@ -5,7 +5,7 @@
 #include <optional>
 #include <span>
 
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 #include "tests/api/api.hpp"
 #include "tests/api/churn.hpp"
 #include "tests/api/cuda_kernels.hpp"

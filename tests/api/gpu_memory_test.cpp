@@ -181,7 +181,7 @@ TEST_P(GpuMemory, SharesUnifiedMemoryWhereItIsEnabled) {
     gpu_->free_unified_memory(data);
 }
 
-TEST_P(GpuMemory, HasAManagerWithBooksOfItsOwn) {
+TEST_P(GpuMemory, HasAManagerWithStatisticsOfItsOwn) {
     for (const std::size_t own_pool : {std::size_t{0}, std::size_t{8192}}) {
         gpu::GpuMemoryManager manager{gpu_, own_pool};
         void* first = manager.allocate(4096);

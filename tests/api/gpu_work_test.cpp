@@ -1,6 +1,6 @@
 #include <unistd.h>
 
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 #include "tests/api/gpu.hpp"
 
 namespace executor::test {

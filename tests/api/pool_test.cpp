@@ -215,7 +215,7 @@ TEST_F(Pool, AccountsForEveryReleaseOfAPeriodicTaskWithoutDriftOrOverlap) {
     ASSERT_TRUE(eventually([&] { return count_ >= 100; }));
     const auto seen_at = now();
     const int seen = count_;
-    // The third run from here is released after `seen_at`, so everything before that is in the books.
+    // The third run from here is released after `seen_at`, so everything before that is counted.
     ASSERT_TRUE(eventually([&] { return count_ >= seen + 3; }));
     EXPECT_TRUE(executor_.cancel_task(id));
     executor_.wait_for_completion();

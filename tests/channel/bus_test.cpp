@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "can/channel/can_socket.hpp"
-#include "can/channel/confirmations.hpp"
-#include "can/channel/hardware_clock.hpp"
-#include "can/channel/netlink.hpp"
+#include "can/bus/can_socket.hpp"
+#include "can/bus/confirmations.hpp"
+#include "can/bus/hardware_clock.hpp"
+#include "can/bus/netlink.hpp"
 #include "can/channel/receiver.hpp"
 #include "tests/channel/fake_bus.hpp"
 #include "tests/support/files.hpp"
@@ -142,9 +142,9 @@ TEST(Flood, MakesAChannelRestAndThenReadAgain) {
 TEST(Confirmations, HoldFramesBackUntilOneHasLeftUnlessTheyAreLostOrUnread) {
     Confirmations confirmations{2};
     const auto send_at = [&](Duration time) {
-        const bool has_place = confirmations.take_place(Time{time});
-        if (has_place) confirmations.sent(Time{time});
-        return has_place;
+        const bool has_room = confirmations.reserve(Time{time});
+        if (has_room) confirmations.sent(Time{time});
+        return has_room;
     };
     EXPECT_TRUE(send_at(1ms) && send_at(1ms));
     EXPECT_FALSE(send_at(2ms));

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "can/channel/bus.hpp"
+#include "can/bus/bus.hpp"
 
 namespace executor::can {
 

@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "can/channel/simulated_bus.hpp"
+#include "can/bus/simulated_bus.hpp"
 
 namespace executor::can {
 namespace {

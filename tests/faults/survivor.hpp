@@ -52,13 +52,13 @@ protected:
         mirror_->signal(SIGINT);
         Finished finished = mirror_->wait();
         EXPECT_THAT(finished, testing::AllOf(ends_with(status), Not(ends_with(status, "fault of executor"))));
-        const nlohmann::json books = stats();
-        const nlohmann::json& beat = books["channels"]["bus"]["outputs"]["Beat"];
-        const double periods = books["elapsed_us"].get<double>() / 50'000;
+        const nlohmann::json counters = stats();
+        const nlohmann::json& beat = counters["channels"]["bus"]["outputs"]["Beat"];
+        const double periods = counters["elapsed_us"].get<double>() / 50'000;
         // The stop takes a few more, and sends a last one.
         EXPECT_THAT(beat["sent"].get<double>() + beat["missed_periods"].get<double>() - periods,
                     testing::AllOf(testing::Ge(-1), testing::Le(10)));
-        const nlohmann::json& topic = books["topics"]["reading"];
+        const nlohmann::json& topic = counters["topics"]["reading"];
         EXPECT_EQ(topic["written"], topic["exported"].get<int>() + topic["not_exported"].get<int>());
         return finished;
     }

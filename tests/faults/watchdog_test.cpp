@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
-#include "src/core/unique_fd.hpp"
+#include "src/support/unique_fd.hpp"
 #include "tests/faults/survivor.hpp"
 #include "tests/support/threads.hpp"
 

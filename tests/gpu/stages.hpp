@@ -5,8 +5,8 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "gpu/gpu.hpp"
-#include "src/core/backend_names.hpp"
 #include "src/core/clock.hpp"
+#include "src/support/backend_names.hpp"
 #include "testbed_kernels.h"
 #include "tests/gpu/native_work.hpp"
 #include "tests/support/process.hpp"

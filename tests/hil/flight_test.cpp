@@ -101,12 +101,12 @@ TEST_F(Mirror, ReplaysAFlightRecordingOfFormat1) {
     EXPECT_THAT(run(replay(source_folder() / "tests/hil/format_1.log", {"--set", "watch.throw_at=1"})),
                 ends_with(1, "another configuration", "up to 2 inputs are missing", "sample 258 is too much",
                           "lost its device"));
-    const nlohmann::json books = stats();
-    EXPECT_EQ(books["tasks"]["answer"]["deadline_misses"], 1);
-    EXPECT_EQ(books["tasks"]["work"]["fallbacks"], 1);
-    EXPECT_EQ(books["tasks"]["watch"]["runs"], 2);
-    EXPECT_EQ(books["channels"]["bus"]["link_losses"], 1);
-    EXPECT_EQ(books["elapsed_us"], 900'000);
+    const nlohmann::json counters = stats();
+    EXPECT_EQ(counters["tasks"]["answer"]["deadline_misses"], 1);
+    EXPECT_EQ(counters["tasks"]["work"]["fallbacks"], 1);
+    EXPECT_EQ(counters["tasks"]["watch"]["runs"], 2);
+    EXPECT_EQ(counters["channels"]["bus"]["link_losses"], 1);
+    EXPECT_EQ(counters["elapsed_us"], 900'000);
 }
 
 TEST_F(Mirror, RefusesAFlightRecordingThatIsDamagedOrOfAnotherSystem) {

@@ -7,7 +7,7 @@
 
 #include "can/codec/frame_rules.hpp"
 #include "can/codec/log/log_file.hpp"
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 
 namespace executor::can {
 namespace {

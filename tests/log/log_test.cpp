@@ -1,9 +1,9 @@
 #include <gmock/gmock.h>
 #include <zlib.h>
 
-#include "can/channel/log_recorder.hpp"
 #include "can/codec/log/limits.hpp"
 #include "can/codec/log/log_file.hpp"
+#include "src/recording/log_recorder.hpp"
 #include "tests/log/logs.hpp"
 
 namespace executor::can {

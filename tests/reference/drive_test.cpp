@@ -1,7 +1,7 @@
 #include <fstream>
 
 #include "gpu/backends.hpp"
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 #include "tests/reference/reference.hpp"
 
 namespace executor::test {
@@ -85,7 +85,7 @@ TEST_F(Reference, RefusesCorruptFramesAndProtectsItsOwn) {
     EXPECT_GT(counter, 100U);
 }
 
-TEST_F(Reference, TheGatewayForwardsAndKeepsItsBooksThroughABusOff) {
+TEST_F(Reference, TheGatewayForwardsAndCountsEveryFrameThroughABusOff) {
     folder_.write("drive.log",
                   "(1.000) can0 0B4#01\n(1.001) can1 211##1AB\n(1.002) can1 230#02\n(1.003) can0 123#R\n"
                   "(1.010) can2 20000040#0000000000000000\n(1.050) can0 0B4#03\n(1.200) can0 0B4#04\n");
@@ -180,10 +180,10 @@ TEST_P(BackendsLive, HandleEveryScanOfARealDrive) {
         EXPECT_NEAR(scans[i].lead_distance, expected.at(i), 1e-6) << i;
         EXPECT_EQ(scans[i].state, State::clear) << i;
     }
-    const auto books = stats();
-    for (const auto& channel : books["channels"]) EXPECT_EQ(channel["dropped"], 0);
-    for (const auto& task : books["tasks"]) EXPECT_EQ(task["dropped"], 0);
-    EXPECT_EQ(books["topics"]["risk"]["exported"], 1200);
+    const auto counters = stats();
+    for (const auto& channel : counters["channels"]) EXPECT_EQ(channel["dropped"], 0);
+    for (const auto& task : counters["tasks"]) EXPECT_EQ(task["dropped"], 0);
+    EXPECT_EQ(counters["topics"]["risk"]["exported"], 1200);
 
     const std::string bytes = read_text(sent_);
     expect_agreement(sent, replay(log, GpuBackend::HOST));

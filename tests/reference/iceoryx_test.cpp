@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "src/ipc/broker.hpp"
+#include "src/iceoryx/broker.hpp"
 #include "tests/reference/reference.hpp"
 
 namespace executor::test {

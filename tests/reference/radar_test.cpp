@@ -3,8 +3,8 @@
 #include <csignal>
 
 #include "gpu/backends.hpp"
-#include "src/core/backend_names.hpp"
 #include "src/core/clock.hpp"
+#include "src/support/backend_names.hpp"
 #include "tests/support/in_process.hpp"
 #include "tests/support/process.hpp"
 

@@ -44,10 +44,10 @@ TEST_F(ReferenceLive, AllocatesOnNoChannelOrTaskThreadWithAnyBackend) {
         const auto system = create(options);
         const AllocationWatch watch{{"vehicle", "radar", "control", "pool-0", "pool-1"}};
 
-        const runtime::Stats books = run_to_end(*system);
+        const runtime::Stats stats = run_to_end(*system);
 
-        EXPECT_THAT(watch.counts(), testing::IsEmpty()) << books.gpus[0].backend;
-        EXPECT_GT(named(books.tasks, "warn").runs, 0U);
+        EXPECT_THAT(watch.counts(), testing::IsEmpty()) << stats.gpus[0].backend;
+        EXPECT_GT(named(stats.tasks, "warn").runs, 0U);
     }
 }
 

@@ -46,7 +46,7 @@ protected:
         return must(System::create(options, [this](const std::string& line) { notes_ += line + "\n"; }));
     }
 
-    /// Each frame is the answer to a later command than the one before, and the books balance.
+    /// Each frame is the answer to a later command than the one before, and every sample is counted.
     void expect_one_result_each(const Stats& stats, std::uint64_t commands) {
         const TaskStats& guard = named(stats.tasks, "guard");
         EXPECT_EQ(guard.runs + guard.skipped + guard.dropped, commands);

@@ -1,6 +1,6 @@
 #include <random>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tests/runtime/testbed.hpp"
 #include "tests/support/threads.hpp"
 

@@ -78,7 +78,7 @@ protected:
 #endif
 
     /// Nothing is assumed to be on time, only to be counted.
-    void expect_balanced_books(const Stats& stats, std::uint64_t commands) {
+    void expect_every_sample_counted(const Stats& stats, std::uint64_t commands) {
         EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
         for (const char* name : {"pooled", "multiply"}) {
             const TaskStats& task = named(stats.tasks, name);

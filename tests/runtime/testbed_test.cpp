@@ -128,7 +128,7 @@ TEST_F(TestbedLive, FinishesFreesAndDeviceWideWaitsBesideItsGates) {
     }
 }
 
-TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
+TEST_F(TestbedLive, CountsEverySampleOnRealThreadsWithEveryBackend) {
     options_.time_scale = busy_time_scale;
     command_every(1ms, 1000);
     must(options_.set_parameter("capture.probe=true"));
@@ -137,7 +137,7 @@ TEST_F(TestbedLive, BalancesItsBooksOnRealThreadsWithEveryBackend) {
         options_.backend = backend;
         const Stats stats = run();
         SCOPED_TRACE(stats.gpus[0].backend);
-        expect_balanced_books(stats, 1000);
+        expect_every_sample_counted(stats, 1000);
         const TaskStats& scatter = named(stats.tasks, "scatter");
         EXPECT_EQ(scatter.runs + scatter.dropped, 1000U);
         EXPECT_EQ(values<Gathered>().back(), 4097U * 1000);
@@ -204,7 +204,7 @@ TEST_F(TestbedLive, SharesItsPoolAndItsGpuWithTheRunTimeApiWhileItRuns) {
             return false;
         });
 
-        expect_balanced_books(outcome.stats, 500);
+        expect_every_sample_counted(outcome.stats, 500);
         const gpu::GpuExecutorStatus status = shared.get_gpu_executor_status("main");
         EXPECT_EQ(status.backend, backend);
         EXPECT_EQ(status.completed_kernels, rounds);

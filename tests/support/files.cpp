@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "can/codec/log/log_file.hpp"
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 
 namespace executor::test {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <memory>
 
-#include "src/runtime/system.hpp"
+#include "src/runtime/system/system.hpp"
 #include "tests/support/process.hpp"
 
 /// Runs the system whose tables are linked into this test program.

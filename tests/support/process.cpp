@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "src/core/clock.hpp"
-#include "src/ipc/broker.hpp"
+#include "src/iceoryx/broker.hpp"
 
 namespace executor::test {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::analysis {

@@ -7,7 +7,7 @@
 #include <map>
 
 #include "src/core/memory.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/plan_memory.hpp"
 
 namespace executor::analysis {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <functional>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::analysis {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/text.hpp"
 #include "tools/analysis/paths.hpp"
 
 namespace executor::analysis {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/analysis/board.hpp"
 #include "tools/analysis/remedy.hpp"
 

@@ -4,7 +4,7 @@ executor_add_program(executor-bench bin
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
 target_link_libraries(executor-bench PRIVATE
-    executor_ctl executor_placement simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
+    executor_ctl executor_placement executor_runtime simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hil collision_warning gateway)
 executor_skip_optimising(main.cpp stage_suite.cpp)
@@ -22,7 +22,7 @@ if(EXECUTOR_HAS_CUDA)
     _executor_add_cuda_source(executor-bench tiny_kernel.cu)
     _executor_add_cuda_source(executor-bench usual_cuda.cu executor-bench_generate)
     add_subdirectory(stages)
-    target_link_libraries(executor-bench PRIVATE -Wl,--whole-archive stage_lanes -Wl,--no-whole-archive)
+    target_link_libraries(executor-bench PRIVATE -Wl,--whole-archive stage_variants -Wl,--no-whole-archive)
     add_dependencies(executor-bench radar_cube cube_producer executor-bench-source)
 endif()
 

@@ -10,8 +10,8 @@
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gen/messages.hpp"
 #include "src/core/clock.hpp"
-#include "src/core/file.hpp"
-#include "src/runtime/system.hpp"
+#include "src/runtime/system/system.hpp"
+#include "src/support/file.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/scratch.hpp"
@@ -80,7 +80,7 @@ Result<void> measure_decoding(const Drive& drive, const std::string& note, const
 void measure_replay(const Path& log, const Drive& drive, const std::string& note, const Report& report) {
     Duration replayed{};
     Duration read{};
-    run_placed({"replay", 0, 0}, [&] {
+    run_on_thread({"replay", 0, 0}, [&] {
         replayed = median_time([&] {
             if (!Child{{"examples/gateway", "--replay", log}}.succeeds()) throw std::runtime_error{"gateway failed"};
         });

@@ -9,7 +9,7 @@
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
-#include "src/runtime/system.hpp"
+#include "src/runtime/system/system.hpp"
 #include "tasks.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/usual_cuda.hpp"
@@ -59,7 +59,7 @@ Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Du
 Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
     UsualCuda usual{futures};
     const auto latency = std::make_unique<monitor::Latency>();
-    run_placed(generated_system.channels.back().thread, [&] {
+    run_on_thread(generated_system.channels.back().thread, [&] {
         const Time start = monotonic_now() + std::chrono::milliseconds{50};
         for (const TimedScene& timed : scenes) {
             std::this_thread::sleep_until(start + timed.at);

@@ -7,8 +7,8 @@
 #include <future>
 #include <utility>
 
-#include "src/core/text.hpp"
 #include "src/rt/thread.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::bench {
 
@@ -33,18 +33,18 @@ Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
     return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples))};
 }
 
-void run_placed(const rt::detail::ThreadConfig& place, const std::function<void()>& work) {
-    std::promise<void> placed;
+void run_on_thread(const rt::detail::ThreadConfig& config, const std::function<void()>& work) {
+    std::promise<void> configured;
     std::packaged_task<void()> task{[&] {
-        placed.get_future().wait();
+        configured.get_future().wait();
         work();
     }};
     std::future<void> done = task.get_future();
     const auto thread = rt::Thread::spawn("baseline", std::ref(task));
     if (!thread) throw std::runtime_error{thread.error().message};
-    static_cast<void>((*thread)->set_affinity({&place.cpu, 1}));
-    static_cast<void>((*thread)->set_priority(place.priority));
-    placed.set_value();
+    static_cast<void>((*thread)->set_affinity({&config.cpu, 1}));
+    static_cast<void>((*thread)->set_priority(config.priority));
+    configured.set_value();
     done.get();
 }
 

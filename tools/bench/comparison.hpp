@@ -29,7 +29,7 @@ struct Comparison {
                                    const std::function<void(Samples&)>& baseline);
 
 /// Runs `work` on a thread with that priority and core, as far as they are granted, and passes on what it throws.
-void run_placed(const rt::detail::ThreadConfig& place, const std::function<void()>& work);
+void run_on_thread(const rt::detail::ThreadConfig& config, const std::function<void()>& work);
 
 struct Goal {
     Duration LatencySummary::*percentile;

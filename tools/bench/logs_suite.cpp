@@ -12,7 +12,7 @@
 #include "can/codec/log/log_file.hpp"
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "src/core/clock.hpp"
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/scratch.hpp"
 #include "tools/ctl/decode.hpp"

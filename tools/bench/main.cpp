@@ -5,9 +5,9 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "src/core/text.hpp"
-#include "src/core/usage.hpp"
-#include "src/runtime/system.hpp"
+#include "src/runtime/system/system.hpp"
+#include "src/support/text.hpp"
+#include "src/support/usage.hpp"
 #include "tools/bench/figure.hpp"
 
 namespace executor::bench {

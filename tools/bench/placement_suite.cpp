@@ -4,8 +4,8 @@
 #include <numeric>
 #include <random>
 
-#include "src/core/text.hpp"
 #include "src/placement/placer.hpp"
+#include "src/support/text.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/scrambler.hpp"
 
@@ -116,7 +116,7 @@ public:
                                      }}});
     }
 
-    /// From the job's name to its booking, with a buffer, a running pool and every place in question.
+    /// From the job's name to its reservation, with a buffer, a running pool and every place in question.
     void time_decisions(const Report& report) {
         const auto registry = std::make_shared<detail::Registry>(false);
         for (const auto& [name, backend] :
@@ -133,10 +133,10 @@ public:
         const auto decisions = [&](Samples& samples) {
             for (int i = 0; i < 10'000; ++i) {
                 const Time began = monotonic_now();
-                auto booking = placer.decide(job, forms);
+                auto reservation = placer.decide(job, forms);
                 samples.push_back(monotonic_now() - began);
-                const Time long_ago = began - 20us * (1 + booking->index());  // so that it is not too short to move
-                booking->succeed({long_ago, long_ago, long_ago});
+                const Time long_ago = began - 20us * (1 + reservation->index());  // so that it is not too short to move
+                reservation->succeed({long_ago, long_ago, long_ago});
             }
         };
         const auto clock_alone = [](Samples& samples) {

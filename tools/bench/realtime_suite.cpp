@@ -55,7 +55,7 @@ private:
 /// Each cycle is late by its distance from the first release after the cycle before it.
 void add_delays(Samples& samples, Time release, const std::vector<Time>& woken) {
     for (std::size_t i = 1; i < woken.size(); ++i) {
-        static_cast<void>(pass_releases(release, period, woken[i - 1]));
+        static_cast<void>(advance_releases(release, period, woken[i - 1]));
         samples.push_back(woken[i] - release);
     }
 }
@@ -89,7 +89,7 @@ void run_bare(Samples& samples, int priority, int cpu) {
         for (Time release = first; woken.size() <= cycles_in_block;) {
             const timespec due = to_timespec(release);
             ::clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, nullptr);
-            static_cast<void>(pass_releases(release, period, woken.emplace_back(monotonic_now())));
+            static_cast<void>(advance_releases(release, period, woken.emplace_back(monotonic_now())));
         }
     });
     if (!thread || !(*thread)->set_affinity({&cpu, 1}) || !(*thread)->set_priority(priority)) {

@@ -5,11 +5,11 @@
 #include <nlohmann/json.hpp>
 
 #include "gpu/backends.hpp"
-#include "src/ipc/broker.hpp"
+#include "src/iceoryx/broker.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/scratch.hpp"
-#include "tools/bench/stages/lanes.hpp"
+#include "tools/bench/stages/variants.hpp"
 #include "tools/bench/usual_cuda.hpp"
 
 namespace executor::bench {

@@ -1,8 +1,8 @@
 executor_add_module(ctl INTERNAL console.cpp convert.cpp decode.cpp play.cpp record.cpp signal_printer.cpp)
-target_link_libraries(executor_ctl PUBLIC executor_dbc executor_channel executor_rt)
+target_link_libraries(executor_ctl PUBLIC executor_dbc executor_recording)
 # Apart, because all its sources use the JSON library.
 executor_add_module(live INTERNAL attachment.cpp echo.cpp top.cpp)
-target_link_libraries(executor_live PUBLIC executor_ctl PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(executor_live PUBLIC executor_ctl executor_iceoryx PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(executor_live PRIVATE -O0)
 set_target_properties(executor_live PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 set_source_files_properties(signal_printer.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "src/core/clock.hpp"
-#include "src/core/stop_signals.hpp"
-#include "src/core/text.hpp"
-#include "src/ipc/bulletin.hpp"
+#include "src/iceoryx/status_publisher.hpp"
+#include "src/support/stop_signals.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::ctl {
 namespace {

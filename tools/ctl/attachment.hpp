@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <string>
 
-#include "src/ipc/viewer.hpp"
+#include "src/iceoryx/viewer.hpp"
 
 namespace executor::ctl {
 

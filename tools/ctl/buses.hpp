@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <net/if.h>
 
-#include "can/channel/socket_can_bus.hpp"
+#include "can/bus/socket_can_bus.hpp"
 
 namespace executor::ctl {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "can/codec/log/log_file.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -139,7 +139,7 @@ private:
             prepared = printer_->prepare(*message);
         }
         if (entry.frame.length < message->length && short_frames_++ == 0)
-            first_short_frame_ = fmt::format("{} at {}", excerpt(message->name), reader.place());
+            first_short_frame_ = fmt::format("{} at {}", excerpt(message->name), reader.position());
         printer_->print(text_, entry, *prepared);
         ++counts_.decoded;
     }

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "src/core/clock.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/attachment.hpp"
 #include "tools/ctl/live.hpp"
 

@@ -6,10 +6,10 @@
 #include <functional>
 #include <memory>
 
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
-#include "src/core/usage.hpp"
-#include "src/ipc/guard.hpp"
+#include "src/iceoryx/guard.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
+#include "src/support/usage.hpp"
 #include "tools/ctl/convert.hpp"
 #include "tools/ctl/decode.hpp"
 #include "tools/ctl/doctor/doctor.hpp"

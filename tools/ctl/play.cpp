@@ -6,8 +6,8 @@
 #include <map>
 #include <thread>
 
-#include "can/channel/replay.hpp"
-#include "src/core/text.hpp"
+#include "can/bus/replay.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/buses.hpp"
 
 namespace executor::ctl {
@@ -46,12 +46,12 @@ Result<void> send(const Buses::Bus& bus, const can::Frame& frame, const can::Log
         const can::SendResult result = bus.socket->send(frame);
         if (result == can::SendResult::sent) return {};
         if (result != can::SendResult::busy) {
-            return Error{fmt::format("{}: '{}' refused the frame", reader.place(), bus.interface),
+            return Error{fmt::format("{}: '{}' refused the frame", reader.position(), bus.interface),
                          frame.fd ? "it is a CAN FD frame: check that the interface is up, with `fd on`"
                                   : "check that the interface is still there, and up"};
         }
         if (is_last_try) {
-            return Error{fmt::format("{}: '{}' has taken no frame for {}", reader.place(), bus.interface,
+            return Error{fmt::format("{}: '{}' has taken no frame for {}", reader.position(), bus.interface,
                                      format_duration(patience)),
                          "no other node acknowledges: check the wiring, the termination and the bit rate"};
         }

@@ -5,9 +5,9 @@
 
 #include <array>
 
-#include "can/channel/log_recorder.hpp"
-#include "src/core/stop_signals.hpp"
+#include "src/recording/log_recorder.hpp"
 #include "src/rt/loop.hpp"
+#include "src/support/stop_signals.hpp"
 #include "tools/ctl/buses.hpp"
 
 namespace executor::ctl {

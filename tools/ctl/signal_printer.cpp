@@ -8,7 +8,7 @@
 #include <charconv>
 #include <cmath>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::ctl {
 namespace {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
-#include "src/core/table.hpp"
-#include "src/core/text.hpp"
+#include "src/support/table.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/attachment.hpp"
 #include "tools/ctl/live.hpp"
 

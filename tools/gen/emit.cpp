@@ -40,7 +40,7 @@ std::string Names::element(const model::System& system, std::size_t edge) const 
                        message(found.channel, *found.messages[0]));
 }
 
-std::string place_of(const model::Location& location) {
+std::string position_of(const model::Location& location) {
     return fmt::format("{}:{}", comment_text(location.file->path.filename().string()), location.line);
 }
 

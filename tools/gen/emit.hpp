@@ -53,7 +53,7 @@ private:
 };
 
 /// "system.yaml:12"
-[[nodiscard]] std::string place_of(const model::Location& location);
+[[nodiscard]] std::string position_of(const model::Location& location);
 [[nodiscard]] std::string layout_literal(const can::detail::SignalLayout& layout);
 [[nodiscard]] std::string port_type(const model::Task& task, const model::Edge& edge, bool is_input,
                                     const std::string& payload);

@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/gen/emit.hpp"
 
 namespace executor::gen {

@@ -25,7 +25,8 @@ std::vector<std::string> port_names(const model::System& system, const std::vect
 }
 
 void write_task(Code& code, const model::System& system, const Names& names, const model::Task& task) {
-    code.line("\n// {}\nnamespace gen::{} {{\n\nstruct Parameters {{", place_of(task.location), identifier(task.name));
+    code.line("\n// {}\nnamespace gen::{} {{\n\nstruct Parameters {{", position_of(task.location),
+              identifier(task.name));
     Scope parameters{{"Parameters"}};
     for (const model::Parameter& parameter : task.parameters) {
         code.line("    {} {}{{{}}};", parameter_type(parameter), parameters.claim(parameter.name),

@@ -1,7 +1,7 @@
 #include <array>
 #include <cctype>
 
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 #include "tools/gen/emit.hpp"
 #include "tools/gen/protection_literal.hpp"
 #include "tools/model/stage_groups.hpp"
@@ -301,7 +301,7 @@ private:
         for (const model::Parameter& parameter : task.parameters) {
             values.push_back(fmt::format("std::get<{}>(values[{}])", parameter_type(parameter), values.size()));
         }
-        code_.line("\n// {}\nstruct {} {{", place_of(task.location), name);
+        code_.line("\n// {}\nstruct {} {{", position_of(task.location), name);
         code_.line("    using Class = ::{};  // declare it in a header that is listed under SOURCES", task.class_name);
         code_.line("    static {}::Parameters parameters(Values{}) {{ return {{{}}}; }}", scope,
                    values.empty() ? "" : " values", fmt::join(values, ", "));

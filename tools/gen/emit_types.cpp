@@ -23,7 +23,7 @@ typedef long int64_t;
 #endif)");
     for (const model::Type& type : system.types) {
         const std::string name = portable_identifier(type.name);
-        code.line("\n// {}", place_of(type.location));
+        code.line("\n// {}", position_of(type.location));
         if (type.header.empty()) {
             code.line("typedef struct {} {{", name);
             for (const model::Field& field : type.fields) {
@@ -38,9 +38,9 @@ typedef long int64_t;
         }
         code.line("#ifdef __cplusplus");
         code.line("inline constexpr uint64_t {}_layout_hash = 0x{:016X};", type.name, type.layout_hash);
-        code.line(
-            "static_assert(sizeof({0}) == {1} && alignof({0}) == {2}, {3});", name, type.size, type.alignment,
-            string_literal(fmt::format("{}: '{}' has another size or alignment", place_of(type.location), type.name)));
+        code.line("static_assert(sizeof({0}) == {1} && alignof({0}) == {2}, {3});", name, type.size, type.alignment,
+                  string_literal(
+                      fmt::format("{}: '{}' has another size or alignment", position_of(type.location), type.name)));
         if (!type.header.empty()) {
             code.line("static_assert(__is_trivially_copyable({}), \"a topic's type is plain data\");", name);
         }

@@ -1,6 +1,6 @@
 #include "tools/gen/generate.hpp"
 
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 #include "tools/gen/emit_service.hpp"
 
 namespace executor::gen {

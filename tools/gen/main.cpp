@@ -2,9 +2,9 @@
 
 #include <exception>
 
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
-#include "src/core/usage.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
+#include "src/support/usage.hpp"
 #include "tools/gen/generate.hpp"
 #include "tools/gen/present.hpp"
 #include "tools/gen/starter.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {

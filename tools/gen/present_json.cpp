@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/gen/present.hpp"
 #include "tools/model/keys.hpp"
 #include "tools/model/sections.hpp"

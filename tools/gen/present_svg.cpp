@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {

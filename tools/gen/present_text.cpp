@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "src/core/table.hpp"
-#include "src/core/text.hpp"
+#include "src/support/table.hpp"
+#include "src/support/text.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "can/codec/decoder.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/values.hpp"
 

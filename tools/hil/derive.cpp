@@ -4,7 +4,7 @@
 
 #include <cctype>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 
 namespace executor::hil {

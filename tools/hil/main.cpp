@@ -2,11 +2,11 @@
 
 #include <exception>
 
-#include "src/core/file.hpp"
-#include "src/core/stop_signals.hpp"
-#include "src/core/text.hpp"
-#include "src/core/time_scale.hpp"
-#include "src/core/usage.hpp"
+#include "src/support/file.hpp"
+#include "src/support/stop_signals.hpp"
+#include "src/support/text.hpp"
+#include "src/support/time_scale.hpp"
+#include "src/support/usage.hpp"
 #include "tools/hil/derive.hpp"
 #include "tools/hil/run.hpp"
 

@@ -12,8 +12,8 @@
 #include <thread>
 
 #include "can/codec/log/candump.hpp"
-#include "src/core/stop_signals.hpp"
-#include "src/core/text.hpp"
+#include "src/support/stop_signals.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::hil {
 namespace {

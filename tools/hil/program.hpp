@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "can/channel/event.hpp"
-#include "src/core/line_socket.hpp"
+#include "src/recording/event.hpp"
+#include "src/support/line_socket.hpp"
 #include "tools/model/model.hpp"
 
 namespace executor::hil {

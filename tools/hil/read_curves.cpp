@@ -3,10 +3,10 @@
 #include <cmath>
 #include <map>
 
-#include "can/channel/replay.hpp"
+#include "can/bus/replay.hpp"
 #include "can/codec/decoder.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/readers.hpp"
 
 namespace executor::hil {

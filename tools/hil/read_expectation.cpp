@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/readers.hpp"
 #include "tools/hil/values.hpp"
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/derive.hpp"
 #include "tools/hil/readers.hpp"
 #include "tools/hil/values.hpp"

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/outcome.hpp"
 #include "tools/hil/values.hpp"
 

@@ -2,14 +2,14 @@
 
 #include <array>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/outcome.hpp"
 #include "tools/hil/values.hpp"
 
 namespace executor::hil {
 namespace {
 
-std::string place_of(const Outcome& outcome, const StepOutcome& step) {
+std::string position_of(const Outcome& outcome, const StepOutcome& step) {
     return outcome.is_derived ? "" : fmt::format("{}:{}: ", outcome.file, step.line);
 }
 
@@ -85,7 +85,7 @@ std::string to_text(const Outcome& outcome, bool every_step) {
     for (const StepOutcome& step : outcome.steps) {
         if (!every_step && (step.verdict == Verdict::passed || (step.verdict == Verdict::skipped && outcome.error)))
             continue;
-        text += quote_lines(fmt::format("{}{}: {}, begun at {}", place_of(outcome, step), name_of(step.verdict),
+        text += quote_lines(fmt::format("{}{}: {}, begun at {}", position_of(outcome, step), name_of(step.verdict),
                                         step.name, show_time(step.began)),
                             "  ", false);
         text += quote_lines(details_of(step), "    ", false);

@@ -3,8 +3,8 @@
 #include <fmt/format.h>
 
 #include "can/codec/log/candump.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/sequencer.hpp"
 

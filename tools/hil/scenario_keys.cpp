@@ -1,6 +1,6 @@
 #include "tools/hil/scenario_keys.hpp"
 
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 #include "tools/model/key_table.hpp"
 #include "tools/model/sections.hpp"
 

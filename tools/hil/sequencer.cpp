@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "can/codec/decoder.hpp"
-#include "src/core/stop_signals.hpp"
-#include "src/core/text.hpp"
+#include "src/support/stop_signals.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 
 namespace executor::hil {
@@ -84,7 +84,7 @@ Result<void> Sequencer::run() {
                 blocked = fmt::format("it follows the skipped step of line {}", outcome.line);
             const auto* expectation = std::get_if<Expectation>(&scenario_.steps[i].action);
             if (blocked.empty() && expectation != nullptr && expectation->length != to_the_end)
-                EXECUTOR_TRY(pass_time(after(now_, expectation->length), nullptr));
+                EXECUTOR_TRY(run_until(after(now_, expectation->length), nullptr));
             continue;
         }
         EXECUTOR_TRY(take(scenario_.steps[i], outcome));
@@ -125,7 +125,7 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     const auto last = [&](Duration length) { outcome.ended = now_ + length; };
     if (const auto* wait = std::get_if<Wait>(&step.action)) {
         last(wait->length);
-        EXECUTOR_TRY(pass_time(after(now_, wait->length), nullptr));
+        EXECUTOR_TRY(run_until(after(now_, wait->length), nullptr));
     } else if (const auto* play = std::get_if<Play>(&step.action)) {
         for (const Curve& curve : play->curves) restbus_.play(curve, now_);
     } else if (const auto* fault = std::get_if<FrameFault>(&step.action)) {
@@ -170,7 +170,7 @@ Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
     EXECUTOR_TRY(read_counter(check));
     if (expectation.length == to_the_end) return {};
     EXECUTOR_TRY(
-        pass_time(after(now_, expectation.length), expectation.kind == Expectation::Kind::expect ? &check : nullptr));
+        run_until(after(now_, expectation.length), expectation.kind == Expectation::Kind::expect ? &check : nullptr));
     return close_last_watch();
 }
 
@@ -198,7 +198,7 @@ Result<void> Sequencer::read_counter(Check& check) {
     return {};
 }
 
-Result<void> Sequencer::pass_time(Duration until, const Check* awaited) {
+Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
     const auto reads_counter = [](const Watch& watch) {
         return !watch.check->expectation.condition.counter.empty() && !watch.check->is_decided();
     };

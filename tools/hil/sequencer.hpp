@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "can/channel/flight_log.hpp"
+#include "src/recording/flight_log.hpp"
 #include "tools/hil/checks.hpp"
 #include "tools/hil/restbus.hpp"
 
@@ -38,7 +38,7 @@ private:
     Result<void> take(const Step& step, StepOutcome& outcome);
     Result<void> watch(const Step& step, StepOutcome& outcome);
     void inject(can::Event event, Duration length, can::Event ending);
-    Result<void> pass_time(Duration until, const Check* awaited);
+    Result<void> run_until(Duration until, const Check* awaited);
     Result<void> catch_up();
     void show_frames();
     Result<void> read_counter(Check& check);

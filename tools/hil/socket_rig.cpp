@@ -6,8 +6,8 @@
 
 #include <deque>
 
-#include "can/channel/socket_can_bus.hpp"
-#include "src/core/stop_signals.hpp"
+#include "can/bus/socket_can_bus.hpp"
+#include "src/support/stop_signals.hpp"
 #include "tools/hil/rig.hpp"
 
 namespace executor::hil {

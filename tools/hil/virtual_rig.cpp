@@ -1,5 +1,5 @@
 #include "can/codec/log/candump.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/rig.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::model {
 namespace {

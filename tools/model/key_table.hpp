@@ -26,7 +26,7 @@ public:
         add(name, kind, help).keys_.back().section = &keys;
         return *this;
     }
-    KeyTable& placement() {
+    KeyTable& scheduling() {
         return number("priority", 1, 99, "The thread's SCHED_FIFO priority")
             .number("cpu", 0, 1023, "The core to pin the thread to");
     }

@@ -2,7 +2,7 @@
 
 #include <executor/gpu/detail/mailbox.hpp>
 
-#include "src/core/backend_names.hpp"
+#include "src/support/backend_names.hpp"
 #include "tools/model/key_table.hpp"
 #include "tools/model/sections.hpp"
 
@@ -64,7 +64,7 @@ void fill_channels(Keys& all) {
         .add("data_bitrate", bitrate, "The rate of CAN FD's data phase")
         .add("dbc", text, "The files that define the messages")
         .or_list()
-        .placement()
+        .scheduling()
         .add("listen_only", boolean, "Forbids sending")
         .one_of("timestamps", {"kernel", "hardware"}, "Whose time stamps frames get")
         .number("tx_depth", 1, 16, "How many frames may be in the kernel and the controller at once")
@@ -105,7 +105,7 @@ void fill_dataflow(Keys& all) {
         .or_list()
         .add("period", duration, "The shortest time between its samples, for the analysis")
         .add("timeout", duration, "After this silence, readers get an invalid sample")
-        .placement();
+        .scheduling();
     for (const auto& backend : gpu::backend_names)
         all.budgets.push_back({std::string{backend.name}, duration, "The budget with this backend"});
     KeyTable{all.task}
@@ -138,7 +138,7 @@ void fill_dataflow(Keys& all) {
 }
 
 void fill_system(Keys& all) {
-    KeyTable{all.thread}.placement();
+    KeyTable{all.thread}.scheduling();
     KeyTable{all.pool}
         .number("threads", 1, 256, "Ordinary threads")
         .number("queue", 1, 1 << 20, "How many jobs may wait");
@@ -156,7 +156,7 @@ void fill_system(Keys& all) {
         .nest("match", section, all.device_filter, "Which devices may be used")
         .add("program_cache", text, "A folder that keeps built OpenCL programs")
         .add("memory_pool", size, "Device memory, taken at start")
-        .placement();
+        .scheduling();
     KeyTable{all.watchdog}
         .one_of("action", {"report", "substitute", "exit"}, "What follows when something is stuck or overruns")
         .add("stuck_after", duration, "How long a thread may make no progress")

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

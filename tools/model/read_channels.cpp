@@ -4,8 +4,8 @@
 
 #include "can/codec/dbc_text.hpp"
 #include "can/codec/frame_rules.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/read_unsigned.hpp"
 #include "tools/model/sections.hpp"
 

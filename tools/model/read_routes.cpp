@@ -3,7 +3,7 @@
 #include <bit>
 
 #include "can/codec/dbc_lexer.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

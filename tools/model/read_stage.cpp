@@ -4,8 +4,8 @@
 
 #include <executor/gpu/detail/mailbox.hpp>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

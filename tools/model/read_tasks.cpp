@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "src/core/backend_names.hpp"
-#include "src/core/text.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 #include "tools/model/stage_groups.hpp"
 

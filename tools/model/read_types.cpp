@@ -4,7 +4,7 @@
 #include <bit>
 
 #include "src/core/memory.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

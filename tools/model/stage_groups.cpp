@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::model {
 namespace {

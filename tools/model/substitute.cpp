@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "can/codec/dbc_lexer.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {

@@ -7,8 +7,8 @@
 #include <cctype>
 #include <map>
 
-#include "src/core/file.hpp"
-#include "src/core/text.hpp"
+#include "src/support/file.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::model {
 namespace {

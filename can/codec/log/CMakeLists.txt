@@ -1,5 +1,5 @@
-target_sources(executor_codec PRIVATE
+executor_add_module(log
     asc_encoder.cpp asc_parser.cpp blf_encoder.cpp blf_parser.cpp candump.cpp log_file.cpp measurement.cpp
     source.cpp text_parser.cpp trc_parser.cpp)
-target_link_libraries(executor_codec PRIVATE ZLIB::ZLIB)
-target_compile_definitions(executor_codec PRIVATE ZLIB_CONST)
+target_link_libraries(executor_log PUBLIC executor_support PRIVATE ZLIB::ZLIB)
+target_compile_definitions(executor_log PRIVATE ZLIB_CONST)

@@ -9,7 +9,7 @@
 #include "can/codec/log/frames.hpp"
 #include "can/codec/log/limits.hpp"
 #include "can/codec/log/source.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::logs {
 namespace {
@@ -159,7 +159,7 @@ public:
         }
     }
 
-    [[nodiscard]] std::string place(const Source& source) const override {
+    [[nodiscard]] std::string position(const Source& source) const override {
         return fmt::format("{}: byte {}, frame {}", source.path(), container_position_, frames_);
     }
 

@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "can/codec/log/limits.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 /// The pieces of a line in a text log. They are inline, since a reader spends most of its time in them.
 /// Threads: any. Realtime: unsafe.

@@ -19,7 +19,7 @@ public:
     /// Fills a blank `entry` with the next frame. False at the end.
     virtual Result<bool> next(Source& source, LogEntry& entry) = 0;
     /// Where the last entry is, for a message.
-    [[nodiscard]] virtual std::string place(const Source& source) const = 0;
+    [[nodiscard]] virtual std::string position(const Source& source) const = 0;
 };
 
 /// No format has a trailer, so a file is whole after each flush.

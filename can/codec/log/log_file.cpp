@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "can/codec/log/fields.hpp"
-#include "src/core/file.hpp"
+#include "src/support/file.hpp"
 
 namespace executor::can {
 namespace {
@@ -61,7 +61,7 @@ Result<bool> LogReader::next(LogEntry& entry) {
     auto found = parser_->next(source_, entry);
     if (!found || !*found) return found;
     if (entry.frame.time < Time{} || entry.frame.time >= Time{logs::time_range}) {
-        return Error{place() + ": the frame's time is negative, or after the year 2106",
+        return Error{position() + ": the frame's time is negative, or after the year 2106",
                      "export the log again, with times that count from its start"};
     }
     return true;

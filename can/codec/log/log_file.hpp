@@ -25,7 +25,7 @@ public:
     [[nodiscard]] Result<bool> next(LogEntry& entry);
 
     /// Of the last entry: "file:line" in a text log.
-    [[nodiscard]] std::string place() const { return parser_->place(source_); }
+    [[nodiscard]] std::string position() const { return parser_->position(source_); }
 
     /// From 0 to 1; nothing for a pipe.
     [[nodiscard]] std::optional<double> fraction_read() const noexcept;

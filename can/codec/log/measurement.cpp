@@ -6,7 +6,7 @@
 
 #include "can/codec/log/fields.hpp"
 #include "can/codec/log/frames.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::logs {
 

@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "can/codec/log/limits.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::logs {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "src/core/result.hpp"
-#include "src/core/unique_fd.hpp"
+#include "src/support/unique_fd.hpp"
 
 namespace executor::can::logs {
 

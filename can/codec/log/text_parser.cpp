@@ -4,7 +4,7 @@
 
 #include "can/codec/log/frames.hpp"
 #include "can/codec/log/source.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::logs {
 namespace {
@@ -31,7 +31,7 @@ std::string quoted(std::string_view line) {
 
 }  // namespace
 
-std::string TextParser::place(const Source& source) const { return fmt::format("{}:{}", source.path(), line_); }
+std::string TextParser::position(const Source& source) const { return fmt::format("{}:{}", source.path(), line_); }
 
 Result<std::optional<std::string_view>> TextParser::next_line(Source& source) {
     for (std::size_t searched = 0;;) {
@@ -45,7 +45,7 @@ Result<std::optional<std::string_view>> TextParser::next_line(Source& source) {
         const std::size_t end = find_line_end(*bytes, searched);
         if (end > longest_line) {
             ++line_;
-            return Error{fmt::format("{}: the line is longer than {}", place(source), format_size(longest_line)),
+            return Error{fmt::format("{}: the line is longer than {}", position(source), format_size(longest_line)),
                          std::string{hint_}};
         }
         if (end < bytes->size() || bytes->size() == searched) {
@@ -66,14 +66,14 @@ Result<bool> TextParser::next(Source& source, LogEntry& entry) {
         const std::string_view text = trim(without_bom(**line));
         if (text.empty()) continue;
         if (line_ == 1 && (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))) {
-            return Error{place(source) + ": the text is UTF-16", "convert it: iconv -f UTF-16 -t UTF-8"};
+            return Error{position(source) + ": the text is UTF-16", "convert it: iconv -f UTF-16 -t UTF-8"};
         }
         const auto is_frame = parse(text, entry);
         if (!is_frame) {
             const Error& error = is_frame.error();
             const bool is_cut = may_be_cut() && line_ > 1;
             const std::string_view hint = is_cut ? "the log ends in this line, so it was probably cut short" : hint_;
-            return Error{fmt::format("{}: cannot read '{}': {}", place(source), quoted(text), error.message),
+            return Error{fmt::format("{}: cannot read '{}': {}", position(source), quoted(text), error.message),
                          error.hint.empty() ? std::string{hint} : error.hint};
         }
         if (*is_frame) return true;

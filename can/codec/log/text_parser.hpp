@@ -12,7 +12,7 @@ namespace executor::can::logs {
 class TextParser : public IParser {
 public:
     Result<bool> next(Source& source, LogEntry& entry) final;
-    [[nodiscard]] std::string place(const Source& source) const final;
+    [[nodiscard]] std::string position(const Source& source) const final;
 
 protected:
     /// `hint` says what a line of this format looks like.

@@ -5,7 +5,7 @@
 
 #include "can/codec/log/frames.hpp"
 #include "can/codec/log/text_parser.hpp"
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::can::logs {
 namespace {

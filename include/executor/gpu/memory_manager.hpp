@@ -9,7 +9,7 @@ class IGpuExecutor;
 
 namespace executor::gpu {
 
-/// Device memory with books of its own, for one part of a program. What is left is freed with it.
+/// Device memory with statistics of its own, for one part of a program. What is left is freed with it.
 /// Threads: any. Realtime: unsafe.
 class GpuMemoryManager {
 public:

@@ -5,7 +5,8 @@
 
 struct CUstream_st;
 
-/// The lanes' work with no executor, each as fast as its method goes. Failures throw std::runtime_error. Threads: one.
+/// The variants' work with no executor, each as fast as its method goes. Failures throw std::runtime_error. Threads:
+/// one.
 namespace executor::bench {
 
 class IBaseline {

@@ -5,7 +5,7 @@
 
 #include "tools/bench/comparison.hpp"
 
-/// What the lanes' tasks and their baselines share.
+/// What the variants' tasks and their baselines share.
 namespace executor::bench {
 
 inline constexpr std::chrono::milliseconds stage_period{1};
@@ -14,7 +14,7 @@ inline constexpr std::uint32_t image_words = 2U << 20U;
 inline constexpr std::uint32_t image_stride = 1024;
 
 /// Times each sample from the end of the task that writes it to the start of the task that reads its result.
-/// Threads: the lane's, and any while none runs.
+/// Threads: the variant's, and any while none runs.
 struct Stopwatch {
     void start() noexcept { started = std::chrono::steady_clock::now(); }
     void stop(bool is_right) noexcept {

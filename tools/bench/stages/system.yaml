@@ -1,4 +1,4 @@
-# Four lanes, of which executor-bench runs one at a time. Each task's name starts with its lane's.
+# Four variants, of which executor-bench runs one at a time. Each task's name starts with its variant's.
 format: 1
 name: stage_bench
 threads:
@@ -10,7 +10,7 @@ types:
   Words: {values: "u32[128]"}
   Checksum: {total: u32, first: u32}
   Image: {words: "u32[2097152]"}
-  # As in collision_warning, whose kernels the lane 'risk' runs.
+  # As in collision_warning, whose kernels the variant 'risk' runs.
   Scene: {speed: f32, count: u32, x: "f32[16]", y: "f32[16]", vx: "f32[16]", braking: "u8[16]"}
   Risk: {lead_distance: f32, time_to_collision: f32, highest: f32}
 topics:

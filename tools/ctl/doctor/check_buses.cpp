@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <sched.h>
 
-#include "can/channel/netlink.hpp"
-#include "src/core/text.hpp"
+#include "can/bus/netlink.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
 #include "tools/model/board_setup.hpp"
 

@@ -2,9 +2,9 @@
 #include <sys/mman.h>
 
 #include "gpu/backends.hpp"
-#include "src/core/backend_names.hpp"
-#include "src/core/text.hpp"
-#include "src/ipc/broker.hpp"
+#include "src/iceoryx/broker.hpp"
+#include "src/support/backend_names.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
 
 namespace executor::ctl {

@@ -3,8 +3,8 @@
 #include <future>
 #include <map>
 
-#include "src/core/text.hpp"
 #include "src/rt/thread.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
 #include "tools/model/board_setup.hpp"
 

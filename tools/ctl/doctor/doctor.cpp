@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "src/core/text.hpp"
+#include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
 #include "tools/ctl/doctor/overheads.hpp"
 #include "tools/model/sections.hpp"

@@ -7,10 +7,10 @@
 #include <future>
 
 #include "src/core/period.hpp"
-#include "src/core/text.hpp"
 #include "src/rt/loop.hpp"
 #include "src/rt/memory_lock.hpp"
-#include "src/runtime/task_ports.hpp"
+#include "src/runtime/task/task_ports.hpp"
+#include "src/support/text.hpp"
 #include "tools/model/board_setup.hpp"
 
 namespace executor::ctl {
@@ -46,7 +46,7 @@ public:
         ::recv(sockets_[1].get(), bytes.data(), bytes.size(), MSG_DONTWAIT);
         frame.record(std::max(sent - ran, monotonic_now() - sent));
 
-        static_cast<void>(pass_releases(release_, 1ms, monotonic_now()));
+        static_cast<void>(advance_releases(release_, 1ms, monotonic_now()));
         if (release_ < end_) return release_;
         if (!std::exchange(is_done_, true)) done.set_value();
         return never;

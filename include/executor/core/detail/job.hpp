@@ -13,9 +13,9 @@
 /// A user's callable on its way to another thread.
 namespace executor::detail {
 
-class IBooks {
+class IJobObserver {
 public:
-    virtual ~IBooks() = default;
+    virtual ~IJobObserver() = default;
     /// Notes a run, with its exception or null. It comes before the future is ready, so that whoever waited for that
     /// finds the counters up to date.
     virtual void settle(const std::exception_ptr& failure) noexcept = 0;
@@ -24,7 +24,7 @@ public:
 class IJob {
 public:
     virtual ~IJob() = default;
-    virtual void run(IBooks& books) noexcept = 0;
+    virtual void run(IJobObserver& observer) noexcept = 0;
     /// In place of run().
     virtual void abandon(const std::exception_ptr& /*reason*/) noexcept {}
 };
@@ -36,14 +36,14 @@ template <class Function>
 class PlainJob final : public IJob {
 public:
     explicit PlainJob(Function function) : function_(std::move(function)) {}
-    void run(IBooks& books) noexcept override {
+    void run(IJobObserver& observer) noexcept override {
         std::exception_ptr failure;
         try {
             static_cast<void>(function_());
         } catch (...) {
             failure = std::current_exception();
         }
-        books.settle(failure);
+        observer.settle(failure);
     }
 
 private:
@@ -61,10 +61,10 @@ public:
     PromisedJob(Function function, std::promise<Value> promise)
         : promise_(std::move(promise)), function_(std::move(function)) {}
 
-    void run(IBooks& books) noexcept override {
+    void run(IJobObserver& observer) noexcept override {
         bool settled = false;
         const auto succeed = [&](auto&&... value) {
-            books.settle(nullptr);
+            observer.settle(nullptr);
             settled = true;
             promise_.set_value(std::forward<decltype(value)>(value)...);
         };
@@ -80,7 +80,7 @@ public:
             failure = std::current_exception();
         }
         if (!failure) return;
-        if (!settled) books.settle(failure);
+        if (!settled) observer.settle(failure);
         promise_.set_exception(std::move(failure));
     }
     void abandon(const std::exception_ptr& reason) noexcept override { promise_.set_exception(reason); }

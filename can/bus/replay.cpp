@@ -1,0 +1,109 @@
+#include "can/bus/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "src/support/text.hpp"
+
+namespace executor::can {
+
+using namespace std::chrono_literals;
+
+Result<void> check_time_gap(const LogReader& reader, Duration gap) {
+    // A recorder that reads several interfaces interleaves them a little wrongly. More than that is another recording.
+    if (gap <= 1h && gap >= -1s) return {};
+    return Error{fmt::format("{}: the time jumps by {}", reader.position(), format_duration(gap)),
+                 "the recorder's clock was set, or two recordings were joined: split the log at this line"};
+}
+
+Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, std::vector<std::string> interfaces) {
+    auto reader = LogReader::open(log);
+    EXECUTOR_TRY(reader);
+    std::unique_ptr<Replay> replay{new Replay{std::move(*reader), std::move(interfaces)}};
+    EXECUTOR_TRY(replay->read_next());
+    if (replay->has_next_) {
+        replay->timeline_.log_start = replay->next_time_;
+        return replay;
+    }
+    if (replay->other_interfaces_.empty()) {
+        return Error{fmt::format("the log '{}' has no frames", log.string()), "record one: candump -L any > drive.log"};
+    }
+    return Error{fmt::format("the log '{}' has frames on {}, but this system listens on {}", log.string(),
+                             fmt::join(replay->other_interfaces_, ", "), fmt::join(replay->interfaces_, ", ")),
+                 "say which is which with --interface CHANNEL=NAME"};
+}
+
+Result<void> Replay::read_next() {
+    const bool is_first = !std::exchange(has_next_, false);
+    const Time previous = next_time_;
+    while (true) {
+        const auto read = reader_.next(next_);
+        EXECUTOR_TRY(read);
+        if (!*read) return {};
+        if (next_bus_ < interfaces_.size() && interfaces_[next_bus_] == next_.interface) break;
+        next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, next_.interface) - interfaces_.begin());
+        if (next_bus_ < interfaces_.size()) break;
+        const std::string name = excerpt(next_.interface, 20);
+        if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0)
+            other_interfaces_.push_back(name);
+    }
+    heard_[next_bus_] = 1;
+    next_time_ = next_.frame.time;
+    if (!is_first && next_time_ != previous) {
+        EXECUTOR_TRY(check_time_gap(reader_, next_time_ - previous));
+        if (next_time_ < previous) ++out_of_order_;
+        next_time_ = std::max(next_time_, previous);
+    }
+    has_next_ = true;
+    return {};
+}
+
+const LogTimeline& Replay::start(const Clock& clock, Time start, double speed, std::vector<SimulatedBus*> buses) {
+    clock_ = &clock;
+    buses_ = std::move(buses);
+    timeline_.clock_start = start;
+    timeline_.speed = speed;
+    return timeline_;
+}
+
+Time Replay::step() noexcept {
+    constexpr auto lead = 500ms;
+    const Time now = clock_->now();
+    Time due = never;
+    while (has_next_ && due == never) {
+        Frame& frame = next_.frame;
+        frame.time = timeline_.to_clock(next_time_);
+        if (frame.time > now + lead) {
+            due = frame.time - lead / 2;
+        } else if (!buses_[next_bus_]->inject(frame)) {
+            due = now + 1ms;
+        } else if (auto read = read_next(); !read) {
+            outcome_ = std::move(read);
+        }
+    }
+    for (SimulatedBus* bus : buses_) bus->announce();
+    all_injected_.store(!has_next_, std::memory_order_release);
+    return due;
+}
+
+bool Replay::finished() const noexcept {
+    return all_injected_.load(std::memory_order_acquire) && std::ranges::all_of(buses_, &SimulatedBus::empty);
+}
+
+std::vector<std::string> Replay::warnings() const {
+    std::vector<std::string> warnings;
+    for (std::size_t i = 0; i < interfaces_.size(); ++i) {
+        if (heard_[i] != 0 || other_interfaces_.empty()) continue;
+        warnings.push_back(fmt::format("the log had no frame on {}, but some on {}; see --interface CHANNEL=NAME",
+                                       interfaces_[i], fmt::join(other_interfaces_, ", ")));
+    }
+    if (out_of_order_ > 0) {
+        warnings.push_back(fmt::format(
+            "{} frames of the log were stamped before the frame above them, and took its time", out_of_order_));
+    }
+    return warnings;
+}
+
+}  // namespace executor::can

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <atomic>
+#include <cmath>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "can/bus/simulated_bus.hpp"
+#include "can/codec/log/log_file.hpp"
+
+namespace executor::can {
+
+/// Converts between a system's clock and the time stamps of a log.
+struct LogTimeline {
+    Time clock_start{};
+    Time log_start{};
+    double speed = 1;
+
+    [[nodiscard]] Time to_clock(Time log) const noexcept { return clock_start + scale(log - log_start, 1 / speed); }
+    [[nodiscard]] Time to_log(Time clock) const noexcept { return log_start + scale(clock - clock_start, speed); }
+
+private:
+    static Duration scale(Duration duration, double factor) noexcept {
+        return factor == 1 ? duration : Duration{std::llround(static_cast<double>(duration.count()) * factor)};
+    }
+};
+
+/// Refuses a gap that no single recording has, from the frame before to the one that `reader` gave last.
+/// Threads: the reader's. Realtime: unsafe.
+Result<void> check_time_gap(const LogReader& reader, Duration gap);
+
+/// Streams a log onto simulated buses, a little ahead of time, so that no channel ever reads a file.
+/// Threads: set-up, then its host's, unless noted. Realtime: unsafe.
+class Replay final : public IRunnable {
+public:
+    /// Fails unless the log has a frame on one of `interfaces`.
+    [[nodiscard]] static Result<std::unique_ptr<Replay>> open(const std::filesystem::path& log,
+                                                              std::vector<std::string> interfaces);
+
+    /// The stamp of the first frame to be replayed.
+    [[nodiscard]] Time log_start() const noexcept { return timeline_.log_start; }
+
+    /// For a log that begins with a silence.
+    void start_no_later_than(Time time) noexcept { timeline_.log_start = std::min(timeline_.log_start, time); }
+
+    /// `buses` match the interfaces given to open(). `start` is the clock's time for log_start().
+    const LogTimeline& start(const Clock& clock, Time start, double speed, std::vector<SimulatedBus*> buses);
+
+    Time step() noexcept override;
+
+    /// Whether every frame, up to the end or to the damage, has been taken from its bus. Threads: any.
+    [[nodiscard]] bool finished() const noexcept;
+
+    /// These hold once the host has stopped.
+    [[nodiscard]] const Result<void>& outcome() const noexcept { return outcome_; }
+    [[nodiscard]] std::vector<std::string> warnings() const;
+
+private:
+    Replay(LogReader reader, std::vector<std::string> interfaces)
+        : reader_{std::move(reader)}, interfaces_{std::move(interfaces)}, heard_(interfaces_.size()) {}
+    Result<void> read_next();
+
+    LogReader reader_;
+    std::vector<std::string> interfaces_;
+    std::vector<std::uint8_t> heard_;
+    std::vector<std::string> other_interfaces_;
+    std::vector<SimulatedBus*> buses_;
+    const Clock* clock_ = nullptr;
+    LogTimeline timeline_;
+    LogEntry next_;
+    Time next_time_{};  // in the log's time
+    bool has_next_ = false;
+    std::size_t next_bus_ = 0;
+    std::size_t out_of_order_ = 0;
+    Result<void> outcome_;
+    std::atomic<bool> all_injected_{false};
+};
+
+}  // namespace executor::can

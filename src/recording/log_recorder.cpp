@@ -1,0 +1,90 @@
+#include "src/recording/log_recorder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+
+#include "src/support/file.hpp"
+
+namespace executor::can {
+
+using namespace std::chrono_literals;
+
+Result<std::unique_ptr<LogRecorder>> LogRecorder::create(const Clock& clock, std::filesystem::path all,
+                                                         std::filesystem::path sent, OnFailure on_failure) {
+    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock, std::move(on_failure)}};
+    if (!all.empty()) recorder->logs_.push_back({std::move(all), false});
+    if (!sent.empty()) recorder->logs_.push_back({std::move(sent), true});
+    for (const Log& log : recorder->logs_) {
+        EXECUTOR_TRY(check_log_format(log.path));
+        EXECUTOR_TRY(check_writable(log.path));
+    }
+    return recorder;
+}
+
+Tap* LogRecorder::tap(std::string interface, Direction direction) {
+    if (direction == Direction::received && std::ranges::all_of(logs_, &Log::sent_only)) return nullptr;
+    return &sources_.emplace_back(std::move(interface), direction).tap;
+}
+
+Result<void> LogRecorder::open_files() {
+    for (Log& log : logs_) {
+        auto writer = LogWriter::create(log.path);
+        EXECUTOR_TRY(writer);
+        for (const Source& source : sources_) writer->declare(source.interface);
+        log.writer = std::move(*writer);
+    }
+    return {};
+}
+
+Time LogRecorder::step() noexcept {
+    // The newest frames are held back, since another channel may yet deliver an older one. In real time, that and
+    // the period make 50 ms, and leave this thread as long again to be late before a kill would cost over 100 ms.
+    const Time now = clock_.now();
+    write_until(now - (clock_.is_virtual() ? 50ms : 30ms));
+    return now + 20ms;
+}
+
+void LogRecorder::write_until(Time time) {
+    for (Source& source : sources_) {
+        source.tap.frames.read([&](const Frame& frame) { pending_.push_back({frame, &source}); });
+    }
+    std::ranges::stable_sort(pending_, {}, [](const Pending& entry) { return entry.frame.time; });
+    const auto ripe = std::ranges::find_if(pending_, [&](const Pending& entry) { return entry.frame.time > time; });
+    for (Log& log : logs_) {
+        if (!log.writer) continue;
+        for (const Pending& pending : std::span{pending_.begin(), ripe}) {
+            LogEntry entry{pending.source->interface, pending.frame, pending.source->direction == Direction::sent};
+            if (log.sent_only && !entry.sent) continue;
+            entry.frame.time = std::chrono::round<std::chrono::microseconds>(timeline_.to_log(entry.frame.time));
+            log.writer->append(entry);
+        }
+        if (auto flushed = log.writer->flush(); !flushed) {
+            if (on_failure_) on_failure_(flushed.error());
+            outcome_ = std::move(flushed);
+            log.writer.reset();
+        }
+    }
+    pending_.erase(pending_.begin(), ripe);
+}
+
+Result<void> LogRecorder::finish() {
+    write_until(never);
+    EXECUTOR_TRY(outcome_);
+    std::uint64_t lost = 0;
+    for (const Source& source : sources_) lost += source.tap.frames.lost();
+    if (lost == 0) return {};
+    return Error{fmt::format("{} frames are missing from the recording, which could not keep up", lost),
+                 "record to a faster disk, or replay at a lower --speed"};
+}
+
+std::vector<std::string> LogRecorder::warnings() const {
+    std::vector<std::string> warnings;
+    for (const Log& log : logs_) {
+        if (log.writer) std::ranges::move(log.writer->warnings(), std::back_inserter(warnings));
+    }
+    return warnings;
+}
+
+}  // namespace executor::can

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "can/bus/replay.hpp"
+#include "can/channel/tap.hpp"
+#include "can/codec/log/log_file.hpp"
+#include "src/core/runnable.hpp"
+
+namespace executor::can {
+
+/// Merges the frames of many taps into logs, in time order, away from the channels' threads. A frame is in its file
+/// about 50 ms after it passed, where the end of the process cannot touch it.
+/// Threads: set-up, then its host's. Realtime: unsafe.
+class LogRecorder final : public IRunnable {
+public:
+    enum class Direction : std::uint8_t { received, sent };
+
+    /// Called on the host's thread when a log can no longer be written. finish() gives the error again.
+    using OnFailure = std::function<void(const Error&)>;
+
+    /// An empty path leaves that log out. The files are checked now, and replaced only by open_files().
+    [[nodiscard]] static Result<std::unique_ptr<LogRecorder>> create(const Clock& clock, std::filesystem::path all,
+                                                                     std::filesystem::path sent,
+                                                                     OnFailure on_failure = {});
+
+    /// Null if no log wants these frames.
+    Tap* tap(std::string interface, Direction direction);
+
+    Result<void> open_files();
+    void set_timeline(const LogTimeline& timeline) noexcept { timeline_ = timeline; }
+
+    Time step() noexcept override;
+
+    /// Writes the rest. Fails if any frame is missing from a log.
+    Result<void> finish();
+
+    /// What the logs' formats could not keep. It holds once the host has stopped.
+    [[nodiscard]] std::vector<std::string> warnings() const;
+
+private:
+    struct Source {
+        Source(std::string name, Direction way) : interface { std::move(name) }, direction{way} {
+        }
+        std::string interface;
+        Direction direction;
+        Tap tap;
+    };
+    struct Log {
+        std::filesystem::path path;
+        bool sent_only = false;
+        std::optional<LogWriter> writer{};
+    };
+    struct Pending {
+        Frame frame;
+        const Source* source;
+    };
+
+    LogRecorder(const Clock& clock, OnFailure on_failure) : clock_{clock}, on_failure_{std::move(on_failure)} {}
+    void write_until(Time time);
+
+    const Clock& clock_;
+    OnFailure on_failure_;
+    LogTimeline timeline_;
+    std::deque<Source> sources_;
+    std::vector<Log> logs_;
+    std::vector<Pending> pending_;
+    Result<void> outcome_;
+};
+
+}  // namespace executor::can

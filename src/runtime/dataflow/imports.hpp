@@ -1,0 +1,33 @@
+#pragma once
+
+#include <deque>
+
+#include "src/iceoryx/inlet.hpp"
+#include "src/runtime/dataflow/dataflow.hpp"
+#include "src/runtime/schedule/scheduler.hpp"
+
+namespace executor::runtime {
+
+/// The topics that other processes write. Threads: the one that runs the system. Realtime: unsafe.
+class Imports {
+public:
+    /// Puts each on its thread, ahead of the tasks. Needs a Broker, which must outlive this object.
+    Result<void> open(const Options& options, Dataflow& dataflow, std::span<const std::span<std::byte>> segments);
+    /// Tells of a polling thread that the kernel will stop each second. For a system that has its priorities.
+    void warn_of_throttling(const detail::SystemConfig& config, const Notify& notify) const;
+
+    void start(Time now);
+    /// Every few milliseconds while the system runs. Tells of each topic's first refused sample.
+    void watch(const Notify& notify);
+    void close();
+    [[nodiscard]] std::deque<ipc::Inlet>& inlets() noexcept { return inlets_; }
+
+    /// Adds to the entries of `stats.topics`.
+    void fill(Stats& stats) const;
+
+private:
+    std::deque<ipc::Inlet> inlets_;
+    std::vector<bool> refusal_told_;
+};
+
+}  // namespace executor::runtime

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "src/runtime/observe/flight_recorder.hpp"
+#include "src/runtime/observe/trace_file.hpp"
+
+namespace executor::runtime {
+
+/// Takes what the realtime threads have noted to the terminal, the trace and the flight recorder.
+/// Threads: set-up, then its host's, an ordinary one. Realtime: unsafe.
+class Observer final : public IRunnable {
+public:
+    Observer(const Options& options, Dataflow& dataflow, const Clock& clock, Notify notify)
+        : options_{options}, dataflow_{dataflow}, clock_{clock}, notify_{std::move(notify)} {}
+
+    [[nodiscard]] static bool is_needed(const Options& options) noexcept {
+        return !options.config.tasks.empty() || !options.trace.empty() || !options.flight_folder.empty();
+    }
+
+    /// Once the tasks are made. `alarms` are the watchdog's, if there is one.
+    Result<void> attach(Imports& imports, const monitor::Counter* alarms);
+    Result<void> open_files() { return trace_ ? trace_->open() : Result<void>{}; }
+    void start(const can::LogTimeline& timeline);
+    Time step() noexcept override;
+    /// Once the workers have stopped. Returns what could not be written.
+    [[nodiscard]] std::vector<Error> finish();
+
+private:
+    void print_logs();
+    void drain_records();
+
+    const Options& options_;
+    Dataflow& dataflow_;
+    const Clock& clock_;
+    Notify notify_;
+    Time start_{};
+    std::deque<monitor::Feed<RunRecord>> runs_;
+    std::deque<monitor::Feed<monitor::Passage>> passages_;
+    std::optional<TraceFile> trace_;
+    std::unique_ptr<FlightRecorder> flight_recorder_;
+    std::vector<Error> errors_;
+};
+
+}  // namespace executor::runtime

@@ -1,0 +1,114 @@
+#include "src/runtime/simulate/rig_link.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "can/codec/log/candump.hpp"
+#include "src/runtime/lookup.hpp"
+
+namespace executor::runtime {
+
+RigLink::RigLink(UniqueFd socket, Dataflow& dataflow, const Clock& clock, Injector& injector,
+                 std::span<can::SimulatedBus* const> buses)
+    : socket_{std::move(socket)}, dataflow_{dataflow}, clock_{clock}, injector_{injector}, buses_{buses} {
+    for (std::size_t i = 0; i < buses.size(); ++i) dataflow.channels()[i].transmitter.add(sent_.emplace_back());
+    dataflow.judge_deadlines();  // or no expectation of misses could fail
+}
+
+void RigLink::say(const std::string& text) { socket_.write(text, monotonic_now() + std::chrono::minutes{1}); }
+
+Result<void> RigLink::serve(const Run& run) {
+    say(fmt::format("ready 1 {} {:016x}\n", dataflow_.config().name, dataflow_.config().hash));
+    while (!run.is_over()) {
+        const auto line = socket_.read(monotonic_now() + std::chrono::milliseconds{10});
+        if (!line && socket_.is_closed()) break;
+        if (!line) continue;
+        const std::string order{*line};
+        if (const Result<void> obeyed = obey(order, run); !obeyed) {
+            return Error{fmt::format("the rig's order '{}' failed: {}", excerpt(order), obeyed.error().message),
+                         "use the executor-hil of this program's release, and its system file"};
+        }
+    }
+    return {};
+}
+
+Result<void> RigLink::obey(std::string_view line, const Run& run) {
+    const std::string_view verb = line.substr(0, line.find(' '));
+    const std::string_view rest = trim(line.substr(verb.size()));
+    if (verb == "until" && clock_.is_virtual()) return advance(rest, run);
+    if (verb == "#") {
+        auto event = can::parse_event(line);
+        EXECUTOR_TRY(event);
+        event->time = run.timeline.to_clock(event->time);
+        return injector_.schedule(std::move(*event));
+    }
+    if (verb == "counter") {
+        const auto value = find_counter(run.stats(), rest);
+        say(value ? "is " + *value + "\n" : "unknown " + value.error().hint + "\n");
+        return {};
+    }
+    if (verb == "checksum") {
+        const auto checksum = checksum_of(rest);
+        EXECUTOR_TRY(checksum);
+        say(fmt::format("is {}\n", *checksum));
+        return {};
+    }
+    auto read = read_frame(line);
+    EXECUTOR_TRY(read);
+    auto& [channel, frame] = *read;
+    frame.time = run.timeline.to_clock(frame.time);
+    if (buses_.empty() || !buses_[channel]->inject(frame)) return Error{"the bus takes no more frames"};
+    buses_[channel]->announce();
+    return {};
+}
+
+Result<void> RigLink::advance(std::string_view request, const Run& run) {
+    const auto limit = can::parse_seconds(request.substr(0, request.find(' ')));
+    EXECUTOR_TRY(limit);
+    const bool stops_at_frame = request.ends_with(" or frame");
+    const auto has_frame = [](const can::Tap& tap) { return !tap.frames.empty(); };
+    run.scheduler.run_until(run.timeline.to_clock(Time{*limit}),
+                            [&] { return run.is_over() || (stops_at_frame && std::ranges::any_of(sent_, has_frame)); });
+    std::string text;
+    for (std::size_t i = 0; i < sent_.size(); ++i) {
+        if (sent_[i].frames.lost() > 0) return Error{"more frames were sent meanwhile than can be kept"};
+        sent_[i].frames.read([&](const can::Frame& frame) {
+            can::LogEntry entry{dataflow_.config().channels[i].thread.name, frame};
+            entry.frame.time = run.timeline.to_log(frame.time);
+            can::append_candump_line(text, entry);
+        });
+    }
+    say(text + "at " + can::format_seconds(run.timeline.to_log(clock_.now()).time_since_epoch()) + "\n");
+    return {};
+}
+
+Result<std::pair<std::size_t, can::Frame>> RigLink::read_frame(std::string_view line) const {
+    const auto entry = can::parse_candump_line(line);
+    EXECUTOR_TRY(entry);
+    const auto channel = index_of(
+        dataflow_.config().channels, [](const auto& each) { return each.thread.name; }, entry->interface, "channel");
+    EXECUTOR_TRY(channel);
+    return std::pair{*channel, entry->frame};
+}
+
+/// A checksum that a user's function computes is known to this program alone.
+Result<std::uint64_t> RigLink::checksum_of(std::string_view line) const {
+    const auto read = read_frame(line);
+    EXECUTOR_TRY(read);
+    const auto& [index, frame] = *read;
+    const can::detail::ChannelConfig& channel = dataflow_.config().channels[index];
+    for (const auto& input : channel.inputs) {
+        for (std::size_t i = 0; i < input.protections.size(); ++i) {
+            const auto function = input.protections[i].protection.function;
+            if (function != nullptr && input.messages[i].matches(frame)) return function(frame);
+        }
+    }
+    for (const auto& output : channel.outputs) {
+        if (output.protection != nullptr && output.protection->function != nullptr && output.id.matches(frame))
+            return output.protection->function(frame);
+    }
+    return Error{"no function protects this frame"};
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,73 @@
+#include "src/runtime/task/cpu_task.hpp"
+
+#include <exception>
+#include <string_view>
+
+#include "src/core/hot_path.hpp"
+#include "src/rt/futex.hpp"
+
+namespace executor::runtime {
+
+EXECUTOR_HOT Time CpuTask::step() noexcept {
+    if (!outcome_) {
+        const Time now = clock_.now();
+        if (!ports_.begin(run_, now)) return ports_.due();
+        if (stage_ != nullptr) {
+            // These misses then overlap with each other and with the task, instead of coming one by one after it.
+            ports_.warm_up_outputs(run_);
+            ports_.warm_up();
+            worker_.warm_up();
+        }
+        outcome_ = run();
+        const Time injected_end = ports_.injected_end(run_);
+        if (clock_.is_virtual()) {
+            worker_.hold_until(std::max(now + ports_.budget(), injected_end));
+            return now;
+        }
+        for (std::atomic<std::uint32_t> unused{0}; injected_end != Time{} && clock_.now() < injected_end;)
+            rt::futex_wait(unused, 0, clock_.to_monotonic(injected_end));  // a sleep that --strict allows
+    }
+    const bool has_rung = stage_ != nullptr && ring_ahead();
+    ports_.finish(run_, clock_.now(), *outcome_);
+    if (has_rung) stage_->catch_up();
+    outcome_.reset();
+    return ports_.due();
+}
+
+EXECUTOR_HOT bool CpuTask::ring_ahead() noexcept {
+    const detail::OutputCell& cell = run_.outputs[stage_output_];
+    return outcome_ == TaskPorts::Outcome::ran && cell.written == detail::Written::value &&
+           stage_->ring_ahead(static_cast<std::byte*>(cell.payload));
+}
+
+EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
+    const auto keep = [&](std::string_view text) {
+        if (has_failed_.load(std::memory_order_relaxed)) return;
+        text.copy(first_failure_.data(), first_failure_.size() - 1);
+        has_failed_.store(true, std::memory_order_release);
+    };
+    try {
+        code_->run({run_.began, run_.inputs, run_.outputs, log_.get()});
+        return TaskPorts::Outcome::ran;
+    } catch (const std::exception& error) {
+        keep(error.what());
+    } catch (...) {
+        keep("an unknown exception");
+    }
+    return TaskPorts::Outcome::failed;
+}
+
+EXECUTOR_HOT void CpuTask::warm_up() const noexcept {
+    ports_.warm_up();
+    run_.warm_up();
+    code_->warm_up();
+}
+
+TaskStats CpuTask::stats() const {
+    TaskStats stats = ports_.stats();
+    if (has_failed_.load(std::memory_order_acquire)) stats.first_failure = first_failure_.data();
+    stats.log_lines_lost = log_->lines.lost();
+    return stats;
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,126 @@
+#include "src/runtime/task/stage_task.hpp"
+
+#include <algorithm>
+
+#include "src/core/hot_path.hpp"
+#include "src/rt/loop.hpp"
+
+namespace executor::runtime {
+
+using namespace std::chrono_literals;
+
+StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock)
+    : ports_{ports}, stage_{stage}, threads_{threads}, clock_{clock}, pipeline_{ports, stage, fallback, clock} {
+    threads.starter.add(starter_half_, ports.config().name);
+    threads.gpu.add(gpu_half_, ports.config().name);
+}
+
+EXECUTOR_HOT bool StageTask::is_short() const noexcept {
+    return ports_.budget() > 0ns && ports_.budget() <= detail::short_budget;
+}
+
+// The commit wakes the starter, which makes up for anyone who is turned away here.
+EXECUTOR_HOT bool StageTask::ring_ahead(std::byte* payload) noexcept {
+    if (!turn_.take()) return false;
+    if (pipeline_.ring_ahead(payload)) return true;
+    static_cast<void>(turn_.end());
+    return false;
+}
+
+EXECUTOR_HOT void StageTask::catch_up() noexcept {
+    pipeline_.launch(clock_.now());
+    static_cast<void>(turn_.end());
+}
+
+EXECUTOR_HOT Time StageTask::start() noexcept {
+    if (!turn_.take()) return never;  // the GPU's thread wakes this one afterwards
+    Time now = clock_.now();
+    pipeline_.launch(now);
+    bool rung = pipeline_.take_rung();
+    if (const auto wait = pipeline_.wait();
+        rung && wait && now < wait->spin_until && threads_.starter_may_spin && is_short()) {
+        now = await_in_place(*wait);
+    } else {
+        pipeline_.publish_finished(now = clock_.now());
+    }
+    rung = pipeline_.take_rung() || rung;
+    const Time due = pipeline_.due();
+    const bool changed = hand_over();
+    const bool needs_gpu = (changed || rung) && watched_.load(std::memory_order_relaxed) != nothing;
+    const bool turned_away = turn_.end();
+
+    if (needs_gpu) {
+        threads_.gpu.waker.wake();
+    } else if ((rung || changed) && stage_.dispatch() != gpu::Dispatch::resident) {
+        rt::wake_after_step(threads_.gpu.waker);  // to arm another pass
+    }
+    return turned_away ? now : due;
+}
+
+EXECUTOR_HOT Time StageTask::await_in_place(const StagePipeline::Wait& wait) noexcept {
+    // The wait is free time for fetching what the rest of the chain needs.
+    pipeline_.warm_up_outputs();
+    pipeline_.warm_up();
+    threads_.starter.warm_up();
+    // Trying to publish is what polls, which keeps that code warm too.
+    for (Time now = clock_.now();; now = clock_.now()) {
+        if (pipeline_.publish_finished(now)) {
+            if (now <= wait.spin_until) awaited_.add();
+            return now;
+        }
+        if (now > wait.spin_until) return now;
+    }
+}
+
+EXECUTOR_HOT bool StageTask::hand_over() noexcept {
+    const auto wait = pipeline_.wait();
+    const std::int64_t sequence = wait ? wait->sequence : nothing;
+    if (sequence == watched_.load(std::memory_order_relaxed)) return false;
+    if (wait) watched_since_.store(wait->since, std::memory_order_relaxed);
+    watched_.store(sequence, std::memory_order_release);
+    return true;
+}
+
+Time StageTask::serve() noexcept {
+    StageDevice& device = pipeline_.gpu();
+    if (device.failure() != nullptr) return never;
+    if (ports_.is_to_lose_device()) device.note(Error{"the fault was injected"});
+    device.note(stage_.top_up());
+    const Time due = clock_.is_virtual() ? never : poll_device();
+    if (device.failure() != nullptr) threads_.starter.waker.wake();
+    if (stage_.dispatch() == gpu::Dispatch::launch) return due;
+    return std::min(due, clock_.from_monotonic(monotonic_now() + Duration{gpu::detail::gate_timeout_ns} /
+                                                                     2));  // replaces gates that timed out
+}
+
+Time StageTask::poll_device() noexcept {
+    const std::int64_t watched = watched_.load(std::memory_order_acquire);
+    if (watched == nothing) return never;
+    const Time now = clock_.now();
+    if (!stage_.done(static_cast<std::uint32_t>(watched))) {
+        const Duration waited = now - watched_since_.load(std::memory_order_relaxed);
+        if (waited < ports_.budget() && threads_.gpu_may_spin && is_short()) return now;
+        pipeline_.gpu().note(stage_.check());
+        return now + (threads_.gpu_may_spin ? detail::polling_pause(waited) : 5ms);
+    }
+    if (!turn_.take()) return never;  // the starter then takes another, and wakes this thread if it is needed
+    pipeline_.publish_finished(clock_.now());
+    hand_over();
+    static_cast<void>(turn_.end());
+    threads_.starter.waker.wake();
+    return now;  // to arm another pass
+}
+
+EXECUTOR_HOT void StageTask::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    pipeline_.warm_up();
+    stage_.warm_up();
+}
+
+TaskStats StageTask::stats() const {
+    TaskStats stats = pipeline_.stats();
+    stats.stage->awaited_in_place = awaited_.value();
+    return stats;
+}
+
+}  // namespace executor::runtime

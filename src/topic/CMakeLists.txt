@@ -1,0 +1,2 @@
+executor_add_module(topic topic.cpp)
+target_link_libraries(executor_topic PUBLIC executor_monitor)

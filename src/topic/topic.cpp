@@ -1,0 +1,93 @@
+#include "src/topic/topic.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "src/core/hot_path.hpp"
+
+namespace executor::ipc {
+
+Subscription& Topic::subscribe(std::size_t depth, IWaker* waker, bool drops_newest) {
+    slots_ += detail::slots_for_reader(depth);
+    return subscriptions_.emplace_back(depth, waker, drops_newest);
+}
+
+void Topic::allocate() {
+    const std::size_t stride = round_up(config_.size, config_.alignment);
+    const std::size_t own = config_.has_own_slots ? slots_ : 0;
+    memory_.emplace(stride * (1 + own));
+    reserve_ = std::vector<Slot>(own);
+    for (std::size_t i = 0; i < own; ++i) {
+        reserve_[i].poisoned_bytes = config_.poisoned ? static_cast<std::uint32_t>(config_.size) : 0;
+        reserve_[i].payload = memory_->data() + stride * (1 + i);
+        reserve_[i].origins.resize(chains_);
+    }
+}
+
+ChunkExchange& Topic::export_through(IWaker& exporter) {
+    exchange_.emplace().exporter = &exporter;
+    returned_loans_.reserve(detail::loans_ahead);
+    return *exchange_;
+}
+
+EXECUTOR_HOT Slot& Topic::claim() noexcept {
+    if (!returned_loans_.empty()) {
+        Slot& slot = *returned_loans_.back();
+        returned_loans_.pop_back();
+        return slot;
+    }
+    if (Slot* const loan = exchange_ ? exchange_->loaned.try_pop().value_or(nullptr) : nullptr) return *loan;
+    // Only the writer takes a slot that has no reader, and they cannot occupy every slot, so the first pass finds one.
+    while (true) {
+        for (Slot& slot : reserve_) {
+            if (slot.readers.load(std::memory_order_acquire) != 0) continue;
+            slot.readers.store(1, std::memory_order_relaxed);
+            return slot;
+        }
+    }
+}
+
+EXECUTOR_HOT void Topic::give_back(Slot& slot) noexcept {
+    if (!slot.is_loan) return slot.release();
+    returned_loans_.push_back(&slot);
+}
+
+EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
+    written_.add();
+    slot.stamp = stamp;
+    slot.sequence = written_.value();
+    slot.readers.store(subscriptions_.size(), std::memory_order_relaxed);
+    for (Subscription& subscription : subscriptions_) {
+        subscription.offered_.add();
+        const bool refuses = subscription.drops_newest_ && subscription.queue_.full();
+        if (Slot* dropped = refuses ? &slot : subscription.queue_.push(&slot)) {
+            subscription.dropped_.add();
+            dropped->release();
+        }
+    }
+    // There is room: the exporter has no more loans open than this ring holds.
+    if (slot.is_loan) static_cast<void>(exchange_->written.try_push(&slot));
+    for (Subscription& subscription : subscriptions_) {
+        if (subscription.waker_ != nullptr) subscription.waker_->wake();
+    }
+    if (exchange_) exchange_->exporter->wake();
+}
+
+EXECUTOR_HOT void Topic::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    for (const Subscription& subscription : subscriptions_) {
+        subscription.queue_.warm_up();
+        if (subscription.waker_ != nullptr) subscription.waker_->warm_up();
+    }
+    if (exchange_) {
+        exchange_->loaned.warm_up();
+        exchange_->written.warm_up();
+    }
+    // A topic whose readers keep up stays in its first two slots.
+    for (const Slot& slot : std::span{reserve_}.first(std::min<std::size_t>(reserve_.size(), 2))) {
+        prefetch(slot.payload, 2 * cache_line);
+        prefetch(slot.origins.data(), cache_line);
+    }
+}
+
+}  // namespace executor::ipc
