@@ -43,7 +43,7 @@ bool passes(const DeviceFilter& device, const DeviceFilter& filter) {
 }
 
 std::string describe(const DeviceFilter& filter) {
-    std::string text = fmt::format("type {}", device_type_names.at(static_cast<std::size_t>(filter.type)));
+    std::string text = fmt::format("type {}", name_in(device_type_names, filter.type));
     if (!filter.vendor.empty()) text += fmt::format(", vendor '{}'", filter.vendor);
     if (!filter.name.empty()) text += fmt::format(", name '{}'", filter.name);
     return text;

@@ -12,6 +12,7 @@
 
 #include <executor/gpu/detail/mailbox.hpp>
 #include <executor/gpu/detail/plan.hpp>
+#include <executor/rt/detail/config.hpp>
 
 #include "gpu/device_stream.hpp"
 #include "gpu/memory/direct_heap.hpp"
@@ -42,8 +43,9 @@ struct StagePlan {
     Dispatch dispatch = Dispatch::launch;
     std::uint32_t in_flight = 1;
     int priority = highest_priority;
-    std::size_t partition = 0;        ///< see IDevice::partition()
-    IWaker* on_completion = nullptr;  ///< for a backend that can tell without being asked
+    std::size_t partition = 0;                     ///< see IDevice::partition()
+    rt::detail::ThreadConfig host_thread{"host"};  ///< for a backend where a thread plays the device
+    IWaker* on_completion = nullptr;               ///< for a backend that can tell without being asked
     detail::Steps steps{};
     detail::Gate gate{};
 
@@ -166,9 +168,8 @@ struct DeviceOptions {
     std::size_t pool_size = 0;  ///< taken and zeroed when the device opens
     std::string_view opencl_source{};
     /// Sets priority and core for each thread that plays the device.
-    std::function<Result<void>(rt::Thread&)> place_thread{};
+    std::function<Result<void>(rt::Thread&, const rt::detail::ThreadConfig&)> configure_thread{};
     std::string program_cache{};
-    bool refuse_mapping = false;  ///< act as a device that cannot pin memory
 };
 
 }  // namespace executor::gpu

@@ -62,16 +62,15 @@ std::uint64_t Setup::allocate(std::size_t count, std::size_t size) {
 Result<std::unique_ptr<Gpu>> Gpu::open(GpuBackend backend, const DeviceOptions& options) {
     auto device = open_device(backend, options);
     EXECUTOR_TRY(device);
-    return std::unique_ptr<Gpu>{new Gpu{backend, std::move(*device), options}};
+    return std::make_unique<Gpu>(backend, std::move(*device), options.pool_size);
 }
 
-Gpu::Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, const DeviceOptions& options)
+Gpu::Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, std::size_t pool_size)
     : backend_{backend},
       device_{std::move(device)},
       traits_{device_->traits()},
-      pool_{traits_.pool_address, options.pool_size, traits_.alignment},
-      pinned_{heap_of(*device_, MemoryKind::host)},
-      refuses_mapping_{options.refuse_mapping} {}
+      pool_{traits_.pool_address, pool_size, traits_.alignment},
+      pinned_{heap_of(*device_, MemoryKind::host)} {}
 
 Gpu::~Gpu() { cancel(); }
 
@@ -82,7 +81,7 @@ void Gpu::cancel() noexcept {
 Result<void> Gpu::map(std::span<std::byte> pages) {
     const auto known = [&](const Mapping& mapping) { return mapping.host.data() == pages.data(); };
     if (pages.empty() || std::ranges::any_of(mappings_, known)) return {};
-    const auto address = refuses_mapping_ ? Error{"it was told to map nothing"} : device_->map(pages);
+    const auto address = device_->map(pages);
     lacks_mapping_ = lacks_mapping_ || !address;
     EXECUTOR_TRY(address);
     mappings_.push_back({pages, *address});

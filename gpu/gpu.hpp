@@ -17,6 +17,8 @@ using StageFactory = std::function<std::unique_ptr<detail::IStageCode>(Setup&)>;
 class Gpu {
 public:
     [[nodiscard]] static Result<std::unique_ptr<Gpu>> open(GpuBackend backend, const DeviceOptions& options);
+    /// `pool_size` is the one that the device was opened with.
+    Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, std::size_t pool_size);
     Gpu(const Gpu&) = delete;
     Gpu& operator=(const Gpu&) = delete;
     ~Gpu();
@@ -42,7 +44,6 @@ public:
     [[nodiscard]] std::size_t stage_memory() const noexcept { return stage_memory_; }
 
 private:
-    Gpu(GpuBackend backend, std::unique_ptr<IDevice> device, const DeviceOptions& options);
     /// Zeroed pages that the device reaches at the same address.
     Result<std::byte*> pin(std::size_t bytes);
     Result<void> pin_staging(const StagePlan& plan, std::span<std::byte*> staging);
@@ -52,7 +53,6 @@ private:
     DeviceTraits traits_;
     detail::MemoryPool pool_;
     DirectHeap pinned_;
-    bool refuses_mapping_;
     bool lacks_mapping_ = false;
     std::size_t stage_memory_ = 0;
     std::vector<Mapping> mappings_;

@@ -14,10 +14,12 @@ namespace executor::can {
 /// Threads: the channel's, unless noted. Realtime: safe.
 class FloodGuard {
 public:
+    explicit FloodGuard(bool is_on) noexcept : is_on_{is_on} {}
+
     /// After each read.
     void note_read(bool found_frames) noexcept {
         caught_up_ = caught_up_ || !found_frames;
-        has_work_ = found_frames;
+        has_work_ = found_frames && is_on_;
     }
 
     /// Before each read. Returns until when to leave the bus unread, which is usually in the past.
@@ -41,6 +43,7 @@ private:
         if (is_flooded) rests_.add();
     }
 
+    bool is_on_;
     Time window_start_{};
     Duration used_{};
     bool caught_up_ = true;

@@ -35,7 +35,7 @@ EXECUTOR_HOT Time Receiver::step() noexcept {
         busy_.store(false, std::memory_order_release);
         return never;
     }
-    if (const Time rest_until = clock_.is_virtual() ? now : flood_guard_.rest_until(now); now < rest_until) {
+    if (const Time rest_until = flood_guard_.rest_until(now); now < rest_until) {
         rt::ignore_descriptor_once();
         return rest_until;
     }

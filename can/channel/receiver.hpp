@@ -21,8 +21,9 @@ namespace executor::can {
 class Receiver final : public IRunnable {
 public:
     /// `tap` may be null.
-    Receiver(IBus& bus, const Clock& clock, Tap* tap, const detail::RestartConfig& restart = {})
-        : bus_{bus}, clock_{clock}, tap_{tap}, health_{bus, restart} {}
+    Receiver(IBus& bus, const Clock& clock, Tap* tap, const detail::RestartConfig& restart = {},
+             bool rests_in_floods = true)
+        : bus_{bus}, clock_{clock}, tap_{tap}, health_{bus, restart}, flood_guard_{rests_in_floods} {}
 
     void add(const detail::InputConfig& config, ipc::Topic& topic);
     void add(Route& route) { routes_.push_back(&route); }

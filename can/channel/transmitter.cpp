@@ -18,16 +18,15 @@ std::uint32_t key_of(const auto& frame) noexcept { return arbitration_key(frame.
 
 }  // namespace
 
-void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
-                      bool realtime_writer) {
+void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains) {
     IWaker& self = *this;
     outputs_.push_back(
-        std::make_unique<Output>(config, topic.subscribe(1, realtime_writer ? &self : &channel_), chains));
+        std::make_unique<Output>(config, topic.subscribe(1, config.is_sent_directly ? &self : &channel_), chains));
 }
 
-void Transmitter::add(Route& route, bool realtime_writer) {
+void Transmitter::add(Route& route) {
     IWaker& self = *this;
-    route.deliver_to(realtime_writer ? self : channel_);
+    route.deliver_to(route.config().is_sent_directly ? self : channel_);
     routes_.push_back(&route);
 }
 

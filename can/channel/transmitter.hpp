@@ -23,12 +23,9 @@ public:
     Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap, const Health& health) noexcept
         : bus_{bus}, health_{health}, clock_{clock}, channel_{channel}, tap_{tap} {}
 
-    /// Without `realtime_writer` a write only wakes the channel: that is for a writer that could be preempted by less
-    /// urgent work while it has the turn.
     /// Threads: set-up.
-    void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains,
-             bool realtime_writer);
-    void add(Route& route, bool realtime_writer);
+    void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains);
+    void add(Route& route);
     void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     void start(Time now) noexcept;
 

@@ -56,8 +56,8 @@ private:
     bool ok_ = true;
 };
 
-/// Cuts what to_text() gave, which must outlive the result, at each keyword that starts a line or follows a semicolon.
-/// A line that looks like a message or signal but lacks its keyword is a statement too.
+/// Cuts what decode_text() gave, which must outlive the result, at each keyword that starts a line or follows a
+/// semicolon. A line that looks like a message or signal but lacks its keyword is a statement too.
 [[nodiscard]] std::vector<Statement> split_statements(std::string_view text);
 
 }  // namespace executor::can::dbc

@@ -7,7 +7,7 @@
 #include "can/codec/dbc.hpp"
 #include "can/codec/dbc_checks.hpp"
 #include "can/codec/dbc_lexer.hpp"
-#include "can/codec/dbc_text.hpp"
+#include "src/support/text_file.hpp"
 
 namespace executor::can::dbc {
 namespace {
@@ -415,6 +415,6 @@ private:
 
 }  // namespace
 
-Database parse(std::string_view bytes) { return Parser{}.parse(to_text(bytes)); }
+Database parse(std::string_view bytes) { return Parser{}.parse(decode_text(bytes)); }
 
 }  // namespace executor::can::dbc

@@ -42,7 +42,7 @@ private:
 class HostDevice final : public IDevice {
 public:
     explicit HostDevice(const DeviceOptions& options)
-        : index_{options.index}, pool_{options.pool_size}, place_thread_{options.place_thread} {}
+        : index_{options.index}, pool_{options.pool_size}, configure_thread_{options.configure_thread} {}
 
     [[nodiscard]] DeviceTraits traits() const override {
         return {.name = "the CPU",
@@ -69,9 +69,9 @@ public:
     }
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& /*pool*/) override {
-        auto loop = rt::Loop::create("host-" + plan.name);
+        auto loop = rt::Loop::create(std::string{plan.host_thread.name});
         EXECUTOR_TRY(loop);
-        if (place_thread_) EXECUTOR_TRY(place_thread_((*loop)->thread()));
+        if (configure_thread_) EXECUTOR_TRY(configure_thread_((*loop)->thread(), plan.host_thread));
         return host::load_queue(plan, std::move(*loop));
     }
 
@@ -84,7 +84,7 @@ public:
 private:
     int index_;
     Pages pool_;
-    std::function<Result<void>(rt::Thread&)> place_thread_;
+    decltype(DeviceOptions::configure_thread) configure_thread_;
 };
 
 Result<std::unique_ptr<IDevice>> open_host_device(const DeviceOptions& options) {

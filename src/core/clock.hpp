@@ -63,7 +63,6 @@ public:
         if (origin_ == never || time == never || time < origin_) return time;
         return origin_ + std::chrono::ceil<Duration>(std::min((time - origin_) * factor_, longest_wait * 1.0));
     }
-    [[nodiscard]] bool is_virtual() const noexcept { return is_virtual_; }
 
     /// Virtual time never goes back. Threads: the scheduler's.
     void advance_to(Time time) noexcept {

@@ -19,7 +19,7 @@ Result<void> check_pools(std::span<const std::unique_ptr<Outlet>> outlets) {
         const detail::TopicConfig& topic = outlet->topic().config();
         const std::size_t size = detail::pool_size_for(topic.size, topic.alignment);
         const PoolState pool = outlet->pool();
-        const std::size_t count = claimed[pool.size] += detail::chunks_for(outlet->topic().slots());
+        const std::size_t count = claimed[pool.size] += detail::chunks_for(outlet->topic().config().slots);
         if (count <= pool.free) continue;
         const std::string found = pool.size == 0 ? "it has no pool that large"
                                                  : fmt::format("its pool of size {} has {} free", pool.size, pool.free);

@@ -55,7 +55,7 @@ struct Inlet::Port {
 };
 
 Inlet::Inlet(const detail::ImportConfig& config, bool polls, Topic& topic, const Clock& clock)
-    : config_{config}, polls_{polls}, topic_{topic}, clock_{clock}, slots_(topic.slots()) {
+    : config_{config}, polls_{polls}, topic_{topic}, clock_{clock}, slots_(topic.config().slots) {
     for (Slot& slot : slots_) {
         slot.origins.resize(topic.chains());
         unused_.push_back(&slot);

@@ -32,7 +32,7 @@ public:
           data_{iox::runtime::PoshRuntime::getInstance().getMiddlewarePublisher(service_of(system, topic))},
           publisher_{data_},
           pins_{iox::runtime::PoshRuntime::getInstance().getMiddlewareSubscriber(service_of(system, topic))},
-          slots_(topic.slots() + detail::loans_ahead) {
+          slots_(topic.config().slots + detail::loans_ahead) {
         for (Slot& slot : slots_) {
             slot.origins.resize(topic.chains());
             slot.is_loan = true;

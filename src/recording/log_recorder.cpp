@@ -39,10 +39,8 @@ Result<void> LogRecorder::open_files() {
 }
 
 Time LogRecorder::step() noexcept {
-    // The newest frames are held back, since another channel may yet deliver an older one. In real time, that and
-    // the period make 50 ms, and leave this thread as long again to be late before a kill would cost over 100 ms.
     const Time now = clock_.now();
-    write_until(now - (clock_.is_virtual() ? 50ms : 30ms));
+    write_until(now - lag_);
     return now + 20ms;
 }
 

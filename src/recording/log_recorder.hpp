@@ -21,6 +21,10 @@ class LogRecorder final : public IRunnable {
 public:
     enum class Direction : std::uint8_t { received, sent };
 
+    /// With its period that makes 50 ms, and leaves its thread as long again to be late before a kill would cost over
+    /// 100 ms.
+    static constexpr Duration real_time_lag = std::chrono::milliseconds{30};
+
     /// Called on the host's thread when a log can no longer be written. finish() gives the error again.
     using OnFailure = std::function<void(const Error&)>;
 
@@ -33,7 +37,11 @@ public:
     Tap* tap(std::string interface, Direction direction);
 
     Result<void> open_files();
-    void set_timeline(const LogTimeline& timeline) noexcept { timeline_ = timeline; }
+    /// Frames younger than `lag` are held back, since another channel may yet deliver an older one.
+    void start(const LogTimeline& timeline, Duration lag = real_time_lag) noexcept {
+        timeline_ = timeline;
+        lag_ = lag;
+    }
 
     Time step() noexcept override;
 
@@ -67,6 +75,7 @@ private:
     const Clock& clock_;
     OnFailure on_failure_;
     LogTimeline timeline_;
+    Duration lag_{};
     std::deque<Source> sources_;
     std::vector<Log> logs_;
     std::vector<Pending> pending_;

@@ -1,18 +1,19 @@
 executor_add_module(runtime
     options.cpp
-    schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
-    task/cpu_task.cpp task/profiler_ranges.cpp task/stage_pipeline.cpp task/stage_task.cpp task/task_log.cpp
-    task/task_ports.cpp
-    dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/gpus.cpp dataflow/imports.cpp
-    supervise/link_monitor.cpp supervise/watchdog.cpp
+    schedule/allow_list.cpp schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
+    task/cpu_task.cpp task/profiler_ranges.cpp task/release_rule.cpp task/run_counters.cpp task/stage_pipeline.cpp
+    task/stage_task.cpp task/task.cpp task/task_log.cpp task/task_ports.cpp task/work_timing.cpp
+    dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/exports.cpp dataflow/gpus.cpp
+    dataflow/imports.cpp
+    supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/watchdog.cpp
     observe/flight_recorder.cpp observe/flight_signals.cpp observe/observer.cpp observe/stats_json.cpp
     observe/stats_table.cpp observe/trace_file.cpp
-    simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp
-    system/system.cpp
+    simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp simulate/virtual_time.cpp
+    system/assembly.cpp system/parts.cpp system/system.cpp
     main/command_line.cpp main/main.cpp)
 target_link_libraries(executor_runtime
     PUBLIC executor_facade executor_iceoryx executor_recording
-    PRIVATE $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+    PRIVATE seccomp $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 executor_skip_optimising(main/command_line.cpp observe/stats_json.cpp)
 
 if(EXECUTOR_HAS_CUDA)

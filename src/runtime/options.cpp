@@ -60,8 +60,7 @@ Options::Options(const detail::SystemConfig& system) : config{system} {
 Result<void> Options::set_interface(std::string_view assignment) {
     const auto chosen = parse_interface_flag(assignment);
     EXECUTOR_TRY(chosen);
-    const auto channel = index_of(
-        config.channels, [](const auto& entry) { return entry.thread.name; }, chosen->channel, "channel");
+    const auto channel = index_of(config.channels, &can::detail::ChannelConfig::name, chosen->channel, "channel");
     EXECUTOR_TRY(channel);
     interfaces[*channel] = chosen->interface;
     return {};

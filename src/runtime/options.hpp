@@ -28,7 +28,7 @@ struct Options {
 
     [[nodiscard]] bool virtual_time() const noexcept { return (!replay.empty() && !speed) || lockstep; }
 
-    const detail::SystemConfig& config;
+    detail::SystemConfig config;
     std::vector<std::string> interfaces;                 ///< for each channel
     std::vector<std::vector<detail::Value>> parameters;  ///< for each task
     std::vector<bool> polls;                             ///< for each import
@@ -49,9 +49,6 @@ struct Options {
     bool best_effort = false;
     bool strict = false;
     bool export_topics = false;
-    bool injects_faults = false;  ///< found out by the system itself
-    bool uses_iceoryx = true;     ///< off for tests that start a system very often
-    bool refuse_mapping = false;  ///< for tests: see gpu::DeviceOptions
 };
 
 }  // namespace executor::runtime

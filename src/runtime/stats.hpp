@@ -90,8 +90,8 @@ struct TaskStats {
     std::uint64_t failures = 0;
     std::uint64_t deadline_misses = 0;
     std::uint64_t budget_overruns = 0;
-    monitor::LatencySummary delay;
-    monitor::LatencySummary run_time;
+    monitor::LatencySummary delay{};
+    monitor::LatencySummary run_time{};
     std::uint64_t waiting = 0;
     std::uint64_t log_lines_lost = 0;
     std::string first_failure{};

@@ -1,4 +1,9 @@
-executor_add_module(support file.cpp line_socket.cpp text.cpp version.cpp)
+executor_add_module(support file.cpp json_text.cpp line_socket.cpp text.cpp version.cpp)
 set_source_files_properties(version.cpp PROPERTIES
     COMPILE_DEFINITIONS EXECUTOR_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
-target_link_libraries(executor_support PUBLIC executor_core)
+set_source_files_properties(json_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(executor_support PUBLIC executor_core PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
+
+# Apart, because only the tools read whole text files.
+executor_add_module(text_file INTERNAL text_file.cpp)
+target_link_libraries(executor_text_file PUBLIC executor_support PRIVATE uchardet)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 #include <cctype>
 #include <cmath>
 #include <numeric>
@@ -74,21 +73,6 @@ constexpr std::array rate_units{Unit{"", 1},         Unit{"bit/s", 1},    Unit{"
                                 Unit{"K", 1e3},      Unit{"kbit/s", 1e3}, Unit{"M", 1e6},
                                 Unit{"Mbit/s", 1e6}, Unit{"kbps", 1e3},   Unit{"Mbps", 1e6}};
 
-/// The bytes of the UTF-8 character that `text` starts with; zero if it is none.
-std::size_t character_size(std::string_view text) {
-    const auto byte = [&](std::size_t i) { return static_cast<unsigned char>(i < text.size() ? text[i] : 0); };
-    const auto size = static_cast<std::size_t>(std::countl_one(byte(0)));
-    if (size == 0) return 1;
-    if (size == 1 || size > 4) return 0;
-    std::uint32_t code = byte(0) & (0x7FU >> size);
-    for (std::size_t i = 1; i < size; ++i) {
-        if (byte(i) >> 6U != 2) return 0;
-        code = code << 6U | (byte(i) & 0x3FU);
-    }
-    constexpr std::array<std::uint32_t, 3> lowest{0x80, 0x800, 0x1'0000};
-    return code >= lowest[size - 2] && code <= 0x10'FFFF && (code < 0xD800 || code > 0xDFFF) ? size : 0;
-}
-
 }  // namespace
 
 std::string_view trim(std::string_view text) noexcept {
@@ -143,31 +127,6 @@ Result<ChannelInterface> parse_interface_flag(std::string_view assignment) {
     if (interface.empty())
         return Error{fmt::format("--interface cannot take '{}'", assignment), "write --interface CHANNEL=NAME"};
     return ChannelInterface{std::string{channel}, std::string{interface}};
-}
-
-std::string json_quoted(std::string_view text) {
-    std::string json = "\"";
-    while (!text.empty()) {
-        const std::size_t size = character_size(text);
-        const auto first = static_cast<unsigned char>(text.front());
-        const bool is_plain = size > 0 && first >= ' ' && first != '"' && first != '\\';
-        json += is_plain ? std::string{text.substr(0, size)} : fmt::format("\\u{:04x}", first);
-        text.remove_prefix(std::max<std::size_t>(size, 1));
-    }
-    return json + '"';
-}
-
-std::string escape_markup(std::string_view text, std::size_t limit) {
-    const std::string shown = excerpt(text, limit);
-    std::string escaped;
-    for (std::string_view rest = shown; !rest.empty();) {
-        const std::size_t size = character_size(rest);
-        const bool is_plain = size > 0 && std::string_view{"<>&\"'"}.find(rest[0]) == std::string_view::npos;
-        escaped +=
-            is_plain ? std::string{rest.substr(0, size)} : fmt::format("&#{};", static_cast<unsigned char>(rest[0]));
-        rest.remove_prefix(std::max<std::size_t>(size, 1));
-    }
-    return escaped;
 }
 
 std::uint64_t hash_of(std::string_view text, std::uint64_t hash) noexcept {

@@ -28,6 +28,7 @@ struct ChannelInterface {
 [[nodiscard]] std::string_view trim(std::string_view text) noexcept;
 /// Returns what comes before the first `separator`, or all, and takes that and the separator off `text`.
 [[nodiscard]] std::string_view take_until(std::string_view& text, char separator) noexcept;
+/// For what is streamed or hashed. A whole file comes from read_text_file().
 [[nodiscard]] std::string_view without_bom(std::string_view text) noexcept;
 
 /// The whole of `text` as a decimal number, in any locale.
@@ -54,10 +55,8 @@ template <class Number>
 /// At most `limit` characters of untrusted text, safe to show on a terminal.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t limit = 80);
 
-/// As a JSON string, with its quotes. Here and below, a byte that is not UTF-8 is taken as Latin-1.
+/// As a JSON string, with its quotes. A byte that is not UTF-8 becomes U+FFFD.
 [[nodiscard]] std::string json_quoted(std::string_view text);
-/// An excerpt that stays text in HTML and XML.
-[[nodiscard]] std::string escape_markup(std::string_view text, std::size_t limit = 1000);
 
 /// FNV-1a, going on from `hash`. It is part of stored formats, and must not change.
 [[nodiscard]] std::uint64_t hash_of(std::string_view text, std::uint64_t hash = 0xCBF29CE484222325) noexcept;

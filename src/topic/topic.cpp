@@ -8,17 +8,16 @@
 namespace executor::ipc {
 
 Subscription& Topic::subscribe(std::size_t depth, IWaker* waker, bool drops_newest) {
-    slots_ += detail::slots_for_reader(depth);
     return subscriptions_.emplace_back(depth, waker, drops_newest);
 }
 
-void Topic::allocate() {
+Topic::Topic(const detail::TopicConfig& config, std::size_t chains) : config_{config}, chains_{chains} {
+    if (config.on_device) return;
     const std::size_t stride = round_up(config_.size, config_.alignment);
-    const std::size_t own = config_.has_own_slots ? slots_ : 0;
+    const std::size_t own = config_.has_own_slots ? config_.slots : 0;
     memory_.emplace(stride * (1 + own));
     reserve_ = std::vector<Slot>(own);
     for (std::size_t i = 0; i < own; ++i) {
-        reserve_[i].poisoned_bytes = config_.poisoned ? static_cast<std::uint32_t>(config_.size) : 0;
         reserve_[i].payload = memory_->data() + stride * (1 + i);
         reserve_[i].origins.resize(chains_);
     }

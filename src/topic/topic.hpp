@@ -3,7 +3,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <deque>
 #include <optional>
 #include <span>
@@ -36,15 +35,9 @@ struct Slot {
     std::vector<Time> origins;  ///< for each chain of the system, when this sample entered it
     std::atomic<std::size_t> readers{0};
     bool is_loan = false;  ///< its payload is a chunk that is still to be published
-    std::uint32_t poisoned_bytes = 0;
 
     /// Threads: the reader that took it. Realtime: safe.
-    void release() noexcept {
-        if (poisoned_bytes > 0 && readers.load(std::memory_order_acquire) == 1) [[unlikely]] {
-            std::memset(payload, 0xA5, poisoned_bytes);
-        }
-        readers.fetch_sub(1, std::memory_order_release);
-    }
+    void release() noexcept { readers.fetch_sub(1, std::memory_order_release); }
     /// One more release() is then needed.
     void share() noexcept { readers.fetch_add(1, std::memory_order_relaxed); }
 };
@@ -84,16 +77,12 @@ struct ChunkExchange {
 /// finds a slot: an iceoryx chunk if one is loaned ahead, or else one of the private reserve.
 class Topic {
 public:
-    Topic(const detail::TopicConfig& config, std::size_t chains) : config_{config}, chains_{chains} {}
+    /// Threads: set-up. Realtime: unsafe.
+    Topic(const detail::TopicConfig& config, std::size_t chains);
 
-    /// `waker`, if any, is called on the writer's thread after each commit. Threads: set-up, before allocate().
+    /// `waker`, if any, is called on the writer's thread after each commit. The config's `slots` must allow for this
+    /// reader. Threads: set-up.
     Subscription& subscribe(std::size_t depth, IWaker* waker, bool drops_newest = false);
-
-    /// For a reader or writer that holds more than one. Threads: set-up, before allocate().
-    void add_slots(std::size_t count) noexcept { slots_ += count; }
-
-    /// Makes the reserve, large enough for all readers. Threads: set-up.
-    void allocate();
 
     /// From now on, write into chunks from the returned exchange. Threads: set-up.
     ChunkExchange& export_through(IWaker& exporter);
@@ -118,14 +107,11 @@ public:
 
     [[nodiscard]] const detail::TopicConfig& config() const noexcept { return config_; }
     [[nodiscard]] std::size_t chains() const noexcept { return chains_; }
-    /// The most slots that the writer and the readers can occupy at once.
-    [[nodiscard]] std::size_t slots() const noexcept { return slots_; }
     [[nodiscard]] std::uint64_t written() const noexcept { return written_.value(); }
 
 private:
     detail::TopicConfig config_;
     std::size_t chains_;
-    std::size_t slots_ = detail::slots_for_writer;
     std::deque<Subscription> subscriptions_;
     std::optional<Pages> memory_;
     std::vector<Slot> reserve_;

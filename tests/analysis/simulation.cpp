@@ -10,7 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 using Action = std::function<void()>;
 using Origin = std::optional<Duration>;  // when a sample's input frame ended
-using Place = runtime::detail::Place;
+using model::RunsOn;
 
 struct Events {
     void after(Duration delay, Action action) { queue.emplace(now + delay, std::move(action)); }
@@ -242,8 +242,8 @@ private:
 
     void release(std::size_t index, Origin origin) {
         const model::Task& task = system_.tasks[index];
-        const model::Thread& thread = task.place.kind == Place::Kind::channel ? system_.channels[task.place.index]
-                                                                              : system_.threads[task.place.index];
+        const model::Thread& thread = task.runs_on.kind == RunsOn::Kind::channel ? system_.channels[task.runs_on.index]
+                                                                                 : system_.threads[task.runs_on.index];
         if (task.period > 0ns) origin = std::exchange(latest_[task.inputs[0]], std::nullopt);
         cores_.post(thread, task.name, mostly(task.budget) + system_.target.task,
                     [=, this, &task, &thread, since = events.now] {

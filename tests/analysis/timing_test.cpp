@@ -150,6 +150,21 @@ TEST_F(Analysing, TellsALongTaskFromAnOverloadAndNamesOneThatIsInTheWay) {
         HasSubstr("move 'slow' to a thread of its own"));
 }
 
+TEST_F(Analysing, GivesNoBoundWhereTheHostBackendIsLeftWithOrdinaryScheduling) {
+    const auto system = [](int priority) {
+        return fmt::format(
+            "gpus: {{g: {{backend: host, priority: {}, cpu: 0}}}}\ntypes: {{T: {{x: u8}}}}\ntopics: {{a: {{type: "
+            "T}}}}\n"
+            "tasks: {{s: {{class: X, runs_on: g, period: 10ms, writes: a, budget: 1ms}}}}",
+            priority);
+    };
+    check({system(2)});
+    EXPECT_EQ(ms("s"), 1);
+    check({system(1)});
+    EXPECT_EQ(bound("s").time, std::nullopt);
+    EXPECT_THAT(bound("s").gap, HasSubstr("gpu 'g' has priority 1"));
+}
+
 TEST_F(Analysing, SaysWhatItCouldNotAnalyse) {
     const std::string text = check(
         {"channels: {bus: {interface: can0, dbc: bus.dbc, cpu: 0, receive: {Rare: }}}\nthreads: {loose: }\ntasks:\n"

@@ -22,7 +22,6 @@ using testing::ElementsAre;
 class BusFaults : public testing::Test {
 protected:
     BusFaults() {
-        topic_.allocate();
         health_.report_to(topic_);
         bus_.on_restart = [this] {
             note("restart");
@@ -75,7 +74,7 @@ private:
     }
 
     Clock clock_{Time{}};
-    ipc::Topic topic_{{.name = "status", .size = sizeof(BusStatus)}, 0};
+    ipc::Topic topic_{{.name = "status", .size = sizeof(BusStatus), .slots = 8}, 0};
     ipc::Subscription& samples_ = topic_.subscribe(4, nullptr);
 };
 
@@ -125,18 +124,25 @@ TEST_F(BusFaults, FollowTheInterfaceDownAwayAndBack) {
 TEST(Flood, MakesAChannelRestAndThenReadAgain) {
     FakeBus bus;
     bus.on_receive = [](std::span<Frame> frames) { return frames.size(); };
-    const Clock clock;
+    Clock clock{Time{1000s}};
     Receiver receiver{bus, clock, nullptr};
-    const Time give_up = monotonic_now() + 20s;
-    while (receiver.rests() < 3 && monotonic_now() < give_up) receiver.step();
-    ASSERT_EQ(receiver.rests(), 3U);
+    const auto frames_read_after = [&](Duration pause) {
+        clock.advance_to(clock.now() + pause);
+        const std::uint64_t before = receiver.received();
+        receiver.step();
+        return receiver.received() - before;
+    };
+    ASSERT_GT(frames_read_after(0ns), 0U);
+    ASSERT_GT(frames_read_after(0ns), 0U);  // its first window begins
 
-    const std::uint64_t received = receiver.received();
-    const Time began = monotonic_now();
-    const Time due = receiver.step();
-    EXPECT_TRUE(receiver.received() == received || due <= monotonic_now());
-    EXPECT_LE(due, began + detail::flood_rest + 1s);
-    EXPECT_GT(received, 3U * 16);
+    for (std::uint64_t rests = 1; rests <= 3; ++rests) {
+        EXPECT_GT(frames_read_after(detail::flood_window - 1ns), 0U);
+        EXPECT_EQ(frames_read_after(1ns), 0U);
+        EXPECT_EQ(receiver.step(), clock.now() + detail::flood_rest);
+        EXPECT_EQ(frames_read_after(detail::flood_rest - 1ns), 0U);
+        EXPECT_GT(frames_read_after(1ns), 0U);
+        EXPECT_EQ(receiver.rests(), rests);
+    }
 }
 
 TEST(Confirmations, HoldFramesBackUntilOneHasLeftUnlessTheyAreLostOrUnread) {

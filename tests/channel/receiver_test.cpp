@@ -22,7 +22,6 @@ struct Element {
 class Scans : public testing::Test {
 protected:
     void start() {
-        topic_.allocate();
         receiver_.add(config_, topic_);
         receiver_.start(Time{});
     }
@@ -58,7 +57,7 @@ protected:
     WakerRelay nobody_;
     SimulatedBus bus_{clock_, nobody_};
     Receiver receiver_{bus_, clock_, nullptr};
-    ipc::Topic topic_{{.name = "scan", .size = 3}, 0};
+    ipc::Topic topic_{{.name = "scan", .size = 3, .slots = 20}, 0};
     ipc::Subscription& samples_ = topic_.subscribe(16, nullptr);
     ipc::Stamp stamp_;
 };

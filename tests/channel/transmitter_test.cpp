@@ -43,10 +43,11 @@ protected:
 
     void start(std::vector<detail::OutputConfig> configs) {
         configs_ = std::move(configs);
-        for (const auto& config : configs_) {
-            ipc::Topic& topic = topics_.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame)}, 0);
-            transmitter_.add(config, topic, {}, true);
-            topic.allocate();
+        for (auto& config : configs_) {
+            config.is_sent_directly = true;
+            ipc::Topic& topic =
+                topics_.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame), .slots = 5}, 0);
+            transmitter_.add(config, topic, {});
         }
         transmitter_.start(Time{});
     }
@@ -66,7 +67,8 @@ protected:
 
     Route& add_route(std::span<const detail::MessageId> ids, detail::RouteConfig config) {
         config.ids = ids;
-        transmitter_.add(routes_.emplace_back(route_configs_.emplace_back(config)), true);
+        route_configs_.emplace_back(config).is_sent_directly = true;
+        transmitter_.add(routes_.emplace_back(route_configs_.back()));
         return routes_.back();
     }
 
@@ -234,11 +236,13 @@ TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
     const Health health{bus, {}};
     Transmitter transmitter{bus, clock, *channel, nullptr, health};
     const detail::OutputConfig config{.name = "", .id = {1}, .on_write = true};
+    detail::OutputConfig direct = config;
+    direct.is_sent_directly = true;
     std::deque<ipc::Topic> topics;
-    for (const bool realtime : {true, true, false}) {
-        transmitter.add(config, topics.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame)}, 0), {},
-                        realtime);
-        topics.back().allocate();
+    for (const bool is_direct : {true, true, false}) {
+        transmitter.add(is_direct ? direct : config,
+                        topics.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame), .slots = 5}, 0),
+                        {});
     }
     transmitter.start(clock.now());
     channel->start(transmitter);

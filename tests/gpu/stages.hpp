@@ -9,6 +9,7 @@
 #include "src/support/backend_names.hpp"
 #include "testbed_kernels.h"
 #include "tests/gpu/native_work.hpp"
+#include "tests/gpu/unmapping_device.hpp"
 #include "tests/support/process.hpp"
 
 namespace executor::gpu {
@@ -43,11 +44,11 @@ protected:
     void SetUp() override { open(false); }
 
     void open(bool refuse_mapping) {
-        auto opened = Gpu::open(backend_, {.pool_size = 1U << 20U,
-                                           .opencl_source = runtime::detail::generated_system.opencl_source,
-                                           .refuse_mapping = refuse_mapping});
-        if (!opened) GTEST_SKIP() << opened.error().message;
-        gpu_ = std::move(*opened);
+        const DeviceOptions options{.pool_size = 1U << 20U,
+                                    .opencl_source = runtime::detail::generated_system.opencl_source};
+        auto device = (refuse_mapping ? test::UnmappingDevice::open : open_device)(backend_, options);
+        if (!device) GTEST_SKIP() << device.error().message;
+        gpu_ = std::make_shared<Gpu>(backend_, std::move(*device), options.pool_size);
         ASSERT_NE(static_cast<bool>(gpu_->map(memory_.bytes())), refuse_mapping);
     }
 

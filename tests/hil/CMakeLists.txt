@@ -3,7 +3,7 @@ _executor_add_system_code(mirror CONFIG mirror/system.yaml SOURCES mirror/tasks.
 executor_compile_quickly(mirror)
 
 executor_add_tests(hil_tests flight_test.cpp live_test.cpp mistakes_test.cpp scenario_test.cpp trace_test.cpp)
-target_link_libraries(hil_tests PRIVATE executor_hil)
+target_link_libraries(hil_tests PRIVATE executor_hil test_iceoryx)
 add_dependencies(hil_tests mirror gateway executor-hil executor-ctl executor-bench-source)
 
 if(EXECUTOR_HAS_CUDA AND EXECUTOR_NVTX_INCLUDE_DIR)

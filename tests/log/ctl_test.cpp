@@ -73,7 +73,7 @@ TEST_F(Ctl, WritesValidJsonForAnyValueAndName) {
     const std::string log =
         folder_.write("b.log", "(1.0) a\"\xE9\xC3\xA9 00000100#FFFFFFFFFFFFFFFF\n(1.0) b 101#0000C07F\n");
     const std::string output = ctl({"decode", "--dbc", dbc_, "--json", log});
-    EXPECT_THAT(output, HasSubstr(R"("interface":"a\u0022\u00e9é","id":256,"extended":true)"));
+    EXPECT_THAT(output, HasSubstr("\"interface\":\"a\\\"\uFFFDé\",\"id\":256,\"extended\":true"));
     EXPECT_THAT(output, HasSubstr(R"({"Count":18446744073709551615})"));
     EXPECT_THAT(output, HasSubstr(R"({"Ratio":null})"));
 }

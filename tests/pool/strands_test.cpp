@@ -72,8 +72,11 @@ TEST(Strands, KeepAPeriodAfterTheQueueWasFull) {
         Job job = executor::detail::plain_job([&] { held.wait(true); });
         blockers += pool.try_post(job) == ExecutorErrorCode::Ok ? 1 : 0;
     }
+    // A refusal leaves a time at which to try again.
+    IRunnable& timers = strands;
+    EXPECT_TRUE(eventually([&] { return std::min(timers.step(), timers.step()) != never; }));
+    EXPECT_EQ(ticker.steps, 0);
     timer->start(strands);
-    std::this_thread::sleep_for(std::chrono::milliseconds{20});
     held = false;
     held.notify_all();
 

@@ -1,6 +1,7 @@
 #include <mutex>
 
 #include "gpu/backends.hpp"
+#include "tests/gpu/unmapping_device.hpp"
 #include "tests/runtime/testbed.hpp"
 #include "tests/testbed/tasks.hpp"
 
@@ -31,7 +32,8 @@ protected:
     /// Each step is called until it holds. The system stops after the last.
     Stats run_through(const std::vector<std::function<bool()>>& steps) {
         sums_.clear();
-        const auto system = must(System::create(options_, [this](const std::string& line) { notes_ += line + "\n"; }));
+        const auto system = must(System::create(
+            options_, [this](const std::string& line) { notes_ += line + "\n"; }, environment_));
         auto step = steps.begin();
         auto outcome = system->run([&] {
             const std::lock_guard lock{mutex_};
@@ -76,6 +78,7 @@ protected:
     Duration reader_pause_{};
     std::mutex mutex_;
     std::vector<std::uint32_t> sums_;
+    System::Environment environment_;
     std::string notes_;
     std::optional<test::Process> producer_;
 };
@@ -105,7 +108,7 @@ TEST_F(ImportsLive, TakeSamplesWithNoHeaderAndCountWhatAFloodLoses) {
 }
 
 TEST_F(ImportsLive, GoThroughStagingAndSaySoWhereMemoryCannotBeMapped) {
-    options_.refuse_mapping = true;
+    environment_.open_device = test::UnmappingDevice::open;
     const Stats stats = run_through({start_producer(), more_results(20)});
     expect_whole_and_counted(stats);
     EXPECT_THAT(notes_, HasSubstr("pinned staging"));

@@ -22,7 +22,13 @@ class StageFaultsLive : public TestbedLive {
 protected:
     StageFaultsLive() {
         config_.tasks = tasks_;
+        // The tests choose how many samples are in flight.
+        for (auto& topic : topics_) topic.slots += ipc::detail::slots_for_stage(gpu::detail::max_in_flight);
         config_.topics = topics_;
+        config_.chunk_pools = pools_;
+        for (auto& pool : pools_) pool.count *= 2;
+        guard_.fallback_thread = {"fallback-guard", guard_.host_thread.priority};
+        testbed::Guard::overwritten = 0;
     }
     ~StageFaultsLive() override {
         testbed::Guard::before_run = nullptr;
@@ -53,6 +59,7 @@ protected:
         const TaskStats& announce = named(stats.tasks, "announce");
         EXPECT_EQ(announce.runs + announce.dropped, guard.runs + guard.skipped);
         EXPECT_EQ(named(stats.tasks, "echo").runs, commands);
+        EXPECT_EQ(testbed::Guard::overwritten, 0) << "a slot was used again while a device had it";
 
         std::uint32_t last = 0;
         for (const std::uint32_t value : values<Guarded>()) {
@@ -68,6 +75,8 @@ protected:
     detail::TaskConfig& guard_ = *std::ranges::find(tasks_, "guard", &detail::TaskConfig::name);
     std::vector<ipc::detail::TopicConfig> topics_{detail::generated_system.topics.begin(),
                                                   detail::generated_system.topics.end()};
+    std::vector<ipc::detail::ChunkPoolConfig> pools_{detail::generated_system.chunk_pools.begin(),
+                                                     detail::generated_system.chunk_pools.end()};
     detail::SystemConfig config_ = detail::generated_system;
     std::string notes_;
 };
@@ -137,11 +146,8 @@ TEST_F(StageFaultsLive, ALostDeviceWithNoFallbackGivesTheSubstitute) {
 }
 
 TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverCompletionFalls) {
-    for (auto& topic : topics_) {
-        topic.poisoned = true;
-        topic.exported = false;
-    }
-    // From well inside the budget to past the deadline, on both lanes. A slot that is let go too soon is poisoned.
+    const KeptInProcess tables{config_};  // where a slot that is let go is the next to be written
+    // From well inside the budget to past the deadline, on the device and on the fallback.
     const auto sees_every_outcome = [&](Duration deadline, bool has_fallback, Dispatch dispatch) {
         testbed::Guard::before_run = [=](std::uint32_t value, bool is_fallback) {
             std::this_thread::sleep_for(value * (is_fallback ? 37 : 13) % 64 * deadline / (is_fallback ? 80 : 40));
@@ -166,11 +172,7 @@ TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverCompletionFalls) {
 }
 
 TEST_F(StageFaultsLive, ExactlyOneResultWinsWhereverTheStopFalls) {
-    for (auto& topic : topics_) {
-        topic.poisoned = true;
-        topic.exported = false;
-    }
-    config_.imports = {};
+    const KeptInProcess tables{config_};  // where a slot that is let go is the next to be written
     guard_.in_flight = 2;
     command_every(1ms, 2);
     // The stop begins within 10 ms of the last command, and gives up on work in flight 300 ms later.

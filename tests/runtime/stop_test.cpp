@@ -11,7 +11,7 @@ namespace {
 TEST_F(TestbedLive, StopsCleanlyAtRandomInstants) {
     const char* const asked = std::getenv("EXECUTOR_STOPS");  // NOLINT(*-mt-unsafe)
     command_every(200us, 1000);
-    options_.uses_iceoryx = false;
+    const KeptInProcess tables{options_.config};  // starting RouDi would take most of the time
     must(options_.set_parameter("capture.probe=true"));
     std::minstd_rand random{7};
     for (int stops = parse_number<int>(asked != nullptr ? asked : "").value_or(40); stops > 0; --stops) {

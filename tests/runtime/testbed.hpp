@@ -17,6 +17,19 @@ using namespace gen::bus;
 using test::must;
 using test::named;
 
+/// Changes a system's tables so that it needs no iceoryx, for as long as this lives.
+class KeptInProcess {
+public:
+    explicit KeptInProcess(detail::SystemConfig& config) : topics_{config.topics.begin(), config.topics.end()} {
+        for (auto& topic : topics_) topic.exported = false;
+        config.topics = topics_;
+        config.imports = {};
+    }
+
+private:
+    std::vector<ipc::detail::TopicConfig> topics_;
+};
+
 class Testbed : public testing::Test {
 protected:
     /// The commands 1, 2, 3, ... at these times.
@@ -88,10 +101,16 @@ protected:
         const OutputStats& pooled = named(stats.channels[0].outputs, "Pooled");
         EXPECT_EQ(pooled.sent + pooled.superseded, named(stats.tasks, "pooled").runs);
         EXPECT_GT(named(stats.tasks, "sample").runs, 1U);
-        if (named(stats.tasks, "multiply").dropped > 0) return;
-        for (const auto& squared : test::read_messages<Squared>(options_.record_sent)) {
-            const auto value = static_cast<std::uint32_t>(std::lround(std::sqrt(squared.value)));
-            EXPECT_EQ(squared.total, value * (value + 1) / 2);
+        // The stage adds up what it gets, so each sample that it lost takes at most the latest value off its total.
+        const std::uint64_t dropped = named(stats.tasks, "multiply").dropped;
+        const auto squares = test::read_messages<Squared>(options_.record_sent);
+        EXPECT_THAT(squares, testing::Not(testing::IsEmpty()));
+        for (const auto& squared : squares) {
+            const auto value = static_cast<std::uint64_t>(std::lround(std::sqrt(squared.value)));
+            const std::uint64_t whole = value * (value + 1) / 2;
+            EXPECT_EQ(squared.value, value * value);
+            EXPECT_THAT(squared.total,
+                        testing::AllOf(testing::Le(whole), testing::Ge(whole - std::min(whole, dropped * value))));
         }
     }
 };

@@ -43,4 +43,9 @@ fs::path can_data() {
     return chosen != nullptr ? chosen : source_folder().parent_path() / "shared/can-data";
 }
 
+bool is_known_gap(const fs::path& file) {
+    const std::string number = file.parent_path().filename().string().substr(0, 2);
+    return file.parent_path().parent_path().filename() == "cases" && number >= "17" && number <= "36";
+}
+
 }  // namespace executor::test

@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "src/core/clock.hpp"
-#include "src/iceoryx/broker.hpp"
 
 namespace executor::test {
 
@@ -63,14 +62,6 @@ bool eventually(const std::function<bool()>& condition) {
         std::this_thread::sleep_for(pause);
     }
     return true;
-}
-
-std::string iceoryx_obstacle() {
-    if (ipc::roudi_is_running()) return "another RouDi is running on this machine";
-    std::error_code code;
-    if (std::filesystem::space("/dev/shm", code).available < 100U << 20U || code)
-        return "/dev/shm has less than 100 MiB free";
-    return {};
 }
 
 }  // namespace executor::test

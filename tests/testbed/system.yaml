@@ -22,6 +22,8 @@ channels:
 
 threads:
   control: {priority: 40}
+  pinned_with_a_long_name: {priority: 10, cpu: 0}
+  pinned_with_a_longer_name: {priority: 11, cpu: 0}
 
 gpus:
   main: {backend: host, memory_pool: 1MiB}

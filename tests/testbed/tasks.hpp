@@ -77,7 +77,8 @@ struct Fill {
 struct Guard {
     static inline std::function<void(std::uint32_t value, bool is_fallback)> before_run;
     static inline executor::test::Faults cuda_faults;
-    static inline int instances = 0;  ///< the fallback is made second
+    static inline int instances = 0;                ///< the fallback is made second
+    static inline std::atomic<int> overwritten{0};  ///< runs whose input or output changed under them
 
     explicit Guard(gpu::Setup& gpu) : backend{gpu.backend()} {}
 
@@ -91,8 +92,11 @@ struct Guard {
         }
 #endif
         recorder.native([=, this] {
-            if (before_run) before_run((*in)->value, is_fallback);
-            (*out)->value = (*in)->value + (is_fallback ? 1000 : 1);
+            const std::uint32_t value = (*in)->value;
+            const std::uint32_t unfinished = (*out)->value = ~value;
+            if (before_run) before_run(value, is_fallback);
+            if ((*in)->value != value || (*out)->value != unfinished) ++overwritten;
+            (*out)->value = value + (is_fallback ? 1000 : 1);
         });
     }
 

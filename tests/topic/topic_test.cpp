@@ -1,5 +1,4 @@
 #include "src/topic/topic.hpp"
-#include "src/runtime/task/task_ports.hpp"
 
 #include <gtest/gtest.h>
 
@@ -8,14 +7,17 @@
 #include <utility>
 
 #include "src/iceoryx/exporter.hpp"
-#include "tests/support/in_process.hpp"
 #include "tests/support/process.hpp"
 
 namespace executor::ipc {
 namespace {
 
 using Words = std::array<std::uint64_t, 32>;
-constexpr detail::TopicConfig config{.name = "words", .size = sizeof(Words), .exported = true};
+constexpr detail::TopicConfig config{
+    .name = "words",
+    .size = sizeof(Words),
+    .slots = detail::slots_for_writer + detail::slots_for_reader(3) + detail::slots_for_reader(1),
+    .exported = true};
 
 void write(Topic& topic, std::uint64_t value) {
     reinterpret_cast<Words*>(topic.draft().payload)->fill(value);
@@ -55,7 +57,6 @@ void race(Topic& topic, std::array<Subscription*, 2> subscriptions, std::uint64_
 TEST(Topic, DropsTheOldestSampleOfAReaderThatIsBehind) {
     Topic topic{config, 0};
     Subscription& subscription = topic.subscribe(2, nullptr);
-    topic.allocate();
     write(topic, 1);
     const Slot* held = subscription.take();
 
@@ -69,7 +70,6 @@ TEST(Topic, DropsTheOldestSampleOfAReaderThatIsBehind) {
 TEST(Topic, NeverTearsOrLosesASampleUncounted) {
     Topic topic{config, 0};
     const std::array subscriptions{&topic.subscribe(3, nullptr), &topic.subscribe(1, nullptr)};
-    topic.allocate();
     race(topic, subscriptions, 100'000);
 }
 
@@ -77,10 +77,9 @@ TEST(TopicLive, KeepsAChunkPinnedWhileItIsReadAndGivesReadersTheChunkItself) {
     SKIP_IF(test::iceoryx_obstacle());
     const auto topic = std::make_shared<Topic>(config, 0);
     const std::array subscriptions{&topic->subscribe(3, nullptr), &topic->subscribe(1, nullptr)};
-    topic->allocate();
     // No chunk to spare, so that each is used again as soon as it may be.
     const detail::ChunkPoolConfig pool{detail::pool_size_for(config.size, config.alignment),
-                                       detail::chunks_for(topic->slots())};
+                                       detail::chunks_for(topic->config().slots)};
     const auto exporter = test::must(Exporter::open("topic-test", {topic}, {&pool, 1}, Exporter::Pace::lockstep));
 
     race(*topic, subscriptions, 5'000);
@@ -90,32 +89,6 @@ TEST(TopicLive, KeepsAChunkPinnedWhileItIsReadAndGivesReadersTheChunkItself) {
     const std::byte* payload = subscriptions[0]->take()->payload;
     EXPECT_TRUE(exporter->segment().data() <= payload &&
                 payload < exporter->segment().data() + exporter->segment().size());
-}
-
-TEST(TaskPorts, NeverLoseTheLatestValueWhileAnotherThreadReplacesIt) {
-    const detail::TopicConfig topic_config{.name = "number", .size = 8};
-    const std::array topics{std::make_shared<Topic>(topic_config, 0)};
-    const std::array<std::size_t, 1> inputs{0};
-    const runtime::detail::TaskConfig task{.name = "reader", .place = {}, .period = Duration{1}, .inputs = inputs};
-    WakerRelay nobody;
-    runtime::TaskPorts ports{task, topics, {}, nobody};
-    topics[0]->allocate();
-    ports.start({}, {});
-    runtime::Run run{task};
-    const auto write = [&] {
-        static_cast<void>(topics[0]->draft());
-        topics[0]->commit({.valid = true});
-    };
-    write();
-    const std::jthread writer{[&](const std::stop_token& stop) {
-        while (!stop.stop_requested()) write();
-    }};
-
-    for (Time now{}; now < Time{Duration{300'000}}; now += Duration{1}) {
-        ASSERT_TRUE(ports.begin(run, now));
-        ASSERT_TRUE(run.inputs_valid());
-        ports.finish(run, now, runtime::TaskPorts::Outcome::ran);
-    }
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace executor::analysis {
 namespace {
 
 using model::System;
-using Kind = runtime::detail::Place::Kind;
+using Kind = model::RunsOn::Kind;
 
 std::string where(const model::Named& named) {
     return fmt::format("'{}' ({}:{})", named.name, named.location.file->path.string(), named.location.line);
@@ -109,7 +109,7 @@ private:
     }
 
     void check_gpu(const model::Task& task) const {
-        const model::Gpu& own = system_.gpus[task.place.index];
+        const model::Gpu& own = system_.gpus[task.runs_on.index];
         const auto has = [](const model::Gpu& gpu, gpu::GpuBackend backend) {
             return std::ranges::count(gpu.backends, backend) > 0;
         };
@@ -177,10 +177,10 @@ void shift_indices(System& part, const System& whole) {
         import.thread += whole.threads.size();
     }
     for (model::Task& task : part.tasks) {
-        const Kind kind = task.place.kind;
-        task.place.index += kind == Kind::channel  ? whole.channels.size()
-                            : kind == Kind::thread ? whole.threads.size()
-                                                   : whole.gpus.size();
+        const Kind kind = task.runs_on.kind;
+        task.runs_on.index += kind == Kind::channel  ? whole.channels.size()
+                              : kind == Kind::thread ? whole.threads.size()
+                                                     : whole.gpus.size();
         for (std::size_t& edge : task.inputs) edge += edges;
         for (std::size_t& edge : task.outputs) edge += edges;
         shift(task.leader, tasks);

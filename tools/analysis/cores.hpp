@@ -19,6 +19,7 @@ struct Activity {
 };
 
 struct Thread : model::Thread {
+    bool is_gpus = false;  ///< one of the two that a GPU can have
     bool polls = false;
     double share = 0;
     Duration busy{};  ///< the longest time from its wake-up until it has nothing to do

@@ -8,7 +8,7 @@
 
 #include "src/core/memory.hpp"
 #include "src/support/text.hpp"
-#include "tools/model/plan_memory.hpp"
+#include "tools/plan/shared_memory.hpp"
 
 namespace executor::analysis {
 namespace {
@@ -29,23 +29,25 @@ constexpr std::uint64_t malloc_arena = 64 * mebibyte;
 
 bool may_use_host(const model::Gpu& gpu) { return std::ranges::count(gpu.backends, gpu::GpuBackend::HOST) > 0; }
 
-bool uses_iceoryx(const System& system) { return !system.chunk_pools.empty(); }
+bool uses_iceoryx(const System& system) { return plan::count_shared_topics(system) > 0; }
 
-std::uint64_t count_realtime_threads(const System& system) {
-    std::uint64_t threads = system.channels.size() + system.threads.size() + 2 * system.gpus.size();
-    for (const model::Task& task : system.tasks) {
-        if (!task.on_gpu() || task.leader) continue;
-        threads += (may_use_host(system.gpus[task.place.index]) ? 1U : 0U) +
-                   (task.fallback_budget > Duration::zero() ? 1U : 0U);
+/// With the backend that has most.
+std::uint64_t count_realtime_threads(const System& system, const plan::Plan& plan) {
+    std::uint64_t threads =
+        6;  // the links, the exporter, the recorder, the observer, the watchdog and the pool's timers
+    for (const plan::Worker& worker : plan.workers) threads += worker.kind != plan::Worker::Kind::pooled ? 1U : 0U;
+    for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
+        if (const auto& stage = plan.tasks[i].stage)
+            threads += (may_use_host(system.gpus[system.tasks[i].runs_on.index]) ? 1U : 0U) +
+                       (stage->fallback_thread ? 1U : 0U);
     }
-    return threads + 6;  // the links, the exporter, the recorder, the observer, the watchdog and the pool's timers
+    return threads;
 }
 
-std::uint64_t ring_bytes(const System& system) {
-    const std::vector<std::size_t> slots = count_slots(system);
+std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
     std::uint64_t bytes = system.pool.queue * pool_slot + (2 * system.tasks.size() + system.chains.size()) * histogram;
     bytes += system.tasks.size() * runtime::detail::log_lines * sizeof(runtime::detail::LogLine);
-    for (std::size_t i = 0; i < slots.size(); ++i) {
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
         const model::Edge& edge = system.edges[i];
         if (edge.on_device) continue;
         std::uint64_t size = sizeof(can::Frame);
@@ -54,9 +56,8 @@ std::uint64_t ring_bytes(const System& system) {
         } else if (edge.kind != model::Edge::Kind::transmitted && edge.is_from_dbc()) {
             size = edge.messages.size() * edge.messages[0]->signals.size() * sizeof(double);
         }
-        const std::uint64_t held = edge.kind == model::Edge::Kind::transmitted ? ipc::detail::slots_for_reader(1) : 0;
-        bytes += round_up(round_up(size, ipc::detail::payload_alignment) * (1 + (edge.imported ? 0 : slots[i] + held)),
-                          4096);
+        bytes += round_up(
+            round_up(size, ipc::detail::payload_alignment) * (1 + (edge.imported ? 0 : plan.edges[i].slots)), 4096);
     }
     for (const model::Route& route : system.routes)
         bytes += std::bit_ceil(route.queue) * sizeof(can::Frame) + histogram;
@@ -64,19 +65,19 @@ std::uint64_t ring_bytes(const System& system) {
 }
 
 /// Returns what the process must be allowed to lock, but for shared memory.
-std::uint64_t add_process(Memory& memory, const System& system, const std::string& prefix) {
+std::uint64_t add_process(Memory& memory, const System& system, const plan::Plan& plan, const std::string& prefix) {
     const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0);
-    const std::uint64_t realtime = count_realtime_threads(system);
+    const std::uint64_t realtime = count_realtime_threads(system, plan);
     std::vector<Region> regions{
         {Region::Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
          realtime * realtime_stack + ordinary * ordinary_stack},
-        {Region::Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system)},
+        {Region::Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system, plan)},
         {Region::Kind::program, prefix + "code and heap, estimated", program}};
     std::uint64_t bytes = 0;
     for (const Region& region : regions) bytes += region.bytes;
     for (const model::Gpu& gpu : system.gpus) {
         const auto falls_back = [&](const model::Task& task) {
-            return task.fallback_budget > Duration::zero() && &system.gpus[task.place.index] == &gpu;
+            return task.fallback_budget > Duration::zero() && &system.gpus[task.runs_on.index] == &gpu;
         };
         regions.push_back({Region::Kind::gpu, fmt::format("{}pool of gpu '{}'", prefix, gpu.name), gpu.memory_pool});
         if (may_use_host(gpu) || system.target.shares_gpu_memory) bytes += gpu.memory_pool;
@@ -89,8 +90,8 @@ std::uint64_t add_process(Memory& memory, const System& system, const std::strin
     return bytes + (realtime + ordinary) * malloc_arena;
 }
 
-void add_shared(Memory& memory, std::span<const System> systems) {
-    memory.pools = merge_pools(systems);
+void add_shared(Memory& memory, std::span<const plan::SharedMemory> parts) {
+    memory.pools = merge_pools(parts);
     if (memory.pools.empty()) return;
     std::uint64_t management = iceoryx_management;
     for (const auto& [size, count] : memory.pools) {
@@ -120,33 +121,26 @@ void check_limits(const Memory& memory, std::span<const System> systems, model::
     check(memory.gpu, target.gpu_memory, "gpu_memory", "make a 'memory_pool' smaller");
     check(memory.lock_limit, target.locked_memory, "locked_memory",
           "raise the limit, or grant CAP_IPC_LOCK and remove that key");
-
-    std::size_t topics = 0;
-    for (const System& system : systems) {
-        topics += static_cast<std::size_t>(std::ranges::count_if(system.edges, [](const model::Edge& edge) {
-            return edge.kind == model::Edge::Kind::topic && !edge.on_device;
-        }));
-    }
-    if (topics <= model::most_topics) return;
-    diagnostics.error(systems.back().location, {fmt::format("these systems have {} topics, but iceoryx has room for {}",
-                                                            topics, model::most_topics),
-                                                "merge some"});
+    plan::check_iceoryx_limits(systems, diagnostics);
 }
 
 }  // namespace
 
-Memory plan_board_memory(std::span<const System> systems, model::Diagnostics& diagnostics) {
+Memory bound_memory(std::span<const System> systems, model::Diagnostics& diagnostics) {
     Memory memory;
     std::vector<std::uint64_t> own;
+    std::vector<plan::SharedMemory> shared;
     std::map<int, std::uint64_t> on_device;
     for (const System& system : systems) {
-        own.push_back(add_process(memory, system, systems.size() > 1 ? system.name + ": " : ""));
+        const plan::Plan plan = plan::make_plan(system);
+        shared.push_back(plan_shared_memory(system, plan));
+        own.push_back(add_process(memory, system, plan, systems.size() > 1 ? system.name + ": " : ""));
         for (const model::Gpu& gpu : system.gpus) {
             if (gpu.backends != std::vector{gpu::GpuBackend::HOST})
                 memory.gpu = std::max(memory.gpu, on_device[gpu.device] += gpu.memory_pool);
         }
     }
-    add_shared(memory, systems);
+    add_shared(memory, shared);
     for (std::size_t i = 0; i < own.size(); ++i) {
         // A process that runs RouDi maps each segment twice.
         memory.lock_limit = std::max(memory.lock_limit, own[i] + (uses_iceoryx(systems[i]) ? 2 * memory.shared : 0));

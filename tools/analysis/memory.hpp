@@ -28,7 +28,7 @@ struct Memory {
 };
 
 /// Also reports what exceeds the target or iceoryx.
-[[nodiscard]] Memory plan_board_memory(std::span<const model::System> systems, model::Diagnostics& diagnostics);
+[[nodiscard]] Memory bound_memory(std::span<const model::System> systems, model::Diagnostics& diagnostics);
 
 /// For `iox-roudi -c`.
 [[nodiscard]] std::string roudi_config(const Memory& memory);

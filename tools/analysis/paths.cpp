@@ -21,7 +21,7 @@ void add_output(std::vector<Step>& steps, std::size_t index, const model::System
     } else if (output.min_gap > 0ns) {
         steps.push_back(pause_of("the min_gap of " + edge.name, output.min_gap));
     }
-    steps.push_back(dataflow.sending(edge.channel));
+    steps.push_back(sending(dataflow, edge.channel));
     const Flow& flow = traffic.flow_of(edge.channel, *edge.messages[0]);
     steps.push_back({edge.name + " on the bus", flow.time, flow.response});
     if (traffic.bus_of(edge.channel).wire.bitrate == 0)
@@ -33,7 +33,7 @@ void add_output(std::vector<Step>& steps, std::size_t index, const model::System
 std::vector<Step> steps_of(const model::Chain& chain, const model::System& system, const Dataflow& dataflow,
                            const Traffic& traffic) {
     std::vector<Step> steps;
-    if (chain.input) steps.push_back(dataflow.receiving(*chain.input));
+    if (chain.input) steps.push_back(receiving(dataflow, *chain.input));
     std::optional<std::size_t> previous;
     for (const auto& [index, is_triggered] : chain.hops) {
         const std::size_t task = system.tasks[index].leader.value_or(index);
@@ -42,7 +42,7 @@ std::vector<Step> steps_of(const model::Chain& chain, const model::System& syste
             steps.push_back(
                 pause_of("the next release of " + system.tasks[task].name, dataflow.releases_of(task).longest_pause()));
         }
-        std::ranges::move(dataflow.running(task), std::back_inserter(steps));
+        std::ranges::move(running(dataflow, task), std::back_inserter(steps));
     }
     if (chain.output) add_output(steps, *chain.output, system, dataflow, traffic);
     return steps;
@@ -61,7 +61,7 @@ std::vector<Step> separate_waiting(const std::vector<Step>& steps, const Dataflo
         } while (++step != steps.end() && first.thread && step->thread == first.thread);
         std::string what = first.cost > 0ns ? "what comes before " + first.what : first.what;
         if (first.thread) {
-            const Thread& thread = dataflow.threads()[*first.thread];
+            const Thread& thread = dataflow.threads[*first.thread];
             time = std::min(time, thread.busy);
             what = fmt::format("{}wake-up, and other work of '{}' or above it on cpu {}",
                                thread.is_throttled ? "realtime throttling, " : "", thread.name, thread.cpu);

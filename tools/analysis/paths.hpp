@@ -1,6 +1,7 @@
 #pragma once
 
-#include "tools/analysis/dataflow.hpp"
+#include "tools/analysis/steps.hpp"
+#include "tools/analysis/traffic.hpp"
 
 /// Threads: one at a time. Realtime: unsafe.
 namespace executor::analysis {

@@ -13,7 +13,7 @@ namespace {
 
 using namespace std::chrono_literals;
 using model::System;
-using Kind = runtime::detail::Place::Kind;
+using Kind = model::RunsOn::Kind;
 
 struct Change {
     std::string words;
@@ -21,11 +21,11 @@ struct Change {
 };
 
 template <class AnySystem>
-auto* thread_of(AnySystem& system, runtime::detail::Place place) {
+auto* thread_of(AnySystem& system, model::RunsOn runs_on) {
     std::conditional_t<std::is_const_v<AnySystem>, const model::Thread, model::Thread>* thread = nullptr;
-    if (place.kind == Kind::channel) thread = &system.channels[place.index];
-    if (place.kind == Kind::thread) thread = &system.threads[place.index];
-    if (place.kind == Kind::gpu) thread = &system.gpus[place.index];
+    if (runs_on.kind == Kind::channel) thread = &system.channels[runs_on.index];
+    if (runs_on.kind == Kind::thread) thread = &system.threads[runs_on.index];
+    if (runs_on.kind == Kind::gpu) thread = &system.gpus[runs_on.index];
     return thread;
 }
 
@@ -42,7 +42,7 @@ public:
             for (const model::Hop& hop : chain.hops) tasks_.push_back(hop.task);
             if (chain.output) for_output(*chain.output);
         }
-        for (const std::size_t task : tasks_) for_place(task);
+        for (const std::size_t task : tasks_) for_thread(task);
         if (tasks_.empty()) for_buses();
         std::ranges::stable_sort(tasks_, {}, [&](std::size_t task) { return -system.tasks[task].budget; });
         if (!tasks_.empty()) for_budget(tasks_[0]);
@@ -70,20 +70,20 @@ private:
         }
     }
 
-    void for_place(std::size_t index) {
+    void for_thread(std::size_t index) {
         const model::Task& task = system_.tasks[index];
-        const model::Thread* thread = thread_of(system_, task.place);
+        const model::Thread* thread = thread_of(system_, task.runs_on);
         if (thread == nullptr) return;
         if (task.on_gpu() && !task.leader) for_stage(index);
         for_neighbour(task, *thread);
         if (const int priority = highest_priority_on(thread->cpu) + 1;
             priority <= 99 && priority > thread->priority + 1) {
             add(fmt::format("give '{}' 'priority: {}'", thread->name, priority),
-                [=, place = task.place](System& system) { thread_of(system, place)->priority = priority; });
+                [=, runs_on = task.runs_on](System& system) { thread_of(system, runs_on)->priority = priority; });
         }
         if (const auto cpu = idlest_core(); cpu && *cpu != thread->cpu) {
             add(fmt::format("move '{}' to 'cpu: {}'", thread->name, *cpu),
-                [=, place = task.place](System& system) { thread_of(system, place)->cpu = *cpu; });
+                [=, runs_on = task.runs_on](System& system) { thread_of(system, runs_on)->cpu = *cpu; });
         }
         if (system_.target.realtime_period > 0ns) {
             add("set kernel.sched_rt_runtime_us to -1, and give the target 'throttling: false'",
@@ -98,14 +98,14 @@ private:
     /// Tasks on one thread cannot preempt each other.
     void for_neighbour(const model::Task& task, const model::Thread& thread) {
         const auto budget_beside = [&](const model::Task& other) {
-            return &other != &task && !other.on_gpu() && thread_of(system_, other.place) == &thread ? other.budget
-                                                                                                    : 0ns;
+            return &other != &task && !other.on_gpu() && thread_of(system_, other.runs_on) == &thread ? other.budget
+                                                                                                      : 0ns;
         };
         const auto longest = std::ranges::max_element(system_.tasks, {}, budget_beside);
         if (budget_beside(*longest) == 0ns || thread.priority == 1) return;
         add(fmt::format("move '{}' to a thread of its own, with a priority below {}", longest->name, thread.priority),
             [&thread, index = static_cast<std::size_t>(longest - system_.tasks.begin())](System& system) {
-                system.tasks[index].place = {Kind::thread, system.threads.size()};
+                system.tasks[index].runs_on = {Kind::thread, system.threads.size()};
                 system.threads.push_back({{"own"}, thread.priority - 1, thread.cpu});
             });
     }
@@ -122,7 +122,7 @@ private:
         }
         std::vector<gpu::GpuBackend> fast;
         std::string names;
-        for (const gpu::GpuBackend backend : system_.gpus[task.place.index].backends) {
+        for (const gpu::GpuBackend backend : system_.gpus[task.runs_on.index].backends) {
             const auto time = missed_.by_backend.find(std::string{name_of(backend)});
             if (time == missed_.by_backend.end() || time->second >= unbounded ||
                 (missed_.deadline > 0ns && time->second > missed_.deadline))
@@ -131,8 +131,8 @@ private:
             names += (names.empty() ? "" : ", ") + time->first;
         }
         if (fast.empty()) return;
-        add(fmt::format("give gpu '{}' 'backend: [{}]'", system_.gpus[task.place.index].name, names),
-            [=, gpu = task.place.index](System& system) { system.gpus[gpu].backends = fast; });
+        add(fmt::format("give gpu '{}' 'backend: [{}]'", system_.gpus[task.runs_on.index].name, names),
+            [=, gpu = task.runs_on.index](System& system) { system.gpus[gpu].backends = fast; });
     }
 
     void for_buses() {

@@ -7,6 +7,7 @@
 #include "src/support/backend_names.hpp"
 #include "src/support/text.hpp"
 #include "tools/analysis/paths.hpp"
+#include "tools/analysis/propagation.hpp"
 
 namespace executor::analysis {
 namespace {
@@ -48,7 +49,7 @@ void add_bus(Timing& timing, const Bus& bus, const Dataflow& dataflow) {
 
 std::vector<Load> core_loads(const Dataflow& dataflow) {
     std::map<int, Load> loads;
-    for (const Thread& thread : dataflow.threads()) {
+    for (const Thread& thread : dataflow.threads) {
         if (thread.cpu < 0) continue;
         Load& load = loads.emplace(thread.cpu, Load{fmt::to_string(thread.cpu)}).first->second;
         load.parts.emplace_back(thread.name, thread.polls ? std::max(thread.share, 1.0) : thread.share);
@@ -59,8 +60,9 @@ std::vector<Load> core_loads(const Dataflow& dataflow) {
     return cores;
 }
 
-Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBackend backend) {
-    const Dataflow dataflow{system, traffic, backend};
+Timing analyse_with(const model::System& system, const plan::Plan& plan, Traffic& traffic, gpu::GpuBackend backend) {
+    Dataflow dataflow{system, plan, backend};
+    find_responses(dataflow, traffic);
     Timing timing;
     for (const Bus& bus : traffic.buses()) add_bus(timing, bus, dataflow);
     timing.cores = core_loads(dataflow);
@@ -68,7 +70,7 @@ Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBacke
     for (std::size_t i = 0; i < system.tasks.size(); ++i) {
         const model::Task& task = system.tasks[i];
         timing.bounds.push_back(
-            bound_of(task, Bound::Kind::task, task.deadline, dataflow.running(task.leader.value_or(i)), dataflow));
+            bound_of(task, Bound::Kind::task, task.deadline, running(dataflow, task.leader.value_or(i)), dataflow));
         timing.bounds.back().has_no_rate = !dataflow.releases_of(task.leader.value_or(i)).is_known();
         // Wherever it runs, it cannot do more than one core's work.
         if (Bound& bound = timing.bounds.back();
@@ -76,9 +78,9 @@ Timing analyse_with(const model::System& system, Traffic& traffic, gpu::GpuBacke
             bound.time = unbounded;
         }
         if (!task.on_gpu() || task.leader) continue;
-        timing.gpus[task.place.index].parts.emplace_back(task.name, dataflow.device_share(i));
-        if (const Thread* starver = dataflow.starver_of(i)) {
-            const std::string& gpu = system.gpus[task.place.index].name;
+        timing.gpus[task.runs_on.index].parts.emplace_back(task.name, device_share(dataflow, i));
+        if (const Thread* starver = starver_of(dataflow, i)) {
+            const std::string& gpu = system.gpus[task.runs_on.index].name;
             timing.starvations.emplace_back(task.location,
                                             Error{fmt::format("'{}' waits in place for stage '{}' on cpu {}, and "
                                                               "leaves the thread of gpu '{}' no time to arm it again",
@@ -148,7 +150,7 @@ std::vector<std::string> assumptions_of(const model::System& system, const Traff
     list("No job of submit_gpu and no other process delays a stage with no 'reserve_sms'",
          [](const model::Task& task) { return task.on_gpu() && !task.leader && task.reserve_sms == 0; });
     list("A task on the pool adds no jitter to those after it", [](const model::Task& task) {
-        return task.place.kind == runtime::detail::Place::Kind::pool && !task.outputs.empty();
+        return task.runs_on.kind == model::RunsOn::Kind::pool && !task.outputs.empty();
     });
     return lines;
 }
@@ -162,6 +164,7 @@ double Load::share() const noexcept {
 }
 
 Timing analyse_timing(const model::System& system) {
+    const plan::Plan plan = plan::make_plan(system);
     Traffic traffic{system};
     std::optional<Timing> worst;
     for (const auto& [backend, name] : gpu::backend_names) {
@@ -169,7 +172,7 @@ Timing analyse_timing(const model::System& system) {
             return std::ranges::count(gpu.backends, wanted) > 0;
         };
         if (system.gpus.empty() ? worst.has_value() : std::ranges::none_of(system.gpus, lists_it)) continue;
-        Timing timing = analyse_with(system, traffic, backend);
+        Timing timing = analyse_with(system, plan, traffic, backend);
         worst ? keep_worse(*worst, std::move(timing)) : void(worst = std::move(timing));
     }
     for (Bound& bound : worst->bounds) {

@@ -65,7 +65,7 @@ std::string_view name_of(Bound::Kind kind) {
 }
 
 Verdict judge(std::span<const model::System> systems, model::Diagnostics& diagnostics) {
-    Verdict verdict{join(systems, diagnostics), {}, plan_board_memory(systems, diagnostics)};
+    Verdict verdict{join(systems, diagnostics), {}, bound_memory(systems, diagnostics)};
     verdict.timing = analyse_timing(verdict.whole);
     report_misses(verdict, diagnostics);
     return verdict;

@@ -55,11 +55,11 @@ Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Du
     }
 }
 
-/// On a thread placed as the radar channel's is, each scene at its time in the log.
+/// On a thread with the radar channel's priority and core, each scene at its time in the log.
 Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
     UsualCuda usual{futures};
     const auto latency = std::make_unique<monitor::Latency>();
-    run_on_thread(generated_system.channels.back().thread, [&] {
+    run_on_thread(generated_system.workers[generated_system.channels.back().worker].thread, [&] {
         const Time start = monotonic_now() + std::chrono::milliseconds{50};
         for (const TimedScene& timed : scenes) {
             std::this_thread::sleep_until(start + timed.at);

@@ -75,7 +75,7 @@ Result<void> record(const RecordOptions& options, Console& console) {
     stop_at_signals();
     EXECUTOR_TRY(recorder.open_files());
     const Time start = clock.now();
-    recorder.set_timeline({start, Time{std::chrono::system_clock::now().time_since_epoch()}});
+    recorder.start({start, Time{std::chrono::system_clock::now().time_since_epoch()}});
     (*writing)->start(recorder);
 
     console.say(fmt::format("recording to '{}'; Ctrl-C stops it", options.log));

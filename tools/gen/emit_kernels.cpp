@@ -1,7 +1,7 @@
 #include <algorithm>
 
-#include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/gen/emit.hpp"
 
 namespace executor::gen {
@@ -16,10 +16,10 @@ public:
 
     Result<void> add_file(const fs::path& path) {  // NOLINT(misc-no-recursion): each file is read once
         if (!seen_.insert(fs::weakly_canonical(path)).second) return {};
-        const auto text = read_file(path, std::size_t{16} << 20U);
+        const auto text = read_text_file(path, std::size_t{16} << 20U);
         EXECUTOR_TRY(text);
         files_.push_back(path);
-        return add_text(without_bom(*text), path);
+        return add_text(*text, path);
     }
 
     Result<void> add_text(std::string_view text, const fs::path& path) {  // NOLINT(misc-no-recursion)

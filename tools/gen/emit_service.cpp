@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tools/model/board_setup.hpp"
+#include "tools/plan/plan.hpp"
 
 namespace executor::gen {
 namespace {
@@ -85,7 +86,7 @@ WantedBy=multi-user.target
 )",
                                         system.name, program, service_user,
                                         system.group.empty() ? service_user : system.group,
-                                        model::watchdog_priority(system), patience.count());
+                                        plan::priority_limit(system), patience.count());
 }
 
 std::string after_install(const model::System& system, const std::string& program) {

@@ -4,45 +4,30 @@
 #include "src/support/backend_names.hpp"
 #include "tools/gen/emit.hpp"
 #include "tools/gen/protection_literal.hpp"
-#include "tools/model/stage_groups.hpp"
+#include "tools/gen/table_fields.hpp"
+#include "tools/model/enum_names.hpp"
+#include "tools/plan/shared_memory.hpp"
 
 namespace executor::gen {
 namespace {
 
-using Rows = std::vector<std::string>;
-
-/// A braced list of named fields. What is empty, false or zero is left to the table's default.
-class Fields {
-public:
-    Fields& add(std::string_view name, const std::string& value) {
-        if (!value.empty()) fields_.push_back(fmt::format(".{} = {}", name, value));
-        return *this;
-    }
-    Fields& add(std::string_view name, Duration value) {
-        return add(name, value == Duration::zero() ? "" : duration_literal(value));
-    }
-    Fields& flag(std::string_view name, bool value) { return add(name, value ? "true" : ""); }
-    Fields& number(std::string_view name, std::uint64_t value) { return add(name, fmt::to_string(value)); }
-
-    [[nodiscard]] std::string text(std::string_view indent = "    ") const {
-        const std::string line = fmt::format("{{{}}}", fmt::join(fields_, ", "));
-        return line.size() <= 110 ? line : fmt::format("{{{}}}", fmt::join(fields_, fmt::format(",\n{} ", indent)));
-    }
-
-private:
-    Rows fields_;
-};
-
-template <class Item, class Convert>
-Rows rows_of(const std::vector<Item>& items, Convert convert) {
-    Rows rows;
-    for (const Item& item : items) rows.push_back(convert(item));
-    return rows;
+std::string thread_literal(const plan::Thread& thread) {
+    return fmt::format("{{.name = {}, .priority = {}, .cpu = {}}}", string_literal(thread.proc_name), thread.priority,
+                       thread.cpu);
 }
 
-std::string thread_literal(const model::Thread& thread) {
-    return fmt::format("{{.name = {}, .priority = {}, .cpu = {}}}", string_literal(thread.name), thread.priority,
-                       thread.cpu);
+std::string worker_literal(const plan::Worker& worker) {
+    using Kind = plan::Worker::Kind;
+    constexpr auto kinds = std::to_array<EnumName<Kind>>({{Kind::channel, "channel"},
+                                                          {Kind::thread, "thread"},
+                                                          {Kind::gpu, "gpu"},
+                                                          {Kind::pooled, "pooled"},
+                                                          {Kind::starter, "starter"}});
+    return Fields{}
+        .add("name", string_literal(worker.name))
+        .add("kind", fmt::format("WorkerConfig::Kind::{}", name_in(kinds, worker.kind)))
+        .add("thread", worker.kind == Kind::pooled ? "" : thread_literal(worker))
+        .text();
 }
 
 std::string id_literal(const can::detail::MessageId& id) {
@@ -63,6 +48,21 @@ std::string backend_literal(gpu::GpuBackend backend) {
     return "executor::gpu::GpuBackend::" + name;
 }
 
+std::string device_type_literal(gpu::DeviceType type) {
+    std::string name{name_in(gpu::device_type_names, type)};
+    name[0] = static_cast<char>(std::toupper(name[0]));
+    return type == gpu::DeviceType::Any ? "" : "gpu::DeviceType::" + name;
+}
+
+std::string on_backend_literal(const runtime::detail::StageOnBackend& row) {
+    return Fields{}
+        .add("backend", backend_literal(row.backend))
+        .add("budget", row.budget)
+        .flag("starter_spins", row.starter_spins)
+        .flag("gpu_thread_spins", row.gpu_thread_spins)
+        .text();
+}
+
 std::string frame_literal(const can::Frame& frame) {
     const std::span data{frame.data.data(), frame.length};
     return "executor::can::Frame" + Fields{}
@@ -73,6 +73,11 @@ std::string frame_literal(const can::Frame& frame) {
                                         .flag("bit_rate_switch", frame.bit_rate_switch)
                                         .add("data", fmt::format("{{{:#04x}}}", fmt::join(data, ", ")))
                                         .text("        ");
+}
+
+template <class Item>
+std::size_t index_in(const std::vector<Item>& items, const Item& item) {
+    return static_cast<std::size_t>(&item - items.data());
 }
 
 class TableWriter {
@@ -91,30 +96,30 @@ public:
         const auto power = [](const auto& row) {
             return Fields{}.add("processor", string_literal(row.first)).add("watts", double_literal(row.second)).text();
         };
+        const plan::SharedMemory shared = plan_shared_memory(system_, plan_);
         Fields fields;
         fields.add("name", string_literal(system_.name));
-        fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", system_.status_size);
-        constexpr std::array actions{"report", "substitute", "exit"};
+        fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", shared.status_size);
         fields.add("group", system_.group.empty() ? "" : string_literal(system_.group));
         fields.add("watchdog",
                    Fields{}
                        .add("action", fmt::format("WatchdogConfig::Action::{}",
-                                                  actions.at(static_cast<std::size_t>(system_.watchdog.action))))
+                                                  name_in(model::watchdog_actions, system_.watchdog.action)))
                        .add("stuck_after", system_.watchdog.stuck_after)
                        .number("overruns", system_.watchdog.overruns)
-                       .text());
+                       .add("thread", "ThreadConfig" + thread_literal(plan_.watchdog))
+                       .text("                 "));
+        fields.add("workers", table("WorkerConfig", "workers", rows_of(plan_.workers, worker_literal)));
         fields.add("fields", table("FieldConfig", "fields", field_rows()));
         fields.add("topics",
                    table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));
         fields.add("imports", table("ipc::detail::ImportConfig", "imports",
                                     rows_of(system_.imports, [&](const auto& row) { return import(row); })));
-        fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(system_.chunk_pools, pool)));
+        fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(shared.pools, pool)));
         fields.add("channels", table("wire::ChannelConfig", "channels",
                                      rows_of(system_.channels, [&](const auto& row) { return channel(row); })));
         fields.add("routes", table("wire::RouteConfig", "routes",
                                    rows_of(system_.routes, [&](const auto& row) { return route(row); })));
-        fields.add("threads",
-                   table("executor::rt::detail::ThreadConfig", "threads", rows_of(system_.threads, thread_literal)));
         fields.add("pool", Fields{}.number("threads", system_.pool.threads).number("queue", system_.pool.queue).text());
         fields.add("gpus",
                    table("GpuConfig", "gpus", rows_of(system_.gpus, [&](const auto& row) { return gpu(row); })));
@@ -166,7 +171,7 @@ private:
     }
 
     [[nodiscard]] std::string topic(const model::Edge& edge) const {
-        const auto index = static_cast<std::size_t>(&edge - system_.edges.data());
+        const auto index = index_in(system_.edges, edge);
         const model::Type* type = edge.kind == model::Edge::Kind::topic ? &system_.types[edge.type] : nullptr;
         const bool overaligned = type != nullptr && type->alignment > ipc::detail::payload_alignment;
         return Fields{}
@@ -175,10 +180,13 @@ private:
                                                                                                : names_.payload(index)))
             .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
             .number("depth", edge.depth)
+            .number("slots", plan_.edges[index].slots)
+            .add("writer", plan_.edges[index].writer ? fmt::to_string(*plan_.edges[index].writer) : "")
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
             .add("type", type != nullptr ? string_literal(type->name) : "")
             .flag("exported", type != nullptr && !edge.imported && !edge.on_device)
-            .add("has_own_slots", edge.imported || edge.on_device ? "false" : "")
+            .add("has_own_slots", edge.imported ? "false" : "")
+            .flag("on_device", edge.on_device)
             .text();
     }
 
@@ -186,7 +194,6 @@ private:
         const auto& [service, instance, event] = import.service;
         return Fields{}
             .number("topic", import.edge)
-            .number("thread", import.thread)
             .add("service", fmt::format("{{{}, {}, {}}}", string_literal(service), string_literal(instance),
                                         string_literal(event)))
             .add("alignment", fmt::format("alignof({})", names_.payload(import.edge)))
@@ -234,12 +241,15 @@ private:
             .add("substitute", output.substitute ? frame_literal(*output.substitute) : "")
             .add("chains", indices(snake_case(edge.name) + "_chains", output.chains))
             .add("protection", table("wire::ProtectionConfig", snake_case(edge.name) + "_protection", protection))
+            .flag("is_sent_directly", plan_.edges[output.edge].is_sent_directly)
             .text();
     }
 
     std::string channel(const model::Channel& channel) {
         return Fields{}
-            .add("thread", thread_literal(channel))
+            .add("name", string_literal(channel.name))
+            .number("worker",
+                    plan::worker_of(system_, {model::RunsOn::Kind::channel, index_in(system_.channels, channel)}))
             .add("interface", string_literal(channel.interface))
             .number("bitrate", channel.bitrate)
             .add("data_bitrate", channel.data_bitrate != 0 ? fmt::to_string(channel.data_bitrate) : "")
@@ -267,6 +277,7 @@ private:
             .number("burst", route.burst)
             .number("queue", route.queue)
             .add("max_age", route.max_age)
+            .flag("is_sent_directly", plan_.routes[index_in(system_.routes, route)].is_sent_directly)
             .text();
     }
 
@@ -278,17 +289,17 @@ private:
     }
 
     std::string gpu(const model::Gpu& gpu) {
-        constexpr std::array types{"", "gpu::DeviceType::Gpu", "gpu::DeviceType::Accelerator", "gpu::DeviceType::Cpu"};
         const auto text = [](const std::string& value) { return value.empty() ? value : string_literal(value); };
         return Fields{}
-            .add("thread", thread_literal(gpu))
+            .add("name", string_literal(gpu.name))
+            .number("worker", plan::worker_of(system_, {model::RunsOn::Kind::gpu, index_in(system_.gpus, gpu)}))
             .add("backends",
                  table("executor::gpu::GpuBackend", gpu.name + "_backends", rows_of(gpu.backends, backend_literal)))
             .add("device", fmt::to_string(gpu.device))
             .number("memory_pool", gpu.memory_pool)
-            .add("type", types.at(static_cast<std::size_t>(gpu.filter.type)))
+            .add("type", device_type_literal(gpu.filter.type))
             .add("vendor", text(gpu.filter.vendor))
-            .add("name", text(gpu.filter.name))
+            .add("device_name", text(gpu.filter.name))
             .add("program_cache", text(gpu.program_cache))
             .text();
     }
@@ -323,11 +334,26 @@ private:
         return name;
     }
 
+    void add_stage(Fields& fields, const model::Task& task, const plan::Task& planned) {
+        const plan::Stage& stage = *planned.stage;
+        const auto unless = [](auto value, auto usual) { return value == usual ? "" : fmt::to_string(value); };
+        fields.number("starter", stage.starter)
+            .add("feeder", stage.feeder ? fmt::format("Feeder{{.task = {}, .output = {}}}", stage.feeder->task,
+                                                      stage.feeder->output)
+                                        : "")
+            .add("backends",
+                 table("StageOnBackend", task.name + "_backends", rows_of(stage.backends, on_backend_literal)))
+            .add("host_thread", thread_literal(stage.host_thread))
+            .add("fallback_thread", stage.fallback_thread ? thread_literal(*stage.fallback_thread) : "")
+            .add("dispatch", fmt::format("gpu::detail::Dispatch::{}", gpu::name_of(task.dispatch)))
+            .add("in_flight", unless(task.in_flight, 1U))
+            .add("priority", unless(task.priority, highest_priority))
+            .add("reserve_sms", unless(task.reserve_sms, 0U))
+            .add("followers", indices(task.name + "_followers", planned.pass.followers))
+            .add("device_topics", indices(task.name + "_device_topics", planned.pass.device_topics));
+    }
+
     std::string task(const model::Task& task) {
-        constexpr std::array places{"channel", "thread", "gpu", "pool"};
-        const auto budget = [](const auto& row) {
-            return fmt::format("{{{}, {}}}", backend_literal(row.backend), duration_literal(row.budget));
-        };
         const auto parameter = [](const model::Parameter& row) {
             return fmt::format("{{{}, {}{{{}}}}}", string_literal(row.name), parameter_type(row),
                                parameter_literal(row));
@@ -340,32 +366,22 @@ private:
                 .text();
         };
         const std::string maker = task.on_gpu() ? "make_stage" : "make_task";
-        const auto index = static_cast<std::size_t>(&task - system_.tasks.data());
-        const model::Pass pass = pass_of(system_, index);
+        const plan::Task& planned = plan_.tasks[index_in(system_.tasks, task)];
+        const model::Pass& pass = planned.pass;
         const std::string made =
-            fmt::format("{}<{}>", maker, wiring(task, task.leader ? pass_of(system_, *task.leader) : pass));
-        const auto unless = [](auto value, auto usual) { return value == usual ? "" : fmt::to_string(value); };
-        return Fields{}
-            .add("name", string_literal(task.name))
-            .add("place", fmt::format("{{Place::Kind::{}, {}}}", places.at(static_cast<std::size_t>(task.place.kind)),
-                                      task.place.index))
+            fmt::format("{}<{}>", maker, wiring(task, task.leader ? plan_.tasks[*task.leader].pass : pass));
+        Fields fields;
+        fields.add("name", string_literal(task.name))
+            .number("worker", planned.worker)
             .add("period", task.period)
             .add("inputs", indices(task.name + "_inputs", pass.inputs))
             .add("outputs", indices(task.name + "_outputs", pass.outputs))
             .add("budget", pass.budget)
-            .add("backend_budgets",
-                 table("BackendBudget", task.name + "_budgets", rows_of(pass.backend_budgets, budget)))
             .add("deadline", task.deadline)
             .flag("drops_newest", task.drops_newest)
-            .add("dispatch", task.on_gpu() && !task.leader
-                                 ? fmt::format("gpu::detail::Dispatch::{}", gpu::name_of(task.dispatch))
-                                 : "")
-            .add("in_flight", unless(task.in_flight, 1U))
-            .add("priority", unless(task.priority, highest_priority))
-            .add("reserve_sms", unless(task.reserve_sms, 0U))
-            .add("followers", indices(task.name + "_followers", pass.followers))
-            .add("device_topics", indices(task.name + "_device_topics", pass.device_topics))
-            .add("leader", task.leader ? fmt::to_string(*task.leader) : "")
+            .add("on_gpu", task.on_gpu() ? fmt::to_string(task.runs_on.index) : "");
+        if (planned.stage) add_stage(fields, task, planned);
+        return fields.add("leader", task.leader ? fmt::to_string(*task.leader) : "")
             .add("fallback_budget", task.fallback_budget)
             .add("parameters", table("ParameterConfig", task.name + "_parameters", rows_of(task.parameters, parameter)))
             .add("links", table("ChainLink", task.name + "_links", rows_of(pass.links, link)))
@@ -376,6 +392,7 @@ private:
     Code& code_;
     const model::System& system_;
     const Names& names_;
+    const plan::Plan plan_ = plan::make_plan(system_);
     Scope scope_;
 };
 
@@ -388,7 +405,9 @@ std::string emit_tables(const model::System& system, const Names& names, const U
     for (const auto& header : user.headers) code.line("#include \"{}\"", header.string());
     // Inside the runtime's own namespace, no name of the user's can hide one of the tables' types.
     code.line("\nnamespace executor::runtime::detail {{\nnamespace {{\n\nusing namespace std::chrono_literals;");
-    code.line("using ipc::detail::ChunkPoolConfig;\nusing ipc::detail::TopicConfig;\nnamespace wire = can::detail;");
+    code.line(
+        "using ipc::detail::ChunkPoolConfig;\nusing ipc::detail::TopicConfig;\nusing "
+        "rt::detail::ThreadConfig;\nnamespace wire = can::detail;");
     Fields fields = TableWriter{code, system, names}.write();
     if (!opencl_source.empty()) {
         code.line("\nconstexpr char opencl_source[] =");

@@ -2,6 +2,7 @@
 
 #include <exception>
 
+#include "src/support/backend_names.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "src/support/usage.hpp"
@@ -18,6 +19,7 @@ struct Arguments {
     std::vector<std::string> files;
     std::string output;
     std::string program;
+    std::string backend;
     std::vector<std::string> measured;
     std::vector<std::string> headers;
     std::vector<std::string> include_folders;
@@ -74,7 +76,8 @@ int check(const Arguments& arguments) {
         if (!arguments.output.empty()) board.write(arguments.output, roudi_config(verdict->memory));
     }
     if (arguments.json) {
-        fmt::print("{}", to_json(verdict, measured, board.diagnostics));
+        fmt::print("{}",
+                   to_json(verdict, board.systems, gpu::backend_named(arguments.backend), measured, board.diagnostics));
     } else if (verdict != nullptr) {
         fmt::print("{} on {}\n{}\n", verdict->whole.name, excerpt(verdict->whole.target.name),
                    to_text(*verdict, measured));
@@ -113,6 +116,12 @@ int start_project(const Arguments& arguments) {
     return exit_fine;
 }
 
+std::vector<std::string> stage_backend_names() {
+    std::vector<std::string> names;
+    for (const gpu::GpuBackend backend : gpu::stage_backends) names.emplace_back(name_of(backend));
+    return names;
+}
+
 int run(int argc, const char* const* argv) {
     CLI::App app{"Checks a system's YAML file, bounds its timing and memory, and turns it into C++."};
     app.require_subcommand(1);
@@ -125,6 +134,9 @@ int run(int argc, const char* const* argv) {
     CLI::App* checking = app.add_subcommand("check", "Report every mistake, and bound timing and memory");
     checking->add_option("FILE", arguments.files, "The systems of one board")->required();
     checking->add_flag("--json", arguments.json, "Print every figure as JSON");
+    checking->add_option("--backend", arguments.backend, "List the threads that a run with this --backend has")
+        ->check(CLI::IsMember(stage_backend_names()))
+        ->needs("--json");
     add_list(checking, "--measured", arguments.measured, "STATS",
              "Set a run's --stats against the budgets; repeatable");
     checking->add_option("--roudi", arguments.output, "Write the configuration of a RouDi for all of them")

@@ -28,8 +28,9 @@ struct Measurement {
                                                              model::Diagnostics& diagnostics);
 
 [[nodiscard]] std::string to_text(const analysis::Verdict& verdict, std::span<const Measurement> measured);
-/// `verdict` is null if a file could not be read.
-[[nodiscard]] std::string to_json(const analysis::Verdict* verdict, std::span<const Measurement> measured,
+/// `verdict` is null if a file could not be read. The threads are those with `backend`, or else with each GPU's first.
+[[nodiscard]] std::string to_json(const analysis::Verdict* verdict, std::span<const model::System> systems,
+                                  std::optional<gpu::GpuBackend> backend, std::span<const Measurement> measured,
                                   const model::Diagnostics& diagnostics);
 /// One page that needs no other file and runs no script.
 [[nodiscard]] std::string to_html(const analysis::Verdict& verdict);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {

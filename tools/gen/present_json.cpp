@@ -8,7 +8,7 @@
 #include "tools/gen/present.hpp"
 #include "tools/model/keys.hpp"
 #include "tools/model/sections.hpp"
-#include "tools/model/stage_groups.hpp"
+#include "tools/plan/threads.hpp"
 
 namespace executor::gen {
 namespace {
@@ -38,6 +38,21 @@ Json json_of(const Bound& bound) {
     return json;
 }
 
+/// A name that several systems have is given as SYSTEM.NAME.
+Json threads_of(std::span<const model::System> systems, std::optional<gpu::GpuBackend> backend) {
+    std::multimap<std::string, std::pair<std::string, Json>> found;
+    for (const model::System& system : systems) {
+        for (const plan::Thread& thread : list_threads(system, plan::make_plan(system), backend)) {
+            Json json{{"priority", thread.priority}, {"cpu", thread.cpu >= 0 ? Json(thread.cpu) : Json()}};
+            found.emplace(thread.proc_name, std::pair{system.name, std::move(json)});
+        }
+    }
+    Json threads = Json::object();
+    for (const auto& [name, entry] : found)
+        threads[found.count(name) > 1 ? fmt::format("{}.{}", entry.first, name) : name] = entry.second;
+    return threads;
+}
+
 Duration duration_in(const Json& latency, const char* key) {
     return Duration{std::llround(std::clamp(latency.at(key).get<double>(), 0.0, 1e15) * 1000)};
 }
@@ -46,7 +61,7 @@ Duration budget_of(const model::System& system, std::size_t index, const Json& s
     const model::Task& task = system.tasks[index];
     const model::Pass pass = pass_of(system, index);
     for (const auto& [backend, budget] : pass.backend_budgets) {
-        if (stats.at("gpus").at(system.gpus[task.place.index].name).at("backend") == name_of(backend)) return budget;
+        if (stats.at("gpus").at(system.gpus[task.runs_on.index].name).at("backend") == name_of(backend)) return budget;
     }
     return pass.budget;
 }
@@ -154,12 +169,14 @@ Json schema_of(const model::Section& section) {  // NOLINT(misc-no-recursion)
 
 }  // namespace
 
-std::string to_json(const analysis::Verdict* verdict, std::span<const Measurement> measured,
+std::string to_json(const analysis::Verdict* verdict, std::span<const model::System> systems,
+                    std::optional<gpu::GpuBackend> backend, std::span<const Measurement> measured,
                     const model::Diagnostics& diagnostics) {
     Json json{{"ok", diagnostics.errors() == 0}, {"diagnostics", diagnostics.text()}};
-    for (const char* list : {"messages", "routes", "tasks", "chains", "buses", "cores", "gpus"})
+    for (const char* list : {"messages", "routes", "tasks", "chains", "buses", "cores", "gpus", "threads"})
         json[list] = Json::object();
     if (verdict == nullptr) return text_of(json);
+    json["threads"] = threads_of(systems, backend);
     const analysis::Timing& timing = verdict->timing;
     for (const Bound& bound : timing.bounds) json[std::string{name_of(bound.kind)} + "s"][bound.name] = json_of(bound);
     for (const auto& [list, loads] :

@@ -4,13 +4,14 @@
 #include <map>
 
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/gen/present.hpp"
 
 namespace executor::gen {
 namespace {
 
 using Kind = model::Edge::Kind;
-using Place = runtime::detail::Place;
+using model::RunsOn;
 
 constexpr int box_height = 44;
 constexpr int row_height = 66;
@@ -82,11 +83,11 @@ private:
     }
 
     void add_task(const model::Task& task) {
-        const auto [kind, index] = task.place;
-        std::string note = kind == Place::Kind::channel  ? system_.channels[index].name
-                           : kind == Place::Kind::thread ? system_.threads[index].name
-                           : kind == Place::Kind::gpu    ? "gpu " + system_.gpus[index].name
-                                                         : "pool";
+        const auto [kind, index] = task.runs_on;
+        std::string note = kind == RunsOn::Kind::channel  ? system_.channels[index].name
+                           : kind == RunsOn::Kind::thread ? system_.threads[index].name
+                           : kind == RunsOn::Kind::gpu    ? "gpu " + system_.gpus[index].name
+                                                          : "pool";
         if (task.period > Duration::zero()) note += ", every " + format_duration(task.period);
         const std::size_t own = boxes_.size();
         Box& box = boxes_.emplace_back(Box{task.name, "on " + note, task.on_gpu() ? "stage" : "task"});

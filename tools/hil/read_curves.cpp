@@ -5,8 +5,8 @@
 
 #include "can/bus/replay.hpp"
 #include "can/codec/decoder.hpp"
-#include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/hil/readers.hpp"
 
 namespace executor::hil {
@@ -231,8 +231,8 @@ Play read_played_file(const model::Node& node, const model::System& system, mode
     const bool is_table = path.extension() == ".csv" || path.extension() == ".CSV";
     if (!is_table) {
         curves = read_log_curves(path, system, messages);
-    } else if (const auto text = read_file(path, largest_csv)) {
-        auto file = std::make_shared<const model::SourceFile>(model::SourceFile{path, std::string{without_bom(*text)}});
+    } else if (const auto text = read_text_file(path, largest_csv)) {
+        auto file = std::make_shared<const model::SourceFile>(model::SourceFile{path, *text});
         curves = CsvReader{std::move(file), system, diagnostics}.read(is_wanted);
     } else {
         curves = text.error();

@@ -65,7 +65,7 @@ void check_counter(const Mapping& keys, const Condition& condition) {
     for (const char* key : {"is", "is_not"}) {
         if (is_number) static_cast<void>(read_number(keys[key]));
         if (last == "state")
-            static_cast<void>(keys[key].choice({"active", "warning", "passive", "off", "down", "unplugged"}));
+            static_cast<void>(keys[key].index_in({"active", "warning", "passive", "off", "down", "unplugged"}));
     }
     if (!is_number && (condition.above || condition.below || condition.rises_by))
         keys["counter"].error("this counter is a word, not a number", "compare it by 'is' or 'is_not'");

@@ -191,7 +191,7 @@ private:
         for (const model::Task& task : system_.tasks) {
             if (task.on_gpu()) stages.push_back(task.name);
         }
-        const auto stage = keys["stage"].choice(stages);
+        const auto stage = keys["stage"].index_in(stages);
         const Duration takes = keys["takes"].duration();
         if (takes > std::chrono::hours{24})
             keys["takes"].error("no run takes more than a day", "use 'fail' for a stage that never ends");
@@ -226,7 +226,7 @@ void read_settings(const Mapping& keys, Scenario& scenario) {
             scenario.cycles.emplace_back(message, cycle);
         }
     }
-    if (keys["backend"].choice()) scenario.backend = keys["backend"].text();
+    if (std::string backend = keys["backend"].choice(); !backend.empty()) scenario.backend = std::move(backend);
     if (keys["program"]) scenario.program = model::path_beside(keys["program"], keys["program"].text());
 }
 

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/hil/outcome.hpp"
 #include "tools/hil/values.hpp"
 

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/hil/outcome.hpp"
 #include "tools/hil/values.hpp"
 

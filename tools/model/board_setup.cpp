@@ -4,17 +4,6 @@
 
 namespace executor::model {
 
-int watchdog_priority(const System& system) {
-    int highest = 0;
-    const auto consider = [&](const auto& threads) {
-        for (const Thread& thread : threads) highest = std::max(highest, thread.priority);
-    };
-    consider(system.channels);
-    consider(system.threads);
-    consider(system.gpus);
-    return std::min(highest + 1, 99);
-}
-
 bool needs_fd(const Channel& channel) { return channel.data_bitrate != 0 || channel.uses_fd; }
 
 std::vector<std::vector<std::string>> setup_commands(const Channel& channel) {

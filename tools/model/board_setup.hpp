@@ -8,9 +8,6 @@
 /// What a system needs of the machine: a package sets it up, and the doctor checks it. Threads: any.
 namespace executor::model {
 
-/// One above its most urgent thread, as far as there is one.
-[[nodiscard]] int watchdog_priority(const System& system);
-
 [[nodiscard]] bool needs_fd(const Channel& channel);
 
 /// The arguments of the `ip` commands that bring the channel's interface up.

@@ -3,6 +3,7 @@
 #include <executor/gpu/detail/mailbox.hpp>
 
 #include "src/support/backend_names.hpp"
+#include "tools/model/enum_names.hpp"
 #include "tools/model/key_table.hpp"
 #include "tools/model/sections.hpp"
 
@@ -27,7 +28,8 @@ void fill_messages(Keys& all) {
         .add("function", text, "The C++ function that computes the checksum")
         .add("data_id", text, "The E2E data id; in a scan, one for each message")
         .or_list()
-        .one_of("data_id_mode", {"both", "low", "alt", "nibble"}, "Which bytes of the data id enter the CRC")
+        .add("data_id_mode", choice, "Which bytes of the data id enter the CRC")
+        .among(names_of(data_id_modes))
         .add("data_id_list", text, "The 16 bytes of profile 2")
         .or_list()
         .add("offset", text, "The byte at which the E2E header starts");
@@ -123,10 +125,10 @@ void fill_dataflow(Keys& all) {
         .add("deadline", duration, "From release to the end of the run; by default the period")
         .one_of("when_behind", {"drop_oldest", "drop_newest"}, "Which sample a full queue loses")
         .add("dispatch", choice, "How a GPU stage is started")
-        .among({gpu::dispatch_names.begin(), gpu::dispatch_names.end()})
+        .among(names_of(gpu::dispatch_names))
         .one_of("fallback", {"host"}, "Where a stage runs when its device fails")
         .number("priority", 0, highest_priority, "Of a stage's stream")
-        .among({"low", "normal", "high", "critical"})
+        .among(names_of(stage_priorities))
         .number("reserve_sms", 1, 1024, "SMs that run only this stage")
         .number("in_flight", 1, gpu::detail::max_in_flight, "How many samples the device has at once")
         .add("parameters", values, "Named values for the constructor");
@@ -144,7 +146,7 @@ void fill_system(Keys& all) {
         .number("queue", 1, 1 << 20, "How many jobs may wait");
     KeyTable{all.device_filter}
         .add("type", choice, "The kind of device")
-        .among({gpu::device_type_names.begin(), gpu::device_type_names.end()})
+        .among(names_of(gpu::device_type_names))
         .add("vendor", text, "A part of its vendor's name")
         .add("name", text, "A part of its name");
     KeyTable{all.gpu_group}.add("members", text, "Names from 'gpus'").or_list().required("[left, right]");
@@ -158,7 +160,8 @@ void fill_system(Keys& all) {
         .add("memory_pool", size, "Device memory, taken at start")
         .scheduling();
     KeyTable{all.watchdog}
-        .one_of("action", {"report", "substitute", "exit"}, "What follows when something is stuck or overruns")
+        .add("action", choice, "What follows when something is stuck or overruns")
+        .among(names_of(watchdog_actions))
         .add("stuck_after", duration, "How long a thread may make no progress")
         .number("overruns", 1, 1'000'000, "How many runs in a row may be late, or take twice their budget");
     KeyTable{all.system}

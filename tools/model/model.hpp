@@ -166,14 +166,32 @@ struct Parameter : Named {
     std::string text{};
 };
 
+struct RunsOn {
+    enum class Kind : std::uint8_t { channel, thread, gpu, pool };
+    Kind kind = Kind::pool;
+    std::size_t index = 0;
+};
+
+struct BackendBudget {
+    gpu::GpuBackend backend;
+    Duration budget;
+};
+
+/// A stage's budget with this backend, or else its general one.
+template <class Stage>
+[[nodiscard]] Duration budget_on(const Stage& stage, gpu::GpuBackend backend) noexcept {
+    const auto own = std::ranges::find(stage.backend_budgets, backend, &BackendBudget::backend);
+    return own != stage.backend_budgets.end() ? own->budget : stage.budget;
+}
+
 struct Task : Named {
     std::string class_name{};
-    runtime::detail::Place place{};
+    RunsOn runs_on{};
     Duration period{};                  ///< zero: the first input triggers it
     std::vector<std::size_t> inputs{};  ///< edges
     std::vector<std::size_t> outputs{};
     Duration budget{};
-    std::vector<runtime::detail::BackendBudget> backend_budgets{};
+    std::vector<BackendBudget> backend_budgets{};
     Duration deadline{};
     bool drops_newest = false;
     gpu::detail::Dispatch dispatch{};
@@ -185,7 +203,7 @@ struct Task : Named {
     std::vector<Parameter> parameters{};
     std::vector<runtime::detail::ChainLink> links{};
 
-    [[nodiscard]] bool on_gpu() const noexcept { return place.kind == runtime::detail::Place::Kind::gpu; }
+    [[nodiscard]] bool on_gpu() const noexcept { return runs_on.kind == RunsOn::Kind::gpu; }
 };
 
 struct Hop {
@@ -218,9 +236,6 @@ struct System : Named {
     std::vector<Import> imports{};
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
-    std::vector<ipc::detail::ChunkPoolConfig> chunk_pools{};
-    std::size_t status_size = 0;    ///< of the sample that `executor-ctl top` reads
-    bool has_coarse_pools = false;  ///< their sizes were rounded up, to have fewer
 
     /// `channel` is one of `channels`.
     [[nodiscard]] bool has_route_to(const Channel& channel) const {

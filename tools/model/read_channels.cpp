@@ -2,10 +2,10 @@
 
 #include <map>
 
-#include "can/codec/dbc_text.hpp"
 #include "can/codec/frame_rules.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 #include "tools/model/read_unsigned.hpp"
 #include "tools/model/sections.hpp"
 
@@ -82,14 +82,14 @@ public:
         }
         if (keys_["tx_depth"]) channel_.tx_depth = static_cast<unsigned>(keys_["tx_depth"].integer(1));
         channel_.listen_only = keys_["listen_only"].boolean(false);
-        channel_.hardware_timestamps = keys_["timestamps"].choice() == 1U;
+        channel_.hardware_timestamps = keys_["timestamps"].choice() == "hardware";
         read_restart(keys_["restart"]);
         const bool has_messages = keys_["receive"] || keys_["scans"] || keys_["transmit"];
         read_dbc_files(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
-        plan_offsets(channel_);
+        choose_offsets(channel_);
         return std::move(channel_);
     }
 
@@ -136,7 +136,7 @@ private:
             return std::nullopt;
         }
         system_.files.push_back(path);
-        files_.push_back(std::make_shared<const SourceFile>(SourceFile{path, can::dbc::to_text(*bytes)}));
+        files_.push_back(std::make_shared<const SourceFile>(SourceFile{path, decode_text(*bytes)}));
         Database database = can::dbc::parse(*bytes);
         if (database.messages.empty()) {
             node.error(fmt::format("'{}' defines no message", path.string()),
@@ -280,12 +280,12 @@ private:
         const auto messages = read_scan_messages(keys);
         Input input{.edge = add_edge(entry, Edge::Kind::scan, messages),
                     .within = keys["within"].duration(),
-                    .drop_incomplete = keys["incomplete"].choice() == 1U,
+                    .drop_incomplete = keys["incomplete"].choice() == "drop",
                     .timeout = keys["timeout"].duration(),
                     .protections = read_protections(keys["protection"], messages)};
         if (!messages.empty()) {
             const auto& signals = messages[0]->signals;
-            if (const auto index = keys["counter"].choice(names_of(signals))) input.counter = &signals[*index];
+            if (const auto index = keys["counter"].index_in(names_of(signals))) input.counter = &signals[*index];
         }
         channel_.inputs.push_back(input);
     }
@@ -302,15 +302,15 @@ private:
                                                  .period = keys["period"].duration(),
                                                  .min_gap = keys["min_gap"].duration(),
                                                  .max_age = keys["max_age"].duration()});
-        const auto send = keys["send"].choice();
+        const std::string send = keys["send"].choice();
         if (message == nullptr) return;
         for (const Flaw& flaw : can::dbc::sending_flaws(*message)) {
             diagnostics_.error({files_[message->file], flaw.line},
                                {fmt::format("message '{}' cannot be sent: {}", entry.name, flaw.message),
                                 "correct or remove this line"});
         }
-        if (send != 1U && output.period == Duration::zero()) output.period = message->cycle_time;
-        output.on_write = send ? *send == 1 : output.period == Duration::zero();
+        if (send != "on_write" && output.period == Duration::zero()) output.period = message->cycle_time;
+        output.on_write = send.empty() ? output.period == Duration::zero() : send == "on_write";
         if (!output.on_write && output.period == Duration::zero()) {
             keys["send"].error(
                 fmt::format("'{}' is cyclic, but neither this file nor the DBC gives its period", entry.name),

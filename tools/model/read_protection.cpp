@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "tools/model/enum_names.hpp"
 #include "tools/model/read_unsigned.hpp"
 #include "tools/model/sections.hpp"
 
@@ -97,7 +98,7 @@ private:
     }
 
     std::optional<std::size_t> choice(const Node& node, const std::vector<std::string>& choices) {
-        const auto index = node.choice(choices);
+        const auto index = node.index_in(choices);
         ok_ = ok_ && (index || !node);
         return index;
     }
@@ -159,8 +160,8 @@ private:
 
     void read_fold() {
         for (const Node& item : keys_["include"].items()) {
-            if (const auto index = choice(item, {"id", "length"}))
-                (*index == 0 ? config_.include_id : config_.include_length) = true;
+            if (choice(item, {"id", "length"}))
+                (item.text() == "id" ? config_.include_id : config_.include_length) = true;
         }
         const auto highest = static_cast<std::uint32_t>(can::detail::low_bits(ok_ ? config_.checksum.bits : 32));
         config_.initial = number(keys_["initial"], 0, highest, 0);
@@ -195,10 +196,10 @@ private:
         if (config_.method == Checksum::e2e_profile_1) {
             read_checksum(keys_["checksum"]);
             read_counter(keys_["counter"]);
-            constexpr std::array modes{DataIdMode::both, DataIdMode::nibble, DataIdMode::low, DataIdMode::alternating};
-            std::vector<std::string> names{"both", "nibble", "low", "alt"};
-            if (method_.name == "e2e_p11") names.resize(2);
-            config_.data_id_mode = modes.at(choice(keys_["data_id_mode"], names).value_or(0));
+            const Node mode = keys_["data_id_mode"];
+            if (choice(mode, method_.name == "e2e_p11" ? std::vector<std::string>{"both", "nibble"}
+                                                       : names_of(data_id_modes)))
+                config_.data_id_mode = *value_in(data_id_modes, mode.text());
         }
         const bool nibble = config_.data_id_mode == DataIdMode::nibble;
         if (nibble) config_.data_id_nibble = {start + 12, 4};
@@ -276,7 +277,7 @@ std::optional<Protection> read_protection(const Node& node, const Message& messa
         node.error("'protection' needs 'method'", "write it as in {method: e2e_p05, data_id: 0x123}");
         return std::nullopt;
     }
-    const auto index = entries[*method].value.choice(names_of(methods));
+    const auto index = entries[*method].value.index_in(names_of(methods));
     return index ? ProtectionReader{node, methods.at(*index), message, position}.read() : std::nullopt;
 }
 

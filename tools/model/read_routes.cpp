@@ -49,8 +49,8 @@ public:
 
     void read() {
         const std::size_t earlier_errors = diagnostics_.errors();
-        const auto from = keys_["from"].choice(names_of(system_.channels));
-        const auto to = keys_["to"].choice(names_of(system_.channels));
+        const auto from = keys_["from"].index_in(names_of(system_.channels));
+        const auto to = keys_["to"].index_in(names_of(system_.channels));
         read_limits();
         if (!from || !to) return;
         route_.from = *from;

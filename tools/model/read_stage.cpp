@@ -6,6 +6,7 @@
 
 #include "src/support/backend_names.hpp"
 #include "src/support/text.hpp"
+#include "tools/model/enum_names.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {
@@ -13,13 +14,13 @@ namespace {
 
 int read_priority(const Node& node) {
     if (!node || parse_number<int>(node.text())) return static_cast<int>(node.integer(highest_priority));
-    return static_cast<int>(node.choice().value_or(0));
+    return value_in(stage_priorities, node.choice()).value_or(0);
 }
 
 void read_fallback(const Node& node, Task& task) {
-    if (!node.choice()) return;
+    if (node.choice().empty()) return;
     const auto& budgets = task.backend_budgets;
-    const auto host = std::ranges::find(budgets, gpu::GpuBackend::HOST, &runtime::detail::BackendBudget::backend);
+    const auto host = std::ranges::find(budgets, gpu::GpuBackend::HOST, &BackendBudget::backend);
     if (host == budgets.end() || host->budget == Duration::zero()) {
         return node.error("a fallback needs a budget of its own, to be started in time",
                           "write 'budget: {cuda: 200us, host: 15ms}'");
@@ -54,7 +55,7 @@ void read_stage(const Entry& entry, const Mapping& keys, const System& system, T
         entry.key.error(fmt::format("a GPU stage has at most {} inputs and outputs", gpu::detail::max_ports),
                         "merge some topics");
     }
-    task.dispatch = static_cast<gpu::detail::Dispatch>(keys["dispatch"].choice().value_or(0));
+    task.dispatch = value_in(gpu::dispatch_names, keys["dispatch"].choice()).value_or(task.dispatch);
     task.priority = read_priority(keys["priority"]);
     task.reserve_sms = static_cast<unsigned>(keys["reserve_sms"].integer(0));
     task.in_flight = static_cast<std::uint32_t>(keys["in_flight"].integer(1));

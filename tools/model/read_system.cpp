@@ -3,6 +3,7 @@
 #include "src/support/backend_names.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "tools/model/enum_names.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {
@@ -31,7 +32,7 @@ void read_supervision(const Mapping& file, System& system) {
 
     const Mapping keys{file["watchdog"], "the watchdog", all_keys().watchdog};
     runtime::detail::WatchdogConfig& watchdog = system.watchdog;
-    watchdog.action = static_cast<runtime::detail::WatchdogConfig::Action>(keys["action"].choice().value_or(0));
+    watchdog.action = value_in(watchdog_actions, keys["action"].choice()).value_or(watchdog.action);
     watchdog.stuck_after = keys["stuck_after"].duration(watchdog.stuck_after);
     watchdog.overruns = static_cast<std::uint32_t>(keys["overruns"].integer(watchdog.overruns));
     if (watchdog.stuck_after < std::chrono::milliseconds{20})
@@ -61,8 +62,8 @@ void read_threads(const Node& node, System& system) {
 }
 
 void read_pool(const Node& node, System& system) {
-    const auto pooled = static_cast<std::size_t>(std::ranges::count_if(
-        system.tasks, [](const Task& task) { return task.place.kind == runtime::detail::Place::Kind::pool; }));
+    const auto pooled = static_cast<std::size_t>(
+        std::ranges::count_if(system.tasks, [](const Task& task) { return task.runs_on.kind == RunsOn::Kind::pool; }));
     if (!node && pooled == 0) return;
     const Mapping keys{node, "the pool", all_keys().pool};
     system.pool = {.threads = static_cast<unsigned>(keys["threads"].integer(default_pool.threads)),
@@ -79,13 +80,13 @@ void read_gpus(const Node& node, System& system) {
         const Mapping keys{entry.value, fmt::format("gpu '{}'", entry.name), all_keys().gpu};
         Gpu gpu{read_thread(entry, keys, 30, system)};
         for (const Node& item : keys["backend"].items()) {
-            if (const auto index = item.choice()) gpu.backends.push_back(gpu::backend_names[*index].backend);
+            if (const auto backend = gpu::backend_named(item.choice())) gpu.backends.push_back(*backend);
         }
         if (keys["backend"].items().empty())
             gpu.backends.assign(gpu::stage_backends.begin(), gpu::stage_backends.end());
         const Mapping match{keys["match"], "the match", all_keys().device_filter};
-        gpu.filter = {static_cast<gpu::DeviceType>(match["type"].choice().value_or(0)), match["vendor"].text(),
-                      match["name"].text()};
+        gpu.filter = {value_in(gpu::device_type_names, match["type"].choice()).value_or(gpu::DeviceType::Any),
+                      match["vendor"].text(), match["name"].text()};
         gpu.program_cache = keys["program_cache"].text();
         gpu.device = static_cast<int>(keys["device"].integer(0));
         gpu.memory_pool = keys["memory_pool"].quantity(parse_size, std::uint64_t{16} << 20U);
@@ -102,7 +103,7 @@ void read_gpu_groups(const Node& node, System& system) {
         if (keys["members"] && keys["members"].items().empty())
             keys["members"].error(fmt::format("the group '{}' is empty", entry.name), "list names from 'gpus'");
         for (const Node& item : keys["members"].items()) {
-            const auto member = item.choice(names_of(system.gpus));
+            const auto member = item.index_in(names_of(system.gpus));
             if (member && std::ranges::count(group.members, *member) > 0)
                 item.error(fmt::format("'{}' is in the group twice", item.text()), "list each GPU once");
             if (member) group.members.push_back(*member);
@@ -164,10 +165,10 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     check_format(file);
     read_name(file["name"], system);
     read_target(file["target"], targets, system, diagnostics);
-    system.only_warns = file["timing"].choice() == 1U;
+    system.only_warns = file["timing"].choice() == "warn";
     read_channels(file["channels"], system, diagnostics);
     read_routes(file["routes"], system, diagnostics);
-    for (Channel& channel : system.channels) plan_tx_depth(channel, system);
+    for (Channel& channel : system.channels) choose_tx_depth(channel, system);
     fit_channels(system, diagnostics);
     read_supervision(file, system);
     read_threads(file["threads"], system);
@@ -178,7 +179,6 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_tasks(file["tasks"], system, diagnostics);
     read_pool(file["pool"], system);
     read_chains(file["chains"], system);
-    if (diagnostics.errors() == earlier_errors) plan_memory(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
     system.hash = hash_files(system.files);
     return system;

@@ -71,7 +71,7 @@ void read_target(const Node& node, const fs::path& built_in, System& system, Dia
     const Mapping keys{root, "the target", all_keys().target};
     check_format(keys);
     system.target.name = keys["name"].text(name);
-    system.target.architecture = keys["architecture"].choice() == 1U ? "aarch64" : "x86_64";
+    system.target.architecture = keys["architecture"].choice();
     read_limits(keys, system.target);
     static_cast<void>(keys["cuda_architecture"].integer(0));  // for build scripts
     if (keys["can_controllers"])

@@ -10,8 +10,6 @@
 namespace executor::model {
 namespace {
 
-using runtime::detail::Place;
-
 /// A parameter has the first of these types that its default value can be read as.
 Parameter read_parameter(const Entry& entry) {
     Parameter parameter{{entry.identifier(), entry.key.location()}, std::string_view{}, entry.value.text()};
@@ -47,13 +45,13 @@ public:
                              "rename one of them; each gets a namespace in the generated code");
         }
         read_class(keys_["class"]);
-        const bool placed = read_place(keys_["runs_on"]);
+        const bool is_known = read_runs_on(keys_["runs_on"]);
         read_release();
         for (const Node& item : keys_["reads"].items()) connect(item, task_.inputs);
         for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
         task_.deadline = keys_["deadline"].duration(task_.period);
-        if (placed) read_budget(keys_["budget"]);
-        if (placed) read_stage(entry_, keys_, system_, task_);
+        if (is_known) read_budget(keys_["budget"]);
+        if (is_known) read_stage(entry_, keys_, system_, task_);
         for (const Entry& parameter : keys_["parameters"].entries())
             task_.parameters.push_back(read_parameter(parameter));
         return std::move(task_);
@@ -74,7 +72,7 @@ private:
         }
     }
 
-    bool read_place(const Node& node) {
+    bool read_runs_on(const Node& node) {
         auto names = names_of(system_.channels, system_.threads, system_.gpus);
         names.emplace_back("pool");
         if (node && std::ranges::count(names, node.text()) == 0 && index_named(system_.gpu_groups, node.text())) {
@@ -82,14 +80,14 @@ private:
                        "name one of its members; a group takes the jobs of submit_auto");
             return false;
         }
-        const auto choice = node.choice(names);
+        const auto choice = node.index_in(names);
         if (!choice) return false;
         if (const auto channel = index_named(system_.channels, names[*choice]))
-            task_.place = {Place::Kind::channel, *channel};
+            task_.runs_on = {RunsOn::Kind::channel, *channel};
         if (const auto thread = index_named(system_.threads, names[*choice]))
-            task_.place = {Place::Kind::thread, *thread};
-        if (const auto gpu = index_named(system_.gpus, names[*choice])) task_.place = {Place::Kind::gpu, *gpu};
-        if (task_.on_gpu()) check_backends(node, system_.gpus[task_.place.index]);
+            task_.runs_on = {RunsOn::Kind::thread, *thread};
+        if (const auto gpu = index_named(system_.gpus, names[*choice])) task_.runs_on = {RunsOn::Kind::gpu, *gpu};
+        if (task_.on_gpu()) check_backends(node, system_.gpus[task_.runs_on.index]);
         return true;
     }
 
@@ -111,7 +109,7 @@ private:
         if (trigger) connect(trigger, task_.inputs);
         // With no trigger that could be found, the checks that follow take it for periodic.
         if (task_.inputs.empty() && task_.period == Duration::zero()) task_.period = std::chrono::seconds{1};
-        task_.drops_newest = keys_["when_behind"].choice() == 1U;
+        task_.drops_newest = keys_["when_behind"].choice() == "drop_newest";
         if (keys_["when_behind"] && keys_["period"]) {
             keys_["when_behind"].error("a periodic task has no queue to drop from", "remove it, or use a 'trigger'");
         }
@@ -182,7 +180,7 @@ private:
             return;
         }
         const Mapping budgets{node, "the budget", all_keys().budgets};
-        const auto& listed = system_.gpus[task_.place.index].backends;
+        const auto& listed = system_.gpus[task_.runs_on.index].backends;
         for (const auto& [backend, name] : gpu::backend_names) {
             const Node budget = std::ranges::count(listed, backend) > 0 ? budgets.require(name, "15ms") : budgets[name];
             if (!budget) continue;

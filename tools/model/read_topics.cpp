@@ -26,7 +26,7 @@ void read_import(const Entry& entry, const Mapping& keys, System& system) {
     const Import import{.edge = system.edges.size(),
                         .thread = system.threads.size(),
                         .service = read_service(keys["from"], system, entry.name),
-                        .polls = keys["receive"].choice() == 1U,
+                        .polls = keys["receive"].choice() == "poll",
                         .timeout = keys["timeout"].duration(),
                         .period = keys["period"].duration()};
     const Thread thread = read_thread(entry, keys, 40, system);
@@ -54,9 +54,9 @@ void read_topics(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
         const Mapping keys{entry.value, fmt::format("topic '{}'", entry.name), all_keys().topic};
         Edge edge{{entry.identifier(), entry.key.location()}};
-        edge.type = keys["type"].choice(names_of(system.types)).value_or(0);
+        edge.type = keys["type"].index_in(names_of(system.types)).value_or(0);
         edge.depth = static_cast<std::size_t>(keys["depth"].integer(static_cast<std::int64_t>(edge.depth)));
-        edge.on_device = keys["memory"].choice() == 1U;
+        edge.on_device = keys["memory"].choice() == "device";
         edge.imported = static_cast<bool>(keys["receive"]);
         if (edge.imported) read_import(entry, keys, system);
         if (edge.imported && std::exchange(edge.on_device, false)) {

@@ -18,13 +18,12 @@ void read_types(const Node& node, System& system);
 void read_topics(const Node& node, System& system);
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
 void read_chains(const Node& node, System& system);
-void plan_memory(System& system, Diagnostics& diagnostics);
 
 /// Gives an offset to each cyclic message that has none, so that they do not bunch.
-void plan_offsets(Channel& channel);
+void choose_offsets(Channel& channel);
 
 /// Limits the frames in the kernel to one where that helps, and no adapter is too slow for it.
-void plan_tx_depth(Channel& channel, const System& system);
+void choose_tx_depth(Channel& channel, const System& system);
 
 /// Reads `priority` and `cpu`, and checks that no other thread has the name.
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system);

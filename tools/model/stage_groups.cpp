@@ -9,8 +9,6 @@
 namespace executor::model {
 namespace {
 
-using runtime::detail::BackendBudget;
-using runtime::detail::budget_on;
 using runtime::detail::ChainLink;
 
 bool contains(const std::vector<std::size_t>& list, std::size_t value) { return std::ranges::count(list, value) > 0; }
@@ -76,7 +74,7 @@ void check_reader(const System& system, std::size_t index, Diagnostics& diagnost
         const Edge& edge = system.edges[input];
         if (!edge.on_device) continue;
         const Task& writer = system.tasks[*edge.writer];
-        if (!task.on_gpu() || (writer.on_gpu() && writer.place.index != task.place.index)) {
+        if (!task.on_gpu() || (writer.on_gpu() && writer.runs_on.index != task.runs_on.index)) {
             diagnostics.error(
                 task.location,
                 {fmt::format("'{}' is in the memory of a GPU that task '{}' does not run on", edge.name, task.name),

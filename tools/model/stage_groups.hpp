@@ -16,7 +16,7 @@ struct Pass {
     std::vector<std::size_t> device_topics;
     std::vector<std::size_t> followers;  ///< tasks, each after those that feed it
     Duration budget{};
-    std::vector<runtime::detail::BackendBudget> backend_budgets;
+    std::vector<BackendBudget> backend_budgets;
     std::vector<runtime::detail::ChainLink> links;
 
     /// An edge's place among the inputs, the outputs and the device topics.

@@ -7,8 +7,8 @@
 #include <cctype>
 #include <map>
 
-#include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "src/support/text_file.hpp"
 
 namespace executor::model {
 namespace {
@@ -41,14 +41,13 @@ Node::Node(std::shared_ptr<Document> document, const YAML::Node* yaml, Location 
       key_{std::move(key)} {}
 
 Node Node::load(const std::filesystem::path& path, const Location& named_at, Diagnostics& diagnostics) {
-    auto text = read_file(path, largest_file);
+    auto text = read_text_file(path, largest_file);
     if (!text) {
         diagnostics.error(named_at, text.error());
         const auto file = std::make_shared<const SourceFile>(SourceFile{path, ""});
         return {std::make_shared<Document>(Document{file, &diagnostics}), nullptr, {file}, ""};
     }
-    if (text->find('\n') == std::string::npos) std::ranges::replace(*text, '\r', '\n');  // yaml-cpp knows no lone CR
-    return from_text({path, std::string{without_bom(*text)}}, diagnostics);
+    return from_text({path, std::move(*text)}, diagnostics);
 }
 
 Node Node::from_text(SourceFile source, Diagnostics& diagnostics) {
@@ -147,7 +146,7 @@ std::uint64_t Node::quantity(Result<std::uint64_t> (*parse)(std::string_view), s
     return std::max<std::uint64_t>(fallback, 1);  // not zero, which would read as a second mistake: a missing key
 }
 
-std::optional<std::size_t> Node::choice(const std::vector<std::string>& choices) const {
+std::optional<std::size_t> Node::index_in(const std::vector<std::string>& choices) const {
     const auto value = scalar();
     if (!value) return std::nullopt;
     const auto found = std::ranges::find(choices, *value);
@@ -156,7 +155,7 @@ std::optional<std::size_t> Node::choice(const std::vector<std::string>& choices)
     return std::nullopt;
 }
 
-std::optional<std::size_t> Node::choice() const { return yaml_ ? choice(rules_->choices) : std::nullopt; }
+std::string Node::choice() const { return yaml_ && index_in(rules_->choices) ? text() : ""; }
 
 std::vector<Node> Node::items() const {
     if (!yaml_ || yaml_->IsNull()) return {};

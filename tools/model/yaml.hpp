@@ -48,10 +48,10 @@ public:
     [[nodiscard]] Duration duration_or_zero(Duration fallback = {}) const;
     [[nodiscard]] std::uint64_t quantity(Result<std::uint64_t> (*parse)(std::string_view),
                                          std::uint64_t fallback) const;
-    /// The position of the value among `choices`.
-    [[nodiscard]] std::optional<std::size_t> choice(const std::vector<std::string>& choices) const;
-    /// Among those of its key.
-    [[nodiscard]] std::optional<std::size_t> choice() const;
+    /// The position of the value among `names`, such as those of the declared types.
+    [[nodiscard]] std::optional<std::size_t> index_in(const std::vector<std::string>& names) const;
+    /// One of its key's choices. Empty if it is absent or none of them.
+    [[nodiscard]] std::string choice() const;
 
     /// A single value counts as a list of one.
     [[nodiscard]] std::vector<Node> items() const;

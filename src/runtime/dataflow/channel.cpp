@@ -9,8 +9,8 @@ Channel::Channel(const can::detail::ChannelConfig& config, std::string interface
     : tables{config}, interface {
     std::move(interface_name)
 }, worker{own}, bus{std::move(opened)},
-    receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received),
-             config.restart},
+    receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received), config.restart,
+             config.rests_in_floods},
     transmitter{*bus, clock, worker.waker, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::sent),
                 receiver.health()} {
     worker.descriptor = bus->descriptor();
@@ -19,7 +19,7 @@ Channel::Channel(const can::detail::ChannelConfig& config, std::string interface
 ChannelStats Channel::stats(bool has_stopped) const {
     const can::HealthCounters& health = receiver.health().counters();
     const std::uint64_t overflows = bus->overflows() + health.overruns.value();
-    ChannelStats stats{.name = std::string{worker.thread.name},
+    ChannelStats stats{.name = std::string{tables.name},
                        .interface = interface,
                        .received = receiver.received(),
                        .dropped = overflows + (has_stopped ? receiver.backlog() : 0),

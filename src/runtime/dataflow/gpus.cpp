@@ -14,12 +14,13 @@
 namespace executor::runtime {
 namespace {
 
-/// In virtual time no thread may wake a worker.
-WakerRelay nobody;
-
-bool runs_on(const detail::TaskConfig& task, std::size_t gpu) {
-    return task.place.kind == detail::Place::Kind::gpu && task.place.index == gpu && !task.leader;
+/// What a device calls when it has finished.
+IWaker* completion_waker(const Gpus::Context& context, IWaker& worker) {
+    static WakerRelay nobody;
+    return context.timing.are_devices_asynchronous() ? &worker : &nobody;
 }
+
+bool runs_on(const detail::TaskConfig& task, std::size_t gpu) { return task.on_gpu == gpu && !task.leader; }
 
 /// What a user's stage throws is no reason to try the next backend.
 struct StageRefused : std::runtime_error {
@@ -48,29 +49,30 @@ void map_topics(const Gpus::Context& context, std::size_t index, gpu::Gpu& gpu) 
         const Result<void> mapped = gpu.map(pages);
         if (mapped || std::exchange(told, true)) continue;
         context.notify(fmt::format("gpu '{}' copies large samples through pinned staging: {}",
-                                   context.options.config.gpus[index].thread.name, mapped.error().message));
+                                   context.options.config.gpus[index].name, mapped.error().message));
     }
 }
 
 gpu::DeviceFilter filter_of(const detail::GpuConfig& config) {
-    return {config.type, std::string{config.vendor}, std::string{config.name}};
+    return {config.type, std::string{config.vendor}, std::string{config.device_name}};
 }
 
 Result<std::unique_ptr<gpu::Gpu>> open_gpu(const Gpus::Context& context, std::size_t index, gpu::GpuBackend backend) {
     const detail::SystemConfig& system = context.options.config;
     const detail::GpuConfig& config = system.gpus[index];
-    const auto place_thread = [&scheduler = context.scheduler, &config](rt::Thread& thread) {
-        return scheduler.place(thread, host_thread_of(config));
+    const auto configure_thread = [&scheduler = context.scheduler](rt::Thread& thread, const auto& planned) {
+        return scheduler.configure(thread, planned);
     };
-    const auto device = gpu::find_device(backend, filter_of(config), config.device);
+    const auto found = gpu::find_device(backend, filter_of(config), config.device);
+    EXECUTOR_TRY(found);
+    auto device = context.open_device(backend, {.index = *found,
+                                                .pool_size = config.memory_pool,
+                                                .opencl_source = system.opencl_source,
+                                                .configure_thread = configure_thread,
+                                                .program_cache = std::string{config.program_cache}});
     EXECUTOR_TRY(device);
-    auto gpu = gpu::Gpu::open(backend, {.index = *device,
-                                        .pool_size = config.memory_pool,
-                                        .opencl_source = system.opencl_source,
-                                        .place_thread = place_thread,
-                                        .program_cache = std::string{config.program_cache},
-                                        .refuse_mapping = context.options.refuse_mapping});
-    if (gpu) map_topics(context, index, **gpu);
+    auto gpu = std::make_unique<gpu::Gpu>(backend, std::move(*device), config.memory_pool);
+    map_topics(context, index, *gpu);
     return gpu;
 }
 
@@ -79,7 +81,7 @@ Result<std::vector<std::size_t>> reserve_sms(const Gpus::Context& context, std::
     const auto tasks = context.options.config.tasks;
     std::vector<std::size_t> partitions(tasks.size());
     std::vector<unsigned> wanted;
-    for (std::size_t task = 0; task < tasks.size() && !context.options.virtual_time(); ++task) {
+    for (std::size_t task = 0; task < tasks.size(); ++task) {
         if (!runs_on(tasks[task], index) || tasks[task].reserve_sms == 0) continue;
         if (gpu.traits().can_partition) {
             wanted.push_back(tasks[task].reserve_sms);
@@ -130,7 +132,7 @@ Result<gpu::Stage*> load_stage(const Options& options, gpu::Gpu& gpu, std::size_
 }
 
 /// Where a stage runs otherwise than its file says.
-void tell_caveats(const Gpus::Context& context, const detail::TaskConfig& task, const Dataflow::LoadedStage& loaded) {
+void tell_caveats(const Gpus::Context& context, const detail::TaskConfig& task, const LoadedStage& loaded) {
     const std::string_view backend = name_of(loaded.gpu->backend());
     if (task.dispatch != gpu::Dispatch::launch && !loaded.gpu->traits().can_arm) {
         context.notify(fmt::format("{} cannot arm a stage, so '{}' runs as launch", backend, task.name));
@@ -179,7 +181,7 @@ Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
             break;
         }
         const std::string reason =
-            fmt::format("gpu '{}' cannot use {}: {}", config.thread.name, name_of(backend), opened.error().message);
+            fmt::format("gpu '{}' cannot use {}: {}", config.name, name_of(backend), opened.error().message);
         if (&backend == &backends.back()) {
             const std::string& hint = opened.error().hint;
             return Error{reason, hint.empty() ? "choose another backend with --backend" : hint};
@@ -187,7 +189,7 @@ Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
         context.notify(reason);
     }
     const gpu::Gpu& gpu = *gpus_.back();
-    context.notify(fmt::format("gpu '{}' uses {}: {}", config.thread.name, name_of(gpu.backend()), gpu.traits().name));
+    context.notify(fmt::format("gpu '{}' uses {}: {}", config.name, name_of(gpu.backend()), gpu.traits().name));
     for (std::size_t task = 0; task < stages_.size(); ++task) {
         if (runs_on(options.config.tasks[task], index))
             tell_caveats(context, options.config.tasks[task], stages_[task]);
@@ -205,14 +207,14 @@ Result<std::unique_ptr<gpu::Gpu>> Gpus::try_backend(const Context& context, std:
     for (std::size_t task = 0; task < options.config.tasks.size(); ++task) {
         const detail::TaskConfig& config = options.config.tasks[task];
         if (!runs_on(config, index)) continue;
-        // In virtual time nothing is gained by a waiting gate, and it would slow a live system on the same GPU.
-        const auto stage = load_stage(
-            options, **gpu, task,
-            {.dispatch = options.virtual_time() ? gpu::Dispatch::launch : config.dispatch,
-             .in_flight = config.in_flight,
-             .priority = config.priority,
-             .partition = (*partitions)[task],
-             .on_completion = options.virtual_time() ? &nobody : &context.dataflow.worker_of(config.place).waker});
+        const auto stage =
+            load_stage(options, **gpu, task,
+                       {.dispatch = config.dispatch,
+                        .in_flight = config.in_flight,
+                        .priority = config.priority,
+                        .partition = (*partitions)[task],
+                        .host_thread = config.host_thread,
+                        .on_completion = completion_waker(context, context.dataflow.workers()[config.worker].waker)});
         EXECUTOR_TRY(stage);
         stages_[task] = {.stage = *stage, .gpu = gpu->get()};
     }
@@ -224,16 +226,16 @@ Result<void> Gpus::open_fallbacks(const Context& context, std::size_t index) {
     const auto has_fallback = [&](const auto& task) {
         return runs_on(task, index) && task.fallback_budget > Duration::zero();
     };
-    const bool can_fail = !context.options.virtual_time() || context.options.injects_faults;
-    if (!can_fail || std::ranges::none_of(tasks, has_fallback)) return {};
+    if (std::ranges::none_of(tasks, has_fallback)) return {};
     auto host = open_gpu(context, index, gpu::GpuBackend::HOST);
     EXECUTOR_TRY(host);
     fallbacks_.push_back(std::move(*host));
     for (std::size_t task = 0; task < tasks.size(); ++task) {
         if (!has_fallback(tasks[task])) continue;
-        const auto stage = load_stage(
-            context.options, *fallbacks_.back(), task,
-            {.on_completion = context.options.virtual_time() ? &nobody : &context.dataflow.trigger_of(task)});
+        const auto stage =
+            load_stage(context.options, *fallbacks_.back(), task,
+                       {.host_thread = tasks[task].fallback_thread,
+                        .on_completion = completion_waker(context, context.dataflow.tasks()[task].trigger)});
         if (!stage) return Error{"a fallback cannot run on the host: " + stage.error().message, stage.error().hint};
         stages_[task].fallback = *stage;
     }
@@ -241,7 +243,7 @@ Result<void> Gpus::open_fallbacks(const Context& context, std::size_t index) {
 }
 
 Result<void> Gpus::arm() {
-    for (const Dataflow::LoadedStage& loaded : stages_) {
+    for (const LoadedStage& loaded : stages_) {
         if (loaded.stage != nullptr) EXECUTOR_TRY(loaded.stage->top_up());
     }
     return {};
@@ -275,7 +277,7 @@ executor::detail::SystemExecutors::Devices Gpus::for_api(const detail::SystemCon
     };
     executor::detail::SystemExecutors::Devices devices{.cpu_watts = watts_of("cpu")};
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
-        devices.gpus.push_back({{.name = std::string{config.gpus[i].thread.name},
+        devices.gpus.push_back({{.name = std::string{config.gpus[i].name},
                                  .backend = gpus_[i]->backend(),
                                  .device_id = config.gpus[i].device,
                                  .memory_pool_size = config.gpus[i].memory_pool,
@@ -292,7 +294,7 @@ executor::detail::SystemExecutors::Devices Gpus::for_api(const detail::SystemCon
 
 void Gpus::fill(Stats& stats, const detail::SystemConfig& config) const {
     for (std::size_t i = 0; i < gpus_.size(); ++i) {
-        stats.gpus.push_back({std::string{config.gpus[i].thread.name}, std::string{name_of(gpus_[i]->backend())},
+        stats.gpus.push_back({std::string{config.gpus[i].name}, std::string{name_of(gpus_[i]->backend())},
                               gpus_[i]->traits().name, gpus_[i]->stage_memory(), config.gpus[i].memory_pool});
     }
 }

@@ -11,6 +11,8 @@
 
 namespace executor::runtime {
 
+using OpenDevice = std::function<Result<std::unique_ptr<gpu::IDevice>>(gpu::GpuBackend, const gpu::DeviceOptions&)>;
+
 /// A system's GPUs, each on the first of its backends that takes all its stages.
 /// Threads: the one that runs the system. Realtime: unsafe.
 class Gpus {
@@ -19,6 +21,8 @@ public:
         const Options& options;
         Dataflow& dataflow;
         IScheduler& scheduler;
+        const IWorkTiming& timing;
+        const OpenDevice& open_device;
         std::span<const std::span<std::byte>> segments;  ///< where the topics' chunks are; empty without iceoryx
         const Notify& notify;
     };
@@ -39,7 +43,7 @@ public:
     [[nodiscard]] Result<void> drain(const detail::SystemConfig& config);
     [[nodiscard]] executor::detail::SystemExecutors::Devices for_api(const detail::SystemConfig& config) const;
 
-    [[nodiscard]] std::span<const Dataflow::LoadedStage> stages() const noexcept { return stages_; }
+    [[nodiscard]] std::span<const LoadedStage> stages() const noexcept { return stages_; }
     void fill(Stats& stats, const detail::SystemConfig& config) const;
 
 private:
@@ -49,7 +53,7 @@ private:
 
     std::vector<std::shared_ptr<gpu::Gpu>> gpus_;
     std::vector<std::unique_ptr<gpu::Gpu>> fallbacks_;
-    std::vector<Dataflow::LoadedStage> stages_;  // for each task
+    std::vector<LoadedStage> stages_;  // for each task
 };
 
 }  // namespace executor::runtime

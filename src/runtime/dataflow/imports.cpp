@@ -11,7 +11,7 @@ Result<void> Imports::open(const Options& options, Dataflow& dataflow, std::span
         const bool polls = options.polls[inlets_.size()];
         ipc::Inlet& inlet = inlets_.emplace_back(config, polls, *dataflow.topics()[config.topic], dataflow.clock());
         EXECUTOR_TRY(inlet.connect(segments));
-        Worker& worker = dataflow.worker_of({detail::Place::Kind::thread, config.thread});
+        Worker& worker = dataflow.workers()[*options.config.topics[config.topic].writer];
         worker.add(inlet);
         if (!polls) worker.semaphore = &inlet;
     }

@@ -4,7 +4,7 @@
 
 #include "src/iceoryx/inlet.hpp"
 #include "src/runtime/dataflow/dataflow.hpp"
-#include "src/runtime/schedule/scheduler.hpp"
+#include "src/runtime/notify.hpp"
 
 namespace executor::runtime {
 

@@ -65,7 +65,7 @@ void FlightRecorder::watch_channel(Channel& channel) {
     channel.receiver.add(sources_.emplace_back().tap);
     const auto note = [&](std::string_view part, const char* what, const monitor::Counter& counter) {
         const std::string_view dot = part.empty() ? "" : ".";
-        alarms_.push_back({fmt::format("{}{}{} {}", channel.worker.thread.name, dot, part, what), &counter});
+        alarms_.push_back({fmt::format("{}{}{} {}", channel.tables.name, dot, part, what), &counter});
     };
     note("", "went bus-off", channel.receiver.health().counters().bus_offs);
     note("", "lost its link", channel.receiver.health().counters().link_losses);
@@ -113,10 +113,7 @@ void FlightRecorder::collect(Time now) {
         const Channel& channel = dataflow_.channels()[i];
         const can::Link link = link_of(channel.receiver.health().state());
         if (std::exchange(sources_[i].link, link) != link)
-            keep({.time = now,
-                  .kind = Event::Kind::link,
-                  .name = std::string{channel.worker.thread.name},
-                  .link = link});
+            keep({.time = now, .kind = Event::Kind::link, .name = std::string{channel.tables.name}, .link = link});
     }
     for (auto& [name, tap] : sample_taps_) {
         tap.read([&, topic = name](const ipc::Stamp& stamp, std::span<const std::byte> bytes) {
@@ -129,7 +126,8 @@ void FlightRecorder::collect(Time now) {
         });
     }
     for (std::size_t task = 0; task < lost_devices_.size(); ++task) {
-        if (lost_devices_[task] || !dataflow_.has_lost_device(task)) continue;
+        std::optional<StageTask>& stage = dataflow_.tasks()[task].on_gpu;
+        if (lost_devices_[task] || !stage || !stage->has_lost_device()) continue;
         lost_devices_[task] = true;
         keep({now, Event::Kind::fail, std::string{options_.config.tasks[task].name}});
         raise(fmt::format("stage '{}' lost its device", options_.config.tasks[task].name), now);
@@ -196,8 +194,7 @@ can::FlightLog FlightRecorder::describe(Time now) const {
                        .settings = options_.settings,
                        .start = timeline_.to_log(start),
                        .end = timeline_.to_log(std::max(now, start)) + 1us};
-    for (const Channel& channel : dataflow_.channels())
-        log.interfaces.emplace(channel.worker.thread.name, channel.interface);
+    for (const Channel& channel : dataflow_.channels()) log.interfaces.emplace(channel.tables.name, channel.interface);
     for (const Source& source : sources_) log.missing += source.tap.frames.lost();
     for (const auto& [name, tap] : sample_taps_) log.missing += tap.lost();
 

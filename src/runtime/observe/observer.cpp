@@ -22,7 +22,7 @@ Result<void> Observer::attach(Imports& imports, const monitor::Counter* alarms) 
         if (alarms != nullptr) flight_recorder_->watch("the watchdog gave an alarm", *alarms);
     }
     for (std::size_t task = 0; task < options_.config.tasks.size() && (trace_ || flight_recorder_); ++task)
-        dataflow_.ports_of(task).report_to(runs_.emplace_back(records));
+        dataflow_.tasks()[task].ports.counters().report_to(runs_.emplace_back(records));
     return {};
 }
 
@@ -44,9 +44,9 @@ Time Observer::step() noexcept {
 void Observer::print_logs() {
     std::vector<std::pair<Time, std::string>> lines;
     for (std::size_t task = 0; task < options_.config.tasks.size(); ++task) {
-        TaskLog* const log = dataflow_.log_of(task);
-        if (log == nullptr) continue;
-        log->lines.read([&](const detail::LogLine& line) {
+        std::optional<CpuTask>& on_cpu = dataflow_.tasks()[task].on_cpu;
+        if (!on_cpu) continue;
+        on_cpu->log().lines.read([&](const detail::LogLine& line) {
             const std::string text = text_of(line);
             if (trace_) trace_->add_note(task, line.time, text);
             lines.emplace_back(line.time, fmt::format("[{:>11}] {}: {}", can::format_seconds(line.time - start_),

@@ -38,16 +38,15 @@ int TraceFile::add_track(std::string_view name) {
 }
 
 void TraceFile::lay_out_tracks() {
-    using PlaceKind = detail::Place::Kind;
     const detail::SystemConfig& config = dataflow_.config();
     topics_.resize(config.topics.size());
     last_ends_.resize(config.tasks.size());
     std::map<std::string, int> named;
     for (const detail::TaskConfig& task : config.tasks) {
-        std::string name{task.place.kind == PlaceKind::pool ? "pool" : dataflow_.worker_of(task.place).thread.name};
-        if (task.place.kind == PlaceKind::gpu) name.insert(0, "gpu ");
-        if (task.place.kind == PlaceKind::gpu || task.place.kind == PlaceKind::pool)
-            name += ": " + std::string{task.name};
+        const Worker& worker = dataflow_.workers()[task.worker];
+        std::string name{worker.config.name};
+        if (task.on_gpu) name = fmt::format("gpu {}: {}", name, task.name);
+        if (worker.is_pooled()) name = fmt::format("pool: {}", task.name);
         if (!task.leader && !named.contains(name)) named[name] = add_track(name);
         task_tracks_.push_back(named[name]);
         for (const std::size_t topic : task.outputs) topics_[topic] = {task_tracks_.back(), true};

@@ -8,12 +8,10 @@
 
 #include "src/core/result.hpp"
 #include "src/pool/thread_pool.hpp"
+#include "src/runtime/notify.hpp"
 #include "src/runtime/schedule/worker.hpp"
 
 namespace executor::runtime {
-
-/// Takes a line for the user, from the thread that runs the system.
-using Notify = std::function<void(const std::string&)>;
 
 /// Gives workers their turns: on threads in real time, or one at a time in virtual time.
 /// Threads: the one that runs the system. Realtime: unsafe.
@@ -25,7 +23,7 @@ public:
     virtual Result<void> host(Worker& worker) = 0;
 
     /// Gives a thread that is no worker's its priority and core.
-    virtual Result<void> place(rt::Thread& thread, const rt::detail::ThreadConfig& config) = 0;
+    virtual Result<void> configure(rt::Thread& thread, const rt::detail::ThreadConfig& config) = 0;
 
     /// The last step of set-up.
     virtual Result<void> lock_memory() = 0;

@@ -19,22 +19,22 @@ public:
     ~ThreadScheduler() override { ThreadScheduler::stop(); }
 
     Result<void> host(Worker& worker) override {
-        if (worker.pooled) {
+        if (worker.is_pooled()) {
             if (!strands_) EXECUTOR_TRY(create_strands());
             worker.waker.bind(strands_->host(worker));
             return {};
         }
-        auto loop = rt::Loop::create(std::string{worker.thread.name});
+        auto loop = rt::Loop::create(std::string{worker.config.thread.name});
         EXECUTOR_TRY(loop);
         if (worker.descriptor >= 0) EXECUTOR_TRY((*loop)->watch(worker.descriptor));
-        EXECUTOR_TRY(place((*loop)->thread(), worker.thread));
+        EXECUTOR_TRY(configure((*loop)->thread(), worker.config.thread));
         worker.waker.bind(**loop);
         hosts_.push_back({std::move(*loop), &worker});
         // Now, rather than after the seconds that a GPU driver may take to start.
         return hosts_.size() == 1 ? demand(rt::check_memory_lock(), memory_refused_) : Result<void>{};
     }
 
-    Result<void> place(rt::Thread& thread, const rt::detail::ThreadConfig& config) override {
+    Result<void> configure(rt::Thread& thread, const rt::detail::ThreadConfig& config) override {
         if (config.cpu >= 0) EXECUTOR_TRY(demand(thread.set_affinity({&config.cpu, 1}), affinity_refused_));
         return demand(thread.set_priority(config.priority), priority_refused_);
     }

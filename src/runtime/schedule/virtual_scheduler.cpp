@@ -14,12 +14,12 @@ public:
     Result<void> host(Worker& worker) override {
         Guest& guest = guests_.emplace_back(worker, clock_);
         worker.waker.bind(guest);
-        const auto rank = [](const Guest* each) { return -each->worker.thread.priority; };
+        const auto rank = [](const Guest* each) { return -each->worker.config.thread.priority; };
         by_priority_.insert(std::ranges::upper_bound(by_priority_, rank(&guest), {}, rank), &guest);
         return {};
     }
 
-    Result<void> place(rt::Thread& /*thread*/, const rt::detail::ThreadConfig& /*config*/) override { return {}; }
+    Result<void> configure(rt::Thread& /*thread*/, const rt::detail::ThreadConfig& /*config*/) override { return {}; }
     Result<void> lock_memory() override { return {}; }
     void start() override {}
     void stop() noexcept override {}

@@ -8,22 +8,21 @@
 #include <utility>
 #include <vector>
 
-#include <executor/rt/detail/config.hpp>
+#include <executor/runtime/detail/config.hpp>
 
 #include "src/core/clock.hpp"
 #include "src/core/hot_path.hpp"
 #include "src/core/runnable.hpp"
 #include "src/monitor/counter.hpp"
-#include "src/rt/allow_list.hpp"
 #include "src/rt/sleeper.hpp"
+#include "src/runtime/schedule/allow_list.hpp"
 
 namespace executor::runtime {
 
-/// What one thread does, or would do in real time: its activities, each stepped once a pass, in order.
+/// What one thread does, or would do in real time: its activities, each stepped once an iteration, in order.
 class Worker final : public IRunnable {
 public:
-    Worker(rt::detail::ThreadConfig thread_config, const Clock& clock) noexcept
-        : thread{thread_config}, clock_{clock} {}
+    Worker(const detail::WorkerConfig& planned, const Clock& clock) noexcept : config{planned}, clock_{clock} {}
 
     /// `task` is its name, if it is one. Threads: set-up.
     void add(IRunnable& activity, std::string_view task = {}) {
@@ -40,7 +39,7 @@ public:
             next_ = 0;
         } else {
             if (clock_.now() < held_until_) return held_until_;
-            due = std::exchange(held_until_, never);  // the activities before this one are owed a pass
+            due = std::exchange(held_until_, never);  // the activities before this one are owed a step
         }
         for (; next_ < activities_.size(); ++next_) {
             current_.store(next_, std::memory_order_relaxed);
@@ -60,30 +59,36 @@ public:
     }
 
     void enter() noexcept override {
-        if (is_confined) rt::confine_this_thread(thread.name);
+        if (is_confined) confine_this_thread(config.name);
         faults_at_start_ = faults_so_far();
     }
-    void leave() noexcept override { page_faults_.add(faults_so_far() - faults_at_start_); }
+    void leave() noexcept override {
+        page_faults_.store(faults_so_far() - faults_at_start_, std::memory_order_relaxed);
+    }
 
-    /// These three: any thread.
+    /// These: any thread.
     [[nodiscard]] const monitor::Counter& iterations() const noexcept { return iterations_; }
-    /// The task that it is in, which may be none. Nothing between two passes.
+    /// The task that it is in, which may be none. Nothing between two iterations.
     [[nodiscard]] std::optional<std::string_view> activity() const noexcept {
         const std::size_t current = current_.load(std::memory_order_relaxed);
         return current == idle ? std::nullopt : std::optional{names_[current]};
     }
-    /// Once its thread has ended.
-    [[nodiscard]] std::uint64_t page_faults() const noexcept { return page_faults_.value(); }
+    /// Nothing unless it had a thread of its own, which has ended.
+    [[nodiscard]] std::optional<std::uint64_t> page_faults() const noexcept {
+        const std::uint64_t faults = page_faults_.load(std::memory_order_relaxed);
+        return faults == uncounted ? std::nullopt : std::optional{faults};
+    }
+    [[nodiscard]] bool is_pooled() const noexcept { return config.kind == detail::WorkerConfig::Kind::pooled; }
 
-    rt::detail::ThreadConfig thread;
+    const detail::WorkerConfig config;
     bool is_confined = false;             ///< to the system calls of the allow-list
-    bool pooled = false;                  ///< it has no thread of its own
     int descriptor = -1;                  ///< also step when this is readable
     rt::ISemaphore* semaphore = nullptr;  ///< or when this is posted
     WakerRelay waker;
 
 private:
     static constexpr std::size_t idle = SIZE_MAX;
+    static constexpr std::uint64_t uncounted = UINT64_MAX;
 
     static std::uint64_t faults_so_far() noexcept {
         rusage usage{};
@@ -99,7 +104,7 @@ private:
     monitor::Counter iterations_;
     std::vector<std::string_view> names_;
     std::uint64_t faults_at_start_ = 0;
-    monitor::Counter page_faults_;
+    std::atomic<std::uint64_t> page_faults_{uncounted};
 };
 
 }  // namespace executor::runtime

@@ -10,7 +10,7 @@ namespace executor::runtime {
 
 Injector::Injector(Dataflow& dataflow, const Clock& clock, std::span<can::SimulatedBus* const> buses, IWaker& host)
     : dataflow_{dataflow}, clock_{clock}, buses_{buses}, host_{host}, faults_(dataflow.config().tasks.size()) {
-    for (std::size_t task = 0; task < faults_.size(); ++task) dataflow.ports_of(task).obey(faults_[task]);
+    for (std::size_t task = 0; task < faults_.size(); ++task) dataflow.tasks()[task].ports.obey(faults_[task]);
 }
 
 Result<std::size_t> Injector::target_of(const can::Event& event) const {
@@ -18,8 +18,7 @@ Result<std::size_t> Injector::target_of(const can::Event& event) const {
     const detail::SystemConfig& config = dataflow_.config();
     if (event.kind == link) {
         if (buses_.empty()) return Error{"a real bus cannot be made to fail"};
-        return index_of(
-            config.channels, [](const auto& channel) { return channel.thread.name; }, event.name, "channel");
+        return index_of(config.channels, &can::detail::ChannelConfig::name, event.name, "channel");
     }
     if (event.kind == sample || event.kind == invalid) {
         const auto import = index_of(
@@ -33,7 +32,7 @@ Result<std::size_t> Injector::target_of(const can::Event& event) const {
     }
     const auto task = index_of(config.tasks, &detail::TaskConfig::name, event.name, "task");
     EXECUTOR_TRY(task);
-    if (event.kind == fail && config.tasks[*task].place.kind != detail::Place::Kind::gpu)
+    if (event.kind == fail && !config.tasks[*task].on_gpu)
         return Error{fmt::format("'{}' is no GPU stage", event.name)};
     return config.tasks[*task].leader.value_or(*task);
 }
@@ -65,7 +64,7 @@ Time Injector::announce_late_runs(Time now) {
     constexpr std::chrono::milliseconds lead{100};  // a task must know of one before its cause comes
     Time due = never;
     for (auto& [task, runs] : late_runs_) {
-        if (clock_.is_virtual()) dataflow_.judge_deadlines();
+        dataflow_.judge_deadlines();
         while (!runs.empty() && runs[0].cause - lead <= now && faults_[task].late_runs.try_push(runs[0]))
             runs.pop_front();
         if (!runs.empty()) due = std::min(due, std::max(runs[0].cause - lead, now + lead / 100));
@@ -79,9 +78,9 @@ void Injector::apply(const can::Event& event, std::size_t target) {
         buses_[target]->set_link(event.link);
     } else if (event.kind == fail) {
         faults_[target].loses_device.store(true, std::memory_order_relaxed);
-        dataflow_.worker_of(dataflow_.config().tasks[target].place).waker.wake();
+        dataflow_.workers()[dataflow_.config().tasks[target].worker].waker.wake();
     } else if (event.kind == slow) {
-        if (clock_.is_virtual()) dataflow_.judge_deadlines();
+        dataflow_.judge_deadlines();
         faults_[target].each_run.store(event.length, std::memory_order_relaxed);
     } else {
         ipc::Topic& topic = *dataflow_.topics()[target];

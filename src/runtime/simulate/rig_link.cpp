@@ -36,7 +36,7 @@ Result<void> RigLink::serve(const Run& run) {
 Result<void> RigLink::obey(std::string_view line, const Run& run) {
     const std::string_view verb = line.substr(0, line.find(' '));
     const std::string_view rest = trim(line.substr(verb.size()));
-    if (verb == "until" && clock_.is_virtual()) return advance(rest, run);
+    if (verb == "until" && !buses_.empty()) return advance(rest, run);
     if (verb == "#") {
         auto event = can::parse_event(line);
         EXECUTOR_TRY(event);
@@ -74,7 +74,7 @@ Result<void> RigLink::advance(std::string_view request, const Run& run) {
     for (std::size_t i = 0; i < sent_.size(); ++i) {
         if (sent_[i].frames.lost() > 0) return Error{"more frames were sent meanwhile than can be kept"};
         sent_[i].frames.read([&](const can::Frame& frame) {
-            can::LogEntry entry{dataflow_.config().channels[i].thread.name, frame};
+            can::LogEntry entry{dataflow_.config().channels[i].name, frame};
             entry.frame.time = run.timeline.to_log(frame.time);
             can::append_candump_line(text, entry);
         });
@@ -86,8 +86,8 @@ Result<void> RigLink::advance(std::string_view request, const Run& run) {
 Result<std::pair<std::size_t, can::Frame>> RigLink::read_frame(std::string_view line) const {
     const auto entry = can::parse_candump_line(line);
     EXECUTOR_TRY(entry);
-    const auto channel = index_of(
-        dataflow_.config().channels, [](const auto& each) { return each.thread.name; }, entry->interface, "channel");
+    const auto channel =
+        index_of(dataflow_.config().channels, &can::detail::ChannelConfig::name, entry->interface, "channel");
     EXECUTOR_TRY(channel);
     return std::pair{*channel, entry->frame};
 }

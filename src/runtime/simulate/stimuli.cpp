@@ -28,7 +28,7 @@ Result<void> Stimuli::open_log() {
         });
         timeline_.log_start = flight_log_->start;
         for (std::size_t i = 0; i < interfaces.size(); ++i) {
-            const auto recorded = flight_log_->interfaces.find(std::string{options_.config.channels[i].thread.name});
+            const auto recorded = flight_log_->interfaces.find(std::string{options_.config.channels[i].name});
             if (recorded != flight_log_->interfaces.end()) interfaces[i] = recorded->second;
         }
         if (!flight_log_->has_frames) return {};
@@ -62,7 +62,7 @@ std::unique_ptr<can::IBus> Stimuli::make_bus(const Clock& clock, IWaker& channel
 
 Result<void> Stimuli::attach(Dataflow& dataflow, const Clock& clock) {
     if (!replay_ && !injects_faults()) return {};
-    Worker& worker = dataflow.workers().emplace_back(rt::detail::ThreadConfig{"replay"}, clock);
+    Worker& worker = dataflow.add_helper("replay");
     if (replay_) worker.add(*replay_);
     if (!injects_faults()) return {};
     worker.add(injector_.emplace(dataflow, clock, buses_, worker.waker));

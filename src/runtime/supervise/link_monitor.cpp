@@ -13,7 +13,7 @@ Time LinkMonitor::step() noexcept {
     for (std::size_t i = 0; i < channels_.size(); ++i) {
         Channel& channel = channels_[i];
         const auto tell = [&](std::string_view text) {
-            notify_(fmt::format("channel '{}': {}", channel.worker.thread.name, text));
+            notify_(fmt::format("channel '{}': {}", channel.tables.name, text));
         };
         const can::Link before = channel.bus->link();
         const Result<void> maintained = channel.bus->maintain();

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/runtime/dataflow/channel.hpp"
-#include "src/runtime/schedule/scheduler.hpp"
+#include "src/runtime/notify.hpp"
 
 namespace executor::runtime {
 

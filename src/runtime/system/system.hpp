@@ -5,11 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "gpu/backends.hpp"
 #include "src/core/result.hpp"
+#include "src/runtime/notify.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/stats.hpp"
 
 namespace executor::runtime {
+
+struct Parts;
 
 /// Sets the variables that CUDA reads at its start, for a system with waiting gates, unless the user has set them.
 /// Threads: the only one of the process. Realtime: unsafe.
@@ -24,18 +28,19 @@ public:
         std::vector<Error> errors;  ///< what went wrong after the start: a damaged log, a full disk, a lost GPU
     };
 
-    /// What only the owner of the process can do. The watchdog's thread calls them, in real time.
-    struct Process {
-        /// When it was told to end within a second, or `never`.
-        std::function<Time()> terminated_at;
+    /// What the program around it provides. The watchdog's thread calls the first two, which may be empty.
+    struct Environment {
+        /// When the process was told to end within a second, or `never`.
+        std::function<Time()> terminated_at{};
         /// Ends it. `outcome` is null if run() has given one, or is about to.
-        std::function<void(const Outcome* outcome)> end;
+        std::function<void(const Outcome* outcome)> end{};
+        std::function<decltype(gpu::open_device)> open_device = gpu::open_device;
     };
 
     /// `notify` gets the lines that a user should see, during create() and run().
-    [[nodiscard]] static Result<std::unique_ptr<System>> create(const Options& options,
-                                                                std::function<void(const std::string&)> notify,
-                                                                Process process = {});
+    [[nodiscard]] static Result<std::unique_ptr<System>> create(const Options& options, Notify notify);
+    [[nodiscard]] static Result<std::unique_ptr<System>> create(const Options& options, Notify notify,
+                                                                const Environment& environment);
     ~System();
 
     /// Runs until the duration or the replay ends, or `interrupted` holds. Work in flight is then finished, and the
@@ -43,13 +48,13 @@ public:
     [[nodiscard]] Outcome run(const std::function<bool()>& interrupted);
 
     /// After run(): a kernel has not ended. Nothing is then freed, and the process should end with _exit().
-    [[nodiscard]] bool is_stuck() const noexcept;
+    [[nodiscard]] bool is_stuck() const noexcept { return is_stuck_; }
 
 private:
-    class Parts;
     explicit System(std::unique_ptr<Parts> parts);
 
     std::unique_ptr<Parts> parts_;
+    bool is_stuck_ = false;
 };
 
 }  // namespace executor::runtime

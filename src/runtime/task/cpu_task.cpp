@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "src/core/hot_path.hpp"
-#include "src/rt/futex.hpp"
 
 namespace executor::runtime {
 
@@ -19,13 +18,7 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
             worker_.warm_up();
         }
         outcome_ = run();
-        const Time injected_end = ports_.injected_end(run_);
-        if (clock_.is_virtual()) {
-            worker_.hold_until(std::max(now + ports_.budget(), injected_end));
-            return now;
-        }
-        for (std::atomic<std::uint32_t> unused{0}; injected_end != Time{} && clock_.now() < injected_end;)
-            rt::futex_wait(unused, 0, clock_.to_monotonic(injected_end));  // a sleep that --strict allows
+        if (timing_.hold(worker_, clock_, now + ports_.budget(), ports_.injected_end(run_))) return now;
     }
     const bool has_rung = stage_ != nullptr && ring_ahead();
     ports_.finish(run_, clock_.now(), *outcome_);

@@ -12,8 +12,14 @@ namespace executor::runtime {
 /// Runs a user's task on its worker. Threads: the worker's. Realtime: as safe as the user's code.
 class CpuTask final : public IRunnable {
 public:
-    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock)
-        : ports_{ports}, worker_{worker}, code_{std::move(code)}, clock_{clock}, run_{ports.config()} {}
+    CpuTask(TaskPorts& ports, Worker& worker, std::unique_ptr<detail::ITaskCode> code, const Clock& clock,
+            const IWorkTiming& timing)
+        : ports_{ports},
+          worker_{worker},
+          code_{std::move(code)},
+          clock_{clock},
+          timing_{timing},
+          run_{ports.config()} {}
 
     /// That output triggers a stage that this thread starts. Threads: set-up.
     void feed(StageTask& stage, std::size_t output) noexcept {
@@ -38,6 +44,7 @@ private:
     Worker& worker_;
     std::unique_ptr<detail::ITaskCode> code_;
     const Clock& clock_;
+    const IWorkTiming& timing_;
     Run run_;
     std::optional<TaskPorts::Outcome> outcome_;  // of a run that is still taking its budget in virtual time
     std::unique_ptr<TaskLog> log_ = std::make_unique<TaskLog>();

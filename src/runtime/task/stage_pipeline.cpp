@@ -1,7 +1,6 @@
 #include "src/runtime/task/stage_pipeline.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include <fmt/format.h>
 
@@ -11,22 +10,13 @@ namespace executor::runtime {
 
 using namespace std::chrono_literals;
 
-namespace {
-
-void await_in_virtual_time(StageDevice& device, std::uint32_t sequence) noexcept {
-    const Time since = monotonic_now();
-    device.note(device.stage.top_up());
-    while (!device.stage.done(sequence) && device.failure() == nullptr) {
-        const Duration waited = monotonic_now() - since;
-        device.note(waited < 60s ? device.stage.check() : Error{"the device gave no answer for 60 s"});
-        std::this_thread::sleep_for(detail::polling_pause(waited));
-    }
-}
-
-}  // namespace
-
-StagePipeline::StagePipeline(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock)
-    : ports_{ports}, clock_{clock}, samples_(stage.plan().in_flight, Sample{Run{ports.config()}}), gpu_{stage, ports} {
+StagePipeline::StagePipeline(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock,
+                             const IWorkTiming& timing)
+    : ports_{ports},
+      clock_{clock},
+      timing_{timing},
+      samples_(stage.plan().in_flight, Sample{Run{ports.config()}}),
+      gpu_{stage, ports} {
     if (fallback != nullptr) fallback_.emplace(*fallback, ports);
 }
 
@@ -43,7 +33,7 @@ EXECUTOR_HOT bool StagePipeline::has_room() noexcept {
 }
 
 EXECUTOR_HOT bool StagePipeline::ring_ahead(std::byte* payload) noexcept {
-    if (count_ > 0 || ports_.has_waiting_trigger() || !gpu_.is_free() || gpu_held_until_ != Time{}) return false;
+    if (count_ > 0 || ports_.rule().has_waiting_trigger() || !gpu_.is_free() || gpu_held_until_ != Time{}) return false;
     ahead_ = gpu_.stage.ring({&payload, 1});
     return true;
 }
@@ -54,7 +44,7 @@ EXECUTOR_HOT void StagePipeline::launch(Time now) noexcept {
         sample.device = Device::none;
         sample.was_on_gpu = false;
         sample.held_until = ports_.injected_end(sample.run);
-        sample.deadline = sample.gpu_deadline = ports_.missed_at(sample.run);
+        sample.deadline = sample.gpu_deadline = ports_.counters().missed_at(sample.run);
         if (fallback_ && sample.deadline != never) sample.gpu_deadline -= ports_.config().fallback_budget;
         if (sample.run.inputs_valid()) try_gpu(sample, now);
     }
@@ -69,7 +59,7 @@ EXECUTOR_HOT bool StagePipeline::try_gpu(Sample& sample, Time now) noexcept {
     sample.ticket = ahead_ ? *std::exchange(ahead_, std::nullopt) : gpu_.ring(sample.run);
     sample.device = Device::gpu;
     sample.expected = last_expected_ = (count_ > 1 ? std::max(now, last_expected_) : now) + ports_.budget();
-    if (clock_.is_virtual()) sample.held_until = std::max(sample.held_until, sample.expected);
+    sample.held_until = std::max(sample.held_until, timing_.earliest_result(sample.expected));
     if (!sample.ticket.awaited && gpu_.stage.dispatch() != gpu::Dispatch::launch) unarmed_.add();
     return rung_ = true;
 }
@@ -97,8 +87,7 @@ EXECUTOR_HOT std::optional<TaskPorts::Outcome> StagePipeline::decide(Sample& sam
     if (now >= sample.held_until) sample.held_until = {};
     const bool is_held = sample.held_until != Time{};
     if (is_held && now < sample.gpu_deadline && gpu_.failure() == nullptr) return std::nullopt;
-    if (clock_.is_virtual()) await_in_virtual_time(gpu_, sequence);
-    if (!is_held && gpu_.stage.done(sequence) && !(clock_.is_virtual() && gpu_.failure() != nullptr)) {
+    if (timing_.has_result(gpu_, sequence) && !is_held) {
         gpu_.collect(sample.run, sequence);
         if (gpu_.stage.staged() > 0) now = clock_.now();  // the copies take time
         return now < sample.deadline ? Outcome::ran : Outcome::late;
@@ -117,10 +106,11 @@ std::optional<TaskPorts::Outcome> StagePipeline::choose_device(Sample& sample, T
     if (now >= sample.deadline) return Outcome::late;
     if (fallback_ && fallback_->is_free()) {
         // Behind a backlog every run would start too late, so a newer sample gets the time.
-        if (!sample.was_on_gpu && now > sample.gpu_deadline && ports_.has_waiting_trigger()) return Outcome::skipped;
+        if (!sample.was_on_gpu && now > sample.gpu_deadline && ports_.rule().has_waiting_trigger())
+            return Outcome::skipped;
         sample.ticket = fallback_->ring(sample.run);
         sample.device = Device::fallback;
-        sample.held_until = clock_.is_virtual() ? now + ports_.config().fallback_budget - 1ns : Time{};
+        sample.held_until = timing_.earliest_result(now + ports_.config().fallback_budget - 1ns);
         fallback_->note(fallback_->stage.top_up());  // on the host, this is only a wake-up
         return std::nullopt;
     }
@@ -131,11 +121,8 @@ std::optional<TaskPorts::Outcome> StagePipeline::choose_device(Sample& sample, T
 }
 
 std::optional<TaskPorts::Outcome> StagePipeline::watch_fallback(Sample& sample, Time& now) noexcept {
-    if (clock_.is_virtual()) {
-        if (now < std::min(sample.held_until, sample.deadline)) return std::nullopt;
-        await_in_virtual_time(*fallback_, sample.ticket.sequence);
-    }
-    if (fallback_->stage.done(sample.ticket.sequence)) {
+    if (now < std::min(sample.held_until, sample.deadline)) return std::nullopt;
+    if (timing_.has_result(*fallback_, sample.ticket.sequence)) {
         fallback_->collect(sample.run, sample.ticket.sequence);
         now = clock_.now();
         if (now >= sample.deadline) return Outcome::late;

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "src/runtime/task/stage_device.hpp"
+#include "src/runtime/task/work_timing.hpp"
 
 namespace executor::runtime {
 
@@ -20,7 +20,8 @@ public:
     };
 
     /// `fallback`, if any, is on the host.
-    StagePipeline(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock);
+    StagePipeline(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, const Clock& clock,
+                  const IWorkTiming& timing);
 
     /// If the stage is idle, rings for a sample that is about to be committed, and must then be launched.
     [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept;
@@ -70,6 +71,7 @@ private:
 
     TaskPorts& ports_;
     const Clock& clock_;
+    const IWorkTiming& timing_;
     std::vector<Sample> samples_;  // a ring
     std::size_t oldest_ = 0;
     std::size_t count_ = 0;

@@ -9,14 +9,16 @@ namespace executor::runtime {
 
 using namespace std::chrono_literals;
 
-StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock)
-    : ports_{ports}, stage_{stage}, threads_{threads}, clock_{clock}, pipeline_{ports, stage, fallback, clock} {
+StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock,
+                     const IWorkTiming& timing)
+    : ports_{ports},
+      stage_{stage},
+      threads_{threads},
+      clock_{clock},
+      is_device_asynchronous_{timing.are_devices_asynchronous()},
+      pipeline_{ports, stage, fallback, clock, timing} {
     threads.starter.add(starter_half_, ports.config().name);
     threads.gpu.add(gpu_half_, ports.config().name);
-}
-
-EXECUTOR_HOT bool StageTask::is_short() const noexcept {
-    return ports_.budget() > 0ns && ports_.budget() <= detail::short_budget;
 }
 
 // The commit wakes the starter, which makes up for anyone who is turned away here.
@@ -37,8 +39,7 @@ EXECUTOR_HOT Time StageTask::start() noexcept {
     Time now = clock_.now();
     pipeline_.launch(now);
     bool rung = pipeline_.take_rung();
-    if (const auto wait = pipeline_.wait();
-        rung && wait && now < wait->spin_until && threads_.starter_may_spin && is_short()) {
+    if (const auto wait = pipeline_.wait(); rung && wait && now < wait->spin_until && threads_.planned.starter_spins) {
         now = await_in_place(*wait);
     } else {
         pipeline_.publish_finished(now = clock_.now());
@@ -86,7 +87,7 @@ Time StageTask::serve() noexcept {
     if (device.failure() != nullptr) return never;
     if (ports_.is_to_lose_device()) device.note(Error{"the fault was injected"});
     device.note(stage_.top_up());
-    const Time due = clock_.is_virtual() ? never : poll_device();
+    const Time due = is_device_asynchronous_ ? poll_device() : never;
     if (device.failure() != nullptr) threads_.starter.waker.wake();
     if (stage_.dispatch() == gpu::Dispatch::launch) return due;
     return std::min(due, clock_.from_monotonic(monotonic_now() + Duration{gpu::detail::gate_timeout_ns} /
@@ -99,9 +100,9 @@ Time StageTask::poll_device() noexcept {
     const Time now = clock_.now();
     if (!stage_.done(static_cast<std::uint32_t>(watched))) {
         const Duration waited = now - watched_since_.load(std::memory_order_relaxed);
-        if (waited < ports_.budget() && threads_.gpu_may_spin && is_short()) return now;
+        if (waited < ports_.budget() && threads_.planned.gpu_thread_spins) return now;
         pipeline_.gpu().note(stage_.check());
-        return now + (threads_.gpu_may_spin ? detail::polling_pause(waited) : 5ms);
+        return now + (threads_.polls ? detail::polling_pause(waited) : 5ms);
     }
     if (!turn_.take()) return never;  // the starter then takes another, and wakes this thread if it is needed
     pipeline_.publish_finished(clock_.now());

@@ -16,12 +16,13 @@ public:
     struct Threads {
         Worker& starter;  ///< may be the GPU's own
         Worker& gpu;
-        bool starter_may_spin;
-        bool gpu_may_spin;
+        detail::StageOnBackend planned;
+        bool polls;  ///< the device does not tell when it is done
     };
 
     /// Adds its halves to their workers. `fallback`, if any, is on the host and wakes the starter. Threads: set-up.
-    StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock);
+    StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock,
+              const IWorkTiming& timing);
     StageTask(const StageTask&) = delete;
     StageTask& operator=(const StageTask&) = delete;
 
@@ -62,7 +63,6 @@ private:
     /// Tells the GPU's half what to watch. Returns whether that has changed.
     bool hand_over() noexcept;
     void warm_up() const noexcept;
-    [[nodiscard]] bool is_short() const noexcept;
 
     Half<&StageTask::start> starter_half_{*this};
     Half<&StageTask::serve> gpu_half_{*this};
@@ -70,6 +70,7 @@ private:
     gpu::Stage& stage_;
     Threads threads_;
     const Clock& clock_;
+    bool is_device_asynchronous_;
     Turn turn_;
     std::atomic<std::int64_t> watched_{nothing};  // a sample's sequence number
     std::atomic<Time> watched_since_{};

@@ -83,7 +83,7 @@ struct Bare {
 
     void operator()(Samples& samples) const {
         const std::unique_ptr<IBaseline> baseline = make();
-        run_on_thread(generated_system.threads[0], [&] {
+        run_on_thread(generated_system.workers[0].thread, [&] {
             Time next = monotonic_now();
             for (std::uint32_t question = 1; question <= block_size + warm_up; ++question) {
                 std::this_thread::sleep_until(next += stage_period);

@@ -6,7 +6,7 @@
 #include "src/rt/thread.hpp"
 #include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
-#include "tools/model/board_setup.hpp"
+#include "tools/plan/plan.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -35,7 +35,7 @@ bool lists_core(std::string_view list, int core) {
 }
 
 void check_priority(const model::System& system, Findings& findings) {
-    const int priority = model::watchdog_priority(system);
+    const int priority = plan::priority_limit(system);
     if (try_on_thread([&](rt::Thread& thread) { return thread.set_priority(priority); }))
         return findings.push_back({Weight::ok, "priority", fmt::format("SCHED_FIFO {} is granted", priority)});
     findings.push_back(

@@ -44,7 +44,7 @@ Result<void> doctor(const DoctorOptions& options, const Print& print) {
 
     Findings findings;
     check_scheduling(*system, "/", findings);
-    check_memory(analysis::plan_board_memory({&*system, 1}, diagnostics), *system, findings);
+    check_memory(analysis::bound_memory({&*system, 1}, diagnostics), *system, findings);
     check_buses(*system, "/", findings);
     check_gpus(*system, findings);
 

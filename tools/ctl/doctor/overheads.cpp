@@ -11,7 +11,7 @@
 #include "src/rt/memory_lock.hpp"
 #include "src/runtime/task/task_ports.hpp"
 #include "src/support/text.hpp"
-#include "tools/model/board_setup.hpp"
+#include "tools/plan/plan.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -22,7 +22,6 @@ using namespace std::chrono_literals;
 class Probe final : public IRunnable {
 public:
     Probe(Duration length, std::array<UniqueFd, 2> sockets) : length_{length}, sockets_{std::move(sockets)} {
-        topics_[0]->allocate();
         ports_.start(Time{}, {});
     }
 
@@ -59,8 +58,7 @@ public:
 
 private:
     static constexpr std::array<std::size_t, 1> outputs{0};
-    static constexpr runtime::detail::TaskConfig config{
-        .name = "probe", .place = {}, .period = 1us, .outputs = outputs};
+    static constexpr runtime::detail::TaskConfig config{.name = "probe", .period = 1us, .outputs = outputs};
 
     Duration length_;
     std::array<UniqueFd, 2> sockets_;
@@ -85,7 +83,7 @@ Result<std::string> measure_overheads(const model::System& system, Duration leng
     EXECUTOR_TRY(loop);
     const int core = system.channels.empty() ? -1 : system.channels[0].cpu;
     if (core >= 0) EXECUTOR_TRY((*loop)->thread().set_affinity({&core, 1}));
-    EXECUTOR_TRY((*loop)->thread().set_priority(model::watchdog_priority(system)));
+    EXECUTOR_TRY((*loop)->thread().set_priority(plan::priority_limit(system)));
     EXECUTOR_TRY(rt::lock_memory());
     std::future<void> done = probe->done.get_future();
     (*loop)->start(*probe);

@@ -12,7 +12,6 @@
 #include <executor/codec/detail/signal.hpp>
 #include <executor/codec/frame.hpp>
 #include <executor/core/time.hpp>
-#include <executor/rt/detail/config.hpp>
 
 /// Throughout, a duration of zero turns its feature off.
 namespace executor::can::detail {
@@ -70,6 +69,7 @@ struct OutputConfig {
     std::optional<Frame> substitute{};
     std::span<const std::size_t> chains{};  ///< those that end here
     const ProtectionConfig* protection = nullptr;
+    bool is_sent_directly = false;  ///< by its writer's thread, with no wake-up of the channel
 };
 
 struct RouteConfig {
@@ -84,6 +84,7 @@ struct RouteConfig {
     std::uint32_t burst = 1;
     std::size_t queue = 1;
     Duration max_age{};
+    bool is_sent_directly = false;  ///< by the thread of `from`
 };
 
 /// The pause between a bus-off and the restart doubles while they keep coming.
@@ -93,7 +94,8 @@ struct RestartConfig {
 };
 
 struct ChannelConfig {
-    rt::detail::ThreadConfig thread;
+    std::string_view name;
+    std::size_t worker = 0;
     std::string_view interface;
     std::uint64_t bitrate = 0;  ///< 0: not known
     std::uint64_t data_bitrate = 0;
@@ -103,6 +105,7 @@ struct ChannelConfig {
     bool hardware_timestamps = false;
     RestartConfig restart{};
     unsigned tx_depth = 0;  ///< 0: as many frames as the kernel takes
+    bool rests_in_floods = true;
 };
 
 }  // namespace executor::can::detail

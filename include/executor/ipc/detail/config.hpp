@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 
 #include <executor/core/time.hpp>
@@ -41,18 +42,19 @@ struct TopicConfig {
     std::string_view name;
     std::size_t size = 0;
     std::size_t alignment = payload_alignment;
-    std::size_t depth = 1;  ///< samples queued for each task that it triggers
+    std::size_t depth = 1;                 ///< samples queued for each task that it triggers
+    std::size_t slots = slots_for_writer;  ///< the most that its writer and its readers can occupy at once
+    std::optional<std::size_t> writer{};   ///< a worker
     std::uint64_t layout_hash = 0;
     std::string_view type{};
     bool exported = false;
-    bool has_own_slots = true;  ///< not if it is imported, or stays on a device
-    bool poisoned = false;      ///< for tests: a private slot is overwritten when its last holder lets go
+    bool has_own_slots = true;  ///< not if it is imported
+    bool on_device = false;     ///< it stays within a pass, and has no memory here
 };
 
 /// A topic that another process writes.
 struct ImportConfig {
     std::size_t topic = 0;
-    std::size_t thread = 0;
     std::array<std::string_view, 3> service{};
     std::size_t alignment = 1;  ///< of its type
     bool polls = false;

@@ -27,14 +27,30 @@ struct ParameterConfig {
     Value value;
 };
 
+/// What steps channels and tasks.
+struct WorkerConfig {
+    enum class Kind : std::uint8_t {
+        channel,
+        thread,
+        gpu,     ///< calls the driver
+        pooled,  ///< a task that takes turns on the pool, with no thread of its own
+        starter  ///< starts a GPU's stages and keeps their deadlines, where no other thread does
+    };
+
+    std::string_view name;
+    Kind kind = Kind::thread;
+    rt::detail::ThreadConfig thread{};
+};
+
 struct GpuConfig {
-    rt::detail::ThreadConfig thread;
+    std::string_view name;
+    std::size_t worker = 0;
     std::span<const gpu::GpuBackend> backends;
     int device = 0;
     std::size_t memory_pool = 0;
     gpu::DeviceType type = gpu::DeviceType::Any;
     std::string_view vendor{};
-    std::string_view name{};
+    std::string_view device_name{};
     std::string_view program_cache{};
 };
 
@@ -49,31 +65,30 @@ struct PowerConfig {
     double watts = 0;
 };
 
-/// A GPU stage with no more budget than this is worth spinning for.
-inline constexpr Duration short_budget = std::chrono::microseconds{500};
-
 /// How long to sleep before asking again a device that has worked for `waited`.
 constexpr Duration polling_pause(Duration waited) noexcept {
     return std::clamp<Duration>(waited / 16, std::chrono::microseconds{20}, std::chrono::milliseconds{1});
 }
 
-struct Place {
-    enum class Kind : std::uint8_t { channel, thread, gpu, pool };
-    Kind kind = Kind::pool;
-    std::size_t index = 0;
+/// How a stage runs with one backend.
+struct StageOnBackend {
+    gpu::GpuBackend backend{};
+    Duration budget{};              ///< zero: not judged
+    bool starter_spins = false;     ///< for the result, within the budget
+    bool gpu_thread_spins = false;  ///< for one that the starter has left to it
 };
 
-struct BackendBudget {
-    gpu::GpuBackend backend;
-    Duration budget;
-};
-
-/// A stage's budget with this backend, or else its general one.
-template <class Stage>
-constexpr Duration budget_on(const Stage& stage, gpu::GpuBackend backend) noexcept {
-    const auto own = std::ranges::find(stage.backend_budgets, backend, &BackendBudget::backend);
-    return own != stage.backend_budgets.end() ? own->budget : stage.budget;
+/// A backend that is not listed runs no stages, and gets the first row.
+constexpr const StageOnBackend& on_backend(std::span<const StageOnBackend> rows, gpu::GpuBackend backend) noexcept {
+    const auto row = std::ranges::find(rows, backend, &StageOnBackend::backend);
+    return row != rows.end() ? *row : rows.front();
 }
+
+/// The task that writes a stage's trigger on its starter's thread, and so may ring it before the sample is committed.
+struct Feeder {
+    std::size_t task = 0;
+    std::size_t output = 0;  ///< among its outputs
+};
 
 /// A task's part in a chain.
 struct ChainLink {
@@ -84,14 +99,19 @@ struct ChainLink {
 
 struct TaskConfig {
     std::string_view name;
-    Place place;
+    std::size_t worker = 0;                  ///< of a stage, its GPU's
     Duration period{};                       ///< zero: the first input triggers it
     std::span<const std::size_t> inputs{};   ///< topics
     std::span<const std::size_t> outputs{};  ///< topics
     Duration budget{};                       ///< zero: not judged
-    std::span<const BackendBudget> backend_budgets{};
-    Duration deadline{};        ///< zero: not judged
-    bool drops_newest = false;  ///< or else the oldest, when its trigger's queue is full
+    Duration deadline{};                     ///< zero: not judged
+    bool drops_newest = false;               ///< or else the oldest, when its trigger's queue is full
+    std::optional<std::size_t> on_gpu{};     ///< only a stage has this, and what follows up to `parameters`
+    std::size_t starter = 0;                 ///< the worker that rings it and keeps its deadline
+    std::optional<Feeder> feeder{};
+    std::span<const StageOnBackend> backends{};
+    rt::detail::ThreadConfig host_thread{};  ///< plays the device on the host backend
+    rt::detail::ThreadConfig fallback_thread{};
     gpu::detail::Dispatch dispatch = gpu::detail::Dispatch::launch;
     std::uint32_t in_flight = 1;
     int priority = 3;  ///< of a stage on its device, as for the run-time API's jobs
@@ -122,7 +142,8 @@ struct WatchdogConfig {
 
     Action action = Action::report;
     Duration stuck_after = std::chrono::seconds{1};
-    std::uint32_t overruns = 20;  ///< in a row
+    std::uint32_t overruns = 20;                       ///< in a row
+    std::optional<rt::detail::ThreadConfig> thread{};  ///< none: nothing is supervised
 };
 
 /// A field of a declared type, for viewers.
@@ -141,13 +162,13 @@ struct SystemConfig {
     std::size_t status_size = 0;
     std::string_view group{};  ///< whose members may use its shared memory
     WatchdogConfig watchdog{};
+    std::span<const WorkerConfig> workers{};  ///< in the order of their kinds
     std::span<const FieldConfig> fields{};
     std::span<const ipc::detail::TopicConfig> topics{};
     std::span<const ipc::detail::ImportConfig> imports{};
     std::span<const ipc::detail::ChunkPoolConfig> chunk_pools{};
     std::span<const can::detail::ChannelConfig> channels{};
     std::span<const can::detail::RouteConfig> routes{};
-    std::span<const rt::detail::ThreadConfig> threads{};
     PoolConfig pool{};
     std::span<const GpuConfig> gpus{};
     std::span<const GpuGroupConfig> gpu_groups{};

@@ -1,21 +1,24 @@
-#include "src/rt/allow_list.hpp"
+#include "src/runtime/schedule/allow_list.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
 #include <csignal>
-#include <cstddef>
+#include <memory>
 
 #include "src/support/exit_status.hpp"
 #include "src/support/file.hpp"
+#include "src/support/unique_fd.hpp"
 
-namespace executor::rt {
+namespace executor::runtime {
 namespace {
 
 constexpr std::array allowed_calls{
@@ -26,6 +29,10 @@ constexpr std::array allowed_calls{
     // To go on after SIGSTOP, to crash, and to end.
     SYS_restart_syscall, SYS_rt_sigreturn, SYS_rt_sigaction, SYS_rt_sigprocmask, SYS_getpid, SYS_gettid, SYS_tgkill,
     SYS_getrusage, SYS_sigaltstack, SYS_madvise, SYS_exit, SYS_exit_group};
+
+/// Made ahead, so that a thread allocates and frees nothing to confine itself.
+std::array<sock_filter, 256> filter_code{};
+unsigned short filter_length = 0;
 
 /// Standard error under a number that a confined thread may write to.
 int complaints = -1;
@@ -42,17 +49,30 @@ void on_forbidden_call(int /*number*/, siginfo_t* info, void* /*context*/) {
     ::_exit(exit_failed);
 }
 
-constexpr sock_filter statement(unsigned code, std::uint32_t value, std::size_t if_true = 0, std::size_t if_false = 0) {
-    return {static_cast<std::uint16_t>(code), static_cast<std::uint8_t>(if_true), static_cast<std::uint8_t>(if_false),
-            value};
+/// Returns 0 or the errno.
+int compile_filter() {
+    const std::unique_ptr<void, decltype(&seccomp_release)> rules{seccomp_init(SCMP_ACT_TRAP), seccomp_release};
+    if (!rules) return ENOSYS;
+    for (const auto call : allowed_calls) {
+        if (const int code = seccomp_rule_add_array(rules.get(), SCMP_ACT_ALLOW, call, 0, nullptr)) return -code;
+    }
+    // A write is for frames and wake-ups, unless it is to a standard stream.
+    const scmp_arg_cmp is_no_stream{0, SCMP_CMP_GT, STDERR_FILENO, 0};
+    if (const int code = seccomp_rule_add_array(rules.get(), SCMP_ACT_ALLOW, SYS_write, 1, &is_no_stream)) return -code;
+
+    const UniqueFd file{::memfd_create("allow-list", MFD_CLOEXEC)};
+    if (const int code = seccomp_export_bpf(rules.get(), file.get())) return -code;
+    const ssize_t size = ::pread(file.get(), filter_code.data(), sizeof filter_code, 0);
+    if (size < 0) return errno;
+    filter_length = static_cast<unsigned short>(static_cast<std::size_t>(size) / sizeof(sock_filter));
+    return 0;
 }
 
 }  // namespace
 
 Result<void> prepare_allow_list() {
-    std::uint32_t action = SECCOMP_RET_TRAP;
-    if (::syscall(SYS_seccomp, SECCOMP_GET_ACTION_AVAIL, 0, &action) != 0)
-        return Error{"this kernel has no seccomp filters: " + errno_text(errno), "leave --strict out"};
+    if (const int code = compile_filter())
+        return Error{"no seccomp filter can be made here: " + errno_text(code), "leave --strict out"};
     if (complaints < 0) complaints = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     struct sigaction handler {};
     handler.sa_sigaction = on_forbidden_call;
@@ -61,24 +81,9 @@ Result<void> prepare_allow_list() {
     return {};
 }
 
-// This finds mistakes, and is no sandbox: hence no check of the calling convention.
 void confine_this_thread(std::string_view name) noexcept {
     confined_name = name;
-    std::array<sock_filter, allowed_calls.size() + 6> program{};
-    std::size_t size = 0;
-    const auto to_allow = [&] { return program.size() - size - 2; };
-    const auto add = [&](const sock_filter& instruction) { program[size++] = instruction; };
-    add(statement(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)));
-    for (const auto call : allowed_calls)
-        add(statement(BPF_JMP | BPF_JEQ, static_cast<std::uint32_t>(call), to_allow()));
-    // A write is for frames and wake-ups, unless it is to a standard stream.
-    add(statement(BPF_JMP | BPF_JEQ, SYS_write, 0, 2));
-    add(statement(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, args)));
-    add(statement(BPF_JMP | BPF_JGT, STDERR_FILENO, to_allow()));
-    add(statement(BPF_RET, SECCOMP_RET_TRAP));
-    add(statement(BPF_RET, SECCOMP_RET_ALLOW));
-
-    const sock_fprog filter{static_cast<unsigned short>(size), program.data()};
+    const sock_fprog filter{filter_length, filter_code.data()};
     // Without that flag, some kernels would slow the thread down with defences against speculation.
     if (::prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
         ::syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &filter) == 0) {
@@ -87,4 +92,4 @@ void confine_this_thread(std::string_view name) noexcept {
     ::_exit(complain({"the kernel refuses the filter of --strict: " + errno_text(errno), "leave --strict out"}));
 }
 
-}  // namespace executor::rt
+}  // namespace executor::runtime

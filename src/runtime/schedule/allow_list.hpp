@@ -6,7 +6,7 @@
 
 /// Keeps a thread to the system calls of its socket, its timer and wake-ups. Any other ends the process with status 1,
 /// and a message that names the thread and the call. Realtime: unsafe.
-namespace executor::rt {
+namespace executor::runtime {
 
 /// Before any thread is confined. Fails if the kernel has no seccomp filters. Threads: the main one.
 Result<void> prepare_allow_list();
@@ -14,4 +14,4 @@ Result<void> prepare_allow_list();
 /// For the rest of the calling thread's life. `name` must last as long.
 void confine_this_thread(std::string_view name) noexcept;
 
-}  // namespace executor::rt
+}  // namespace executor::runtime

@@ -32,7 +32,7 @@ std::size_t quietest_offset(const std::vector<unsigned>& frames, std::size_t per
 
 }  // namespace
 
-void plan_offsets(Channel& channel) {
+void choose_offsets(Channel& channel) {
     std::vector<Output*> cyclic;
     for (Output& output : channel.outputs) {
         if (!output.on_write && output.period > Duration::zero()) cyclic.push_back(&output);
@@ -49,7 +49,7 @@ void plan_offsets(Channel& channel) {
     }
 }
 
-void plan_tx_depth(Channel& channel, const System& system) {
+void choose_tx_depth(Channel& channel, const System& system) {
     if (channel.tx_depth || channel.bitrate == 0 || channel.outputs.size() < 2 || system.has_route_to(channel)) return;
     double per_slot = 0;
     for (const Output& output : channel.outputs) {

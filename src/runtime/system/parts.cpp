@@ -1,0 +1,56 @@
+#include "src/runtime/system/parts.hpp"
+
+#include <mutex>
+
+#include "src/runtime/dataflow/audit.hpp"
+
+namespace executor::runtime {
+namespace {
+
+Notify one_at_a_time(Notify notify) {
+    return [notify = std::move(notify), mutex = std::make_shared<std::mutex>()](const std::string& line) {
+        const std::lock_guard lock{*mutex};
+        notify(line);
+    };
+}
+
+}  // namespace
+
+Parts::Parts(Options chosen, Notify notify_user)
+    : options{std::move(chosen)}, notify{one_at_a_time(std::move(notify_user))} {}
+
+Parts::~Parts() {
+    if (watchdog) static_cast<void>(watchdog->stand_down());
+    stop_threads();
+    gpus.cancel();  // a job, or freeing memory, may be waiting behind a gate
+    if (executors) executors->stop();
+    // After their jobs, and while they can still free what they took from a GPU.
+    if (dataflow) dataflow->destroy_tasks();
+}
+
+void Parts::stop_threads() {
+    if (pool) {
+        pool->close(true);
+        pool->join();
+    }
+    if (time.scheduler) time.scheduler->stop();
+}
+
+Stats Parts::stats(Duration length) {
+    Stats stats{.system = std::string{options.config.name},
+                .realtime = time.scheduler->is_realtime(),
+                .virtual_time = options.virtual_time(),
+                .elapsed = length};
+    if (pool) {
+        const AsyncExecutorStatus status = pool->get_status();
+        stats.pool = {status.rejected_tasks, status.failed_tasks, status.queue_size};
+    }
+    if (watchdog) stats.watchdog_alarms = watchdog->alarms().value();
+    fill_stats(stats, *dataflow);
+    gpus.fill(stats, options.config);
+    exports.fill(stats, *dataflow);
+    imports.fill(stats);
+    return stats;
+}
+
+}  // namespace executor::runtime

@@ -1,0 +1,200 @@
+#include "tools/plan/plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "src/support/backend_names.hpp"
+#include "tools/plan/threads.hpp"
+
+namespace executor::plan {
+namespace {
+
+using gpu::GpuBackend;
+using model::RunsOn;
+using model::System;
+
+/// A stage with no more budget than this is worth spinning for.
+constexpr Duration short_budget = std::chrono::microseconds{500};
+
+/// Just below its GPU's thread, which must be able to interrupt the work that it watches.
+Thread device_thread(std::string name, const model::Location& location, const model::Gpu& gpu) {
+    return {{{std::move(name), location}, gpu.priority - 1, gpu.cpu}};
+}
+
+void add_workers(Plan& plan, const System& system) {
+    const auto add = [&](const auto& threads, Worker::Kind kind) {
+        for (const model::Thread& thread : threads) plan.workers.push_back({{thread}, kind});
+    };
+    add(system.channels, Worker::Kind::channel);
+    add(system.threads, Worker::Kind::thread);
+    add(system.gpus, Worker::Kind::gpu);
+    for (const model::Task& task : system.tasks) {
+        const bool is_pooled = task.runs_on.kind == RunsOn::Kind::pool;
+        const std::size_t worker = is_pooled ? plan.workers.size() : worker_of(system, task.runs_on);
+        if (is_pooled) plan.workers.push_back({{{{task.name, task.location}}}, Worker::Kind::pooled});
+        plan.tasks.push_back({worker, pass_of(system, plan.tasks.size())});
+    }
+}
+
+void find_writers(Plan& plan, const System& system) {
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        const model::Edge& edge = system.edges[i];
+        if (edge.writer) {
+            plan.edges[i].writer = plan.tasks[*edge.writer].worker;
+        } else if (edge.kind != model::Edge::Kind::topic && edge.kind != model::Edge::Kind::transmitted) {
+            plan.edges[i].writer = worker_of(system, {RunsOn::Kind::channel, edge.channel});
+        }
+    }
+    for (const model::Import& import : system.imports)
+        plan.edges[import.edge].writer = worker_of(system, {RunsOn::Kind::thread, import.thread});
+}
+
+/// The worker that commits a stage's trigger, unless that is on the pool or calls a driver.
+std::optional<std::size_t> triggering_worker(const Plan& plan, const System& system, const model::Task& stage) {
+    if (stage.period > Duration::zero()) return std::nullopt;
+    std::optional<std::size_t> worker = plan.edges[stage.inputs[0]].writer;
+    if (const auto writer = system.edges[stage.inputs[0]].writer; writer && system.tasks[*writer].on_gpu())
+        worker = plan.tasks[system.tasks[*writer].leader.value_or(*writer)].stage->starter;
+    if (!worker) return std::nullopt;
+    const Worker::Kind kind = plan.workers[*worker].kind;
+    return kind == Worker::Kind::pooled || kind == Worker::Kind::gpu ? std::nullopt : worker;
+}
+
+/// A stage is rung by the thread that writes its trigger, with no wake-up between. With no such thread, its GPU's
+/// does it; but that can get stuck in a driver, so a deadline is kept by a second one, which the GPU's stages share.
+std::size_t choose_starter(Plan& plan, const System& system, std::size_t index) {
+    const model::Task& task = system.tasks[index];
+    if (const auto worker = triggering_worker(plan, system, task)) return *worker;
+    if (task.deadline == Duration::zero()) return plan.tasks[index].worker;
+    model::Thread starter = system.gpus[task.runs_on.index];
+    starter.name.insert(0, "start-");
+    const auto found = std::ranges::find(plan.workers, starter.name, &Worker::name);
+    const auto position = static_cast<std::size_t>(found - plan.workers.begin());
+    if (found == plan.workers.end()) plan.workers.push_back({{starter}, Worker::Kind::starter});
+    return position;
+}
+
+Stage plan_stage(Plan& plan, const System& system, std::size_t index) {
+    const model::Task& task = system.tasks[index];
+    const model::Gpu& gpu = system.gpus[task.runs_on.index];
+    Stage stage{.starter = choose_starter(plan, system, index),
+                .host_thread = device_thread("host-" + task.name, task.location, gpu)};
+    if (task.fallback_budget > Duration::zero())
+        stage.fallback_thread = device_thread("fallback-" + task.name, task.location, gpu);
+
+    const auto writer = task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
+    if (writer && !system.tasks[*writer].on_gpu() && plan.tasks[*writer].worker == stage.starter) {
+        const auto& outputs = system.tasks[*writer].outputs;
+        stage.feeder = {*writer,
+                        static_cast<std::size_t>(std::ranges::find(outputs, task.inputs[0]) - outputs.begin())};
+    }
+    for (const GpuBackend backend : gpu::stage_backends) {
+        const Duration budget = budget_on(plan.tasks[index].pass, backend);
+        const bool is_short = budget > Duration::zero() && budget <= short_budget;
+        // Spinning on the core of the thread that plays the device would only keep that from running.
+        const bool starves_device =
+            backend == GpuBackend::HOST && gpu.cpu >= 0 && gpu.cpu == plan.workers[stage.starter].cpu;
+        stage.backends.push_back({.backend = backend,
+                                  .budget = budget,
+                                  .starter_spins = is_gated(task, backend) && is_short &&
+                                                   stage.starter != plan.tasks[index].worker && !starves_device,
+                                  .gpu_thread_spins = is_short && backend == GpuBackend::CUDA});
+    }
+    return stage;
+}
+
+/// A writer holds up the channel's frames while it sends, so nothing less urgent than the channel may preempt it.
+bool may_send_for(const Plan& plan, const System& system, const Worker& writer, const Worker& channel) {
+    const auto comes_between = [&](const model::Thread& other) {
+        const bool shares_core = other.cpu < 0 || writer.cpu < 0 || other.cpu == writer.cpu;
+        return shares_core && other.priority > writer.priority && other.priority < channel.priority;
+    };
+    return writer.kind != Worker::Kind::pooled && std::ranges::none_of(plan.workers, comes_between) &&
+           std::ranges::none_of(system.gpus,
+                                [&](const model::Gpu& gpu) { return comes_between(device_thread({}, {}, gpu)); });
+}
+
+void plan_sending(Plan& plan, const System& system) {
+    for (std::size_t channel = 0; channel < system.channels.size(); ++channel) {
+        for (const model::Output& output : system.channels[channel].outputs) {
+            Edge& edge = plan.edges[output.edge];
+            edge.is_sent_directly =
+                edge.writer && may_send_for(plan, system, plan.workers[*edge.writer], plan.workers[channel]);
+        }
+    }
+    for (const model::Route& route : system.routes)
+        plan.routes.push_back({may_send_for(plan, system, plan.workers[route.from], plan.workers[route.to])});
+}
+
+/// So many that the writer finds a free one, whatever the readers hold.
+void count_slots(Plan& plan, const System& system) {
+    namespace sizing = ipc::detail;
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        const bool has_transmitter = system.edges[i].kind == model::Edge::Kind::transmitted;
+        plan.edges[i].slots = sizing::slots_for_writer + (has_transmitter ? sizing::slots_for_reader(1) : 0);
+    }
+    for (std::size_t i = 0; i < system.tasks.size(); ++i) {
+        const model::Task& task = system.tasks[i];
+        const model::Pass& pass = plan.tasks[i].pass;
+        const std::size_t for_stage = task.on_gpu() ? sizing::slots_for_stage(task.in_flight) : 0;
+        for (const std::size_t edge : pass.outputs) plan.edges[edge].slots += for_stage;
+        for (const std::size_t edge : pass.inputs) {
+            const bool triggers = task.period == Duration::zero() && pass.inputs[0] == edge;
+            plan.edges[edge].slots += for_stage + sizing::slots_for_reader(triggers ? system.edges[edge].depth : 1);
+        }
+    }
+}
+
+/// Above every worker, as far as there is room, so that one that spins cannot hold it up.
+Thread plan_watchdog(const Plan& plan) {
+    int highest = 0;
+    for (const Worker& worker : plan.workers) highest = std::max(highest, worker.priority);
+    return {{{"watchdog"}, highest == 0 ? 0 : std::min(highest + 1, 99)}};
+}
+
+}  // namespace
+
+Plan make_plan(const System& system) {
+    Plan plan;
+    plan.edges.resize(system.edges.size());
+    add_workers(plan, system);
+    find_writers(plan, system);
+    for (const std::size_t task : in_flow_order(system)) {
+        if (system.tasks[task].on_gpu() && !system.tasks[task].leader)
+            plan.tasks[task].stage = plan_stage(plan, system, task);
+    }
+    plan_sending(plan, system);
+    count_slots(plan, system);
+    plan.watchdog = plan_watchdog(plan);
+    name_threads(plan);
+    return plan;
+}
+
+std::vector<std::size_t> in_flow_order(const System& system) {
+    const auto upstream_of = [&](std::size_t index) {
+        const model::Task& task = system.tasks[index];
+        return task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
+    };
+    std::vector<std::size_t> depths(system.tasks.size());
+    for (std::size_t i = 0; i < depths.size(); ++i) {
+        for (auto task = upstream_of(i); task; task = upstream_of(*task)) ++depths[i];
+    }
+    std::vector<std::size_t> order(depths.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, {}, [&](std::size_t task) { return depths[task]; });
+    return order;
+}
+
+bool is_gated(const model::Task& stage, GpuBackend backend) {
+    return stage.dispatch != gpu::detail::Dispatch::launch && backend != GpuBackend::OPENCL;
+}
+
+std::size_t worker_of(const System& system, RunsOn runs_on) {
+    const std::size_t channels = runs_on.kind == RunsOn::Kind::channel ? 0 : system.channels.size();
+    const std::size_t threads = runs_on.kind == RunsOn::Kind::gpu ? system.threads.size() : 0;
+    return channels + threads + runs_on.index;
+}
+
+int priority_limit(const System& system) { return std::max(make_plan(system).watchdog.priority, 1); }
+
+}  // namespace executor::plan
