@@ -42,9 +42,10 @@ executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp 
 target_link_libraries(file_tests PRIVATE executor_gen)
 
 executor_add_tests(thread_tests
-    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/strands_test.cpp topic/topic_test.cpp
-    channel/bus_test.cpp channel/receiver_test.cpp channel/transmitter_test.cpp)
+    core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/preemption_test.cpp pool/strands_test.cpp
+    topic/topic_test.cpp channel/bus_test.cpp channel/receiver_test.cpp channel/transmitter_test.cpp)
 target_link_libraries(thread_tests PRIVATE executor_channel executor_pool test_iceoryx)
+target_link_options(thread_tests PRIVATE -Wl,--wrap=sem_post)
 
 executor_add_tests(testbed_tests
     gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp

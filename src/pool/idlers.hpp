@@ -2,6 +2,7 @@
 
 #include <semaphore.h>
 
+#include <algorithm>
 #include <atomic>
 
 #include "src/core/memory.hpp"
@@ -20,7 +21,7 @@ public:
     ~Idlers() { ::sem_destroy(&permits_); }
 
     /// Returns how many are searching now.
-    unsigned begin_search() noexcept { return searching_.fetch_add(1) + 1; }
+    unsigned begin_search() noexcept { return static_cast<unsigned>(std::max(searching_.fetch_add(1), 0) + 1); }
     void end_search() noexcept { searching_.fetch_sub(1); }
 
     /// For a worker that is searching, and is again on return. It stays awake if `has_work`.
@@ -35,27 +36,25 @@ public:
 
     void wake_one() noexcept {
         // In this order, since `sleeping_` rarely changes while the pool is busy.
-        if (sleeping_.load() != 0 && searching_.load() == 0) release_sleeper();
+        if (sleeping_.load() > 0 && searching_.load() <= 0) release_sleeper();
     }
 
     void wake_all() noexcept {
-        while (release_sleeper()) {
-        }
+        while (sleeping_.load() > 0) release_sleeper();
     }
 
 private:
-    bool release_sleeper() noexcept {
-        unsigned sleeping = sleeping_.load();
-        while (sleeping != 0 && !sleeping_.compare_exchange_weak(sleeping, sleeping - 1)) {
-        }
-        if (sleeping == 0) return false;
-        begin_search();  // on its behalf, so that the next job does not wake another
+    /// It posts first, so that no one relies on a wake-up that a preempted thread has yet to make. Two threads may then
+    /// post for one sleeper, and the spare permit costs a worker one more look.
+    void release_sleeper() noexcept {
         ::sem_post(&permits_);
-        return true;
+        sleeping_.fetch_sub(1);
+        searching_.fetch_add(1);  // on its behalf, so that the next job does not wake another
     }
 
-    alignas(cache_line) std::atomic<unsigned> sleeping_{0};
-    alignas(cache_line) std::atomic<unsigned> searching_{0};
+    // Each counts a permit as a worker that has woken, so either can be below zero for a while.
+    alignas(cache_line) std::atomic<int> sleeping_{0};
+    alignas(cache_line) std::atomic<int> searching_{0};
     sem_t permits_{};
 };
 

@@ -103,7 +103,7 @@ ThreadPool::Admission ThreadPool::try_post(Job& job, int priority, Affinity affi
     queue_.push(*ticket, job, priority, watchdog_ ? monotonic_now() + options_.timeout : never,
                 stays ? std::optional{this_worker->index} : std::nullopt);
     idlers_.wake_one();
-    if (watchdog_ && !watching_.load() && !watching_.exchange(true)) watchdog_->wake();
+    if (watchdog_ && !watching_.load()) watchdog_->wake();  // every producer, since another may have been preempted
     return Code::Ok;
 }
 
