@@ -37,7 +37,7 @@ private:
             return never;
         }
         const Time now = monotonic_now();
-        if (gate_due_ == never) gate_due_ = now + Duration{detail::gate_timeout_ns};
+        if (gate_due_ == never) gate_due_ = now + detail::gate_timeout;
         const std::uint32_t sequence = pass_.served + 1;
         const std::span doorbell{gate_.mailbox->doorbells[sequence % detail::max_in_flight], gate_.words_in};
         pass_.live = take(doorbell, sequence) ? 1 : 0;

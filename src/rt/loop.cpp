@@ -1,7 +1,6 @@
 #include "src/rt/loop.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
 #include "src/core/hot_path.hpp"
@@ -9,16 +8,12 @@
 namespace executor::rt {
 namespace {
 
-struct AfterStep {
-    std::array<IWaker*, 16> wakers{};
-    std::size_t count = 0;
-    bool ignores_descriptor = false;
-};
-
 // The initial-exec model keeps a first use from allocating, even inside a shared library.
 [[gnu::tls_model("initial-exec")]] thread_local AfterStep* deferred = nullptr;
 
 }  // namespace
+
+void AfterStep::collect_in(AfterStep* after) noexcept { deferred = after; }
 
 EXECUTOR_HOT void wake_after_step(IWaker& waker) noexcept {
     if (deferred == nullptr || deferred->count == deferred->wakers.size()) return waker.wake();
@@ -57,15 +52,14 @@ void Loop::run() noexcept {
     IRunnable* const runnable = runnable_.load(std::memory_order_acquire);
     if (runnable == nullptr) return;
     runnable->enter();
-    AfterStep wakes;
-    deferred = &wakes;
+    AfterStep after;
+    AfterStep::collect_in(&after);
     while (!stopping()) {
         const Time due = runnable->step();
-        while (wakes.count > 0) wakes.wakers[--wakes.count]->wake();
-        const bool watches = !std::exchange(wakes.ignores_descriptor, false);
+        const bool watches = after.finish();
         if (due == never || due > monotonic_now()) sleeper_.sleep_until(due, watches);
     }
-    deferred = nullptr;
+    AfterStep::collect_in(nullptr);
     runnable->leave();
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "src/core/runnable.hpp"
 #include "src/rt/sleeper.hpp"
@@ -42,6 +44,22 @@ private:
     alignas(cache_line) std::atomic<IRunnable*> runnable_{nullptr};
     std::atomic<bool> stopping_{false};
     std::unique_ptr<Thread> thread_;
+};
+
+/// What a step leaves for its host to do. Threads: the host's. Realtime: safe.
+struct AfterStep {
+    /// The two functions below use `after` from now on, if the calling thread calls them. It may be null.
+    static void collect_in(AfterStep* after) noexcept;
+
+    /// Returns whether the next sleep is to end for the descriptor.
+    bool finish() noexcept {
+        while (count > 0) wakers[--count]->wake();
+        return !std::exchange(ignores_descriptor, false);
+    }
+
+    std::array<IWaker*, 16> wakers{};
+    std::size_t count = 0;
+    bool ignores_descriptor = false;
 };
 
 /// Wakes `waker` once the calling loop has finished its step, to keep a system call out of a chain.

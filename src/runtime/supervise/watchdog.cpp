@@ -12,7 +12,6 @@ namespace {
 using namespace std::chrono_literals;
 using Action = detail::WatchdogConfig::Action;
 
-constexpr Duration watch_period = 50ms;
 // From the order to end. The first is just after the system's own wait for the work in flight.
 constexpr Duration substitutes_due = 400ms;
 constexpr Duration end_due = 800ms;
@@ -78,7 +77,7 @@ Time Watchdog::step() noexcept {
     const Time now = monotonic_now();
     const std::unique_lock lock{mutex_, std::try_to_lock};
     const bool has_system = lock && has_system_;
-    Time due = now + std::min(watch_period, config_.stuck_after / 4);
+    Time due = now + watch_period(config_);
     if (has_system) {
         if (now - inspected_ >= (due - now) / 2) inspect(now);
         if (!progress_.has_trouble()) manager_.feed(now);
@@ -89,7 +88,7 @@ Time Watchdog::step() noexcept {
 
 void Watchdog::inspect(Time now) {
     // Time in which the whole process stood still counts against no one.
-    const Duration passed = std::min({now - std::exchange(inspected_, now), 2 * watch_period, config_.stuck_after / 2});
+    const Duration passed = std::min(now - std::exchange(inspected_, now), 2 * watch_period(config_));
     const std::vector<ProgressMonitor::Change> changes = progress_.inspect(passed);
     if (changes.empty()) return;
     for (const auto& [text, is_trouble] : changes) {

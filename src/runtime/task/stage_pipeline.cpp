@@ -89,7 +89,7 @@ EXECUTOR_HOT std::optional<TaskPorts::Outcome> StagePipeline::decide(Sample& sam
     if (is_held && now < sample.gpu_deadline && gpu_.failure() == nullptr) return std::nullopt;
     if (timing_.has_result(gpu_, sequence) && !is_held) {
         gpu_.collect(sample.run, sequence);
-        if (gpu_.stage.staged() > 0) now = clock_.now();  // the copies take time
+        now = clock_.now();  // copies take time, and the result may have come while this thread was preempted
         return now < sample.deadline ? Outcome::ran : Outcome::late;
     }
     if (now < sample.gpu_deadline && gpu_.failure() == nullptr) return std::nullopt;

@@ -7,8 +7,6 @@
 
 namespace executor::runtime {
 
-using namespace std::chrono_literals;
-
 StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, Threads threads, const Clock& clock,
                      const IWorkTiming& timing)
     : ports_{ports},
@@ -21,44 +19,26 @@ StageTask::StageTask(TaskPorts& ports, gpu::Stage& stage, gpu::Stage* fallback, 
     threads.gpu.add(gpu_half_, ports.config().name);
 }
 
-// The commit wakes the starter, which makes up for anyone who is turned away here.
-EXECUTOR_HOT bool StageTask::ring_ahead(std::byte* payload) noexcept {
-    if (!turn_.take()) return false;
-    if (pipeline_.ring_ahead(payload)) return true;
-    static_cast<void>(turn_.end());
-    return false;
-}
-
-EXECUTOR_HOT void StageTask::catch_up() noexcept {
-    pipeline_.launch(clock_.now());
-    static_cast<void>(turn_.end());
-}
-
 EXECUTOR_HOT Time StageTask::start() noexcept {
-    if (!turn_.take()) return never;  // the GPU's thread wakes this one afterwards
-    Time now = clock_.now();
+    const Time now = clock_.now();
     pipeline_.launch(now);
     bool rung = pipeline_.take_rung();
     if (const auto wait = pipeline_.wait(); rung && wait && now < wait->spin_until && threads_.planned.starter_spins) {
-        now = await_in_place(*wait);
+        await_in_place(*wait);
     } else {
-        pipeline_.publish_finished(now = clock_.now());
+        pipeline_.publish_finished(clock_.now());
     }
     rung = pipeline_.take_rung() || rung;
-    const Time due = pipeline_.due();
     const bool changed = hand_over();
-    const bool needs_gpu = (changed || rung) && watched_.load(std::memory_order_relaxed) != nothing;
-    const bool turned_away = turn_.end();
-
-    if (needs_gpu) {
+    if ((changed || rung) && watched_.load(std::memory_order_relaxed) != nothing) {
         threads_.gpu.waker.wake();
     } else if ((rung || changed) && stage_.dispatch() != gpu::Dispatch::resident) {
         rt::wake_after_step(threads_.gpu.waker);  // to arm another pass
     }
-    return turned_away ? now : due;
+    return pipeline_.due();
 }
 
-EXECUTOR_HOT Time StageTask::await_in_place(const StagePipeline::Wait& wait) noexcept {
+EXECUTOR_HOT void StageTask::await_in_place(const StagePipeline::Wait& wait) noexcept {
     // The wait is free time for fetching what the rest of the chain needs.
     pipeline_.warm_up_outputs();
     pipeline_.warm_up();
@@ -67,9 +47,9 @@ EXECUTOR_HOT Time StageTask::await_in_place(const StagePipeline::Wait& wait) noe
     for (Time now = clock_.now();; now = clock_.now()) {
         if (pipeline_.publish_finished(now)) {
             if (now <= wait.spin_until) awaited_.add();
-            return now;
+            return;
         }
-        if (now > wait.spin_until) return now;
+        if (now > wait.spin_until) return;
     }
 }
 
@@ -90,8 +70,8 @@ Time StageTask::serve() noexcept {
     const Time due = is_device_asynchronous_ ? poll_device() : never;
     if (device.failure() != nullptr) threads_.starter.waker.wake();
     if (stage_.dispatch() == gpu::Dispatch::launch) return due;
-    return std::min(due, clock_.from_monotonic(monotonic_now() + Duration{gpu::detail::gate_timeout_ns} /
-                                                                     2));  // replaces gates that timed out
+    // To replace gates that have timed out.
+    return std::min(due, clock_.from_monotonic(clock_.to_monotonic(clock_.now()) + gpu::detail::gate_timeout / 2));
 }
 
 Time StageTask::poll_device() noexcept {
@@ -102,14 +82,10 @@ Time StageTask::poll_device() noexcept {
         const Duration waited = now - watched_since_.load(std::memory_order_relaxed);
         if (waited < ports_.budget() && threads_.planned.gpu_thread_spins) return now;
         pipeline_.gpu().note(stage_.check());
-        return now + (threads_.polls ? detail::polling_pause(waited) : 5ms);
+        return now + (threads_.polls ? detail::polling_pause(waited) : detail::checking_pause);
     }
-    if (!turn_.take()) return never;  // the starter then takes another, and wakes this thread if it is needed
-    pipeline_.publish_finished(clock_.now());
-    hand_over();
-    static_cast<void>(turn_.end());
-    threads_.starter.waker.wake();
-    return now;  // to arm another pass
+    threads_.starter.waker.wake();  // which wakes this thread again if it is needed
+    return never;
 }
 
 EXECUTOR_HOT void StageTask::warm_up() const noexcept {

@@ -2,15 +2,14 @@
 
 #include <atomic>
 
-#include "src/core/turn.hpp"
 #include "src/runtime/schedule/worker.hpp"
 #include "src/runtime/task/stage_pipeline.hpp"
 
 namespace executor::runtime {
 
-/// Runs a GPU stage in two halves. The starter rings the doorbell, awaits a short stage in place, and keeps the
-/// deadline; it calls no driver, so a device cannot hold it up. The GPU's thread keeps the stage armed, and finishes
-/// what the starter has not awaited. They take turns at the pipeline, and neither calls a driver in its turn.
+/// Runs a GPU stage in two halves. The starter has the pipeline: it rings the doorbell, awaits a short stage in place,
+/// keeps the deadline and publishes. It calls no driver, so a device cannot hold it up. The GPU's thread keeps the
+/// stage armed, and wakes the starter when a sample is done. It holds nothing that the starter needs.
 class StageTask {
 public:
     struct Threads {
@@ -32,8 +31,8 @@ public:
     }
     /// Starts the device on a valid sample before it is committed, so that all the bookkeeping overlaps with its work.
     /// If this returns true, commit the sample and call catch_up(). Threads: the starter's. Realtime: safe.
-    [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept;
-    void catch_up() noexcept;
+    [[nodiscard]] bool ring_ahead(std::byte* payload) noexcept { return pipeline_.ring_ahead(payload); }
+    void catch_up() noexcept { pipeline_.launch(clock_.now()); }
 
     /// Fails if the device is lost, or has been silent for long. Threads: any. Realtime: unsafe.
     [[nodiscard]] Result<void> health() const { return pipeline_.health(); }
@@ -54,8 +53,7 @@ private:
 
     // The starter's half.
     Time start() noexcept;
-    /// Returns the time.
-    Time await_in_place(const StagePipeline::Wait& wait) noexcept;
+    void await_in_place(const StagePipeline::Wait& wait) noexcept;
     // The GPU's half.
     Time serve() noexcept;
     Time poll_device() noexcept;
@@ -71,7 +69,6 @@ private:
     Threads threads_;
     const Clock& clock_;
     bool is_device_asynchronous_;
-    Turn turn_;
     std::atomic<std::int64_t> watched_{nothing};  // a sample's sequence number
     std::atomic<Time> watched_since_{};
     monitor::Counter awaited_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 
 #include <executor/gpu/detail/launch.hpp>
@@ -13,6 +14,7 @@ namespace executor::gpu::detail {
 
 /// A gate that has waited this long lets an empty pass through, so that nothing waits behind it for good.
 inline constexpr std::uint64_t gate_timeout_ns = 200'000'000;
+inline constexpr std::chrono::nanoseconds gate_timeout{gate_timeout_ns};
 
 inline constexpr std::uint32_t max_in_flight = 4;
 inline constexpr std::uint32_t doorbell_words = 256;

@@ -70,6 +70,9 @@ constexpr Duration polling_pause(Duration waited) noexcept {
     return std::clamp<Duration>(waited / 16, std::chrono::microseconds{20}, std::chrono::milliseconds{1});
 }
 
+/// The same for one that tells when it is done, and is only asked whether it is lost.
+inline constexpr Duration checking_pause = std::chrono::milliseconds{5};
+
 /// How a stage runs with one backend.
 struct StageOnBackend {
     gpu::GpuBackend backend{};
@@ -106,6 +109,7 @@ struct TaskConfig {
     Duration budget{};                       ///< zero: not judged
     Duration deadline{};                     ///< zero: not judged
     bool drops_newest = false;               ///< or else the oldest, when its trigger's queue is full
+    bool is_unprompted = false;              ///< it runs on a channel, but not because of that channel's frames
     std::optional<std::size_t> on_gpu{};     ///< only a stage has this, and what follows up to `parameters`
     std::size_t starter = 0;                 ///< the worker that rings it and keeps its deadline
     std::optional<Feeder> feeder{};
@@ -145,6 +149,10 @@ struct WatchdogConfig {
     std::uint32_t overruns = 20;                       ///< in a row
     std::optional<rt::detail::ThreadConfig> thread{};  ///< none: nothing is supervised
 };
+
+constexpr Duration watch_period(const WatchdogConfig& watchdog) noexcept {
+    return std::min<Duration>(std::chrono::milliseconds{50}, watchdog.stuck_after / 4);
+}
 
 /// A field of a declared type, for viewers.
 struct FieldConfig {
