@@ -52,7 +52,7 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
     last_frame_ = frame.time;
     if (--missing_ > 0) return committed;
 
-    std::ranges::fill(scan_->origins, read);
+    std::ranges::fill(scan_->origins, last_frame_);
     end_scan();
     counters_.complete.add();
     timeout_due_ = just_after(last_frame_, config_.timeout);

@@ -42,7 +42,10 @@ EXECUTOR_HOT void Output::take_write() noexcept {
 }
 
 EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
-    if (unsent_ && config_.on_write) counters_.superseded.add();
+    if (unsent_ && config_.on_write) {
+        counters_.superseded.add();
+        lose_value(&monitor::Chain::superseded);
+    }
     if (unsent_ && !config_.on_write) ++settled_;
     if (value_ != nullptr) value_->release();
     value_ = value;
@@ -50,6 +53,10 @@ EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
     changed_.store(config_.on_write, std::memory_order_relaxed);
     expires_ =
         value != nullptr && config_.max_age > Duration::zero() ? value->stamp.committed + config_.max_age : never;
+}
+
+void Output::lose_value(monitor::Chain::Loss how) noexcept {
+    for (const std::size_t chain : config_.chains) chains_[chain].lose(how, value_->origins[chain]);
 }
 
 void Output::settle(Time now, bool sent) noexcept {
@@ -60,6 +67,7 @@ void Output::settle(Time now, bool sent) noexcept {
         for (const std::size_t chain : config_.chains)
             chains_[chain].arrive({value_->origins[chain], value_->stamp.committed, now});
     }
+    if (!sent && unsent_) lose_value(&monitor::Chain::dropped);
     if (std::exchange(unsent_, false)) ++settled_;
     gap_ends_ = now + config_.min_gap;
     // A write restarts the period, which then only fills silences. Otherwise the phase is kept.

@@ -20,12 +20,17 @@ struct OutputCounters {
     monitor::Counter missed_periods;
 };
 
-/// What one transmitted message should say, and when. Threads: one at a time, unless noted. Realtime: safe.
+/// What one transmitted message should say, and when. Threads: one at a time, unless noted. Realtime: safe, but for the
+/// constructor.
 class Output {
 public:
-    Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains) noexcept
+    Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains)
         : config_{config}, writes_{writes}, chains_{chains} {
         if (config.protection != nullptr) protection_.emplace(*config.protection);
+        // A cyclic message is meant to carry only the latest value.
+        if (!config.on_write) return;
+        for (const std::size_t chain : config.chains)
+            writes.carry({&chains[chain], &monitor::Chain::superseded, chain});
     }
 
     void start(Time now) noexcept;
@@ -56,6 +61,7 @@ private:
     const Frame* protect(const Frame& frame) noexcept;
     void take_write() noexcept;
     void replace(ipc::Slot* value) noexcept;
+    void lose_value(monitor::Chain::Loss how) noexcept;
     void advance_period(Time now) noexcept;
     [[nodiscard]] Time send_due() const noexcept;
 

@@ -94,6 +94,7 @@ struct TaskStats {
     monitor::LatencySummary run_time{};
     std::uint64_t waiting = 0;
     std::uint64_t log_lines_lost = 0;
+    std::uint64_t unwritten = 0;
     std::string first_failure{};
     std::optional<StageStats> stage{};
 };
@@ -127,6 +128,11 @@ struct ChainStats {
     std::string name;
     monitor::LatencySummary latency;
     std::uint64_t deadline_misses = 0;
+    std::uint64_t superseded = 0;
+    std::uint64_t dropped = 0;
+    std::uint64_t abandoned = 0;
+
+    [[nodiscard]] std::uint64_t lost() const noexcept { return superseded + dropped + abandoned; }
 };
 
 /// Of the run-time API's jobs.

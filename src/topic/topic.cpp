@@ -7,6 +7,14 @@
 
 namespace executor::ipc {
 
+void Subscription::drop(Slot& slot) noexcept {
+    dropped_.add();
+    for (const auto& [chain, loss, origin] : passengers_) {
+        if (!origin || slot.stamp.valid) chain->lose(loss, origin ? slot.origins[*origin] : slot.stamp.committed);
+    }
+    slot.release();
+}
+
 Subscription& Topic::subscribe(std::size_t depth, IWaker* waker, bool drops_newest) {
     return subscriptions_.emplace_back(depth, waker, drops_newest);
 }
@@ -59,10 +67,7 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     for (Subscription& subscription : subscriptions_) {
         subscription.offered_.add();
         const bool refuses = subscription.drops_newest_ && subscription.queue_.full();
-        if (Slot* dropped = refuses ? &slot : subscription.queue_.push(&slot)) {
-            subscription.dropped_.add();
-            dropped->release();
-        }
+        if (Slot* dropped = refuses ? &slot : subscription.queue_.push(&slot)) subscription.drop(*dropped);
     }
     // There is room: the exporter has no more loans open than this ring holds.
     if (slot.is_loan) static_cast<void>(exchange_->written.try_push(&slot));

@@ -16,7 +16,7 @@
 #include "src/core/memory.hpp"
 #include "src/core/runnable.hpp"
 #include "src/core/spsc_ring.hpp"
-#include "src/monitor/counter.hpp"
+#include "src/monitor/chain.hpp"
 
 namespace executor::ipc {
 
@@ -48,6 +48,15 @@ public:
     Subscription(std::size_t depth, IWaker* waker, bool drops_newest)
         : queue_{depth}, waker_{waker}, drops_newest_{drops_newest} {}
 
+    /// A chain that passes through this queue.
+    struct Passenger {
+        monitor::Chain* chain;
+        monitor::Chain::Loss loss;
+        std::optional<std::size_t> origin;  ///< among a slot's; none: every sample starts the chain
+    };
+    /// What the queue drops counts against it. Threads: set-up.
+    void carry(const Passenger& passenger) { passengers_.push_back(passenger); }
+
     /// The oldest sample, or null. Hold one at a time, and release() it.
     /// Threads: one at a time. Realtime: safe.
     [[nodiscard]] Slot* take() noexcept { return queue_.pop(); }
@@ -59,11 +68,14 @@ public:
 
 private:
     friend class Topic;
+    void drop(Slot& slot) noexcept;
+
     EvictingRing<Slot> queue_;
     IWaker* waker_;
     bool drops_newest_;
     monitor::Counter offered_;
     monitor::Counter dropped_;
+    std::vector<Passenger> passengers_;
 };
 
 /// Slots whose payloads are iceoryx chunks, on their way between a topic's writer and the exporter.

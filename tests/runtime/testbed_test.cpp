@@ -66,6 +66,22 @@ TEST_F(Testbed, CountsWhatATaskThatCannotKeepUpLoses) {
     EXPECT_EQ(values<Pooled>().back(), 1000U);
 }
 
+TEST_F(Testbed, StartsAChainsClockWhenItsFrameArrivesNotWhenItIsRead) {
+    command_at({0ms, 1ms});  // the channel needs 3 ms for each
+
+    EXPECT_EQ(named(run().chains, "echo").latency.max, 5ms);
+}
+
+TEST_F(Testbed, CountsASampleThatFailsOnTheWayAgainstItsChains) {
+    command_every(10ms, 3);
+    must(options_.set_parameter("capture.throw_at=2"));
+
+    const ChainStats chain = named(run().chains, "gpu");
+
+    EXPECT_EQ(chain.abandoned, 1U);
+    EXPECT_EQ(chain.latency.count + chain.lost(), 3U);
+}
+
 TEST_F(Testbed, FinishesTheJobsOfItsPoolAtTheStopAndCountsThoseItRefused) {
     command_at({0ms});
     const auto system = test::create(options_);

@@ -55,7 +55,8 @@ Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Du
     }
 }
 
-/// On a thread with the radar channel's priority and core, each scene at its time in the log.
+/// On a thread with the radar channel's priority and core, each scene at its time in the log. As for a chain, the
+/// clock starts then, before the thread has woken.
 Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
     UsualCuda usual{futures};
     const auto latency = std::make_unique<monitor::Latency>();
@@ -63,9 +64,8 @@ Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std:
         const Time start = monotonic_now() + std::chrono::milliseconds{50};
         for (const TimedScene& timed : scenes) {
             std::this_thread::sleep_until(start + timed.at);
-            const Time begun = monotonic_now();
             static_cast<void>(usual.run(timed.scene));
-            latency->record(monotonic_now() - begun);
+            latency->record(monotonic_now() - (start + timed.at));
         }
     });
     return latency->summary();

@@ -24,8 +24,10 @@ void fill_stats(Stats& stats, Dataflow& dataflow) {
             stats.page_faults[std::string{worker.config.name}] = *faults;
     }
     for (std::size_t i = 0; i < dataflow.chains().size(); ++i) {
-        stats.chains.push_back({std::string{dataflow.config().chains[i].name}, dataflow.chains()[i].latency.summary(),
-                                dataflow.chains()[i].deadline_misses.value()});
+        const monitor::Chain& chain = dataflow.chains()[i];
+        stats.chains.push_back({std::string{dataflow.config().chains[i].name}, chain.latency.summary(),
+                                chain.deadline_misses.value(), chain.superseded.value(), chain.dropped.value(),
+                                chain.abandoned.value()});
     }
 }
 

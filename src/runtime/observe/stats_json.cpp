@@ -54,7 +54,8 @@ Json json_of(const TaskStats& task) {
               {"delay", json_of(task.delay)},
               {"run_time", json_of(task.run_time)},
               {"waiting", task.waiting},
-              {"log_lines_lost", task.log_lines_lost}};
+              {"log_lines_lost", task.log_lines_lost},
+              {"unwritten", task.unwritten}};
     if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
     if (task.stage) {
         json["dispatch"] = gpu::name_of(task.stage->dispatch);
@@ -90,7 +91,11 @@ Json json_of(const GpuStats& gpu) {
 
 Json json_of(const ChainStats& chain) {
     Json json = json_of(chain.latency);
-    json["deadline_misses"] = chain.deadline_misses;
+    json.update({{"deadline_misses", chain.deadline_misses},
+                 {"lost", chain.lost()},
+                 {"superseded", chain.superseded},
+                 {"dropped", chain.dropped},
+                 {"abandoned", chain.abandoned}});
     return json;
 }
 

@@ -74,6 +74,11 @@ std::string list_losses(const Stats& stats) {
         lines.add(task.name, stage.fallbacks, "results came from the fallback");
         lines.add(task.name, stage.staged, "samples were copied through pinned staging");
     }
+    for (const ChainStats& chain : stats.chains) {
+        lines.add("chain " + chain.name, chain.superseded, "samples superseded");
+        lines.add("chain " + chain.name, chain.dropped, "samples dropped");
+        lines.add("chain " + chain.name, chain.abandoned, "samples abandoned");
+    }
     lines.add("watchdog", stats.watchdog_alarms, "alarms");
     for (const auto& [thread, faults] : stats.page_faults)
         lines.add(thread, stats.realtime ? faults : 0, "page faults");

@@ -47,6 +47,12 @@ TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shar
       counters_{config.deadline} {
     if (ProfilerRanges::are_wanted()) ranges_ = std::make_unique<ProfilerRanges>(config.name);
     for (const std::size_t index : config.outputs) writings_.push_back(topics[index].get());
+    // Of its other inputs, a task is meant to see only the latest.
+    for (const detail::ChainLink& link : config.links) {
+        if (!has_trigger(config) || link.input.value_or(0) != 0) continue;
+        readings_[0].subscription->carry(
+            {&chains[link.chain], &monitor::Chain::dropped, link.input ? std::optional{link.chain} : std::nullopt});
+    }
 }
 
 std::vector<TaskPorts::Reading> TaskPorts::subscribe(const detail::TaskConfig& config,
@@ -69,7 +75,12 @@ void TaskPorts::start(Time now, Duration budget) {
 
 EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     counters_.flush();
+    const std::uint64_t missed_before = rule_.missed_periods();
     if (!rule_.release(run, now)) return false;
+    if (const std::uint64_t missed = rule_.missed_periods() - missed_before; missed > 0) [[unlikely]] {
+        for (const detail::ChainLink& link : config_.links)
+            chains_[link.chain].lose(&monitor::Chain::dropped, link.input ? never : now, missed);
+    }
     run.began = now;
     run.abandoned = false;
     if (ranges_) run.profiler_range = ranges_->begin();
@@ -120,6 +131,7 @@ EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcep
     commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
         if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive({origin_of(run, link), now, now});
+        if (outcome != Outcome::ran) chains_[link.chain].lose(&monitor::Chain::abandoned, origin_of(run, link));
     }
     if (ranges_) ranges_->end(run.profiler_range);
     if (RunRecord* const record = counters_.note(run, now, outcome)) add_cause(*record, run);
@@ -155,6 +167,7 @@ EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome ou
         const detail::Written written = run.outputs[i].written;
         if (written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid()) {
             writings_[i]->give_back(slot);
+            unwritten_.add();
             continue;
         }
         stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
@@ -180,6 +193,7 @@ TaskStats TaskPorts::stats() const {
     TaskStats stats{.name = std::string{config_.name},
                     .dropped = rule_.dropped() + rule_.missed_periods(),
                     .waiting = std::max(rule_.released(), over) - over};
+    stats.unwritten = unwritten_.value();
     counters_.fill(stats);
     return stats;
 }

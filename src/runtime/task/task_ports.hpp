@@ -94,6 +94,7 @@ private:
     InjectedFaults* faults_ = nullptr;
     std::unique_ptr<ProfilerRanges> ranges_;
     std::atomic<std::uint64_t> finished_{0};
+    monitor::Counter unwritten_;
 };
 
 }  // namespace executor::runtime
