@@ -37,6 +37,7 @@ add_subdirectory(docs)
 add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
+add_subdirectory(timing)
 
 executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)

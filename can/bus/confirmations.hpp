@@ -18,9 +18,7 @@ public:
     [[nodiscard]] bool reserve(Time now) noexcept {
         // A confirmation is lost with a bus-off or an overflow.
         if (now - last_sent_ > patience) waiting_.store(0, std::memory_order_relaxed);
-        // Behind a flood they come too late to tell anything.
-        const bool is_blind = behind_since_.load(std::memory_order_relaxed) < now - std::chrono::milliseconds{1} ||
-                              is_unread_.load(std::memory_order_relaxed);
+        const bool is_blind = is_behind_.load(std::memory_order_relaxed) || is_unread_.load(std::memory_order_relaxed);
         if (depth_ > 0 && waiting_.load(std::memory_order_relaxed) >= depth_ && !is_blind) return false;
         waiting_.fetch_add(1, std::memory_order_relaxed);
         return true;
@@ -37,10 +35,10 @@ public:
     /// While no one can be relied on to read them, there is no limit. Threads: any.
     void set_unread(bool is_unread) noexcept { is_unread_.store(is_unread, std::memory_order_relaxed); }
 
-    /// The reader's, after each read.
-    void caught_up() noexcept { behind_since_.store(never, std::memory_order_relaxed); }
-    void found_frames(Time now) noexcept {
-        if (behind_since_.load(std::memory_order_relaxed) == never) behind_since_.store(now, std::memory_order_relaxed);
+    /// The reader's, after each read. Behind a lasting backlog, confirmations come too late to tell anything.
+    void note_read(Time now, bool may_have_left_more) noexcept {
+        backlog_since_ = may_have_left_more ? std::min(backlog_since_, now) : never;
+        is_behind_.store(backlog_since_ < now - std::chrono::milliseconds{1}, std::memory_order_relaxed);
     }
 
 private:
@@ -50,7 +48,8 @@ private:
     Time last_sent_{};
     std::atomic<int> waiting_{0};
     std::atomic<bool> is_unread_{false};
-    std::atomic<Time> behind_since_{never};
+    std::atomic<bool> is_behind_{false};
+    Time backlog_since_ = never;
 };
 
 }  // namespace executor::can

@@ -12,6 +12,8 @@
 #include <cstring>
 #include <utility>
 
+#include <executor/channel/detail/config.hpp>
+
 #include "can/bus/confirmations.hpp"
 #include "can/bus/hardware_clock.hpp"
 #include "can/bus/netlink.hpp"
@@ -55,7 +57,7 @@ public:
         if (count <= 0) {
             if (errno != EAGAIN && errno != EINTR) errors_.add();
             note_failure(errno);
-            confirmations_.caught_up();
+            confirmations_.note_read(Time{}, false);
             return 0;
         }
         // In this order, a preemption between the two makes a stamp late, never early.
@@ -79,7 +81,7 @@ public:
             frame.time = options_.clock.from_monotonic(last_arrival_);
             if (frame.error) note_error_frame(frame.id);
         }
-        taken > 0 ? confirmations_.found_frames(now) : confirmations_.caught_up();
+        confirmations_.note_read(now, static_cast<std::size_t>(count) == most);
         return taken;
     }
 
@@ -133,7 +135,7 @@ public:
     }
 
 private:
-    static constexpr std::size_t batch = 16;
+    static constexpr std::size_t batch = detail::read_batch;
 
     struct Buffer {
         canfd_frame frame{};

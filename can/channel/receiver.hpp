@@ -23,12 +23,14 @@ public:
     /// `tap` may be null.
     Receiver(IBus& bus, const Clock& clock, Tap* tap, const detail::RestartConfig& restart = {},
              bool rests_in_floods = true)
-        : bus_{bus}, clock_{clock}, tap_{tap}, health_{bus, restart}, flood_guard_{rests_in_floods} {}
+        : bus_{bus}, clock_{clock}, tap_{tap}, health_{bus, restart}, flood_guard_{clock, rests_in_floods} {}
 
     void add(const detail::InputConfig& config, ipc::Topic& topic);
     void add(Route& route) { routes_.push_back(&route); }
     void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     void report_status_to(ipc::Topic& topic) noexcept { health_.report_to(topic); }
+    /// See FloodGuard::excuse().
+    void excuse(const Duration& work) noexcept { flood_guard_.excuse(work); }
     void start(Time now) noexcept;
 
     /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
@@ -71,7 +73,7 @@ private:
     std::vector<Route*> routes_;
     Health health_;
     FloodGuard flood_guard_;
-    std::array<Frame, 16> batch_{};
+    std::array<Frame, detail::read_batch> batch_{};
     std::size_t count_ = 0;
     std::size_t next_ = 0;
     Time read_{};

@@ -18,15 +18,18 @@ std::uint32_t key_of(const auto& frame) noexcept { return arbitration_key(frame.
 
 }  // namespace
 
-void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains) {
+IWaker& Transmitter::waker_for(detail::Sender sender) noexcept {
+    using enum detail::Sender;
     IWaker& self = *this;
-    outputs_.push_back(
-        std::make_unique<Output>(config, topic.subscribe(1, config.is_sent_directly ? &self : &channel_), chains));
+    return sender == writer || (sender == writer_unless_live && !is_live_) ? self : channel_;
+}
+
+void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains) {
+    outputs_.push_back(std::make_unique<Output>(config, topic.subscribe(1, &waker_for(config.sender)), chains));
 }
 
 void Transmitter::add(Route& route) {
-    IWaker& self = *this;
-    route.deliver_to(route.config().is_sent_directly ? self : channel_);
+    route.deliver_to(waker_for(route.config().sender));
     routes_.push_back(&route);
 }
 
@@ -71,9 +74,8 @@ EXECUTOR_HOT Time Transmitter::drain() noexcept {
         if (frame == nullptr || !blocked) due = std::min(due, output->due());
     }
     blocked = blocked || !forward_below(below_all, now);
-    // The kernel gives no event for room in a device queue, and a bus that no one acknowledges never drains.
-    retry_ = blocked ? std::clamp<Duration>(retry_ * 2, 100us, 5ms) : Duration::zero();
-    return blocked ? std::min(due, now + retry_) : due;
+    blocked_since_ = blocked ? std::min(blocked_since_, now) : never;
+    return blocked ? std::min(due, now + detail::retry_pause(now - blocked_since_)) : due;
 }
 
 /// Sends the routes' frames that beat `key`. Returns false if the bus is full.
@@ -107,7 +109,7 @@ bool Transmitter::send(Source& source, const Frame& frame) noexcept {
         tap_->copy(stamped);
     }
     source.settle(now, result == SendResult::sent);
-    retry_ = Duration::zero();
+    blocked_since_ = never;
     return true;
 }
 

@@ -15,13 +15,14 @@
 
 namespace executor::can {
 
-/// The sending half of a channel: hands due frames to the bus in arbitration order. A realtime writer does this on
-/// its own thread if no one else is at it, which saves a wake-up. No realtime thread waits for a turn.
+/// The sending half of a channel: hands due frames to the bus in arbitration order. A writer that the plan allows does
+/// this on its own thread if no one else is at it, which saves a wake-up. No realtime thread waits for a turn.
 class Transmitter final : public IRunnable, private IWaker {
 public:
     /// `channel` wakes the thread that steps this object. `tap` may be null.
-    Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap, const Health& health) noexcept
-        : bus_{bus}, health_{health}, clock_{clock}, channel_{channel}, tap_{tap} {}
+    Transmitter(IBus& bus, const Clock& clock, IWaker& channel, Tap* tap, const Health& health,
+                bool is_live = true) noexcept
+        : bus_{bus}, health_{health}, clock_{clock}, channel_{channel}, tap_{tap}, is_live_{is_live} {}
 
     /// Threads: set-up.
     void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains);
@@ -42,6 +43,7 @@ public:
     [[nodiscard]] std::span<const std::unique_ptr<Output>> outputs() const noexcept { return outputs_; }
 
 private:
+    [[nodiscard]] IWaker& waker_for(detail::Sender sender) noexcept;
     void wake() noexcept override;
     void warm_up() const noexcept override;
     Time drain() noexcept;
@@ -55,11 +57,12 @@ private:
     const Clock& clock_;
     IWaker& channel_;
     Tap* tap_;
+    bool is_live_;
     std::vector<std::unique_ptr<Output>> outputs_;  // in arbitration order
     std::vector<Route*> routes_;
     Turn turn_;
     Time channel_due_ = never;  // when the channel will step by itself
-    Duration retry_{};
+    Time blocked_since_ = never;
     std::atomic<bool> is_stopping_{false};
     bool has_stopped_outputs_ = false;
     std::atomic<bool> has_finished_{false};

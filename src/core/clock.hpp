@@ -64,14 +64,24 @@ public:
         return origin_ + std::chrono::ceil<Duration>(std::min((time - origin_) * factor_, longest_wait * 1.0));
     }
 
+    /// How long the calling thread has had a core. Threads: as now(). Realtime: safe, but a system call.
+    [[nodiscard]] Duration thread_time() const noexcept {
+        if (is_virtual_) return virtual_thread_time_;
+        timespec used{};
+        ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+        return std::chrono::floor<Duration>(to_duration(used) / factor_);
+    }
+
     /// Virtual time never goes back. Threads: the scheduler's.
     void advance_to(Time time) noexcept {
         if (time > virtual_now_) virtual_now_ = time;
     }
+    void set_thread_time(Duration used) noexcept { virtual_thread_time_ = used; }
 
 private:
     bool is_virtual_ = false;
     Time virtual_now_{};
+    Duration virtual_thread_time_{};
     Time origin_ = never;  // unless it is slowed
     double factor_ = 1;
 };

@@ -42,6 +42,11 @@ TEST_F(Commands, PassTheReferenceSystemsWithEveryChainBounded) {
     }
 }
 
+TEST_F(Commands, BoundTheReferenceOnCudaWithoutItsMinimumGap) {
+    const json bounds = json::parse(gen({"check", reference("collision_warning"), "--json"}).output);
+    EXPECT_LT(bounds["chains"]["warning"]["backends_us"]["cuda"], 2000);
+}
+
 TEST_F(Commands, StillTakeASystemFileAsItWasFirstReleased) {
     const Finished finished =
         gen({"generate", source_folder() / "tests/analysis/format_1.yaml", "-o", folder_ / "out"});
@@ -97,6 +102,8 @@ TEST_F(Commands, SetMeasuredTimesAgainstTheBudgetsOfTheBackendThatRan) {
     stats["gpus"]["main"]["backend"] = "cuda";
     EXPECT_EQ(measured().status, 1);
     EXPECT_THAT(measured().output, HasSubstr("task 'detect' took 300 us, but its budget is 200 us"));
+    stats["chains"]["detections"].update({{"lost", 3}, {"dropped", 2}, {"abandoned", 1}});
+    EXPECT_THAT(measured().output, HasSubstr("'detections' lost samples: 0 superseded, 2 dropped and 1 abandoned"));
     stats["tasks"].erase("report");
     EXPECT_THAT(measured().output, HasSubstr("does not fit"));
     stats["virtual_time"] = true;

@@ -101,6 +101,18 @@ TEST_F(Analysing, MakesAFrameWaitForThoseInTheKernelAndForWhatBeatsThem) {
     EXPECT_DOUBLE_EQ(with_depth(4), 1 + 1.44 + 1 + 1);
 }
 
+TEST_F(Analysing, KeepsFramesApartByTheirOffsets) {
+    const auto with_offset = [&](const char* offset) {
+        check(
+            {fmt::format("channels: {{bus: {{interface: can0, dbc: three.dbc, bitrate: 125k, cpu: 0, transmit: "
+                         "{{A: {{period: 10ms, offset: 0ms}}, B: {{period: 20ms, offset: {}}}}}}}}}",
+                         offset)});
+        return ms("bus.B");
+    };
+    EXPECT_NEAR(with_offset("0ms"), 3, 0.05);  // behind 'C', which has no rate, and 'A'
+    EXPECT_NEAR(with_offset("5ms"), 2, 0.05);
+}
+
 TEST_F(Analysing, GivesTheTextbooksResponsesOnACoreAndAddsThrottling) {
     const auto system = [](int last) {
         return fmt::format(
@@ -162,7 +174,7 @@ TEST_F(Analysing, GivesNoBoundWhereTheHostBackendIsLeftWithOrdinaryScheduling) {
     EXPECT_EQ(ms("s"), 1);
     check({system(1)});
     EXPECT_EQ(bound("s").time, std::nullopt);
-    EXPECT_THAT(bound("s").gap, HasSubstr("gpu 'g' has priority 1"));
+    EXPECT_THAT(bound("s").gap.message, HasSubstr("gpu 'g' has priority 1"));
 }
 
 TEST_F(Analysing, SaysWhatItCouldNotAnalyse) {
@@ -173,12 +185,12 @@ TEST_F(Analysing, SaysWhatItCouldNotAnalyse) {
          "  c: {class: X, runs_on: bus, trigger: bus.Rare, budget: 1us}\n  d: {class: X, runs_on: bus, period: 1ms}\n"
          "chains: {e: {path: [bus.Rare, c], deadline: 1ns}}"});
 
-    EXPECT_THAT(bound("a").gap, HasSubstr("not pinned"));
-    EXPECT_THAT(bound("b").gap, HasSubstr("pool"));
-    EXPECT_THAT(bound("c").gap, HasSubstr("rate of 'bus.Rare'"));
+    EXPECT_THAT(bound("a").gap.message, HasSubstr("not pinned"));
+    EXPECT_THAT(bound("b").gap.message, HasSubstr("pool"));
+    EXPECT_THAT(bound("c").gap.message, HasSubstr("rate of 'bus.Rare'"));
     EXPECT_THAT(verdict_.timing.assumptions, testing::Contains(HasSubstr("only once: c.")));
-    EXPECT_THAT(bound("d").gap, HasSubstr("no 'budget'"));
-    EXPECT_THAT(bound("bus.In").gap, HasSubstr("no 'bitrate'"));
+    EXPECT_THAT(bound("d").gap.message, HasSubstr("no 'budget'"));
+    EXPECT_THAT(bound("bus.In").gap.message, HasSubstr("no 'bitrate'"));
     EXPECT_THAT(text, HasSubstr("warning: the deadline of chain 'e' could not be checked"));
 }
 
@@ -198,7 +210,7 @@ TEST_F(Analysing, RefusesWaitingInPlaceThatStarvesTheGpusThread) {
                   "format: 1\narchitecture: x86_64\nthrottling: false\noverheads: {wake_up: 0, task: 0}");
     EXPECT_THAT(check({on_cpu(0)}),
                 AllOf(HasSubstr("'t' waits in place for stage 'one' on cpu 0"), HasSubstr("another 'cpu'")));
-    EXPECT_EQ(check({on_cpu(1)}), "");
+    EXPECT_THAT(check({on_cpu(1)}), testing::Not(HasSubstr("error")));
 }
 
 TEST_F(Analysing, TreatsTheProcessesOfABoardAsAWhole) {

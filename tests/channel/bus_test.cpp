@@ -156,10 +156,11 @@ TEST(Confirmations, HoldFramesBackUntilOneHasLeftUnlessTheyAreLostOrUnread) {
     EXPECT_FALSE(send_at(2ms));
     confirmations.confirmed();
     EXPECT_TRUE(send_at(3ms));
-    confirmations.found_frames(Time{4ms});
-    EXPECT_FALSE(send_at(4ms));
+    confirmations.note_read(Time{4ms}, true);
+    EXPECT_FALSE(send_at(6ms)) << "a long task behind a read is no backlog";
+    confirmations.note_read(Time{6ms}, true);
     EXPECT_TRUE(send_at(6ms));
-    confirmations.caught_up();
+    confirmations.note_read(Time{7ms}, false);
     EXPECT_FALSE(send_at(100ms));
     EXPECT_TRUE(send_at(107ms));
 }

@@ -44,7 +44,7 @@ protected:
     void start(std::vector<detail::OutputConfig> configs) {
         configs_ = std::move(configs);
         for (auto& config : configs_) {
-            config.is_sent_directly = true;
+            config.sender = detail::Sender::writer;
             ipc::Topic& topic =
                 topics_.emplace_back(ipc::detail::TopicConfig{.name = "", .size = sizeof(Frame), .slots = 5}, 0);
             transmitter_.add(config, topic, {});
@@ -67,7 +67,7 @@ protected:
 
     Route& add_route(std::span<const detail::MessageId> ids, detail::RouteConfig config) {
         config.ids = ids;
-        route_configs_.emplace_back(config).is_sent_directly = true;
+        route_configs_.emplace_back(config).sender = detail::Sender::writer;
         transmitter_.add(routes_.emplace_back(route_configs_.back()));
         return routes_.back();
     }
@@ -237,7 +237,7 @@ TEST(Transmitter, AccountsForEveryWriteOfWritersThatRace) {
     Transmitter transmitter{bus, clock, *channel, nullptr, health};
     const detail::OutputConfig config{.name = "", .id = {1}, .on_write = true};
     detail::OutputConfig direct = config;
-    direct.is_sent_directly = true;
+    direct.sender = detail::Sender::writer;
     std::deque<ipc::Topic> topics;
     for (const bool is_direct : {true, true, false}) {
         transmitter.add(is_direct ? direct : config,

@@ -75,20 +75,22 @@ tasks:
     EXPECT_THAT(threads(GpuBackend::HOST), IsSupersetOf({"host-timed 29 0", "fallback-timed 29 0"}));
 }
 
-TEST_F(Planning, LetsAWriterSendOnlyIfNothingLessUrgentThanTheChannelCanPreemptIt) {
-    const auto sends_directly = [&](const char* runs_on, const char* other) {
+TEST_F(Planning, LetsAWriterSendOnlyIfWhatCanPreemptItWouldHoldUpTheChannelAnyway) {
+    const auto sender = [&](const char* runs_on, int cpu, const char* other) {
         read(fmt::format(
             "channels: {{bus: {{interface: can0, dbc: bus.dbc, priority: 50, cpu: 0, transmit: {{Out: }}}}}}\n"
-            "threads: {{t: {{priority: 10, cpu: 0}}, other: {{{}}}}}\n"
+            "threads: {{t: {{priority: 10, cpu: {}}}, other: {{{}}}}}\n"
             "tasks: {{w: {{class: X, runs_on: {}, period: 1ms, writes: bus.Out}}}}",
-            other, runs_on));
-        return plan_.edges[0].is_sent_directly;
+            cpu, other, runs_on));
+        return plan_.edges[0].sender;
     };
-    EXPECT_TRUE(sends_directly("t", "priority: 60, cpu: 0"));
-    EXPECT_TRUE(sends_directly("t", "priority: 20, cpu: 1"));
-    EXPECT_FALSE(sends_directly("t", "priority: 20, cpu: 0"));
-    EXPECT_FALSE(sends_directly("t", "priority: 20"));
-    EXPECT_FALSE(sends_directly("pool", "priority: 60, cpu: 0"));
+    using enum can::detail::Sender;
+    EXPECT_EQ(sender("t", 0, "priority: 60, cpu: 0"), writer);
+    EXPECT_EQ(sender("t", 0, "priority: 20, cpu: 1"), writer);
+    EXPECT_EQ(sender("t", 1, "priority: 60, cpu: 1"), writer_unless_live) << "the channel's own core would be free";
+    EXPECT_EQ(sender("t", 0, "priority: 20, cpu: 0"), channel);
+    EXPECT_EQ(sender("t", 0, "priority: 20"), channel);
+    EXPECT_EQ(sender("pool", 0, "priority: 60, cpu: 0"), channel);
 }
 
 TEST_F(Planning, GivesEachThreadANameOfItsOwnThatTheKernelKeeps) {

@@ -219,7 +219,7 @@ System join(std::span<const System> systems, model::Diagnostics& diagnostics) {
         append(&System::channels, &System::routes, &System::threads, &System::gpus, &System::types, &System::edges,
                &System::imports, &System::tasks, &System::chains);
         whole.name += ", " + part.name;
-        whole.only_warns = whole.only_warns && part.only_warns;
+        whole.timing = std::max(whole.timing, part.timing);
     }
     return whole;
 }

@@ -4,71 +4,105 @@
 
 #include <algorithm>
 
+#include "tools/analysis/propagation.hpp"
+#include "tools/analysis/sending.hpp"
+
 namespace executor::analysis {
 namespace {
 
 using namespace std::chrono_literals;
 
-Step pause_of(std::string what, Duration time) { return {std::move(what), time, time}; }
-
-void add_output(std::vector<Step>& steps, std::size_t index, const model::System& system, const Dataflow& dataflow,
-                const Traffic& traffic) {
-    const model::Edge& edge = system.edges[index];
-    const model::Channel& channel = system.channels[edge.channel];
-    const model::Output& output = *std::ranges::find(channel.outputs, index, &model::Output::edge);
-    if (!output.on_write) {
-        steps.push_back(pause_of("the period of " + edge.name, output.period));
-    } else if (output.min_gap > 0ns) {
-        steps.push_back(pause_of("the min_gap of " + edge.name, output.min_gap));
+/// A sample that a task only reads waits for the task's next run.
+Step wait_for_release(const Dataflow& flow, std::size_t task) {
+    const std::vector<model::Task>& tasks = flow.system.tasks;
+    const Pause pause = flow.releases_of(task).pause;
+    Step step = wait_for("the next release of " + tasks[task].name, pause.time);
+    const auto waits_for = [&](std::size_t writer) {
+        return fmt::format("'{}' runs only when '{}' writes, ", tasks[task].name, tasks[writer].name);
+    };
+    const std::string otherwise =
+        fmt::format("give '{}' a 'period', or trigger it by the chain's sample", tasks[task].name);
+    if (pause.sparse) {
+        step.gap = {waits_for(*pause.sparse) + "which it does not always do", otherwise};
+    } else if (!pause.unpromised.empty()) {
+        const std::size_t writer = *pause.unpromised.begin();
+        step.gap = {
+            waits_for(writer) + "and nothing says that each of its runs does",
+            fmt::format("give '{}' 'always_writes: true' if that is so; or else {}", tasks[writer].name, otherwise)};
+    } else if (pause.time >= unbounded) {
+        step.gap = {fmt::format("nothing bounds the time between two releases of '{}'", tasks[task].name), otherwise};
     }
-    steps.push_back(sending(dataflow, edge.channel));
-    const Flow& flow = traffic.flow_of(edge.channel, *edge.messages[0]);
-    steps.push_back({edge.name + " on the bus", flow.time, flow.response});
-    if (traffic.bus_of(edge.channel).wire.bitrate == 0)
-        steps.back().gap = fmt::format("'{}' has no 'bitrate'", channel.name);
+    return step;
+}
+
+std::size_t flow_of_output(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
+    const model::Edge& edge = flow.system.edges[*chain.output];
+    return traffic.index_of(edge.channel, *edge.messages[0]);
 }
 
 }  // namespace
 
-std::vector<Step> steps_of(const model::Chain& chain, const model::System& system, const Dataflow& dataflow,
-                           const Traffic& traffic) {
-    std::vector<Step> steps;
-    if (chain.input) steps.push_back(receiving(dataflow, *chain.input));
+Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
+    Steps steps;
+    const auto append = [&](Steps more) { std::ranges::move(more, std::back_inserter(steps)); };
+    if (chain.input) steps.push_back(step_of(flow, *flow.samples[*chain.input].making));
     std::optional<std::size_t> previous;
     for (const auto& [index, is_triggered] : chain.hops) {
-        const std::size_t task = system.tasks[index].leader.value_or(index);
+        const std::size_t task = flow.system.tasks[index].leader.value_or(index);
         if (std::exchange(previous, task) == task) continue;
-        if (!is_triggered || task != index) {
-            steps.push_back(
-                pause_of("the next release of " + system.tasks[task].name, dataflow.releases_of(task).longest_pause()));
-        }
-        std::ranges::move(running(dataflow, task), std::back_inserter(steps));
+        if (!is_triggered || task != index) steps.push_back(wait_for_release(flow, task));
+        append(steps_of_task(flow, task));
     }
-    if (chain.output) add_output(steps, *chain.output, system, dataflow, traffic);
+    if (!chain.output) return steps;
+    const Bus& bus = traffic.bus_of(flow.system.edges[*chain.output].channel);
+    const std::size_t index = flow_of_output(chain, flow, traffic);
+    append(wait_for_frame(flow, bus.senders[index]));
+    append(steps_of_frame(flow, bus, index));
     return steps;
 }
 
-std::vector<Step> separate_waiting(const std::vector<Step>& steps, const Dataflow& dataflow) {
-    std::vector<Step> separated;
-    for (auto step = steps.begin(); step != steps.end();) {
-        const Step& first = *step;
-        Duration cost{};
-        Duration time{};
-        do {
-            if (step->cost > 0ns) separated.push_back(pause_of(step->what, step->cost));
-            cost += step->cost;
-            time = plus(time, step->time);
-        } while (++step != steps.end() && first.thread && step->thread == first.thread);
-        std::string what = first.cost > 0ns ? "what comes before " + first.what : first.what;
-        if (first.thread) {
-            const Thread& thread = dataflow.threads[*first.thread];
-            time = std::min(time, thread.busy);
-            what = fmt::format("{}wake-up, and other work of '{}' or above it on cpu {}",
-                               thread.is_throttled ? "realtime throttling, " : "", thread.name, thread.cpu);
+Steps steps_from_release(std::size_t task, const Dataflow& flow) {
+    Steps steps = steps_of_task(flow, task);
+    const std::vector<std::size_t>& causes = flow.activities[task].causes;
+    if (causes.size() != 1 || flow.activities[causes[0]].kind != Activity::Kind::reading) return steps;
+    const Activity& reading = flow.activities[causes[0]];
+    if (flow.system.channels[reading.thread].inputs.size() < 2 && reading.releases.spacing >= reading.response)
+        return steps;
+    const Duration from_arrival = total_of(share_waiting({step_of(flow, causes[0]), steps[0]}, flow));
+    const Duration wait = from_arrival - flow.target.wake_up - reading.cost - steps[0].time;
+    if (wait <= 0ns || (from_arrival >= unbounded && flow.threads[reading.thread].cpu < 0)) return steps;
+    steps.insert(steps.begin(),
+                 wait_for("frames that were read with its own", from_arrival < unbounded ? wait : unbounded));
+    return steps;
+}
+
+Error find_loss(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
+    for (const auto& [index, is_triggered] : chain.hops) {
+        const model::Task& task = flow.system.tasks[index];
+        if (task.leader) continue;
+        const Duration response = total_of(share_waiting(steps_of_task(flow, index), flow));
+        if (task.on_gpu() && task.deadline > 0ns && response > task.deadline)
+            return {fmt::format("'{}' gives up a sample that is late", task.name), "give it a longer 'deadline'"};
+        if (task.period > 0ns && is_triggered && response > task.period)
+            return {fmt::format("'{}' can miss a period", task.name), "give it a longer 'period'"};
+        if (task.period > 0ns || !is_triggered || (!task.on_gpu() && flow.activities[index].most_pending == 1))
+            continue;
+        const model::Edge& trigger = flow.system.edges[task.inputs[0]];
+        const std::int64_t waiting = Demand{&flow.samples[task.inputs[0]].events.arrivals}.jobs_within(response);
+        if (waiting > static_cast<std::int64_t>(trigger.depth)) {
+            return {
+                fmt::format("{} samples of '{}' can wait for '{}', and {} are kept", waiting, trigger.name, task.name,
+                            trigger.depth),
+                trigger.kind == model::Edge::Kind::topic ? "raise the topic's 'depth'" : "run the task on the channel"};
         }
-        if (time > cost) separated.push_back({what, 0ns, time < unbounded ? time - cost : unbounded});
     }
-    return separated;
+    if (chain.output && can_be_superseded(flow, traffic.bus_of(flow.system.edges[*chain.output].channel),
+                                          flow_of_output(chain, flow, traffic))) {
+        return {fmt::format("'{}' can be written again, or grow too old, before its frame has left",
+                            flow.system.edges[*chain.output].name),
+                "if only the latest value matters, send it cyclically; or else shorten its wait"};
+    }
+    return {};
 }
 
 }  // namespace executor::analysis

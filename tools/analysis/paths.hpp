@@ -3,15 +3,16 @@
 #include "tools/analysis/steps.hpp"
 #include "tools/analysis/traffic.hpp"
 
-/// Threads: one at a time. Realtime: unsafe.
+/// The ways of chains and tasks. Threads: one at a time. Realtime: unsafe.
 namespace executor::analysis {
 
-/// From the last bit of a chain's input frame to the last bit of its output frame.
-[[nodiscard]] std::vector<Step> steps_of(const model::Chain& chain, const model::System& system,
-                                         const Dataflow& dataflow, const Traffic& traffic);
+/// From the last bit of its input frame to the last bit of its output frame.
+[[nodiscard]] Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic);
 
-/// Gives each step only its own cost, and adds a step for the waiting. Steps that follow each other on one thread wait
-/// together, and no longer than that thread stays busy.
-[[nodiscard]] std::vector<Step> separate_waiting(const std::vector<Step>& steps, const Dataflow& dataflow);
+/// From a task's release to its outputs. A frame releases it when it is read, which can be before its turn.
+[[nodiscard]] Steps steps_from_release(std::size_t task, const Dataflow& flow);
+
+/// Where it can lose a sample though every budget is kept, if anywhere.
+[[nodiscard]] Error find_loss(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic);
 
 }  // namespace executor::analysis

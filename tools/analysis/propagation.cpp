@@ -1,156 +1,138 @@
 #include "tools/analysis/propagation.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
-#include "tools/analysis/steps.hpp"
+#include "tools/analysis/sending.hpp"
+#include "tools/analysis/stages.hpp"
 
 namespace executor::analysis {
 namespace {
 
 using namespace std::chrono_literals;
-using gpu::GpuBackend;
-using gpu::detail::Dispatch;
+
+/// A scan is complete once in its messages' longest cycle, whenever the last of them comes. One that comes more often
+/// ends it early, with an invalid sample.
+void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, Arrivals& other_frames) {
+    const model::Edge& edge = flow.system.edges[input.edge];
+    Dataflow::Samples& samples = flow.samples[input.edge];
+    std::vector<Arrivals> messages;
+    for (const can::dbc::Message* message : edge.messages)
+        messages.push_back(Traffic::on_arrival(traffic.flow_of(edge.channel, *message)));
+    std::ranges::sort(messages, std::greater{}, &Arrivals::per_second);
+    for (const Arrivals& frames : std::span{messages}.subspan(samples.making ? 1 : 0)) other_frames.add(frames);
+    if (!samples.making) return;
+
+    Arrivals ends = messages[0];
+    Duration pause{};
+    for (const Arrivals& frames : messages) {
+        pause = std::max(pause, frames.longest_pause());
+        for (const Arrivals::Stream& stream : frames.streams)
+            ends.streams[0].jitter = std::max(ends.streams[0].jitter, stream.jitter);
+    }
+    Activity& reading = flow.activities[*samples.making];
+    reading.releases = Events::from(ends);
+    samples.events = reading.releases.after(reading.response);
+    samples.pause = {plus(pause, reading.response)};
+}
 
 void propagate_from_buses(Dataflow& flow, const Traffic& traffic) {
     for (std::size_t index = 0; index < flow.system.channels.size(); ++index) {
+        Arrivals frames;
+        for (const model::Input& input : flow.system.channels[index].inputs) receive(flow, traffic, input, frames);
+        frames.gap = traffic.shortest_frame(index);
         Activity& reading = flow.activities[flow.channels[index].reading];
-        reading.arrivals = {};
-        for (const model::Input& input : flow.system.channels[index].inputs) {
-            // A scan is complete once in its messages' longest cycle, whenever the last of them comes.
-            Arrivals::Stream slowest{0ns};
-            for (const can::dbc::Message* message : flow.system.edges[input.edge].messages) {
-                const Arrivals frames = Traffic::on_arrival(traffic.flow_of(index, *message));
-                reading.arrivals.add(frames);
-                flow.samples[input.edge] = frames.delayed(reading.response);
-                for (const Arrivals::Stream& stream : flow.samples[input.edge].streams) {
-                    slowest = {std::max(slowest.period, stream.period), std::max(slowest.jitter, stream.jitter)};
-                }
-            }
-            if (flow.system.edges[input.edge].messages.size() > 1 && slowest.period > 0ns)
-                flow.samples[input.edge] = {{slowest}};
-        }
-        for (const model::Route& route : flow.system.routes) {
-            if (route.from == index) reading.arrivals.add(traffic.offered_to(route));
-        }
-        // No frame is shorter than 47 bits.
-        if (const Wire& wire = traffic.bus_of(index).wire; wire.bitrate != 0) {
-            reading.arrivals.gap = Duration{(wire.data_bitrate != 0 ? 30'000'000'000 : 47'000'000'000) / wire.bitrate};
-        }
+        reading.releases = {frames};
+        reading.is_used = frames.is_known();
+    }
+    for (std::size_t i = 0; i < flow.routes.size(); ++i) {
+        Arrivals frames = traffic.offered_to(flow.system.routes[i]);
+        frames.gap = traffic.shortest_frame(flow.system.routes[i].from);
+        flow.activities[flow.routes[i].reading].releases = Events::from(frames);
     }
 }
 
-void propagate_through(Dataflow& flow, std::size_t index) {
-    const model::Task& task = flow.system.tasks[index];
-    Activity& activity = flow.activities[index];
-    const std::size_t leader = task.leader.value_or(index);
-    if (!task.leader)
-        activity.arrivals = task.period > 0ns ? Arrivals::every(task.period) : flow.samples[task.inputs[0]];
-    if (std::optional<Dataflow::Stage>& stage = flow.stages[index]) {
-        Activity& serving = flow.activities[stage->serving];
-        const Arrivals rung = activity.arrivals.delayed(activity.response);
-        stage->on_device = rung.delayed(is_armed_in_time(flow, index) ? 0ns : serving.response);
-        // Its work comes before the device's, or after, or both.
-        serving.arrivals = rung.delayed(stage->device_response);
-        if (stage->on_host) flow.activities[*stage->on_host].arrivals = stage->on_device;
-    }
-    const Arrivals written = flow.releases_of(leader).delayed(total_of(running(flow, leader)));
-    for (const std::size_t edge : task.outputs) flow.samples[edge] = written;
-}
-
-Arrivals frames_of(const Dataflow& flow, const Traffic& traffic, const Sender& sender) {
-    if (const model::Route* route = sender.route) {
-        Arrivals frames = traffic.offered_to(*route);
-        const Arrivals limit{{{route->min_gap, (route->burst - 1) * route->min_gap}}};
-        if (route->min_gap > 0ns && (!frames.is_known() || limit.per_second() < frames.per_second())) frames = limit;
-        return frames.delayed(
-            plus(flow.activities[flow.channels[route->from].reading].response, sending(flow, route->to).time));
-    }
-    const model::Output& output = *sender.output;
-    if (!output.on_write || !flow.system.edges[output.edge].writer) return Arrivals::every(output.period);
-    if (!flow.samples[output.edge].is_known()) return Arrivals::every(output.min_gap);
-    Arrivals frames = flow.samples[output.edge].delayed(plus(sending(flow, sender.channel).time, output.min_gap));
-    // Repeats and substitutes come only in a silence.
-    for (const Duration silence : {output.period, output.substitute ? output.max_age : 0ns}) {
-        if (silence > 0ns && silence < frames.longest_pause()) frames.add(Arrivals::every(silence));
-    }
-    if (output.min_gap > 0ns) {
-        frames.gap = output.min_gap;
-        frames.gap_jitter = 0ns;
-    }
-    return frames;
-}
-
-void propagate_to_buses(Dataflow& flow, Traffic& traffic) {
-    std::vector<Arrivals> sent(flow.system.channels.size());
-    for (Bus& bus : traffic.buses()) {
-        for (std::size_t i = 0; i < bus.flows.size(); ++i) {
-            if (!bus.flows[i].is_ours) continue;
-            const Arrivals frames = frames_of(flow, traffic, bus.senders[i]);
-            sent[bus.senders[i].channel].add(frames);
-            if (std::exchange(bus.flows[i].arrivals, frames) != frames) bus.is_analysed = false;
-        }
-    }
-    for (std::size_t i = 0; i < sent.size(); ++i) flow.activities[flow.channels[i].sending].arrivals = sent[i];
-}
-
-void propagate(Dataflow& flow, Traffic& traffic, const std::vector<std::size_t>& order) {
-    propagate_from_buses(flow, traffic);
+void propagate_from_imports(Dataflow& flow) {
     for (const model::Import& import : flow.system.imports) {
-        const auto position = static_cast<std::size_t>(&import - flow.system.imports.data());
-        Activity& taking = flow.activities[flow.imports[position]];
-        taking.arrivals = import.source && flow.samples[*import.source].is_known() ? flow.samples[*import.source]
-                                                                                   : Arrivals::every(import.period);
-        flow.samples[import.edge] = taking.arrivals.delayed(taking.response);
+        Dataflow::Samples& samples = flow.samples[import.edge];
+        Activity& taking = flow.activities[*samples.making];
+        const bool has_source = import.source && flow.samples[*import.source].events.arrivals.is_known();
+        taking.releases =
+            Events::from(has_source ? flow.samples[*import.source].events.arrivals : Arrivals::every(import.period));
+        samples.events = taking.releases.after(taking.response);
+        samples.pause = has_source ? flow.samples[*import.source].pause : Pause{import.period};
+        samples.pause.time = plus(samples.pause.time, taking.response);
     }
-    for (const std::size_t task : order) propagate_through(flow, task);
-    propagate_to_buses(flow, traffic);
 }
 
-/// A stream's priority preempts nothing, so whatever shares a stage's SMs may come first.
-bool analyse_devices(Dataflow& flow) {
-    const auto is_alone = [&](std::size_t task) {
-        const model::Task& config = flow.system.tasks[task];
-        return flow.stages[task]->planned.backend == GpuBackend::CUDA &&
-               (config.reserve_sms > 0 || config.dispatch == Dispatch::resident);
-    };
-    const auto device_of = [&](std::size_t task) {
-        return std::pair{flow.stages[task]->planned.backend,
-                         flow.system.gpus[flow.system.tasks[task].runs_on.index].device};
-    };
-    bool changed = false;
-    for (std::size_t task = 0; task < flow.stages.size(); ++task) {
-        if (!flow.stages[task]) continue;
-        Dataflow::Stage& stage = *flow.stages[task];
-        std::vector<Demand> demands;
-        for (std::size_t other = 0; other < flow.stages.size() && !is_alone(task); ++other) {
-            if (other == task || !flow.stages[other] || is_alone(other) || device_of(other) != device_of(task))
-                continue;
-            demands.push_back({&flow.stages[other]->on_device, flow.stages[other]->planned.budget});
-        }
-        demands.push_back({&stage.on_device, stage.planned.budget});
-        const Duration response =
-            stage.on_host ? flow.activities[*stage.on_host].response : worst_response(demands, {});
-        changed = changed || response > stage.device_response;
-        stage.device_response = std::max(stage.device_response, response);
+bool propagate_through(Dataflow& flow, std::size_t index) {
+    const model::Task& task = flow.system.tasks[index];
+    if (task.leader) return false;
+    Activity& activity = flow.activities[index];
+    const Dataflow::Samples releases = flow.releases_of(index);
+    activity.releases = releases.events;
+    const bool has_changed = flow.stages[index] && propagate_through_stage(flow, index);
+    const Duration response = total_of(steps_of_task(flow, index));
+
+    Events written = releases.events.after(response);
+    // However late it is, as on the pool, no more results come at once than it can have waiting.
+    const Duration backlog = times(activity.most_kept, releases.events.arrivals.longest_period());
+    if (backlog < response) written.arrivals = releases.events.arrivals.delayed(backlog);
+    Pause pause = releases.pause;
+    pause.time = plus(pause.time, response);
+    if (!task.on_gpu() && !task.always_writes) pause.unpromised.insert(index);
+    if (task.always_writes == false) pause.sparse = index;
+    for (const std::size_t edge : flow.plan.tasks[index].pass.outputs)
+        flow.samples[edge] = {written, pause, flow.samples[edge].making};
+    return has_changed;
+}
+
+/// Where a rate is not known, one job is counted.
+void note_guesses(Dataflow& flow) {
+    for (Activity& activity : flow.activities) {
+        const Thread& thread = flow.threads[activity.thread];
+        if (thread.cpu >= 0 || activity.response < unbounded || activity.most_kept > 0) continue;
+        activity.guess = {fmt::format("'{}' is not pinned to a 'cpu', and can fall behind without limit", thread.name),
+                          "give it one"};
     }
-    return changed;
+    for (const std::size_t index : plan::in_flow_order(flow.system)) {
+        Activity& activity = flow.activities[index];
+        const Activity* source = activity.causes.empty() ? nullptr : &flow.activities[activity.causes[0]];
+        if (source == nullptr || !activity.guess.message.empty()) continue;
+        if (source->kind == Activity::Kind::reading) activity.guess = source->guess;
+        if (activity.releases.arrivals.is_known()) continue;
+        activity.guess = {
+            fmt::format("the rate of '{}' is not known", flow.system.edges[flow.system.tasks[index].inputs[0]].name),
+            "give the message, scan or topic that it stems from a 'period', or its channel 'cycles_from'"};
+    }
 }
 
 }  // namespace
+
+Steps steps_of_task(const Dataflow& flow, std::size_t task) {
+    return flow.stages[task] ? steps_of_stage(flow, task) : Steps{step_of(flow, task)};
+}
 
 void find_responses(Dataflow& flow, Traffic& traffic) {
     constexpr int most_rounds = 60;
     const std::vector<std::size_t> order = plan::in_flow_order(flow.system);
     for (int round = 0; round <= 2 * most_rounds; ++round) {
-        propagate(flow, traffic, order);
+        propagate_from_buses(flow, traffic);
+        propagate_from_imports(flow);
+        bool has_changed = round == 0;
+        for (const std::size_t task : order) has_changed = propagate_through(flow, task) || has_changed;
+        has_changed = propagate_to_buses(flow, traffic) || has_changed;
+
         const std::vector<Activity> before = round >= most_rounds ? flow.activities : std::vector<Activity>{};
-        const bool on_buses = traffic.analyse();
-        const bool on_devices = analyse_devices(flow);
-        if (!analyse_cores(flow.threads, flow.activities, flow.system.target) && !on_buses && !on_devices) break;
+        has_changed = traffic.analyse(round >= most_rounds) || has_changed;
+        has_changed = analyse_devices(flow) || has_changed;
+        if (!flow.analyse() && !has_changed) break;
         for (std::size_t i = 0; i < before.size(); ++i) {
             if (flow.activities[i].response != before[i].response) flow.activities[i].response = unbounded;
         }
     }
+    note_guesses(flow);
 }
 
 }  // namespace executor::analysis

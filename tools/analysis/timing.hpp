@@ -2,7 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -23,17 +22,29 @@ struct Bound : model::Named {
     enum class Kind : std::uint8_t { message, route, task, chain };
 
     Kind kind{};
-    Duration deadline{};             ///< zero: none
-    std::optional<Duration> time{};  ///< with the slowest backend; nothing if it could not be analysed
-    std::string gap{};               ///< why not
-    std::string backend{};           ///< the slowest, if they differ
+    Duration deadline{};                     ///< zero: none
+    std::optional<Duration> time{};          ///< with the slowest backend; nothing if it could not be analysed
+    Error gap{};                             ///< why not
+    Error guess{};                           ///< why `time` may be too low
+    Error loss{};                            ///< how a route or a chain can lose samples all the same
+    std::optional<Duration> on_fallbacks{};  ///< once every stage that has a fallback has lost its device
+    bool states_deadline = false;            ///< it is no default
+    bool is_pooled = false;
+    std::string backend{};  ///< the slowest, if they differ
     std::map<std::string, Duration> by_backend{};
     std::vector<Part> parts{};
-    bool has_no_rate = false;  ///< of a task
-    bool is_ours = true;       ///< not a message of another node
+    bool is_ours = true;  ///< not a message of another node
 
-    [[nodiscard]] bool is_missed() const noexcept {
-        return time && (*time >= unbounded || (deadline > Duration::zero() && *time > deadline));
+    [[nodiscard]] bool is_too_long(std::optional<Duration> taken) const noexcept {
+        return taken && (*taken >= unbounded || (deadline > Duration::zero() && *taken > deadline));
+    }
+    [[nodiscard]] bool is_missed() const noexcept { return is_too_long(time); }
+    /// Of this system's. A task on the pool is not expected to keep the period.
+    [[nodiscard]] bool has_deadline() const noexcept {
+        return is_ours && deadline > Duration::zero() && (states_deadline || !is_pooled);
+    }
+    [[nodiscard]] bool is_unchecked() const noexcept {
+        return has_deadline() && !is_missed() && (!time || !guess.message.empty());
     }
 };
 
@@ -41,17 +52,19 @@ struct Bound : model::Named {
 struct Load {
     std::string name;
     std::vector<std::pair<std::string, double>> parts{};
+    std::size_t unrated = 0;  ///< of a bus: the messages that may be on it, and have no rate
+    model::Location location{};
 
     [[nodiscard]] double share() const noexcept;
 };
 
 struct Timing {
-    std::vector<Bound> bounds;  ///< in the same order for any system with the same names
-    std::vector<Load> buses;
-    std::vector<Load> cores;
-    std::vector<Load> gpus;
-    std::vector<std::string> assumptions;
-    std::vector<std::pair<model::Location, Error>> starvations;
+    std::vector<Bound> bounds{};  ///< in the same order for any system with the same names
+    std::vector<Load> buses{};
+    std::vector<Load> cores{};
+    std::vector<Load> gpus{};
+    std::vector<std::string> assumptions{};
+    std::vector<std::pair<model::Location, Error>> starvations{};
 };
 
 [[nodiscard]] Timing analyse_timing(const model::System& system);

@@ -23,12 +23,13 @@ Traffic::Traffic(const model::System& system) : system_{system} {
     for (const model::Channel& channel : system.channels) {
         const auto known = std::ranges::find(buses_, channel.interface, &Bus::interface);
         bus_of_channel_.push_back(static_cast<std::size_t>(known - buses_.begin()));
-        Bus& bus =
-            known != buses_.end() ? *known : buses_.emplace_back(Bus{channel.name, channel.interface, {0, 0, 0}});
+        Bus& bus = known != buses_.end() ? *known : buses_.emplace_back(Bus{channel.name, channel.interface});
         bus.wire.bitrate = std::max(bus.wire.bitrate, channel.bitrate);
         bus.wire.data_bitrate = std::max(bus.wire.data_bitrate, channel.data_bitrate);
-        if (channel.outputs.empty() && !system.has_route_to(channel)) continue;
-        bus.wire.tx_depth += channel.tx_depth.value_or(system.target.can_queue);
+        bus.is_recorded = bus.is_recorded || channel.unlisted;
+        const auto& [every, burst] = channel.bus_errors;
+        const Arrivals errors = Arrivals::every(every).delayed((burst - 1) * every);
+        if (errors.per_second() > bus.wire.errors.per_second()) bus.wire.errors = errors;
     }
     for (std::size_t i = 0; i < system.channels.size(); ++i) {
         for (const model::Output& output : system.channels[i].outputs)
@@ -38,15 +39,34 @@ Traffic::Traffic(const model::System& system) : system_{system} {
         for (const model::Input& input : system.channels[i].inputs) {
             for (const Message* message : system.edges[input.edge].messages) add_message(i, *message, nullptr);
         }
-        if (!system.channels[i].database) continue;
-        for (const Message& message : system.channels[i].database->messages) {
-            const auto sends_it = [&](const model::Route& route) {
-                return route.to == i && route.ids[0].mask != 0 && is_among(route.sent_ids, message);
-            };
-            if (can_be_sent(message) && std::ranges::none_of(system.routes, sends_it)) add_message(i, message, nullptr);
-        }
+        if (system.channels[i].database) add_others(i, system.channels[i].database->messages);
+        if (system.channels[i].unlisted) add_others(i, *system.channels[i].unlisted);
     }
     for (const model::Route& route : system.routes) add_route(route);
+    for (std::size_t i = 0; i < system.channels.size(); ++i) find_shortest_frame(i);
+}
+
+void Traffic::add_others(std::size_t channel, const std::vector<Message>& messages) {
+    for (const Message& message : messages) {
+        const auto sends_it = [&](const model::Route& route) {
+            return route.to == channel && route.ids[0].mask != 0 && is_among(route.sent_ids, message);
+        };
+        if (can_be_sent(message) && std::ranges::none_of(system_.routes, sends_it))
+            add_message(channel, message, nullptr);
+    }
+}
+
+void Traffic::find_shortest_frame(std::size_t channel) {
+    Duration shortest = unbounded;
+    for (const model::Input& input : system_.channels[channel].inputs) {
+        for (const Message* message : system_.edges[input.edge].messages)
+            shortest = std::min(shortest, flow_of(channel, *message).time);
+    }
+    const auto reads_it = [&](const model::Route& route) { return route.from == channel; };
+    for (const Flow& flow :
+         std::ranges::any_of(system_.routes, reads_it) ? bus_of(channel).flows : std::span<const Flow>{})
+        shortest = std::min(shortest, flow.time);
+    shortest_frames_.push_back(shortest < unbounded ? without_stuffing(shortest) : 0ns);
 }
 
 void Traffic::add_message(std::size_t channel, const Message& message, const model::Output* output) {
@@ -54,7 +74,7 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
     if (!flow_by_key_.emplace(std::pair{bus_of_channel_[channel], key_of(message)}, bus.flows.size()).second) return;
     const FrameShape shape{message.length, message.extended, message.fd, message.bit_rate_switch};
     bus.flows.push_back({key_of(message), key_of(message), bus.wire.bitrate != 0 ? frame_time(shape, bus.wire) : 0ns,
-                         output != nullptr, Arrivals::every(output != nullptr ? 0ns : message.cycle_time)});
+                         output != nullptr, Arrivals::every(output != nullptr ? 0ns : message.cycle_time), channel});
     const model::Channel& owner = system_.channels[channel];
     bus.senders.push_back(
         {{owner.name + "." + message.name, output != nullptr ? system_.edges[output->edge].location : owner.location},
@@ -65,7 +85,7 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
 
 void Traffic::add_route(const model::Route& route) {
     Bus& bus = buses_[bus_of_channel_[route.to]];
-    Flow flow{.first_key = UINT32_MAX, .is_ours = true};
+    Flow flow{.first_key = UINT32_MAX, .is_ours = true, .channel = route.to, .is_route = true};
     for (const auto& [id, extended, mask] : route.sent_ids) {
         const std::uint32_t last = (id | ~mask) & (extended ? can::max_extended_id : can::max_standard_id);
         flow.first_key = std::min(flow.first_key, can::arbitration_key(id, extended));
@@ -81,16 +101,19 @@ void Traffic::add_route(const model::Route& route) {
         }
         const bool fd = bus.wire.data_bitrate != 0 && bus_of(route.from).wire.data_bitrate != 0;
         if (flow.time == 0ns) flow.time = frame_time({fd ? 64U : 8U, extended, fd, fd}, bus.wire);
+        flow.least_time = frame_time({0}, bus.wire);
     }
     bus.flows.push_back(flow);
     bus.senders.push_back({route, route.to, nullptr, nullptr, &route});
 }
 
-const Flow& Traffic::flow_of(std::size_t channel, const Message& message) const {
-    return bus_of(channel).flows[flow_by_key_.at({bus_of_channel_[channel], key_of(message)})];
+std::size_t Traffic::index_of(std::size_t channel, const Message& message) const {
+    return flow_by_key_.at({bus_of_channel_[channel], key_of(message)});
 }
 
-Arrivals Traffic::on_arrival(const Flow& flow) { return flow.arrivals.delayed(flow.response); }
+Arrivals Traffic::on_arrival(const Flow& flow) {
+    return flow.arrivals.delayed(plus(flow.wait(), flow.time - without_stuffing(flow.time)));
+}
 
 Arrivals Traffic::offered_to(const model::Route& route) const {
     const Bus& source = bus_of(route.from);
@@ -104,14 +127,20 @@ Arrivals Traffic::offered_to(const model::Route& route) const {
     return offered;
 }
 
-bool Traffic::analyse() {
-    bool changed = false;
+bool Traffic::analyse(bool gives_up) {
+    bool has_grown = false;
     for (Bus& bus : buses_) {
-        if (bus.wire.bitrate == 0 || std::exchange(bus.is_analysed, true)) continue;
-        analyse_bus(bus.flows, bus.wire);
-        changed = true;
+        bus.unrated_sender.reset();
+        for (std::size_t i = 0; i < bus.flows.size(); ++i) {
+            const model::Output* output = bus.senders[i].output;
+            const bool is_sent = output == nullptr || system_.edges[output->edge].writer;
+            if (bus.flows[i].is_ours && is_sent && !bus.flows[i].arrivals.is_known()) bus.unrated_sender = i;
+        }
+        if (bus.wire.bitrate == 0 || bus.is_analysed) continue;
+        bus.is_analysed = !analyse_bus(bus.flows, bus.wire, gives_up);
+        has_grown = has_grown || !bus.is_analysed;
     }
-    return changed;
+    return has_grown;
 }
 
 }  // namespace executor::analysis

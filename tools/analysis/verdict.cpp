@@ -1,6 +1,6 @@
 #include "tools/analysis/verdict.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -32,11 +32,17 @@ std::string list_parts(const Bound& bound) {
 
 void report_misses(const Verdict& verdict, model::Diagnostics& diagnostics) {
     const model::System& system = verdict.whole;
-    const auto report = [&](bool is_ours, const model::Location& location, const Error& error,
+    const auto report = [&](bool counts, const model::Location& location, const Error& error,
                             const std::string& details) {
-        is_ours && !system.only_warns ? diagnostics.error(location, error, details)
-                                      : diagnostics.warning(location, error, details);
+        const bool fails = counts && system.timing != model::Strictness::warn;
+        fails ? diagnostics.error(location, error, details) : diagnostics.warning(location, error, details);
     };
+    const auto is_overloaded = [](const std::vector<Load>& loads) {
+        return std::ranges::any_of(loads, [](const Load& load) { return load.share() > 1; });
+    };
+    // Close to an overload the analysis can find no bound. That alone fails nothing that has no deadline.
+    const bool needs_bounds = system.timing == model::Strictness::prove || is_overloaded(verdict.timing.buses) ||
+                              is_overloaded(verdict.timing.cores) || is_overloaded(verdict.timing.gpus);
     for (const auto& [location, error] : verdict.timing.starvations) report(true, location, error, "");
     // Fewer for a large system, so that the answer stays quick.
     int tries = static_cast<int>(std::clamp<std::size_t>(4000 / (verdict.timing.bounds.size() + 1), 1, 100));
@@ -47,11 +53,44 @@ void report_misses(const Verdict& verdict, model::Diagnostics& diagnostics) {
             Error error = describe(bound);
             error.hint = bound.is_ours ? find_remedy(system, verdict.timing, i, tries)
                                        : "another node sends it, and its deadline is its cycle time";
-            report(bound.is_ours, bound.location, error, list_parts(bound));
-        } else if (!bound.time && bound.kind == Bound::Kind::chain && bound.deadline > Duration::zero()) {
-            diagnostics.warning(bound.location, {fmt::format("the deadline of chain '{}' could not be checked: {}",
-                                                             bound.name, bound.gap)});
+            report(bound.is_ours && (needs_bounds || bound.deadline > Duration::zero()), bound.location, error,
+                   list_parts(bound));
         }
+    }
+}
+
+/// What only 'timing: prove' refuses, and what is never more than a warning.
+void report_doubts(const Verdict& verdict, model::Diagnostics& diagnostics) {
+    const bool proves = verdict.whole.timing == model::Strictness::prove;
+    const auto report = [&](const Bound& bound, const Error& error) {
+        proves ? diagnostics.error(bound.location, error) : diagnostics.warning(bound.location, error);
+    };
+    for (const Bound& bound : verdict.timing.bounds) {
+        const std::string subject = fmt::format("{} '{}'", name_of(bound.kind), bound.name);
+        if (bound.is_unchecked() && (proves || bound.states_deadline)) {
+            const Error& why = bound.time ? bound.guess : bound.gap;
+            report(bound, {fmt::format("the deadline of {} could not be checked: {}", subject, why.message), why.hint});
+        }
+        if (!bound.has_deadline() || bound.is_missed()) continue;
+        if (bound.is_too_long(bound.on_fallbacks)) {
+            report(bound,
+                   {fmt::format("once a fallback stands in for its GPU, {} {}", subject,
+                                *bound.on_fallbacks >= unbounded ? "has no bound"
+                                                                 : fmt::format("can take {}, but its deadline is {}",
+                                                                               format_duration(*bound.on_fallbacks),
+                                                                               format_duration(bound.deadline))),
+                    "a fallback runs on its GPU's 'cpu', one priority below; shorten it, or give it more room there"});
+        }
+        if (!bound.loss.message.empty())
+            diagnostics.warning(bound.location,
+                                {fmt::format("{} can lose samples: {}", subject, bound.loss.message), bound.loss.hint});
+    }
+    for (const Load& bus : verdict.timing.buses) {
+        if (!proves || bus.unrated == 0) continue;
+        diagnostics.warning(
+            bus.location,
+            {fmt::format("{} of the messages on '{}' have no rate, and are taken to be silent", bus.unrated, bus.name),
+             "give the channel a recording of the bus, as 'cycles_from'"});
     }
 }
 
@@ -64,10 +103,38 @@ std::string_view name_of(Bound::Kind kind) {
     return names.at(static_cast<std::size_t>(kind));
 }
 
+Summary summarise(const Timing& timing) {
+    const auto count = [&](auto holds) { return std::ranges::count_if(timing.bounds, holds); };
+    if (const auto missed = count([](const Bound& bound) { return bound.is_ours && bound.is_missed(); }); missed > 0)
+        return {Summary::Kind::missed, fmt::format("Deadlines that can be missed: {}.", missed)};
+    std::vector<std::string> doubts;
+    const auto add = [&](auto number, std::string_view what) {
+        if (number > 0) doubts.push_back(fmt::format("{}: {}.", what, number));
+    };
+    std::size_t unrated = 0;
+    for (const Load& bus : timing.buses) unrated += bus.unrated;
+    add(count([](const Bound& bound) {
+            return bound.is_ours && bound.deadline > Duration::zero() && (!bound.time || !bound.guess.message.empty());
+        }),
+        "Deadlines that could not be checked");
+    add(count([](const Bound& bound) { return bound.has_deadline() && bound.is_too_long(bound.on_fallbacks); }),
+        "Deadlines that a fallback can miss");
+    add(count([](const Bound& bound) { return bound.has_deadline() && !bound.loss.message.empty(); }),
+        "Chains and routes that can lose samples");
+    add(count([](const Bound& bound) { return !bound.is_ours && bound.is_missed(); }),
+        "Messages of other nodes that can be late");
+    add(unrated, "Messages with no rate");
+    add(timing.starvations.size(), "Stages that are starved");
+    if (!doubts.empty()) return {Summary::Kind::open, fmt::format("No miss was found. {}", fmt::join(doubts, " "))};
+    if (count(&Bound::has_deadline) == 0) return {Summary::Kind::open, "There is no deadline to check."};
+    return {Summary::Kind::met, "Every deadline is met."};
+}
+
 Verdict judge(std::span<const model::System> systems, model::Diagnostics& diagnostics) {
     Verdict verdict{join(systems, diagnostics), {}, bound_memory(systems, diagnostics)};
     verdict.timing = analyse_timing(verdict.whole);
     report_misses(verdict, diagnostics);
+    report_doubts(verdict, diagnostics);
     return verdict;
 }
 

@@ -7,29 +7,11 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A window that holds more is as good as an overload.
-constexpr std::int64_t most_arrivals = 1'000'000;
 constexpr int most_steps = 2000;
 constexpr std::int64_t most_jobs = 128;  // with more, the busy period stands in
 
 std::int64_t periods_in(Duration window, Duration period) noexcept {
     return window <= period ? 1 : (window + period - 1ns) / period;
-}
-
-/// The least window, from `window` on, that holds `fixed` and all that comes in it or within `ahead` after it.
-Duration settle(Duration window, Duration fixed, std::span<const Demand> demands, Duration ahead) {
-    for (int step = 0; step < most_steps && window < unbounded / 64; ++step) {
-        Duration work = fixed;
-        for (const auto& [arrivals, cost, jitter] : demands) {
-            if (jitter >= unbounded) return unbounded;
-            const std::int64_t count = arrivals->within(window + ahead + jitter);
-            if (cost > 0ns && (count > most_arrivals || count > unbounded / cost)) return unbounded;
-            work = plus(work, count * cost);
-        }
-        if (work <= window) return window;
-        window = work;
-    }
-    return unbounded;
 }
 
 }  // namespace
@@ -46,6 +28,7 @@ std::int64_t Arrivals::within(Duration window) const noexcept {
 Duration Arrivals::distance(std::int64_t later) const noexcept {
     if (!is_known()) return later == 0 ? 0ns : unbounded;
     if (within(1ns) > later) return 0ns;
+    if (streams.size() == 1 && gap == 0ns) return later / streams[0].count * streams[0].period - streams[0].jitter;
     Duration too_short = 0ns;
     Duration enough = 1us;
     while (within(enough + 1ns) <= later) enough *= 2;
@@ -57,9 +40,13 @@ Duration Arrivals::distance(std::int64_t later) const noexcept {
 }
 
 Duration Arrivals::longest_pause() const noexcept {
-    Duration pause = gap + gap_jitter;
+    Duration pause{};
     for (const Stream& stream : streams) pause = std::max(pause, stream.period + stream.jitter);
     return pause;
+}
+
+Duration Arrivals::longest_period() const noexcept {
+    return is_known() ? std::ranges::max(streams, {}, &Stream::period).period : 0ns;
 }
 
 double Arrivals::per_second() const noexcept {
@@ -77,10 +64,13 @@ Arrivals Arrivals::delayed(Duration delay) const {
     return later;
 }
 
+std::vector<Arrivals::Stream> Arrivals::without_gap() const {
+    const bool is_paced = gap > 0ns && per_second() >= 1.0e9 / static_cast<double>(gap.count());
+    return is_paced ? std::vector<Stream>{{gap, gap_jitter}} : streams;
+}
+
 void Arrivals::add(const Arrivals& other) {
-    const bool is_paced = other.gap > 0ns && other.per_second() >= 1.0e9 / static_cast<double>(other.gap.count());
-    const std::vector<Stream> paced{{other.gap, other.gap_jitter}};
-    for (const Stream& stream : is_paced ? paced : other.streams) {
+    for (const Stream& stream : other.without_gap()) {
         const auto same = std::ranges::find(streams, stream.period, &Stream::period);
         if (same == streams.end()) {
             streams.push_back(stream);
@@ -93,27 +83,50 @@ void Arrivals::add(const Arrivals& other) {
 
 double Demand::share() const noexcept { return arrivals->per_second() * std::chrono::duration<double>{cost}.count(); }
 
-Duration busy_period(std::span<const Demand> demands, Duration blocking) {
-    double share = 0;
-    for (const Demand& demand : demands) share += demand.share();
-    return share > 1 + 1e-9 ? unbounded : settle(1ns, blocking, demands, 0ns);
+std::int64_t Demand::jobs_within(Duration window) const noexcept {
+    return window >= unbounded || jitter >= unbounded ? most_arrivals : arrivals->within(window + jitter);
 }
 
-Duration worst_response(std::span<const Demand> demands, const Service& service) {
-    const Duration busy = busy_period(demands, service.blocking);
+Duration times(std::int64_t count, Duration cost) noexcept {
+    Duration::rep product = 0;
+    const bool is_too_much =
+        __builtin_mul_overflow(count, cost.count(), &product) || (count >= most_arrivals && cost > 0ns);
+    return is_too_much ? unbounded : std::min(Duration{product}, unbounded);
+}
+
+Duration settle(Duration fixed, const Work& work, Duration from) {
+    Duration window = std::max(fixed, from);
+    for (int step = 0; step < most_steps && window < unbounded / 64; ++step) {
+        const Duration needed = plus(fixed, work ? work(window) : 0ns);
+        if (needed <= window) return window;
+        window = needed;
+    }
+    return unbounded;
+}
+
+Duration busy_period(const Demand& own, const Service& service) {
+    if (own.share() + service.share > 1 + 1e-9) return unbounded;
+    return settle(service.blocking, [&](Duration window) {
+        return plus(own.within(window), service.others ? service.others(window) : 0ns);
+    });
+}
+
+Duration worst_response(const Demand& own, const Service& service) {
+    const Duration busy = busy_period(own, service);
     if (busy >= unbounded) return unbounded;
-    const auto& [arrivals, cost, jitter] = demands.back();
-    const std::int64_t jobs = arrivals->within(busy + jitter);
+    const std::int64_t jobs = own.jobs_within(busy);
     if (jobs > most_jobs) return busy;
     // What cannot be preempted is safe once it has begun.
-    const Duration tail = service.arbitration > 0ns ? cost : 0ns;
+    const Duration tail = service.arbitration > 0ns ? own.cost : 0ns;
+    const Work ahead = [&](Duration window) {
+        return service.others ? service.others(window + service.arbitration) : 0ns;
+    };
     Duration worst{};
     Duration window{};
     for (std::int64_t job = 0; job < jobs; ++job) {
-        const Duration fixed = service.blocking + (job + 1) * cost - tail;
-        window = settle(std::max(window, fixed), fixed, demands.first(demands.size() - 1), service.arbitration);
+        window = settle(service.blocking + (job + 1) * own.cost - tail, ahead, window);
         if (window >= unbounded) return unbounded;
-        worst = std::max(worst, window + tail - std::max(arrivals->distance(job) - jitter, 0ns));
+        worst = std::max(worst, window + tail - std::max(own.arrivals->distance(job) - own.jitter, 0ns));
     }
     return worst;
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <span>
+#include <functional>
 #include <vector>
 
 #include <executor/core/time.hpp>
@@ -12,6 +12,9 @@ namespace executor::analysis {
 
 /// The response on a resource that is overloaded.
 inline constexpr Duration unbounded = std::chrono::hours{24 * 365 * 100};
+
+/// A window that holds more is as good as an overload.
+inline constexpr std::int64_t most_arrivals = 1'000'000;
 
 [[nodiscard]] constexpr Duration plus(Duration left, Duration right) noexcept {
     return std::min(left + right, unbounded);
@@ -41,6 +44,9 @@ struct Arrivals {
     [[nodiscard]] Duration distance(std::int64_t later) const noexcept;
     /// The most time between two, if none is lost.
     [[nodiscard]] Duration longest_pause() const noexcept;
+    /// These, or fewer streams that allow no fewer events.
+    [[nodiscard]] std::vector<Stream> without_gap() const;
+    [[nodiscard]] Duration longest_period() const noexcept;
     [[nodiscard]] double per_second() const noexcept;
 
     /// After something that takes from no time to `delay`. An overload upstream is reported there, and adds nothing.
@@ -51,24 +57,47 @@ struct Arrivals {
     friend bool operator==(const Arrivals&, const Arrivals&) = default;
 };
 
+/// The time that `count` jobs take, or `unbounded`.
+[[nodiscard]] Duration times(std::int64_t count, Duration cost) noexcept;
+
+/// Jobs of one kind.
 struct Demand {
     const Arrivals* arrivals = nullptr;
     Duration cost{};
     Duration jitter{};  ///< beyond that of the arrivals
 
     [[nodiscard]] double share() const noexcept;
+    [[nodiscard]] std::int64_t jobs_within(Duration window) const noexcept;
+    [[nodiscard]] Duration within(Duration window) const noexcept { return times(jobs_within(window), cost); }
 };
 
+/// The same, as a value.
+struct Jobs {
+    Arrivals arrivals{};
+    Duration cost{};
+
+    friend bool operator==(const Jobs&, const Jobs&) = default;
+};
+
+/// The most work that can come in a window.
+using Work = std::function<Duration(Duration window)>;
+
+/// The least window that holds `fixed` and all the work that comes in it. It is known to be no less than `from`.
+[[nodiscard]] Duration settle(Duration fixed, const Work& work, Duration from = {});
+
+/// What goes before a demand on its resource.
 struct Service {
+    Work others{};
+    double share = 0;  ///< theirs
     Duration blocking{};
     /// Not zero: a job cannot be preempted, and one that comes within this time of its start still goes first.
     Duration arbitration{};
 };
 
-/// The longest time for which the resource is busy with `demands` alone.
-[[nodiscard]] Duration busy_period(std::span<const Demand> demands, Duration blocking);
+/// The longest time for which the resource is busy.
+[[nodiscard]] Duration busy_period(const Demand& own, const Service& service);
 
-/// The worst response of the last of `demands`, when all the others go first, over every job of the busy period.
-[[nodiscard]] Duration worst_response(std::span<const Demand> demands, const Service& service);
+/// The worst response over every job of that busy period.
+[[nodiscard]] Duration worst_response(const Demand& own, const Service& service);
 
 }  // namespace executor::analysis

@@ -38,6 +38,12 @@ std::string id_literal(const can::detail::MessageId& id) {
         .text();
 }
 
+std::string sender_literal(can::detail::Sender sender) {
+    using enum can::detail::Sender;
+    if (sender == channel) return {};
+    return sender == writer ? "wire::Sender::writer" : "wire::Sender::writer_unless_live";
+}
+
 std::string received_id_literal(const can::dbc::Message* message) {
     return id_literal({message->id, message->extended, message->id_mask});
 }
@@ -241,7 +247,7 @@ private:
             .add("substitute", output.substitute ? frame_literal(*output.substitute) : "")
             .add("chains", indices(snake_case(edge.name) + "_chains", output.chains))
             .add("protection", table("wire::ProtectionConfig", snake_case(edge.name) + "_protection", protection))
-            .flag("is_sent_directly", plan_.edges[output.edge].is_sent_directly)
+            .add("sender", sender_literal(plan_.edges[output.edge].sender))
             .text();
     }
 
@@ -277,7 +283,7 @@ private:
             .number("burst", route.burst)
             .number("queue", route.queue)
             .add("max_age", route.max_age)
-            .flag("is_sent_directly", plan_.routes[index_in(system_.routes, route)].is_sent_directly)
+            .add("sender", sender_literal(plan_.routes[index_in(system_.routes, route)].sender))
             .text();
     }
 
@@ -379,6 +385,7 @@ private:
             .add("budget", pass.budget)
             .add("deadline", task.deadline)
             .flag("drops_newest", task.drops_newest)
+            .flag("is_unprompted", planned.is_unprompted)
             .add("on_gpu", task.on_gpu() ? fmt::to_string(task.runs_on.index) : "");
         if (planned.stage) add_stage(fields, task, planned);
         return fields.add("leader", task.leader ? fmt::to_string(*task.leader) : "")

@@ -17,6 +17,7 @@ struct Measurement {
     Duration max{};
     Duration limit{};  ///< zero: none
     std::uint64_t overruns = 0;
+    std::uint64_t lost = 0;  ///< by a chain
 
     [[nodiscard]] bool exceeds() const noexcept { return limit > Duration::zero() && max > limit; }
 };
@@ -26,6 +27,9 @@ struct Measurement {
                                                              std::span<const model::System> systems,
                                                              const analysis::Verdict& verdict,
                                                              model::Diagnostics& diagnostics);
+
+/// A bus with messages of no known rate has at least that.
+[[nodiscard]] std::string format_load(const analysis::Load& load);
 
 [[nodiscard]] std::string to_text(const analysis::Verdict& verdict, std::span<const Measurement> measured);
 /// `verdict` is null if a file could not be read. The threads are those with `backend`, or else with each GPU's first.

@@ -24,6 +24,8 @@ svg .note{fill:var(--dim);font-size:11px}svg rect{fill:var(--page);stroke-width:
 .flows,.reads{fill:none;stroke:var(--dim);stroke-width:1.4}.reads{stroke-dasharray:4 3}
 .row{display:grid;grid-template-columns:170px 1fr 150px;gap:0 12px;margin:8px 0;overflow-wrap:anywhere}.row>:nth-child(3){text-align:right}
 .bar{display:flex;height:20px;background:var(--track);border-radius:3px;overflow:hidden}.bar i{min-width:2px}
+.step{display:grid;grid-template-columns:minmax(170px,42%) 1fr 150px;gap:0 12px;margin:2px 0;align-items:center;font-size:13px;overflow-wrap:anywhere}
+.step>:nth-child(3){text-align:right}.step .bar{height:12px}.head{font-size:15px;margin-top:12px}
 .legend{grid-column:2/4;font-size:12.5px;color:var(--dim)}.legend span{display:inline-block;margin-right:14px}
 .legend i{display:inline-block;width:9px;height:9px;margin-right:4px}
 .c0{background:#3b7dd8}.c1{background:#e08a1e}.c2{background:#2e9e62}.c3{background:#9a62d6}.c4{background:#1ba8b8}.c5{background:#d6587f}
@@ -33,7 +35,6 @@ svg .note{fill:var(--dim);font-size:11px}svg rect{fill:var(--page);stroke-width:
 struct Slice {
     std::string label;
     double share = 0;
-    bool is_waiting = false;
 };
 
 /// `name` and `figure` are HTML.
@@ -43,7 +44,7 @@ std::string bar(const std::string& name, const std::vector<Slice>& slices, const
     int colours = 0;
     for (const Slice& slice : slices) {
         if (slice.share <= 0) continue;
-        const std::string colour = slice.is_waiting ? "wait" : fmt::format("c{}", colours++ % 6);
+        const std::string colour = fmt::format("c{}", colours++ % 6);
         const std::string label = escape_markup(slice.label);
         parts += fmt::format(R"(<i class="{}" style="width:{:.2f}%" title="{}"></i>)", colour,
                              100 * std::min(slice.share, 1.0), label);
@@ -65,8 +66,30 @@ std::string load_bars(const char* kind, const std::vector<analysis::Load>& loads
         std::vector<Slice> slices;
         for (const auto& [name, share] : load.parts)
             slices.push_back({fmt::format("{} {:.1f} %", name, 100 * share), share});
-        html += bar(kind + escape_markup(load.name), slices,
-                    marked(load.share() > 1, fmt::format("{:.1f} %", 100 * load.share())));
+        html += bar(kind + escape_markup(load.name), slices, marked(load.share() > 1, format_load(load)));
+    }
+    return html;
+}
+
+/// A row for each step, which begins where the one before has ended.
+std::string waterfall(const Bound& bound) {
+    std::string name = escape_markup(bound.name);
+    if (!bound.backend.empty()) name += fmt::format(R"( <span class="dim">on {}</span>)", bound.backend);
+    const std::string deadline = bound.deadline > Duration::zero() ? " of " + format_duration(bound.deadline) : "";
+    std::string html = fmt::format(R"(<div class="step head"><b>{}</b><span></span><b>{}</b></div>)"
+                                   "\n",
+                                   name, marked(bound.is_missed(), format_bound(*bound.time) + deadline));
+    const auto percent = [&](Duration time) {
+        return 100.0 * std::min(time, *bound.time) / std::max(*bound.time, Duration{1});
+    };
+    Duration start{};
+    for (const auto& [what, time, is_waiting] : bound.parts) {
+        html += fmt::format(
+            R"(<div class="step"><span{}>{}</span><div class="bar"><i class="{}" style="margin-left:min({:.2f}%,100% - 2px);width:{:.2f}%"></i></div><span>{}</span></div>)"
+            "\n",
+            is_waiting ? R"( class="dim")" : "", escape_markup(what, 200), is_waiting ? "wait" : "c0", percent(start),
+            percent(time), format_bound(time));
+        start = analysis::plus(start, time);
     }
     return html;
 }
@@ -74,18 +97,12 @@ std::string load_bars(const char* kind, const std::vector<analysis::Load>& loads
 std::string chain_bars(const analysis::Timing& timing) {
     std::string html;
     for (const Bound& bound : timing.bounds) {
-        if (bound.kind != Bound::Kind::chain || !bound.time) continue;
-        const auto whole = static_cast<double>(std::max(*bound.time, bound.deadline).count());
-        std::vector<Slice> slices;
-        for (const auto& [what, time, is_waiting] : bound.parts) {
-            slices.push_back({what + " " + format_bound(time), static_cast<double>(time.count()) / whole, is_waiting});
-        }
-        std::string name = escape_markup(bound.name);
-        if (!bound.backend.empty()) name += fmt::format(R"( <span class="dim">on {}</span>)", bound.backend);
-        const std::string deadline = bound.deadline > Duration::zero() ? " of " + format_duration(bound.deadline) : "";
-        html += bar(name, slices, marked(bound.is_missed(), format_bound(*bound.time) + deadline));
+        if (bound.kind == Bound::Kind::chain && bound.time) html += waterfall(bound);
     }
-    return html.empty() ? html : "<h2>Chains</h2>\n" + html;
+    return html.empty()
+               ? html
+               : "<h2>Chains</h2>\n<p class=\"dim\">At worst, step by step. Blue is work, and grey is waiting.</p>\n" +
+                     html;
 }
 
 std::string memory_bars(const analysis::Memory& memory) {
@@ -112,25 +129,32 @@ std::string memory_bars(const analysis::Memory& memory) {
                       format_size(memory.total), format_size(memory.lock_limit));
 }
 
+std::string figure_of(const Bound& bound) {
+    if (!bound.time) return "not analysed: " + escape_markup(bound.gap.message, 200);
+    std::string html = marked(bound.is_missed(), format_bound(*bound.time));
+    if (bound.on_fallbacks > bound.time)
+        html += ", and " + marked(bound.is_too_long(bound.on_fallbacks), format_bound(*bound.on_fallbacks)) +
+                " on a fallback";
+    if (!bound.guess.message.empty()) html += "; not proved: " + escape_markup(bound.guess.message, 200);
+    if (!bound.loss.message.empty()) html += "; can lose samples: " + escape_markup(bound.loss.message, 200);
+    return html;
+}
+
 std::string bound_table(const analysis::Timing& timing) {
     std::string html = "<table><tr><th><th>name<th>at most<th>deadline\n";
     for (const Bound& bound : timing.bounds) {
         html += fmt::format("<tr><td class=\"dim\">{}{}<td>{}<td>{}<td>{}\n", name_of(bound.kind),
-                            bound.is_ours ? "" : " of another node", escape_markup(bound.name),
-                            bound.time ? marked(bound.is_missed(), format_bound(*bound.time))
-                                       : "not analysed: " + escape_markup(bound.gap),
+                            bound.is_ours ? "" : " of another node", escape_markup(bound.name), figure_of(bound),
                             bound.deadline > Duration::zero() ? format_duration(bound.deadline) : "");
     }
     return html + "</table>\n";
 }
 
 std::string summary_of(const analysis::Timing& timing) {
-    const auto missed =
-        std::ranges::count_if(timing.bounds, [](const Bound& bound) { return bound.is_ours && bound.is_missed(); });
-    const auto unknown = std::ranges::count_if(timing.bounds, [](const Bound& bound) { return !bound.time; });
-    if (missed > 0) return marked(true, fmt::format("Deadlines that can be missed: {}.", missed));
-    return unknown > 0 ? fmt::format("No miss was found, but {} could not be analysed.", unknown)
-                       : R"(<span class="good">Every deadline is met.</span>)";
+    using Kind = analysis::Summary::Kind;
+    const auto [kind, text] = summarise(timing);
+    return kind == Kind::met ? fmt::format(R"(<span class="good">{}</span>)", text)
+                             : marked(kind == Kind::missed, text);
 }
 
 }  // namespace

@@ -28,8 +28,11 @@ Json json_of(const Bound& bound) {
     json[bound.kind == Bound::Kind::chain ? "bound_us" : "response_us"] =
         bound.time ? microseconds(*bound.time) : Json();
     json["deadline_us"] = bound.deadline > Duration::zero() ? microseconds(bound.deadline) : Json();
-    json["met"] = bound.time ? Json(!bound.is_missed()) : Json();
-    if (!bound.time) json["not_analysed"] = bound.gap;
+    json["met"] = bound.time && (bound.is_missed() || bound.guess.message.empty()) ? Json(!bound.is_missed()) : Json();
+    if (!bound.time) json["not_analysed"] = bound.gap.message;
+    if (bound.time && !bound.guess.message.empty()) json["not_proved"] = bound.guess.message;
+    if (!bound.loss.message.empty()) json["can_lose"] = bound.loss.message;
+    if (bound.on_fallbacks) json["on_fallback_us"] = microseconds(*bound.on_fallbacks);
     if (bound.kind == Bound::Kind::message) json["ours"] = bound.is_ours;
     if (bound.kind == Bound::Kind::message || bound.kind == Bound::Kind::route) return json;
     for (const auto& [backend, time] : bound.by_backend) json["backends_us"][backend] = microseconds(time);
@@ -74,7 +77,11 @@ Duration bound_of(const model::Chain& chain, const analysis::Verdict& verdict, c
                    std::pair{chain.location.line, chain.location.column};
     });
     Duration time = bound->time.value_or(Duration::zero());
-    if (const Json& gpus = stats.at("gpus"); gpus.size() == 1) {
+    const auto has_fallen_back = [](const Json& task) { return task.value("fallbacks", std::uint64_t{0}) > 0; };
+    const bool is_degraded =
+        bound->time && std::any_of(stats.at("tasks").begin(), stats.at("tasks").end(), has_fallen_back);
+    if (is_degraded) time = std::max(time, bound->on_fallbacks.value_or(time));
+    if (const Json& gpus = stats.at("gpus"); gpus.size() == 1 && !is_degraded) {
         const auto own = bound->by_backend.find(gpus.front().at("backend").get<std::string>());
         if (own != bound->by_backend.end()) time = own->second;
     }
@@ -106,9 +113,24 @@ std::vector<Measurement> compare(const model::System& system, const Json& stats,
         const Json& task = stats.at("tasks").at(system.tasks[i].name);
         add(system.tasks[i], Bound::Kind::task, task.at("run_time"), budget_of(system, i, stats)).overruns =
             task.at("budget_overruns").get<std::uint64_t>();
+        if (const auto unwritten = task.value("unwritten", std::uint64_t{0});
+            unwritten > 0 && system.tasks[i].always_writes == true) {
+            diagnostics.error(system.tasks[i].location, {fmt::format("task '{}' left an output unwritten {} times",
+                                                                     system.tasks[i].name, unwritten),
+                                                         "give it 'always_writes: false'"});
+        }
     }
-    for (const model::Chain& chain : system.chains)
-        add(chain, Bound::Kind::chain, stats.at("chains").at(chain.name), bound_of(chain, verdict, stats));
+    for (const model::Chain& chain : system.chains) {
+        const Json& own = stats.at("chains").at(chain.name);
+        const auto count = [&](const char* key) { return own.value(key, std::uint64_t{0}); };
+        add(chain, Bound::Kind::chain, own, bound_of(chain, verdict, stats)).lost = count("lost");
+        if (count("lost") == 0) continue;
+        diagnostics.error(
+            chain.location,
+            {fmt::format("chain '{}' lost samples: {} superseded, {} dropped and {} abandoned", chain.name,
+                         count("superseded"), count("dropped"), count("abandoned")),
+             "the run's summary names the task or message; its times are only of the samples that arrived"});
+    }
     return rows;
 }
 
@@ -183,13 +205,16 @@ std::string to_json(const analysis::Verdict* verdict, std::span<const model::Sys
          {std::pair{"buses", &timing.buses}, {"cores", &timing.cores}, {"gpus", &timing.gpus}}) {
         for (const analysis::Load& load : *loads) json[list][load.name]["load"] = load.share();
     }
+    for (const analysis::Load& bus : timing.buses) json["buses"][bus.name]["unrated"] = bus.unrated;
+    json["summary"] = summarise(timing).text;
     for (const Measurement& row : measured) {
         json["measured"][std::string{name_of(row.kind)} + "s"][row.name] = {
             {"count", row.count},
             {"p99_us", microseconds(row.p99)},
             {"max_us", microseconds(row.max)},
             {"limit_us", row.limit > Duration::zero() ? microseconds(row.limit) : Json()},
-            {"exceeded", row.exceeds()}};
+            {"lost", row.lost},
+            {"exceeded", row.exceeds() || row.lost > 0}};
     }
     const analysis::Memory& memory = verdict->memory;
     json["memory"] = {{"host_bytes", memory.total},

@@ -18,7 +18,7 @@ std::string or_dash(Duration time) { return time == Duration::zero() ? "-" : for
 
 std::string load_table(const char* kind, const std::vector<analysis::Load>& loads) {
     Table table{kind, "load"};
-    for (const analysis::Load& load : loads) table.add(load.name, fmt::format("{:.1f} %", 100 * load.share()));
+    for (const analysis::Load& load : loads) table.add(load.name, format_load(load));
     return table.text();
 }
 
@@ -37,9 +37,14 @@ std::string bound_table(const analysis::Timing& timing, Bound::Kind kind) {
     }
     Table table{name_of(kind), "at most", "deadline", ""};
     for (const Bound* bound : std::span{bounds}.first(bounds.size() - hidden)) {
-        const std::string backend = bound->backend.empty() ? "" : "on " + bound->backend;
+        std::string backend = bound->backend.empty() ? "" : "on " + bound->backend;
+        if (bound->on_fallbacks && bound->on_fallbacks > bound->time)
+            backend += fmt::format(" ({} on a fallback)", format_bound(*bound->on_fallbacks));
         table.add(excerpt(bound->name), format_bound(*bound->time), or_dash(bound->deadline),
-                  trim((bound->is_missed() ? "MISSED " : "") + backend));
+                  trim((bound->is_missed()             ? "MISSED "
+                        : bound->guess.message.empty() ? ""
+                                                       : "not proved ") +
+                       backend));
     }
     return table.text() + (hidden > 0 ? fmt::format("and {} with more to spare; --json has all\n", hidden) : "");
 }
@@ -72,9 +77,11 @@ std::string memory_table(const analysis::Memory& memory) {
 std::string caveats(const analysis::Timing& timing) {
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const Bound& bound : timing.bounds) {
-        if (!bound.time) by_reason[bound.gap].push_back(fmt::format("{} {}", name_of(bound.kind), excerpt(bound.name)));
+        const std::string& reason = bound.time ? bound.guess.message : bound.gap.message;
+        if (!reason.empty())
+            by_reason[reason].push_back(fmt::format("{} {}", name_of(bound.kind), excerpt(bound.name)));
     }
-    std::string text = by_reason.empty() ? "" : "\nNot analysed:\n";
+    std::string text = by_reason.empty() ? "" : "\nNot analysed, or not proved:\n";
     for (const auto& [reason, names] : by_reason) {
         const auto shown = std::span{names}.first(std::min<std::size_t>(names.size(), 8));
         text += fmt::format("- {}{}: {}\n", fmt::join(shown, ", "),
@@ -88,19 +95,24 @@ std::string caveats(const analysis::Timing& timing) {
 
 }  // namespace
 
+std::string format_load(const analysis::Load& load) {
+    return fmt::format("{}{:.1f} %", load.unrated > 0 ? "at least " : "", 100 * load.share());
+}
+
 std::string to_text(const analysis::Verdict& verdict, std::span<const Measurement> measured) {
     const analysis::Timing& timing = verdict.timing;
     std::string text =
         load_table("bus", timing.buses) + load_table("cpu", timing.cores) + load_table("gpu", timing.gpus);
     for (const auto kind : {Bound::Kind::message, Bound::Kind::route, Bound::Kind::task, Bound::Kind::chain})
         text += bound_table(timing, kind);
-    Table runs{"measured", "count", "p99", "max", "budget or bound", "overruns", ""};
+    Table runs{"measured", "count", "p99", "max", "budget or bound", "overruns", "lost", ""};
     for (const Measurement& row : measured) {
         runs.add(fmt::format("{} {}", name_of(row.kind), row.name), row.count, or_dash(row.p99), or_dash(row.max),
                  or_dash(row.limit), row.kind == Bound::Kind::task ? fmt::to_string(row.overruns) : "-",
-                 row.exceeds() ? "OVER" : "");
+                 row.kind == Bound::Kind::chain ? fmt::to_string(row.lost) : "-", row.exceeds() ? "OVER" : "");
     }
-    return text + chain_parts(timing) + runs.text() + memory_table(verdict.memory) + caveats(timing);
+    return text + chain_parts(timing) + runs.text() + memory_table(verdict.memory) + caveats(timing) + "\n" +
+           summarise(timing).text;
 }
 
 }  // namespace executor::gen

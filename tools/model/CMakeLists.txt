@@ -1,7 +1,7 @@
 executor_add_module(model INTERNAL
     board_setup.cpp diagnostics.cpp keys.cpp read_chains.cpp read_channels.cpp read_protection.cpp read_routes.cpp
-    read_stage.cpp read_system.cpp read_target.cpp read_tasks.cpp read_topics.cpp read_types.cpp sending_defaults.cpp
-    stage_groups.cpp substitute.cpp yaml.cpp)
+    read_stage.cpp read_system.cpp read_target.cpp read_tasks.cpp read_topics.cpp read_types.cpp recorded_cycles.cpp
+    sending_defaults.cpp stage_groups.cpp substitute.cpp yaml.cpp)
 target_link_libraries(executor_model
     PUBLIC executor_dbc
-    PRIVATE $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+    PRIVATE executor_log $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)

@@ -41,14 +41,16 @@ void fill_messages(Keys& all) {
         .add("within", duration, "The longest time from the first frame to the last")
         .one_of("incomplete", {"invalid", "drop"}, "What readers get for a scan that lacks a frame");
     for (Section* input : {&all.received, &all.scan})
-        KeyTable{*input}.add("timeout", duration, "After this silence, readers get an invalid sample");
+        KeyTable{*input}
+            .add("period", duration, "Its cycle time, in place of that of the DBC or of 'cycles_from'")
+            .add("timeout", duration, "After this silence, readers get an invalid sample");
     KeyTable{all.transmitted}
         .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
         .add("period", duration, "The cycle; for on_write, the repeat through a silence")
         .add("offset", duration, "Of a cyclic message's first frame")
         .add("min_gap", duration, "The shortest time between two frames")
         .add("max_age", duration, "How long a written value stays good")
-        .add("deadline", duration, "From being queued to the last bit; by default the period")
+        .add("deadline", duration, "From falling due to the last bit; by default the period")
         .add("substitute", values, "Signal values to send when there is no good one");
     for (Section* message : {&all.received, &all.scan, &all.transmitted}) {
         KeyTable{*message}
@@ -59,6 +61,10 @@ void fill_messages(Keys& all) {
 
 void fill_channels(Keys& all) {
     KeyTable{all.restart}.add("after", duration, "The first pause").add("at_most", duration, "The longest pause");
+    KeyTable{all.bus_errors}
+        .add("every", duration, "On average, at most one error in this time")
+        .required("100ms")
+        .number("burst", 1, 1000, "How many may come at once");
     KeyTable{all.channel}
         .add("interface", text, "The SocketCAN interface")
         .required("can0")
@@ -66,6 +72,8 @@ void fill_channels(Keys& all) {
         .add("data_bitrate", bitrate, "The rate of CAN FD's data phase")
         .add("dbc", text, "The files that define the messages")
         .or_list()
+        .add("cycles_from", text, "A recording of this interface, for the cycle times that the DBC lacks")
+        .nest("bus_errors", section, all.bus_errors, "The errors that the analysis allows for")
         .scheduling()
         .add("listen_only", boolean, "Forbids sending")
         .one_of("timestamps", {"kernel", "hardware"}, "Whose time stamps frames get")
@@ -123,6 +131,7 @@ void fill_dataflow(Keys& all) {
         .or_list()
         .nest("budget", duration, all.budgets, "The time that a run may take")
         .add("deadline", duration, "From release to the end of the run; by default the period")
+        .add("always_writes", boolean, "Whether every run writes all its outputs, for the analysis")
         .one_of("when_behind", {"drop_oldest", "drop_newest"}, "Which sample a full queue loses")
         .add("dispatch", choice, "How a GPU stage is started")
         .among(names_of(gpu::dispatch_names))
@@ -170,7 +179,8 @@ void fill_system(Keys& all) {
         .add("name", text, "The system's name")
         .required("my_system")
         .add("target", text, "A built-in target, or a folder with a target.yaml")
-        .one_of("timing", {"enforce", "warn"}, "Whether a missed deadline fails the build")
+        .add("timing", choice, "Whether a deadline that can be missed, or cannot be checked, fails the build")
+        .among(names_of(strictnesses))
         .add("group", text, "The users that may share its topics")
         .nest("watchdog", section, all.watchdog, "Supervision of its threads and tasks")
         .nest("channels", named, all.channel, "CAN interfaces, each with a thread")
@@ -191,7 +201,8 @@ void fill_target(Keys& all) {
         .add("wake_up", duration, "From an event until its thread runs on a free core")
         .add("frame", duration, "A thread's time for receiving or sending a frame")
         .add("task", duration, "Its time around a task's run")
-        .add("gpu_launch", duration, "Its time for enqueueing a stage");
+        .add("gpu_launch", duration, "Its time for enqueueing a stage")
+        .add("confirmation", duration, "From a sent frame's last bit until its confirmation can be read");
     KeyTable{all.throttling}
         .add("runtime", duration, "sched_rt_runtime_us")
         .add("period", duration, "sched_rt_period_us");
@@ -210,6 +221,7 @@ void fill_target(Keys& all) {
         .nest("overheads", section, all.overheads, "What the kernel and the run time take")
         .nest("throttling", boolean, all.throttling, "The kernel's limit on realtime threads, or false")
         .number("can_queue", 1, 1024, "How many frames a socket can have in the kernel and the controller")
+        .number("adapter_queue", 0, 1024, "How many frames an adapter can still hold after it has confirmed them")
         .add("memory", size, "What the systems may use")
         .add("shared_memory", size, "The size of /dev/shm")
         .add("locked_memory", size, "The limit of `ulimit -l`")

@@ -37,8 +37,8 @@ struct Key {
 };
 
 struct Keys {
-    Section protection, received, scan, transmitted, restart, channel, route, thread, pool, gpu, own_type, topic,
-        budgets, task, chain, watchdog, system;
+    Section protection, received, scan, transmitted, restart, bus_errors, channel, route, thread, pool, gpu, own_type,
+        topic, budgets, task, chain, watchdog, system;
     Section device_filter, gpu_group;
     Section overheads, throttling, watts, target;
 };

@@ -35,9 +35,11 @@ struct Target : Named {
     Duration frame = std::chrono::microseconds{5};
     Duration task = std::chrono::microseconds{3};
     Duration gpu_launch = std::chrono::microseconds{150};
+    Duration confirmation = wake_up;
     Duration realtime_runtime = std::chrono::milliseconds{950};
     Duration realtime_period = std::chrono::seconds{1};  ///< zero: no throttling
     unsigned can_queue = 8;
+    unsigned adapter_queue = 0;
     // Zero is no limit.
     std::uint64_t memory = 0;
     std::uint64_t shared_memory = 0;
@@ -87,8 +89,14 @@ struct Output {
     std::optional<can::Frame> substitute{};
     std::vector<std::size_t> chains{};
     Duration deadline{};
+    bool states_deadline = false;
     std::optional<Duration> offset{};
     std::optional<Protection> protection{};
+};
+
+struct BusErrors {
+    Duration every{};
+    unsigned burst = 1;
 };
 
 struct Channel : Thread {
@@ -99,6 +107,9 @@ struct Channel : Thread {
     bool listen_only = false;
     bool uses_fd = false;
     std::shared_ptr<const can::dbc::Database> database{};
+    /// What 'cycles_from' has and the DBC files lack. Null without that key.
+    std::shared_ptr<const std::vector<can::dbc::Message>> unlisted{};
+    BusErrors bus_errors{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
     std::optional<std::size_t> status{};  ///< an edge, once a task reads it
@@ -193,6 +204,8 @@ struct Task : Named {
     Duration budget{};
     std::vector<BackendBudget> backend_budgets{};
     Duration deadline{};
+    bool states_deadline = false;
+    std::optional<bool> always_writes{};
     bool drops_newest = false;
     gpu::detail::Dispatch dispatch{};
     std::uint32_t in_flight = 1;
@@ -218,9 +231,12 @@ struct Chain : Named {
     std::vector<Hop> hops{};
 };
 
+/// What fails a build: nothing, a deadline that can be missed, or also one that cannot be checked.
+enum class Strictness : std::uint8_t { warn, enforce, prove };
+
 struct System : Named {
     Target target{};
-    bool only_warns = false;                     ///< of a missed deadline
+    Strictness timing = Strictness::enforce;
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::uint64_t hash = 0;                      ///< of the files, but for the target's
     std::string group{};

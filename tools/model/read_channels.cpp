@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "can/codec/frame_rules.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "src/support/text_file.hpp"
 #include "tools/model/read_unsigned.hpp"
+#include "tools/model/recorded_cycles.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::model {
@@ -89,6 +91,8 @@ public:
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
+        read_cycles(keys_["cycles_from"]);
+        if (keys_["bus_errors"]) read_bus_errors(keys_["bus_errors"]);
         choose_offsets(channel_);
         return std::move(channel_);
     }
@@ -114,6 +118,25 @@ private:
         at_most = keys["at_most"].duration(std::max(after, at_most));
         if (at_most < after)
             keys["at_most"].error("'at_most' is shorter than 'after'", "give at least " + format_duration(after));
+    }
+
+    void read_bus_errors(const Node& node) {
+        const Mapping keys{node, "'bus_errors'", all_keys().bus_errors};
+        channel_.bus_errors = {keys["every"].duration(), static_cast<unsigned>(keys["burst"].integer(1))};
+    }
+
+    /// After what is transmitted, which a recording must not make cyclic.
+    void read_cycles(const Node& node) {
+        if (node.text().empty() || channel_.interface.empty()) return;
+        const auto path = path_beside(node, node.text());
+        auto recorded = read_recorded_cycles(path, channel_.interface);
+        if (!recorded) return node.error(recorded.error().message, recorded.error().hint);
+        system_.files.push_back(path);
+        std::vector<const Message*> transmitted;
+        for (const Output& output : channel_.outputs)
+            std::ranges::copy(system_.edges[output.edge].messages, std::back_inserter(transmitted));
+        if (database_) take_cycles(*database_, *recorded, transmitted);
+        channel_.unlisted = std::make_shared<const std::vector<Message>>(std::move(*recorded));
     }
 
     static std::vector<Protection> read_protections(const Node& node, const std::vector<const Message*>& messages) {
@@ -156,6 +179,7 @@ private:
         }
         if (items.empty() || databases.size() != items.size()) return;
         channel_.database = database_ = std::make_shared<Database>(can::dbc::merge(std::move(databases)));
+        for (Message& message : database_->messages) by_name_.emplace(message.name, &message);
     }
 
     /// Diagnostics shows only so many messages, and a battered file's warnings must leave room for the errors.
@@ -172,26 +196,26 @@ private:
     }
 
     Message* find_message(const Node& at, const std::string& name) {
-        auto& messages = database_->messages;
-        const auto first = std::ranges::find(messages, name, &Message::name);
-        if (first == messages.end()) {
+        const auto [begin, end] = by_name_.equal_range(name);
+        if (begin == end) {
             std::string paths;
             for (const auto& file : files_)
                 paths += fmt::format("{}'{}'", paths.empty() ? "" : ", ", file->path.string());
             at.error(fmt::format("{} {} no message '{}'", paths, files_.size() == 1 ? "has" : "have", name),
-                     suggest(name, names_of(messages)));
+                     suggest(name, names_of(database_->messages)));
             return nullptr;
         }
-        const auto other = std::find_if(first + 1, messages.end(), [&](const Message& message) {
-            return message.name == name && !same_definition(*first, message);
-        });
-        if (other != messages.end()) {
+        Message* const first = begin->second;
+        const auto rival = std::find_if(std::next(begin), end,
+                                        [&](const auto& entry) { return !same_definition(*first, *entry.second); });
+        if (rival != end) {
+            const Message* const other = rival->second;
             at.error(fmt::format("'{}' is defined more than once: at {}:{} and at {}:{}", name,
                                  files_[first->file]->path.string(), first->line, files_[other->file]->path.string(),
                                  other->line),
                      "rename one of them");
         }
-        return &*first;
+        return first;
     }
 
     static void read_source_address(const Node& node, Message& message) {
@@ -217,10 +241,11 @@ private:
             report(*message, flaw, transmitted && needed);
         }
         if (!message->flaws.empty()) return nullptr;
-        const auto earlier = std::ranges::find(users_, message, &decltype(users_)::value_type::second);
+        if (!transmitted && keys["period"]) message->cycle_time = keys["period"].period();
+        const bool was_used = !used_.insert(message).second;
         const std::pair before{message->id, message->id_mask};
         read_source_address(keys["source_address"], *message);
-        if (earlier != users_.end() && before != std::pair{message->id, message->id_mask}) {
+        if (was_used && before != std::pair{message->id, message->id_mask}) {
             at.error(fmt::format("'{}' is already used with another source address", name),
                      "give each source a message of its own in the DBC");
         }
@@ -299,7 +324,7 @@ private:
         const Message* message = use_message(entry.key, entry.name, keys, true);
         Output& output =
             channel_.outputs.emplace_back(Output{.edge = add_edge(entry, Edge::Kind::transmitted, {message}),
-                                                 .period = keys["period"].duration(),
+                                                 .period = keys["period"].period(),
                                                  .min_gap = keys["min_gap"].duration(),
                                                  .max_age = keys["max_age"].duration()});
         const std::string send = keys["send"].choice();
@@ -322,6 +347,7 @@ private:
         }
         if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], *message);
         output.deadline = keys["deadline"].duration(output.period);
+        output.states_deadline = static_cast<bool>(keys["deadline"]);
         output.protection = read_protection(keys["protection"], *message);
         if (keys["offset"]) read_offset(keys["offset"], output);
     }
@@ -343,6 +369,8 @@ private:
     std::shared_ptr<Database> database_;
     unsigned warnings_ = 0;
     std::map<std::uint32_t, const Message*> users_;  // by arbitration key
+    std::set<const Message*> used_;
+    std::multimap<std::string_view, Message*> by_name_;
 };
 
 }  // namespace

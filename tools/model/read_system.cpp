@@ -165,7 +165,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     check_format(file);
     read_name(file["name"], system);
     read_target(file["target"], targets, system, diagnostics);
-    system.only_warns = file["timing"].choice() == "warn";
+    system.timing = value_in(strictnesses, file["timing"].choice()).value_or(system.timing);
     read_channels(file["channels"], system, diagnostics);
     read_routes(file["routes"], system, diagnostics);
     for (Channel& channel : system.channels) choose_tx_depth(channel, system);

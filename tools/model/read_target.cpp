@@ -18,6 +18,7 @@ void read_limits(const Mapping& keys, Target& target) {
                                     {"gpu_launch", &target.gpu_launch}}) {
         *time = overheads[key].duration_or_zero(*time);
     }
+    target.confirmation = overheads["confirmation"].duration_or_zero(target.wake_up);
     if (const Node node = keys["throttling"]; node.is_mapping()) {
         const Mapping throttling{node, "the throttling", all_keys().throttling};
         target.realtime_runtime = throttling["runtime"].duration(target.realtime_runtime);
@@ -28,6 +29,7 @@ void read_limits(const Mapping& keys, Target& target) {
         target.realtime_period = Duration::zero();
     }
     target.can_queue = static_cast<unsigned>(keys["can_queue"].integer(target.can_queue));
+    target.adapter_queue = static_cast<unsigned>(keys["adapter_queue"].integer(target.adapter_queue));
     for (const auto& [key, size] : {std::pair{"memory", &target.memory},
                                     {"shared_memory", &target.shared_memory},
                                     {"locked_memory", &target.locked_memory},

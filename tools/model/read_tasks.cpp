@@ -50,6 +50,10 @@ public:
         for (const Node& item : keys_["reads"].items()) connect(item, task_.inputs);
         for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
         task_.deadline = keys_["deadline"].duration(task_.period);
+        task_.states_deadline = static_cast<bool>(keys_["deadline"]);
+        if (keys_["always_writes"]) task_.always_writes = keys_["always_writes"].boolean(true);
+        if (task_.on_gpu() && task_.always_writes == false)
+            keys_["always_writes"].error("a stage writes its outputs in every run", "remove 'always_writes'");
         if (is_known) read_budget(keys_["budget"]);
         if (is_known) read_stage(entry_, keys_, system_, task_);
         for (const Entry& parameter : keys_["parameters"].entries())
@@ -101,7 +105,7 @@ private:
 
     void read_release() {
         const Node trigger = keys_["trigger"];
-        task_.period = keys_["period"].duration();
+        task_.period = keys_["period"].period();
         if (static_cast<bool>(trigger) == static_cast<bool>(keys_["period"])) {
             entry_.key.error(fmt::format("task '{}' needs either 'trigger' or 'period'", task_.name),
                              "give exactly one; further inputs go under 'reads'");

@@ -28,7 +28,7 @@ void read_import(const Entry& entry, const Mapping& keys, System& system) {
                         .service = read_service(keys["from"], system, entry.name),
                         .polls = keys["receive"].choice() == "poll",
                         .timeout = keys["timeout"].duration(),
-                        .period = keys["period"].duration()};
+                        .period = keys["period"].period()};
     const Thread thread = read_thread(entry, keys, 40, system);
     const auto check_core = [&](const auto& others) {
         for (const Thread& other : others) {

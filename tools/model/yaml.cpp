@@ -130,6 +130,17 @@ Duration Node::duration(Duration fallback) const {
     return Duration{quantity(parse, static_cast<std::uint64_t>(fallback.count()))};
 }
 
+Duration Node::period() const {
+    constexpr Duration shortest = std::chrono::microseconds{10};
+    const Duration value = duration();
+    if (value == Duration::zero() || value >= shortest) return value;
+    // One that could not be read has been reported.
+    if (const auto parsed = parse_duration(text()); !parsed || *parsed != value) return shortest;
+    error(fmt::format("no thread can keep a period of {}", format_duration(value)),
+          fmt::format("check the unit; the shortest is {}", format_duration(shortest)));
+    return shortest;
+}
+
 Duration Node::duration_or_zero(Duration fallback) const {
     const std::string value = yaml_ && yaml_->IsScalar() ? yaml_->Scalar() : "";
     const auto parsed = parse_duration(value);

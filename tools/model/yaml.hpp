@@ -45,6 +45,8 @@ public:
     [[nodiscard]] bool boolean(bool fallback) const;
     /// More than zero, unless it is the fallback.
     [[nodiscard]] Duration duration(Duration fallback = {}) const;
+    /// A duration at which a thread can run, or zero.
+    [[nodiscard]] Duration period() const;
     [[nodiscard]] Duration duration_or_zero(Duration fallback = {}) const;
     [[nodiscard]] std::uint64_t quantity(Result<std::uint64_t> (*parse)(std::string_view),
                                          std::uint64_t fallback) const;

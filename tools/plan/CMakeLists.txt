@@ -1,2 +1,2 @@
-executor_add_module(plan INTERNAL plan.cpp shared_memory.cpp threads.cpp)
+executor_add_module(plan INTERNAL plan.cpp senders.cpp shared_memory.cpp threads.cpp)
 target_link_libraries(executor_plan PUBLIC executor_model)

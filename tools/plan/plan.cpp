@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "src/support/backend_names.hpp"
+#include "tools/plan/senders.hpp"
 #include "tools/plan/threads.hpp"
 
 namespace executor::plan {
@@ -103,27 +104,18 @@ Stage plan_stage(Plan& plan, const System& system, std::size_t index) {
     return stage;
 }
 
-/// A writer holds up the channel's frames while it sends, so nothing less urgent than the channel may preempt it.
-bool may_send_for(const Plan& plan, const System& system, const Worker& writer, const Worker& channel) {
-    const auto comes_between = [&](const model::Thread& other) {
-        const bool shares_core = other.cpu < 0 || writer.cpu < 0 || other.cpu == writer.cpu;
-        return shares_core && other.priority > writer.priority && other.priority < channel.priority;
-    };
-    return writer.kind != Worker::Kind::pooled && std::ranges::none_of(plan.workers, comes_between) &&
-           std::ranges::none_of(system.gpus,
-                                [&](const model::Gpu& gpu) { return comes_between(device_thread({}, {}, gpu)); });
+/// Whatever it takes to release a task: the first of the tasks that trigger each other.
+const model::Task& first_cause(const System& system, const model::Task& task) {
+    const model::Task* first = &task;
+    while (first->period == Duration::zero() && system.edges[first->inputs[0]].writer)
+        first = &system.tasks[*system.edges[first->inputs[0]].writer];
+    return *first;
 }
 
-void plan_sending(Plan& plan, const System& system) {
-    for (std::size_t channel = 0; channel < system.channels.size(); ++channel) {
-        for (const model::Output& output : system.channels[channel].outputs) {
-            Edge& edge = plan.edges[output.edge];
-            edge.is_sent_directly =
-                edge.writer && may_send_for(plan, system, plan.workers[*edge.writer], plan.workers[channel]);
-        }
-    }
-    for (const model::Route& route : system.routes)
-        plan.routes.push_back({may_send_for(plan, system, plan.workers[route.from], plan.workers[route.to])});
+bool is_unprompted(const Plan& plan, const System& system, const model::Task& task) {
+    if (task.runs_on.kind != RunsOn::Kind::channel) return false;
+    const model::Task& first = first_cause(system, task);
+    return first.period > Duration::zero() || plan.edges[first.inputs[0]].writer != worker_of(system, task.runs_on);
 }
 
 /// So many that the writer finds a free one, whatever the readers hold.
@@ -163,7 +155,9 @@ Plan make_plan(const System& system) {
         if (system.tasks[task].on_gpu() && !system.tasks[task].leader)
             plan.tasks[task].stage = plan_stage(plan, system, task);
     }
-    plan_sending(plan, system);
+    for (std::size_t i = 0; i < system.tasks.size(); ++i)
+        plan.tasks[i].is_unprompted = is_unprompted(plan, system, system.tasks[i]);
+    choose_senders(plan, system);
     count_slots(plan, system);
     plan.watchdog = plan_watchdog(plan);
     name_threads(plan);
@@ -193,6 +187,11 @@ std::size_t worker_of(const System& system, RunsOn runs_on) {
     const std::size_t channels = runs_on.kind == RunsOn::Kind::channel ? 0 : system.channels.size();
     const std::size_t threads = runs_on.kind == RunsOn::Kind::gpu ? system.threads.size() : 0;
     return channels + threads + runs_on.index;
+}
+
+Duration watchdog_cost(const System& system, const Plan& plan) {
+    // It reads a counter of each.
+    return system.target.frame + system.target.task * (1 + std::ssize(plan.workers) / 8 + std::ssize(plan.tasks) / 32);
 }
 
 int priority_limit(const System& system) { return std::max(make_plan(system).watchdog.priority, 1); }

@@ -33,16 +33,17 @@ struct Task {
     std::size_t worker = 0;  ///< of a stage, its GPU's
     model::Pass pass{};
     std::optional<Stage> stage{};  ///< not of one that follows in another's pass
+    bool is_unprompted = false;    ///< it runs on a channel, but not because of that channel's frames
 };
 
 struct Edge {
     std::optional<std::size_t> writer{};  ///< a worker
     std::size_t slots = 0;
-    bool is_sent_directly = false;  ///< of a transmitted message: by its writer, with no wake-up of the channel
+    can::detail::Sender sender{};  ///< of a transmitted message
 };
 
 struct Route {
-    bool is_sent_directly = false;  ///< by the channel that receives the frame
+    can::detail::Sender sender{};  ///< its writer is the channel that receives the frame
 };
 
 /// Its tasks, edges and routes are in the order of the system's.
@@ -64,6 +65,9 @@ struct Plan {
 
 /// The worker of a channel, a thread or a GPU.
 [[nodiscard]] std::size_t worker_of(const model::System& system, model::RunsOn runs_on);
+
+/// The time that the watchdog takes for one look at everything.
+[[nodiscard]] Duration watchdog_cost(const model::System& system, const Plan& plan);
 
 /// The SCHED_FIFO priority that the system must be allowed.
 [[nodiscard]] int priority_limit(const model::System& system);

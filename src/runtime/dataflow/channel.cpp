@@ -10,9 +10,14 @@ Channel::Channel(const can::detail::ChannelConfig& config, std::string interface
     std::move(interface_name)
 }, worker{own}, bus{std::move(opened)},
     receiver{*bus, clock, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::received), config.restart,
-             config.rests_in_floods},
-    transmitter{*bus, clock, worker.waker, recorder == nullptr ? nullptr : recorder->tap(interface, Direction::sent),
-                receiver.health()} {
+             config.is_live},
+    transmitter{*bus,
+                clock,
+                worker.waker,
+                recorder == nullptr ? nullptr : recorder->tap(interface, Direction::sent),
+                receiver.health(),
+                config.is_live} {
+    receiver.excuse(worker.unprompted_work);
     worker.descriptor = bus->descriptor();
 }
 

@@ -85,6 +85,7 @@ public:
     int descriptor = -1;                  ///< also step when this is readable
     rt::ISemaphore* semaphore = nullptr;  ///< or when this is posted
     WakerRelay waker;
+    Duration unprompted_work{};  ///< so far, in tasks that its own frames did not cause
 
 private:
     static constexpr std::size_t idle = SIZE_MAX;

@@ -37,7 +37,7 @@ VirtualTables::VirtualTables(const detail::SystemConfig& real, bool can_fail)
     : channels_{real.channels.begin(), real.channels.end()},
       tasks_{real.tasks.begin(), real.tasks.end()},
       config_{real} {
-    for (can::detail::ChannelConfig& channel : channels_) channel.rests_in_floods = false;
+    for (can::detail::ChannelConfig& channel : channels_) channel.is_live = false;
     for (detail::TaskConfig& task : tasks_) {
         // Nothing is gained by a waiting gate or reserved SMs, and they would slow a live system on the same GPU.
         task.dispatch = gpu::Dispatch::launch;

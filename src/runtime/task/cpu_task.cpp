@@ -21,7 +21,9 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
         if (timing_.hold(worker_, clock_, now + ports_.budget(), ports_.injected_end(run_))) return now;
     }
     const bool has_rung = stage_ != nullptr && ring_ahead();
-    ports_.finish(run_, clock_.now(), *outcome_);
+    const Time ended = clock_.now();
+    ports_.finish(run_, ended, *outcome_);
+    if (ports_.config().is_unprompted) worker_.unprompted_work += ended - run_.began;
     if (has_rung) stage_->catch_up();
     outcome_.reset();
     return ports_.due();

@@ -24,13 +24,13 @@ topics:
   checksum: {type: Checksum}
 tasks:
   tiny_ask: {class: stages::AskTiny, runs_on: control, period: 1ms, writes: [word]}
-  tiny_stage: {class: stages::Tiny, runs_on: main, dispatch: armed, trigger: word, writes: [next], budget: 200us}
+  tiny_stage: {class: stages::Tiny, runs_on: main, dispatch: armed, trigger: word, writes: [next], budget: 100us}
   tiny_see: {class: stages::SeeTiny, runs_on: control, trigger: next}
   small_ask: {class: stages::AskSmall, runs_on: control, period: 1ms, writes: [words]}
-  small_stage: {class: stages::Small, runs_on: main, dispatch: resident, trigger: words, writes: [sum], budget: 200us}
+  small_stage: {class: stages::Small, runs_on: main, dispatch: resident, trigger: words, writes: [sum], budget: 100us}
   small_see: {class: stages::SeeSmall, runs_on: control, trigger: sum}
   risk_ask: {class: stages::AskRisk, runs_on: control, period: 1ms, writes: [scene]}
-  risk_stage: {class: stages::Risky, runs_on: main, dispatch: armed, reserve_sms: 32, trigger: scene, writes: [risk], budget: 500us}
+  risk_stage: {class: stages::Risky, runs_on: main, dispatch: armed, reserve_sms: 32, trigger: scene, writes: [risk], budget: 100us}
   risk_see: {class: stages::SeeRisk, runs_on: control, trigger: risk}
   large_stage: {class: stages::Large, runs_on: main, dispatch: armed, trigger: image, writes: [checksum], budget: 500us}
   large_see: {class: stages::SeeLarge, runs_on: image, trigger: checksum}

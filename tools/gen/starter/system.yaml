@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=system.schema.json
 format: 1
 name: starter
+timing: prove
 
 channels:
   vehicle:

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <compare>
 #include <cstddef>
 #include <cstdint>
@@ -27,9 +28,25 @@ struct MessageId {
     friend auto operator<=>(const MessageId&, const MessageId&) = default;
 };
 
-/// A channel whose thread is kept busy for this long leaves its bus unread for that long.
+/// A channel whose thread is kept busy by frames for this long leaves its bus unread for that long.
 inline constexpr Duration flood_window = std::chrono::milliseconds{20};
 inline constexpr Duration flood_rest = std::chrono::milliseconds{5};
+
+/// The most frames that a channel reads at once.
+inline constexpr std::size_t read_batch = 16;
+
+/// How long to wait before trying a bus again that has been full for `blocked`. The kernel gives no event for room in a
+/// device's queue, and a bus that no one acknowledges never drains.
+constexpr Duration retry_pause(Duration blocked) noexcept {
+    return std::clamp<Duration>(blocked / 4, std::chrono::microseconds{100}, std::chrono::milliseconds{5});
+}
+
+/// Whose thread hands a frame to the bus.
+enum class Sender : std::uint8_t {
+    channel,
+    writer,             ///< which saves a wake-up
+    writer_unless_live  ///< a real thread could be preempted while it holds up the channel's other frames
+};
 
 struct ProtectedMessage {
     std::string_view name;
@@ -69,7 +86,7 @@ struct OutputConfig {
     std::optional<Frame> substitute{};
     std::span<const std::size_t> chains{};  ///< those that end here
     const ProtectionConfig* protection = nullptr;
-    bool is_sent_directly = false;  ///< by its writer's thread, with no wake-up of the channel
+    Sender sender = Sender::channel;
 };
 
 struct RouteConfig {
@@ -84,7 +101,7 @@ struct RouteConfig {
     std::uint32_t burst = 1;
     std::size_t queue = 1;
     Duration max_age{};
-    bool is_sent_directly = false;  ///< by the thread of `from`
+    Sender sender = Sender::channel;  ///< the writer is the thread of `from`
 };
 
 /// The pause between a bus-off and the restart doubles while they keep coming.
@@ -105,7 +122,7 @@ struct ChannelConfig {
     bool hardware_timestamps = false;
     RestartConfig restart{};
     unsigned tx_depth = 0;  ///< 0: as many frames as the kernel takes
-    bool rests_in_floods = true;
+    bool is_live = true;    ///< its thread shares a core: it rests in floods, and can be preempted
 };
 
 }  // namespace executor::can::detail

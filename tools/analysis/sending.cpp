@@ -1,0 +1,239 @@
+#include "tools/analysis/sending.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace executor::analysis {
+namespace {
+
+using namespace std::chrono_literals;
+
+template <class AnyDataflow>
+auto& state_of(AnyDataflow& flow, const Sender& sender) {
+    using State = std::conditional_t<std::is_const_v<AnyDataflow>, const Dataflow::Sender, Dataflow::Sender>;
+    if (sender.route != nullptr)
+        return static_cast<State&>(flow.routes[static_cast<std::size_t>(sender.route - flow.system.routes.data())]);
+    const auto index = sender.output - flow.system.channels[sender.channel].outputs.data();
+    return flow.channels[sender.channel].outputs[static_cast<std::size_t>(index)];
+}
+
+std::size_t reading_for(const Dataflow& flow, const model::Route& route) {
+    return flow.routes[static_cast<std::size_t>(&route - flow.system.routes.data())].reading;
+}
+
+/// From falling due to being handed to the kernel.
+Duration handover_of(const Dataflow& flow, const Sender& sender, const Flow& frames) {
+    return plus(flow.activities[state_of(flow, sender).sending].response,
+                frames.can_wait_for_room ? frames.wait() : 0ns);
+}
+
+Arrivals forwarded(Dataflow& flow, const Sender& sender) {
+    const model::Route& route = *sender.route;
+    const Activity& reading = flow.activities[reading_for(flow, route)];
+    Activity& sending = flow.activities[state_of(flow, sender).sending];
+    Events passed = reading.releases;
+    const Arrivals limit{{{route.min_gap, (route.burst - 1) * route.min_gap}}};
+    if (route.min_gap > 0ns && (!passed.arrivals.is_known() || limit.per_second() < passed.arrivals.per_second()))
+        passed.arrivals = limit;
+    sending.releases = passed.after(reading.response);
+    return sending.releases.arrivals.delayed(sending.response);
+}
+
+/// A gap begins when the frame before is handed over, so in a burst the waits add up. None outlasts the gap.
+Duration wait_for_gap(const Arrivals& due, Duration gap, Duration handover) {
+    constexpr std::int64_t longest_burst = 16;
+    Duration longest{};
+    for (std::int64_t before = 1; before <= longest_burst && due.is_known() && longest < gap; ++before) {
+        const Duration wait = times(before, plus(gap, handover)) - due.distance(before);
+        if (wait <= 0ns) return longest;
+        longest = std::max(longest, wait);
+    }
+    return gap;
+}
+
+/// What no write causes goes to `repeats`.
+Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrivals& repeats) {
+    const model::Output& output = *sender.output;
+    Dataflow::Sender& state = state_of(flow, sender);
+    Activity& sending = flow.activities[state.sending];
+    const Dataflow::Samples& writes = flow.samples[output.edge];
+    const bool follows_writes = state.sending != flow.channels[sender.channel].repeating;
+    Arrivals due = follows_writes ? writes.events.arrivals : Arrivals::every(output.period);
+    Arrivals unprompted = follows_writes ? Arrivals{} : due;
+    Duration repeat_response = flow.activities[flow.channels[sender.channel].repeating].response;
+    for (const Duration silence : {output.period, output.substitute ? output.max_age : 0ns}) {
+        if (!follows_writes || silence == 0ns) continue;
+        if (due.is_known() && silence > plus(writes.pause.time, sending.response) && !writes.pause.sparse) continue;
+        unprompted.add(Arrivals::every(silence));
+    }
+    const bool has_rate = due.is_known();
+    if (follows_writes && has_rate && unprompted.is_known()) due.add(unprompted);
+    if (!follows_writes || !unprompted.is_known()) repeat_response = 0ns;
+
+    const Duration handover = plus(repeat_response, handover_of(flow, sender, frames));
+    const Duration held = state.held = std::max(state.held, wait_for_gap(due, output.min_gap, handover));
+    repeats.add(unprompted.delayed(held));
+    if (follows_writes) {
+        sending.releases = writes.events.after(held);
+        sending.most_pending = 1;
+        sending.released_at.reset();
+        const bool sends_at_once = flow.channels[sender.channel].helping.empty() && held == 0ns &&
+                                   flow.activities[*writes.making].thread == sending.thread;
+        if (sends_at_once) sending.released_at = sending.position;
+    }
+    const bool keeps_offset = !output.on_write && held == 0ns && flow.threads[sender.channel].cpu >= 0;
+    frames.offset = keeps_offset ? output.offset : std::nullopt;
+    if (!has_rate) return Arrivals::every(output.min_gap);
+    Arrivals queued = due.delayed(plus(held, std::max(sending.response, repeat_response)));
+    if (held > 0ns) {
+        queued.gap = output.min_gap;
+        queued.gap_jitter = 0ns;
+    }
+    return queued;
+}
+
+/// While another thread has the turn, the channel's frames wait for it.
+Duration turn_of_helpers(const Dataflow& flow, std::size_t channel, const Arrivals& frames) {
+    Duration longest{};
+    for (const std::size_t helping : flow.channels[channel].helping) {
+        const Thread& thread = flow.threads[flow.activities[helping].thread];
+        const Duration pause = thread.is_throttled ? flow.target.realtime_period - flow.target.realtime_runtime : 0ns;
+        const Duration sending = Demand{&frames, flow.target.frame}.within(flow.target.wake_up);
+        longest = std::max(longest, plus(sending, flow.activities[flow.watching].cost + pause));
+    }
+    return longest;
+}
+
+std::vector<Jobs> holdups_of(const Dataflow& flow, std::size_t channel) {
+    std::vector<Jobs> holdups;
+    for (const std::size_t activity : flow.near(channel)) {
+        const Demand demand = flow.carried_demand(activity);
+        holdups.push_back({demand.arrivals->delayed(demand.jitter), demand.cost});
+    }
+    return holdups;
+}
+
+/// Adds one channel's part to the queue below the channels of its bus.
+void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait, Queue& queue) {
+    const model::Target& target = flow.target;
+    const Dataflow::Channel& own = flow.channels[channel];
+    const std::optional<unsigned>& tx_depth = flow.system.channels[channel].tx_depth;
+    const Duration sending = flow.activities[own.repeating].response;
+    const Thread& thread = flow.threads[channel];
+    const Duration waking = target.wake_up + flow.activities[own.repeating].blocking;
+    const auto add = [&](unsigned room, unsigned depth, Duration until_due, Duration noticing) {
+        const bool is_first = queue.depth == 0;
+        const bool has_only_work = thread.cpu >= 0 && !thread.may_rest && !thread.is_throttled;
+        queue = {queue.depth + depth,
+                 is_first ? room : std::min(queue.room, room),
+                 std::max(queue.refill, plus(until_due, noticing)),
+                 queue.is_confirmed || tx_depth,
+                 plus(until_due, waking),
+                 is_first && has_only_work ? std::optional{holdups_of(flow, channel)} : std::nullopt};
+    };
+    if (!tx_depth) return add(target.can_queue, target.can_queue, can::detail::retry_pause(longest_wait), sending);
+
+    const Activity& confirming = flow.activities[own.confirming];
+    std::int64_t unread = 0;
+    for (const Activity& other : flow.activities) {
+        if (other.thread == channel && other.kind == Activity::Kind::reading && other.is_used &&
+            other.releases.arrivals.is_known())
+            unread += Demand{&other.releases.arrivals}.jobs_within(confirming.response);
+    }
+    const bool can_be_lifted =
+        unread >= static_cast<std::int64_t>(can::detail::read_batch) && confirming.response > 1ms;
+    // It stays awake between the two.
+    Duration noticing = plus(confirming.response, sending - std::min(sending, target.wake_up));
+    if (thread.cpu >= 0 && !thread.may_rest)
+        noticing = std::min(noticing, plus(thread.busy, flow.activities[own.repeating].blocking));
+    add(*tx_depth, (can_be_lifted ? std::max(*tx_depth, target.can_queue) : *tx_depth) + target.adapter_queue,
+        target.confirmation, noticing);
+}
+
+}  // namespace
+
+bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
+    bool has_changed = false;
+    for (Bus& bus : traffic.buses()) {
+        struct Sent {
+            Arrivals repeated;
+            Arrivals queued;
+            Arrivals sent;
+            Duration longest_wait{};
+        };
+        std::map<std::size_t, Sent> by_channel;
+        for (std::size_t i = 0; i < bus.flows.size(); ++i) {
+            Flow& frames = bus.flows[i];
+            const Sender& sender = bus.senders[i];
+            if (!frames.is_ours) continue;
+            Sent& all = by_channel[sender.channel];
+            const Duration held = state_of(flow, sender).held;
+            const Arrivals queued =
+                sender.route != nullptr ? forwarded(flow, sender) : transmitted(flow, sender, frames, all.repeated);
+            has_changed = has_changed || held != state_of(flow, sender).held;
+            if (std::exchange(frames.arrivals, queued) != queued) bus.is_analysed = false;
+            all.queued.add(queued);
+            all.sent.add(Traffic::on_arrival(frames));
+            all.longest_wait = std::max(all.longest_wait, std::min(frames.response, frames.without_holdups));
+        }
+        Queue queue{0};
+        for (const auto& [channel, frames] : by_channel) {
+            const Dataflow::Channel& own = flow.channels[channel];
+            flow.activities[own.repeating].releases = {frames.repeated};
+            flow.activities[own.confirming].releases = {frames.sent.delayed(flow.target.confirmation)};
+            for (const std::size_t helping : own.helping) flow.activities[helping].releases = {frames.queued};
+            const Duration turn = turn_of_helpers(flow, channel, frames.queued);
+            for (Activity& activity : flow.activities) {
+                if (activity.thread == channel && activity.kind == Activity::Kind::sending) activity.blocking = turn;
+            }
+            add_queue(flow, channel, frames.longest_wait, queue);
+        }
+        if (queue.depth > 0 && std::exchange(bus.wire.queue, queue) != queue) bus.is_analysed = false;
+    }
+    return has_changed;
+}
+
+Steps steps_of_frame(const Dataflow& flow, const Bus& bus, std::size_t index) {
+    const Sender& sender = bus.senders[index];
+    const Flow& frames = bus.flows[index];
+    Steps steps;
+    if (sender.route != nullptr) steps.push_back(step_of(flow, reading_for(flow, *sender.route)));
+    steps.push_back(step_of(flow, state_of(flow, sender).sending));
+    Step& wire = steps.emplace_back(Step{sender.name + " on the bus",
+                                         frames.time,
+                                         std::max(frames.response, frames.time),
+                                         {},
+                                         "frames before " + sender.name});
+    if (frames.without_holdups < frames.response) wire.held_up = {sender.channel, frames.without_holdups};
+    if (!frames.arrivals.is_known())
+        wire.gap = {"its rate is not known", "give it a 'min_gap', or give what causes it a 'period'"};
+    if (bus.wire.bitrate == 0) wire.gap = {fmt::format("'{}' has no 'bitrate'", bus.name), "declare it"};
+    if (bus.unrated_sender) {
+        wire.guess = {fmt::format("the rate of '{}' is not known", bus.senders[*bus.unrated_sender].name),
+                      "give it a 'min_gap', or give what causes it a 'period'"};
+    }
+    return steps;
+}
+
+Steps wait_for_frame(const Dataflow& flow, const Sender& sender) {
+    Steps steps;
+    if (!sender.output->on_write) steps.push_back(wait_for("the period of " + sender.name, sender.output->period));
+    if (const Duration held = state_of(flow, sender).held; held > 0ns)
+        steps.push_back(wait_for("the min_gap of " + sender.name, held));
+    return steps;
+}
+
+bool can_be_superseded(const Dataflow& flow, const Bus& bus, std::size_t index) {
+    const Sender& sender = bus.senders[index];
+    const Flow& frames = bus.flows[index];
+    if (!sender.output->on_write ||
+        (flow.activities[state_of(flow, sender).sending].released_at && !frames.can_wait_for_room))
+        return false;
+    const Duration waiting = plus(total_of(wait_for_frame(flow, sender)), handover_of(flow, sender, frames));
+    const Duration max_age = sender.output->max_age;
+    return flow.samples[sender.output->edge].events.arrivals.distance(1) <= waiting ||
+           (max_age > 0ns && max_age <= waiting);
+}
+
+}  // namespace executor::analysis
