@@ -113,6 +113,25 @@ TEST_F(Analysing, KeepsFramesApartByTheirOffsets) {
     EXPECT_NEAR(with_offset("5ms"), 2, 0.05);
 }
 
+TEST_F(Analysing, CountsEachConfirmationButALongTaskOnlyAsOftenAsItRuns) {
+    std::string dbc;
+    std::string messages;
+    for (int id = 1; id <= 40; ++id) {
+        dbc += fmt::format("BO_ {0} M{0}: 0 X\n", id);
+        messages += fmt::format("M{}: {{period: 100ms, offset: 0ms}}, ", id);
+    }
+    folder_.write("many.dbc", dbc);
+    folder_.write("target.yaml",
+                  "format: 1\narchitecture: x86_64\noverheads: {wake_up: 0, frame: 0, task: 0, confirmation: 1ms}");
+    for (const char* cpu : {"cpu: 0, ", ""}) {
+        check({fmt::format("channels: {{bus: {{interface: can0, dbc: many.dbc, bitrate: 1M, tx_depth: 1, {} transmit: "
+                           "{{{}}}}}}}\ntasks: {{long: {{class: X, runs_on: bus, period: 100ms, budget: 5ms}}}}",
+                           cpu, messages)});
+        EXPECT_GT(ms("bus.M40"), 39 + 5);
+        EXPECT_LT(ms("bus.M40"), 55);
+    }
+}
+
 TEST_F(Analysing, GivesTheTextbooksResponsesOnACoreAndAddsThrottling) {
     const auto system = [](int last) {
         return fmt::format(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <numeric>
 #include <utility>
@@ -26,8 +27,11 @@ class Pile {
 public:
     void add(const Flow& flow, Duration jitter) {
         has_no_bound_ = has_no_bound_ || jitter >= unbounded;
-        for (const auto& [period, own_jitter, count] : flow.arrivals.without_gap()) {
-            const Duration grain = period / 32 + tick;
+        // A pile that has become large merges more, to stay quick.
+        const bool is_large = frames_.size() > 64;
+        for (auto [period, own_jitter, count] : flow.arrivals.without_gap()) {
+            if (is_large) period -= period % Duration{std::bit_floor(static_cast<std::uint64_t>(period.count()) | 16U) / 16};
+            const Duration grain = period / (is_large ? 8 : 32) + tick;
             Frames& frames = frames_[{period, (plus(own_jitter, jitter) + grain - tick) / grain * grain}];
             frames = {frames.count + count, frames.time + count * flow.time};
         }

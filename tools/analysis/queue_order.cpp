@@ -7,7 +7,7 @@ namespace {
 
 // These keep a large bus quick.
 constexpr std::size_t most_in_order = 256;
-constexpr std::size_t most_counts_for_a_flow = 40'000;
+constexpr std::size_t most_counts = 1'000'000;
 
 }  // namespace
 
@@ -40,7 +40,8 @@ Duration QueueOrder::lost_in_refills(std::int64_t frames, Duration window, std::
     return bus_.lost_in_refills(can_run_dry_ ? (frames - 1) / bus_.wire.queue.room : 0, window, key);
 }
 
-QueueOrder::Count QueueOrder::count(const Case& of, const Flow& other, Duration begins) const {
+QueueOrder::Count QueueOrder::count(const Case& of, std::size_t index, Duration begins) const {
+    const Flow& other = *bus_.ours[index];
     const Flow& own = of.own;
     if (!other.arrivals.is_known()) return {bus_.wire.queue.depth};
     const bool is_above = &other != &own && (other.first_key <= own.last_key || other.channel != own.channel);
@@ -54,12 +55,9 @@ QueueOrder::Count QueueOrder::count(const Case& of, const Flow& other, Duration 
     const auto due_by = [period = period](Duration time, Duration first) {
         return time < first ? 0 : (time - first) / period + 1;
     };
-    if (!bus_.has_offset(own)) {
-        const Duration first = Phase{*of.first_due, other}.lead;
-        return {due_by(until + late, first), first + due_by(of.queued + late, first) * period - late};
-    }
+    const auto [step, lead] = *of.phases[index];
+    if (!bus_.has_offset(own)) return {due_by(until + late, lead), lead + due_by(of.queued + late, lead) * period - late};
     // Of two that are due, the channel hands over the more urgent first.
-    const auto [step, lead] = Phase{own, other};
     const Duration first = (lead + of.queued) % step;
     return {due_by(is_above ? until + late : until, first), of.queued + step - first};
 }
@@ -72,8 +70,10 @@ Duration QueueOrder::begin_of(Case& of) const {
         Duration work = -of.own.time;
         // Behind a lower frame of ours, it waits for every frame that beats that one.
         std::uint32_t level = 0;
-        for (const Flow* other : bus_.ours) {
-            const Count ahead = count(of, *other, window);
+        of.counts += bus_.ours.size();
+        for (std::size_t i = 0; i < bus_.ours.size(); ++i) {
+            const Flow* other = bus_.ours[i];
+            const Count ahead = count(of, i, window);
             frames += ahead.frames;
             work = plus(work, times(ahead.frames, other->time));
             next = std::min(next, ahead.next);
@@ -90,19 +90,22 @@ Duration QueueOrder::begin_of(Case& of) const {
 
 Duration QueueOrder::response_of(const Flow& own, Duration limit) const {
     if (busy_ >= unbounded) return unbounded;
-    std::vector<const Flow*> first_ones;
+    // Unless it has an offset itself, each of those that have can be the first to have fallen due.
+    std::vector<const Flow*> origins;
     for (const Flow* other : bus_.ours) {
-        if (bus_.has_offset(*other) && !bus_.has_offset(own)) first_ones.push_back(other);
+        if (bus_.has_offset(*other) && !bus_.has_offset(own)) origins.push_back(other);
     }
-    if (first_ones.empty()) first_ones.push_back(nullptr);
+    if (origins.empty()) origins.push_back(&own);
     Duration worst = own.time;
-    std::size_t counts = 0;
-    for (const Flow* first_due : first_ones) {
-        for (Case of{own, first_due, {}}; of.queued + worst < busy_;) {
+    Case of{own};
+    for (const Flow* origin : origins) {
+        of.phases.clear();
+        for (const Flow* other : bus_.ours)
+            of.phases.push_back(bus_.has_offset(*other) ? std::optional{Phase{*origin, *other}} : std::nullopt);
+        for (of.queued = {}; of.queued + worst < busy_;) {
             const Duration queued = of.queued;
             worst = std::max(worst, plus(begin_of(of), own.time) - queued);
-            counts += bus_.ours.size();
-            if (worst >= limit || counts > most_counts_for_a_flow) return busy_;
+            if (worst >= limit || of.counts * bus_.ours.size() > most_counts) return busy_;
         }
     }
     return std::min(worst, busy_);

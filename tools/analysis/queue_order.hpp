@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "tools/analysis/contention.hpp"
@@ -14,7 +15,7 @@ public:
     explicit QueueOrder(const Contention& bus);
 
     /// For a flow with an offset, it counts from the latest time at which the frame can be queued.
-    /// Gives up with `unbounded` once it has reached `limit`.
+    /// It gives up, with a looser bound, once it has reached `limit`.
     [[nodiscard]] Duration response_of(const Flow& own, Duration limit) const;
 
 private:
@@ -25,12 +26,13 @@ private:
     };
     struct Case {
         const Flow& own;
-        const Flow* first_due;  ///< of those with an offset, unless `own` has one
-        Duration queued;        ///< from the start
+        std::vector<std::optional<Phase>> phases{};  ///< of our flows, after `own` or the first that has fallen due
+        Duration queued{};  ///< from the start
+        std::size_t counts = 0;  ///< the effort so far
     };
 
     [[nodiscard]] Duration lost_in_refills(std::int64_t frames, Duration window, std::uint32_t key) const;
-    [[nodiscard]] Count count(const Case& of, const Flow& other, Duration begins) const;
+    [[nodiscard]] Count count(const Case& of, std::size_t index, Duration begins) const;
     /// When the frame begins. Also moves the case on to the next that can be worse.
     [[nodiscard]] Duration begin_of(Case& of) const;
 

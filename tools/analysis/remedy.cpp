@@ -143,9 +143,11 @@ private:
             };
             if (!missed_.name.starts_with(channel.name + ".") && std::ranges::none_of(system_.routes, is_missed))
                 continue;
-            if (channel.tx_depth != 1U)
-                add(fmt::format("give '{}' 'tx_depth: 1'", channel.name),
-                    [=](System& system) { system.channels[i].tx_depth = 1; });
+            for (const unsigned depth : {1U, 2U, 4U}) {
+                if (channel.tx_depth == depth) continue;
+                add(fmt::format("give '{}' 'tx_depth: {}'", channel.name, depth),
+                    [=](System& system) { system.channels[i].tx_depth = depth; });
+            }
             for (const std::uint64_t rate : {125'000U, 250'000U, 500'000U, 1'000'000U}) {
                 if (rate <= channel.bitrate) continue;
                 add(fmt::format("run the bus of '{}' at {} kbit/s", channel.name, rate / 1000),

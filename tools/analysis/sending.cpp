@@ -114,6 +114,12 @@ std::vector<Jobs> holdups_of(const Dataflow& flow, std::size_t channel) {
     return holdups;
 }
 
+/// Of the channel's frames in the kernel and the controller, even with its `tx_depth` lifted.
+unsigned most_below(const Dataflow& flow, std::size_t channel) {
+    const std::optional<unsigned>& tx_depth = flow.system.channels[channel].tx_depth;
+    return tx_depth ? std::max(*tx_depth, flow.target.can_queue) + flow.target.adapter_queue : flow.target.can_queue;
+}
+
 /// Adds one channel's part to the queue below the channels of its bus.
 void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait, Queue& queue) {
     const model::Target& target = flow.target;
@@ -124,7 +130,7 @@ void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait,
     const Duration waking = target.wake_up + flow.activities[own.repeating].blocking;
     const auto add = [&](unsigned room, unsigned depth, Duration until_due, Duration noticing) {
         const bool is_first = queue.depth == 0;
-        const bool has_only_work = thread.cpu >= 0 && !thread.may_rest && !thread.is_throttled;
+        const bool has_only_work = !thread.may_rest && !thread.is_throttled;
         queue = {queue.depth + depth,
                  is_first ? room : std::min(queue.room, room),
                  std::max(queue.refill, plus(until_due, noticing)),
@@ -147,7 +153,7 @@ void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait,
     Duration noticing = plus(confirming.response, sending - std::min(sending, target.wake_up));
     if (thread.cpu >= 0 && !thread.may_rest)
         noticing = std::min(noticing, plus(thread.busy, flow.activities[own.repeating].blocking));
-    add(*tx_depth, (can_be_lifted ? std::max(*tx_depth, target.can_queue) : *tx_depth) + target.adapter_queue,
+    add(*tx_depth, can_be_lifted ? most_below(flow, channel) : *tx_depth + target.adapter_queue,
         target.confirmation, noticing);
 }
 
@@ -161,6 +167,7 @@ bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
             Arrivals queued;
             Arrivals sent;
             Duration longest_wait{};
+            Duration shortest = unbounded;
         };
         std::map<std::size_t, Sent> by_channel;
         for (std::size_t i = 0; i < bus.flows.size(); ++i) {
@@ -173,6 +180,7 @@ bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
                 sender.route != nullptr ? forwarded(flow, sender) : transmitted(flow, sender, frames, all.repeated);
             has_changed = has_changed || held != state_of(flow, sender).held;
             if (std::exchange(frames.arrivals, queued) != queued) bus.is_analysed = false;
+            all.shortest = std::min(all.shortest, frames.least_time);
             all.queued.add(queued);
             all.sent.add(Traffic::on_arrival(frames));
             all.longest_wait = std::max(all.longest_wait, std::min(frames.response, frames.without_holdups));
@@ -180,10 +188,16 @@ bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
         Queue queue{0};
         for (const auto& [channel, frames] : by_channel) {
             const Dataflow::Channel& own = flow.channels[channel];
-            flow.activities[own.repeating].releases = {frames.repeated};
-            flow.activities[own.confirming].releases = {frames.sent.delayed(flow.target.confirmation)};
-            for (const std::size_t helping : own.helping) flow.activities[helping].releases = {frames.queued};
-            const Duration turn = turn_of_helpers(flow, channel, frames.queued);
+            // However many are due, frames are handed over and confirmed no faster than they leave.
+            const auto paced = [&, gap = without_stuffing(frames.shortest)](Arrivals arrivals) {
+                arrivals.gap = gap;
+                arrivals.gap_jitter = (most_below(flow, channel) + 1) * gap;
+                return arrivals;
+            };
+            flow.activities[own.repeating].releases = {paced(frames.repeated)};
+            flow.activities[own.confirming].releases = {paced(frames.sent).delayed(flow.target.confirmation)};
+            for (const std::size_t helping : own.helping) flow.activities[helping].releases = {paced(frames.queued)};
+            const Duration turn = turn_of_helpers(flow, channel, paced(frames.queued));
             for (Activity& activity : flow.activities) {
                 if (activity.thread == channel && activity.kind == Activity::Kind::sending) activity.blocking = turn;
             }
