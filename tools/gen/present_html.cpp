@@ -24,8 +24,8 @@ svg .note{fill:var(--dim);font-size:11px}svg rect{fill:var(--page);stroke-width:
 .flows,.reads{fill:none;stroke:var(--dim);stroke-width:1.4}.reads{stroke-dasharray:4 3}
 .row{display:grid;grid-template-columns:170px 1fr 150px;gap:0 12px;margin:8px 0;overflow-wrap:anywhere}.row>:nth-child(3){text-align:right}
 .bar{display:flex;height:20px;background:var(--track);border-radius:3px;overflow:hidden}.bar i{min-width:2px}
-.step{display:grid;grid-template-columns:minmax(170px,42%) 1fr 150px;gap:0 12px;margin:2px 0;align-items:center;font-size:13px;overflow-wrap:anywhere}
-.step>:nth-child(3){text-align:right}.step .bar{height:12px}.head{font-size:15px;margin-top:12px}
+.step{display:grid;grid-template-columns:minmax(170px,42%) 1fr 170px;gap:0 12px;margin:2px 0;align-items:center;font-size:13px;overflow-wrap:anywhere}
+.step>:nth-child(3){text-align:right;white-space:nowrap}.step .bar{height:12px}.head{font-size:15px;margin-top:12px}
 .legend{grid-column:2/4;font-size:12.5px;color:var(--dim)}.legend span{display:inline-block;margin-right:14px}
 .legend i{display:inline-block;width:9px;height:9px;margin-right:4px}
 .c0{background:#3b7dd8}.c1{background:#e08a1e}.c2{background:#2e9e62}.c3{background:#9a62d6}.c4{background:#1ba8b8}.c5{background:#d6587f}
