@@ -120,8 +120,8 @@ Result<void> Stage::top_up() {
                    : progress().passes_queued < depth;
     };
     for (std::uint32_t passes = 0; passes < depth && wanted(); ++passes) {
-        enqueued_.fetch_add(1, std::memory_order_relaxed);
         EXECUTOR_TRY(parts_.queue->enqueue());
+        enqueued_.fetch_add(1, std::memory_order_relaxed);  // only now may a starter spin for it
     }
     return {};
 }
@@ -133,8 +133,10 @@ void Stage::cancel() const noexcept {
 
 EXECUTOR_HOT Stage::Progress Stage::progress() const noexcept {
     const std::uint64_t word = detail::load_acquire(gate_.mailbox->completion);
-    return {static_cast<std::uint32_t>(word),
-            enqueued_.load(std::memory_order_relaxed) - static_cast<std::uint32_t>(word >> 32U)};
+    // A pass can be over before it is counted.
+    const auto queued =
+        static_cast<std::int32_t>(enqueued_.load(std::memory_order_relaxed) - static_cast<std::uint32_t>(word >> 32U));
+    return {static_cast<std::uint32_t>(word), static_cast<std::uint32_t>(std::max(queued, 0))};
 }
 
 EXECUTOR_HOT std::uint64_t Stage::device_address(const std::byte* payload) const noexcept {

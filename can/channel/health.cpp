@@ -81,7 +81,7 @@ bool Health::publish(Time now) noexcept {
     status_.error_frames = counters_.error_frames.value();
     ipc::Slot& slot = topic_->draft();
     new (slot.payload) BusStatus{status_};
-    std::ranges::fill(slot.origins, now);
+    std::ranges::fill(slot.origins, monitor::Origin{now});
     topic_->commit({.first_frame = now, .last_frame = now, .committed = now, .valid = true});
     return true;
 }

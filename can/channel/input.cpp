@@ -52,7 +52,7 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
     last_frame_ = frame.time;
     if (--missing_ > 0) return committed;
 
-    std::ranges::fill(scan_->origins, last_frame_);
+    std::ranges::fill(scan_->origins, monitor::Origin{last_frame_});
     end_scan();
     counters_.complete.add();
     timeout_due_ = just_after(last_frame_, config_.timeout);
@@ -108,7 +108,7 @@ bool Input::abandon_scan() noexcept {
 }
 
 void Input::commit_invalid(Time first_frame, Time last_frame) noexcept {
-    std::ranges::fill(topic_.draft().origins, never);
+    std::ranges::fill(topic_.draft().origins, monitor::Origin{});
     topic_.commit({.first_frame = first_frame, .last_frame = last_frame, .committed = clock_.now(), .valid = false});
 }
 

@@ -14,6 +14,11 @@ void Output::start(Time now) noexcept {
 }
 
 EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
+    // A cyclic message passes values over by design, unless one has had its cycle or grown too old.
+    if (unsent_ && !config_.on_write && (writes_.empty() ? expires_ <= now : now - period_due_ >= config_.period))
+        [[unlikely]] {
+        drop_value();
+    }
     if (!stopped_) take_write();
     const bool is_withheld = is_withheld_.load(std::memory_order_relaxed);
     const bool is_newly_withheld = !std::exchange(was_withheld_, is_withheld) && is_withheld && !stopped_;
@@ -44,7 +49,12 @@ EXECUTOR_HOT void Output::take_write() noexcept {
 EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
     if (unsent_ && config_.on_write) {
         counters_.superseded.add();
-        lose_value(&monitor::Chain::superseded);
+        for (const std::size_t chain : config_.chains) {
+            const monitor::Origin origin = value_->origins[chain];
+            const bool lives_on =
+                value != nullptr && value->origins[chain].is_repeat && value->origins[chain].time == origin.time;
+            if (!lives_on) chains_[chain].lose(&monitor::Chain::superseded, origin);
+        }
     }
     if (unsent_ && !config_.on_write) ++settled_;
     if (value_ != nullptr) value_->release();
@@ -55,8 +65,9 @@ EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {
         value != nullptr && config_.max_age > Duration::zero() ? value->stamp.committed + config_.max_age : never;
 }
 
-void Output::lose_value(monitor::Chain::Loss how) noexcept {
-    for (const std::size_t chain : config_.chains) chains_[chain].lose(how, value_->origins[chain]);
+void Output::drop_value() noexcept {
+    for (const std::size_t chain : config_.chains)
+        chains_[chain].lose(&monitor::Chain::dropped, value_->origins[chain]);
 }
 
 void Output::settle(Time now, bool sent) noexcept {
@@ -65,9 +76,9 @@ void Output::settle(Time now, bool sent) noexcept {
     if (sent && value_ == nullptr) counters_.substitutes.add();
     if (sent && unsent_) {
         for (const std::size_t chain : config_.chains)
-            chains_[chain].arrive({value_->origins[chain], value_->stamp.committed, now});
+            chains_[chain].arrive(value_->origins[chain], value_->stamp.committed, now);
     }
-    if (!sent && unsent_) lose_value(&monitor::Chain::dropped);
+    if (!sent && unsent_) drop_value();
     if (std::exchange(unsent_, false)) ++settled_;
     gap_ends_ = now + config_.min_gap;
     // A write restarts the period, which then only fills silences. Otherwise the phase is kept.

@@ -61,7 +61,7 @@ private:
     const Frame* protect(const Frame& frame) noexcept;
     void take_write() noexcept;
     void replace(ipc::Slot* value) noexcept;
-    void lose_value(monitor::Chain::Loss how) noexcept;
+    void drop_value() noexcept;
     void advance_period(Time now) noexcept;
     [[nodiscard]] Time send_due() const noexcept;
 

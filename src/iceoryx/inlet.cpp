@@ -107,7 +107,10 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
     const auto taken = port_->subscriber.tryGetChunk();
     if (taken.has_error()) return false;
     const ChunkHeader& chunk = *taken.value();
-    counters_.lost.add(port_->count_gap(chunk));
+    if (const std::uint64_t gap = port_->count_gap(chunk); gap > 0) [[unlikely]] {
+        counters_.lost.add(gap);
+        topic_.lose(gap, clock_.now());
+    }
 
     const auto* payload = static_cast<const std::byte*>(chunk.userPayload());
     const SampleHeader* header = header_of(chunk);
@@ -115,6 +118,7 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
     if (refusal != Refusal::none) {
         if (counters_.refused.value() == 0) first_refusal_.store(refusal, std::memory_order_relaxed);
         counters_.refused.add();
+        topic_.lose(1, clock_.now());
         port_->subscriber.releaseChunk(&chunk);
         return true;
     }
@@ -136,7 +140,7 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
 EXECUTOR_HOT void Inlet::commit(Slot& slot, const Stamp& stamp) noexcept {
     unused_.pop_back();
     in_use_.push_back(&slot);
-    std::ranges::fill(slot.origins, stamp.valid ? stamp.last_frame : never);
+    std::ranges::fill(slot.origins, monitor::Origin{stamp.valid ? stamp.last_frame : never});
     topic_.commit(slot, stamp);
     if (tap_ == nullptr) return;
     // A small one is copied before its readers on this thread can crash on it. A large one would hold them up.

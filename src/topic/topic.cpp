@@ -10,7 +10,8 @@ namespace executor::ipc {
 void Subscription::drop(Slot& slot) noexcept {
     dropped_.add();
     for (const auto& [chain, loss, origin] : passengers_) {
-        if (!origin || slot.stamp.valid) chain->lose(loss, origin ? slot.origins[*origin] : slot.stamp.committed);
+        if (!origin || slot.stamp.valid)
+            chain->lose(loss, origin ? slot.origins[*origin] : monitor::Origin{slot.stamp.committed});
     }
     slot.release();
 }
@@ -91,6 +92,13 @@ EXECUTOR_HOT void Topic::warm_up() const noexcept {
     for (const Slot& slot : std::span{reserve_}.first(std::min<std::size_t>(reserve_.size(), 2))) {
         prefetch(slot.payload, 2 * cache_line);
         prefetch(slot.origins.data(), cache_line);
+    }
+}
+
+void Topic::lose(std::uint64_t samples, Time now) noexcept {
+    for (Subscription& subscription : subscriptions_) {
+        for (const Subscription::Passenger& passenger : subscription.passengers_)
+            passenger.chain->lose(passenger.loss, {now}, samples);
     }
 }
 

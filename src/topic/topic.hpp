@@ -32,7 +32,7 @@ struct Slot {
     std::byte* payload = nullptr;  ///< meaningless if the stamp is invalid
     Stamp stamp;
     std::uint64_t sequence = 0;
-    std::vector<Time> origins;  ///< for each chain of the system, when this sample entered it
+    std::vector<monitor::Origin> origins;  ///< for each chain of the system
     std::atomic<std::size_t> readers{0};
     bool is_loan = false;  ///< its payload is a chunk that is still to be published
 
@@ -91,6 +91,10 @@ class Topic {
 public:
     /// Threads: set-up. Realtime: unsafe.
     Topic(const detail::TopicConfig& config, std::size_t chains);
+
+    /// Counts samples that were lost before they could be written against the chains that they would have entered.
+    /// Threads: the writer's. Realtime: safe.
+    void lose(std::uint64_t samples, Time now) noexcept;
 
     /// `waker`, if any, is called on the writer's thread after each commit. The config's `slots` must allow for this
     /// reader. Threads: set-up.

@@ -124,9 +124,10 @@ TEST_F(Analysing, CountsEachConfirmationButALongTaskOnlyAsOftenAsItRuns) {
     folder_.write("target.yaml",
                   "format: 1\narchitecture: x86_64\noverheads: {wake_up: 0, frame: 0, task: 0, confirmation: 1ms}");
     for (const char* cpu : {"cpu: 0, ", ""}) {
-        check({fmt::format("channels: {{bus: {{interface: can0, dbc: many.dbc, bitrate: 1M, tx_depth: 1, {} transmit: "
-                           "{{{}}}}}}}\ntasks: {{long: {{class: X, runs_on: bus, period: 100ms, budget: 5ms}}}}",
-                           cpu, messages)});
+        check(
+            {fmt::format("channels: {{bus: {{interface: can0, dbc: many.dbc, bitrate: 1M, tx_depth: 1, {} transmit: "
+                         "{{{}}}}}}}\ntasks: {{long: {{class: X, runs_on: bus, period: 100ms, budget: 5ms}}}}",
+                         cpu, messages)});
         EXPECT_GT(ms("bus.M40"), 39 + 5);
         EXPECT_LT(ms("bus.M40"), 55);
     }

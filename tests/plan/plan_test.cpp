@@ -66,6 +66,7 @@ tasks:
     const Stage& first = *plan_.tasks[1].stage;
     EXPECT_EQ(first.feeder.value().task, 2U);
     EXPECT_TRUE(on_backend(first.backends, GpuBackend::CUDA).starter_spins);
+    EXPECT_FALSE(on_backend(first.backends, GpuBackend::CUDA).gpu_thread_spins) << "'start-g' needs that core";
     EXPECT_FALSE(on_backend(first.backends, GpuBackend::OPENCL).starter_spins) << "it cannot be armed";
     EXPECT_FALSE(on_backend(first.backends, GpuBackend::HOST).starter_spins) << "the device would have no core";
     EXPECT_THAT(

@@ -73,6 +73,7 @@ protected:
         EXPECT_EQ(imported.received + imported.timeouts, weigh.runs + weigh.skipped + weigh.dropped);
         EXPECT_GE(imported.received + imported.lost, (sums_.back() - sums_.front()) / 4096 + 1);
         EXPECT_EQ(named(stats.chains, "outside").latency.count, sums_.size());
+        EXPECT_GE(named(stats.chains, "outside").dropped, imported.lost + imported.refused);
     }
 
     Duration reader_pause_{};

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/files.hpp"
+#include "tests/timing/device.hpp"
 #include "tests/timing/search.hpp"
 #include "tools/analysis/verdict.hpp"
 
@@ -149,6 +150,59 @@ tasks:
         longest = std::max(longest, player.play(phasing).at("stage").longest);
     }
     EXPECT_THAT(longest, AllOf(Ge(2ms), Le(2200us)));
+}
+
+TEST(TimedStage, IsNotAwaitedWhileItsPassIsStillBeingArmed) {
+    Machine machine;
+    const auto on_core = [](int core) { return Machine::Placement{1, [core] { return core; }, [] { return 0ns; }}; };
+    const auto gpu = make_gpu(machine, gpu::GpuBackend::CUDA, {on_core(1), [] { return 10us; }, {}, 1ms});
+    gpu::Stage& stage = load_stage(*gpu, {.dispatch = gpu::Dispatch::armed}, 1, 0);
+    std::byte sample{};
+    std::byte* payload = &sample;
+    const auto is_awaited_at = [&](Duration time) {
+        machine.run_until(Machine::start + time);
+        return stage.ring({&payload, 1}).awaited;
+    };
+    ASSERT_TRUE(stage.top_up() && is_awaited_at(1ms) && is_awaited_at(2ms));  // that uses both gates up
+    machine.run_until(Machine::start + 3ms);
+    machine.add_thread([&] { return stage.top_up() ? never : Time{}; }, on_core(0));
+
+    EXPECT_FALSE(is_awaited_at(3500us));
+    EXPECT_TRUE(is_awaited_at(6ms));
+}
+
+TEST_F(KnownSystems, AChainIsMeasuredThoughATaskWritesAgainFromTheSameSample) {
+    play(R"(
+channels: {bus: {interface: can0, bitrate: 500k, dbc: bus.dbc, cpu: 0, receive: {Rare: }, transmit: {Answer: {period: 20ms}}}}
+tasks: {often: {class: X, runs_on: bus, period: 2ms, reads: bus.Rare, writes: bus.Answer, budget: 10us}}
+chains: {way: {path: [bus.Rare, often, bus.Answer]}}
+)");
+    EXPECT_GT(longest("way"), 19ms);
+}
+
+TEST_F(KnownSystems, ACyclicValueThatGrowsTooOldBeforeItsCycleIsLost) {
+    play(R"(
+channels: {bus: {interface: can0, bitrate: 500k, dbc: bus.dbc, cpu: 0, receive: {Rare: }, transmit: {Answer: {period: 20ms, max_age: 5ms}}}}
+tasks: {answer: {class: X, runs_on: bus, trigger: bus.Rare, writes: bus.Answer, budget: 10us}}
+chains: {way: {path: [bus.Rare, answer, bus.Answer], deadline: 30ms}}
+)");
+    EXPECT_GT(seen_.at("way").lost, 0U);
+    EXPECT_THAT(messages_, HasSubstr("chain 'way' can lose samples"));
+}
+
+TEST_F(KnownSystems, ASampleIsLostWhereAnInvalidInputBesideItLeavesTheOutputInvalid) {
+    model::Diagnostics diagnostics;
+    const auto system = model::read_system(folder_.write("system.yaml", R"(format: 1
+name: known
+target: ./
+channels: {bus: {interface: can0, bitrate: 500k, dbc: bus.dbc, cpu: 0, receive: {Quick: , Other: }, transmit: {Answer: }}}
+tasks: {answer: {class: X, runs_on: bus, trigger: bus.Quick, reads: bus.Other, writes: bus.Answer, always_writes: false}}
+chains: {way: {path: [bus.Quick, answer, bus.Answer]}}
+)"),
+                                           "", diagnostics);
+    ASSERT_TRUE(system) << diagnostics.text();
+    const Player player{*system};
+    EXPECT_GT(player.play(player.plain_phasing()).at("way").lost, 0U);
 }
 
 TEST_F(KnownSystems, TasksThatFollowEachOtherDoNotAlsoWaitForEachOther) {

@@ -68,6 +68,7 @@ Machine::Thread& Machine::add_thread(std::function<Time()> step, Placement place
 }
 
 void Machine::run_until(Time end) {
+    at(end, [] {});  // so that no thread spends its way past it
     while (now() < end) {
         find_running();
         // What ends at the instant of an event has ended before it.

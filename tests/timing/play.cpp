@@ -65,7 +65,7 @@ struct Subscriber final : IRunnable {
     Time step() noexcept override {
         if (published.empty()) return never;
         machine.spend(cost);
-        std::ranges::fill(topic.draft().origins, published.front());
+        std::ranges::fill(topic.draft().origins, monitor::Origin{published.front()});
         topic.commit({published.front(), published.front(), machine.now(), true});
         published.pop_front();
         return Time{};

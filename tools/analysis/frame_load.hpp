@@ -30,7 +30,8 @@ public:
         // A pile that has become large merges more, to stay quick.
         const bool is_large = frames_.size() > 64;
         for (auto [period, own_jitter, count] : flow.arrivals.without_gap()) {
-            if (is_large) period -= period % Duration{std::bit_floor(static_cast<std::uint64_t>(period.count()) | 16U) / 16};
+            if (is_large)
+                period -= period % Duration{std::bit_floor(static_cast<std::uint64_t>(period.count()) | 16U) / 16};
             const Duration grain = period / (is_large ? 8 : 32) + tick;
             Frames& frames = frames_[{period, (plus(own_jitter, jitter) + grain - tick) / grain * grain}];
             frames = {frames.count + count, frames.time + count * flow.time};

@@ -56,7 +56,8 @@ QueueOrder::Count QueueOrder::count(const Case& of, std::size_t index, Duration 
         return time < first ? 0 : (time - first) / period + 1;
     };
     const auto [step, lead] = *of.phases[index];
-    if (!bus_.has_offset(own)) return {due_by(until + late, lead), lead + due_by(of.queued + late, lead) * period - late};
+    if (!bus_.has_offset(own))
+        return {due_by(until + late, lead), lead + due_by(of.queued + late, lead) * period - late};
     // Of two that are due, the channel hands over the more urgent first.
     const Duration first = (lead + of.queued) % step;
     return {due_by(is_above ? until + late : until, first), of.queued + step - first};

@@ -27,8 +27,8 @@ private:
     struct Case {
         const Flow& own;
         std::vector<std::optional<Phase>> phases{};  ///< of our flows, after `own` or the first that has fallen due
-        Duration queued{};  ///< from the start
-        std::size_t counts = 0;  ///< the effort so far
+        Duration queued{};                           ///< from the start
+        std::size_t counts = 0;                      ///< the effort so far
     };
 
     [[nodiscard]] Duration lost_in_refills(std::int64_t frames, Duration window, std::uint32_t key) const;

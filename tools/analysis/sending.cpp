@@ -153,8 +153,8 @@ void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait,
     Duration noticing = plus(confirming.response, sending - std::min(sending, target.wake_up));
     if (thread.cpu >= 0 && !thread.may_rest)
         noticing = std::min(noticing, plus(thread.busy, flow.activities[own.repeating].blocking));
-    add(*tx_depth, can_be_lifted ? most_below(flow, channel) : *tx_depth + target.adapter_queue,
-        target.confirmation, noticing);
+    add(*tx_depth, can_be_lifted ? most_below(flow, channel) : *tx_depth + target.adapter_queue, target.confirmation,
+        noticing);
 }
 
 }  // namespace
@@ -241,13 +241,12 @@ Steps wait_for_frame(const Dataflow& flow, const Sender& sender) {
 bool can_be_superseded(const Dataflow& flow, const Bus& bus, std::size_t index) {
     const Sender& sender = bus.senders[index];
     const Flow& frames = bus.flows[index];
-    if (!sender.output->on_write ||
-        (flow.activities[state_of(flow, sender).sending].released_at && !frames.can_wait_for_room))
-        return false;
+    if (flow.activities[state_of(flow, sender).sending].released_at && !frames.can_wait_for_room) return false;
     const Duration waiting = plus(total_of(wait_for_frame(flow, sender)), handover_of(flow, sender, frames));
     const Duration max_age = sender.output->max_age;
-    return flow.samples[sender.output->edge].events.arrivals.distance(1) <= waiting ||
-           (max_age > 0ns && max_age <= waiting);
+    const Duration patience = sender.output->on_write ? flow.samples[sender.output->edge].events.arrivals.distance(1)
+                                                      : 2 * sender.output->period;
+    return patience <= waiting || (max_age > 0ns && max_age <= waiting);
 }
 
 }  // namespace executor::analysis

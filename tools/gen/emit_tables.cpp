@@ -369,6 +369,7 @@ private:
                 .number("chain", row.chain)
                 .add("input", row.input ? fmt::to_string(*row.input) : "")
                 .flag("ends", row.ends)
+                .number("next", row.next)
                 .text();
         };
         const std::string maker = task.on_gpu() ? "make_stage" : "make_task";

@@ -42,6 +42,7 @@ private:
         const auto input = std::ranges::find_first_of(task.inputs, carriers_);
         const bool seen = !task.links.empty() && task.links.back().chain == chain_;
         if (seen || (!previous_.empty() && input == task.inputs.end())) return false;
+        if (last_task_ != nullptr) last_task_->links.back().next = *input;
         task.links.push_back({.chain = chain_});
         if (!previous_.empty()) task.links.back().input = static_cast<std::size_t>(input - task.inputs.begin());
         const bool is_triggered =
@@ -57,6 +58,7 @@ private:
         const bool received = edge.imported || (edge.kind != Edge::Kind::topic && edge.kind != Edge::Kind::transmitted);
         if (previous_.empty() ? !received : std::ranges::count(carriers_, index) == 0) return false;
         carriers_ = {index};
+        if (last_task_ != nullptr) last_task_->links.back().next = index;
         if (previous_.empty()) system_.chains.back().input = index;
         if (edge.kind != Edge::Kind::transmitted) return true;
         std::ranges::find(system_.channels[edge.channel].outputs, index, &Output::edge)->chains.push_back(chain_);

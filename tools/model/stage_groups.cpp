@@ -61,6 +61,7 @@ void add_member(Pass& pass, const System& system, const Task& task) {
         const auto earlier = std::ranges::find(pass.links, link.chain, &ChainLink::chain);
         if (earlier != pass.links.end()) {
             earlier->ends = earlier->ends || link.ends;
+            earlier->next = link.next;
             continue;
         }
         if (link.input) link.input = pass.port_of(task.inputs[*link.input]);

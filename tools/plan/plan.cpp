@@ -104,6 +104,21 @@ Stage plan_stage(Plan& plan, const System& system, std::size_t index) {
     return stage;
 }
 
+/// A GPU's thread that spins for one stage would keep the starter of another from publishing on the same core.
+void limit_spinning(Plan& plan) {
+    for (Task& task : plan.tasks) {
+        const auto is_held_up = [&](const Task& other) {
+            if (&other == &task || !other.stage || other.worker != task.worker || other.stage->starter == task.worker)
+                return false;
+            const Worker& gpu = plan.workers[task.worker];
+            const Worker& starter = plan.workers[other.stage->starter];
+            return gpu.cpu >= 0 && starter.cpu == gpu.cpu && starter.priority <= gpu.priority;
+        };
+        if (!task.stage || std::ranges::none_of(plan.tasks, is_held_up)) continue;
+        for (auto& backend : task.stage->backends) backend.gpu_thread_spins = false;
+    }
+}
+
 /// Whatever it takes to release a task: the first of the tasks that trigger each other.
 const model::Task& first_cause(const System& system, const model::Task& task) {
     const model::Task* first = &task;
@@ -157,6 +172,7 @@ Plan make_plan(const System& system) {
     }
     for (std::size_t i = 0; i < system.tasks.size(); ++i)
         plan.tasks[i].is_unprompted = is_unprompted(plan, system, system.tasks[i]);
+    limit_spinning(plan);
     choose_senders(plan, system);
     count_slots(plan, system);
     plan.watchdog = plan_watchdog(plan);

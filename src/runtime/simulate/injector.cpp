@@ -86,7 +86,7 @@ void Injector::apply(const can::Event& event, std::size_t target) {
         ipc::Topic& topic = *dataflow_.topics()[target];
         ipc::Slot& slot = topic.draft();
         std::memcpy(slot.payload, event.bytes.data(), event.bytes.size());
-        std::ranges::fill(slot.origins, event.kind == sample ? event.last_frame : never);
+        std::ranges::fill(slot.origins, monitor::Origin{event.kind == sample ? event.last_frame : never});
         topic.commit({event.first_frame, event.last_frame, clock_.now(), event.kind == sample});
     }
 }

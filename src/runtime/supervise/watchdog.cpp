@@ -16,6 +16,8 @@ using Action = detail::WatchdogConfig::Action;
 constexpr Duration substitutes_due = 400ms;
 constexpr Duration end_due = 800ms;
 
+constexpr std::size_t most_news = 100;
+
 }  // namespace
 
 Result<std::unique_ptr<Watchdog>> Watchdog::create(Dataflow& dataflow, const monitor::Counter* exporting,
@@ -53,9 +55,9 @@ void Watchdog::start() {
 
 bool Watchdog::report(const Notify& notify) {
     if (!has_news_.exchange(false, std::memory_order_relaxed)) return false;
-    std::unique_lock lock{mutex_};
+    std::unique_lock lock{news_mutex_};
     const std::vector<std::string> news = std::exchange(news_, {});
-    const bool must_end = !verdict_.empty();
+    const bool must_end = must_end_;
     lock.unlock();
     for (const std::string& line : news) notify("watchdog: " + line);
     return must_end;
@@ -80,6 +82,7 @@ Time Watchdog::step() noexcept {
     Time due = now + watch_period(config_);
     if (has_system) {
         if (now - inspected_ >= (due - now) / 2) inspect(now);
+        if (!untold_.empty()) hand_news_over();
         if (!progress_.has_trouble()) manager_.feed(now);
         if (config_.action != Action::report) due = std::min(due, send_for_stuck_channels(dataflow_, progress_));
     }
@@ -92,15 +95,23 @@ void Watchdog::inspect(Time now) {
     const std::vector<ProgressMonitor::Change> changes = progress_.inspect(passed);
     if (changes.empty()) return;
     for (const auto& [text, is_trouble] : changes) {
-        if (news_.size() < 100) news_.push_back(text);
+        if (untold_.size() < most_news) untold_.push_back(text);
         manager_.tell("STATUS=" + text);
         if (is_trouble) alarms_.add();
         if (is_trouble && config_.action == Action::exit && verdict_.empty()) verdict_ = text;
     }
-    has_news_.store(true, std::memory_order_relaxed);
     if (!verdict_.empty()) stop_began_ = std::min(stop_began_, now);
     if (config_.action != Action::report)
         withhold_outputs(dataflow_, progress_, is_stopping_.load(std::memory_order_relaxed));
+}
+
+void Watchdog::hand_news_over() {
+    const std::unique_lock lock{news_mutex_, std::try_to_lock};
+    if (!lock) return;
+    if (news_.size() < most_news) std::ranges::move(untold_, std::back_inserter(news_));
+    untold_.clear();
+    must_end_ = !verdict_.empty();
+    has_news_.store(true, std::memory_order_relaxed);
 }
 
 Time Watchdog::watch_stop(Time now, bool has_system) {

@@ -53,6 +53,7 @@ private:
 
     Time step() noexcept override;
     void inspect(Time now);
+    void hand_news_over();
     Time watch_stop(Time now, bool has_system);
     [[nodiscard]] Duration stretched(Duration duration) const noexcept;
 
@@ -69,10 +70,14 @@ private:
     std::atomic<bool> is_stopping_{false};
     std::atomic<bool> has_news_{false};
 
-    std::mutex mutex_;  // over the system, and what follows; the watchdog only ever tries it
+    // The watchdog only ever tries these. They are two, so that a reporter that is preempted holds up only news.
+    std::mutex mutex_;  // over the system too
     bool has_system_ = true;
-    std::vector<std::string> news_;
     std::string verdict_;  // why the system is to end
+    std::vector<std::string> untold_;
+    std::mutex news_mutex_;
+    std::vector<std::string> news_;
+    bool must_end_ = false;
 
     std::unique_ptr<rt::Loop> loop_;
 };

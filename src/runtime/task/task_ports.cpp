@@ -11,10 +11,12 @@ bool has_trigger(const detail::TaskConfig& config) noexcept {
     return config.period == Duration::zero() && !config.leader;
 }
 
-EXECUTOR_HOT Time origin_of(const Run& run, const detail::ChainLink& link) noexcept {
-    if (!link.input) return run.released_at;
+EXECUTOR_HOT monitor::Origin origin_of(const Run& run, const detail::ChainLink& link) noexcept {
+    if (!link.input) return {run.released_at};
     const detail::InputCell& cell = run.inputs[*link.input];
-    return cell.valid && cell.fresh ? run.slots[*link.input]->origins[link.chain] : never;
+    if (!cell.valid) return {};
+    const monitor::Origin origin = run.slots[*link.input]->origins[link.chain];
+    return {origin.time, origin.is_repeat || !cell.fresh};
 }
 
 }  // namespace
@@ -79,7 +81,7 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     if (!rule_.release(run, now)) return false;
     if (const std::uint64_t missed = rule_.missed_periods() - missed_before; missed > 0) [[unlikely]] {
         for (const detail::ChainLink& link : config_.links)
-            chains_[link.chain].lose(&monitor::Chain::dropped, link.input ? never : now, missed);
+            chains_[link.chain].lose(&monitor::Chain::dropped, {link.input ? never : now}, missed);
     }
     run.began = now;
     run.abandoned = false;
@@ -130,7 +132,7 @@ void TaskPorts::take_back(std::span<ipc::Slot* const> slots) noexcept {
 EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcept {
     commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
-        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive({origin_of(run, link), now, now});
+        if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(run, link), now, now);
         if (outcome != Outcome::ran) chains_[link.chain].lose(&monitor::Chain::abandoned, origin_of(run, link));
     }
     if (ranges_) ranges_->end(run.profiler_range);
@@ -155,6 +157,7 @@ EXECUTOR_HOT void TaskPorts::warm_up() const noexcept {
     prefetch(this, sizeof *this);
     prefetch(&config_, sizeof config_);
     prefetch(config_.links.data(), config_.links.size_bytes());
+    prefetch(passed_.data(), passed_.size() * sizeof(Passed));
     prefetch(readings_.data(), readings_.size() * sizeof(Reading));
     for (const ipc::Topic* topic : writings_) topic->warm_up();
 }
@@ -165,15 +168,31 @@ EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome ou
     for (std::size_t i = 0; i < writings_.size(); ++i) {
         ipc::Slot& slot = *run.slots[readings_.size() + i];
         const detail::Written written = run.outputs[i].written;
-        if (written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid()) {
+        const bool is_left = written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid();
+        stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
+        pass_chains_on(run, i, stamp.valid, !stamp.valid && !is_left && outcome == Outcome::ran);
+        if (is_left) {
             writings_[i]->give_back(slot);
             unwritten_.add();
-            continue;
+        } else {
+            writings_[i]->commit(slot, stamp);
         }
-        stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
-        std::ranges::fill(slot.origins, never);
-        for (const detail::ChainLink& link : config_.links) slot.origins[link.chain] = origin_of(run, link);
-        writings_[i]->commit(slot, stamp);
+    }
+}
+
+EXECUTOR_HOT void TaskPorts::pass_chains_on(const Run& run, std::size_t output, bool is_valid,
+                                            bool is_spoilt) noexcept {
+    std::vector<monitor::Origin>& origins = run.slots[readings_.size() + output]->origins;
+    std::ranges::fill(origins, monitor::Origin{});
+    for (std::size_t i = 0; i < config_.links.size(); ++i) {
+        const detail::ChainLink& link = config_.links[i];
+        if (link.ends || link.next != config_.outputs[output]) continue;
+        const monitor::Origin origin = origin_of(run, link);
+        if (is_spoilt) chains_[link.chain].lose(&monitor::Chain::abandoned, origin);
+        // A repeat can replace the first result on its way. Where there was none, the chain has ended here.
+        Passed& passed = passed_[i];
+        if (!origin.is_repeat || origin.time != passed.origin) passed = {origin.time, is_valid};
+        if (passed.is_valid) origins[link.chain] = origin;
     }
 }
 

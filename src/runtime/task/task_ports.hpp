@@ -74,11 +74,19 @@ private:
         ipc::Slot* latest = nullptr;  // not of the trigger
     };
 
+    /// The last sample of a chain, and what its first run made of it.
+    struct Passed {
+        Time origin = never;
+        bool is_valid = false;
+    };
+
     [[nodiscard]] static std::vector<Reading> subscribe(const detail::TaskConfig& config,
                                                         std::span<const std::shared_ptr<ipc::Topic>> topics,
                                                         IWaker& waker);
     [[nodiscard]] ipc::Stamp stamp_of_inputs(const Run& run) const noexcept;
     void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;
+    /// An output is spoilt if a run that went well has left it invalid.
+    void pass_chains_on(const Run& run, std::size_t output, bool is_valid, bool is_spoilt) noexcept;
     void claim_outputs(Run& run) noexcept;
     [[nodiscard]] Time cause_of(const Run& run) const noexcept {
         return rule_.is_triggered() ? run.slots[0]->stamp.last_frame : run.released_at;
@@ -89,6 +97,7 @@ private:
     std::span<monitor::Chain> chains_;
     std::vector<Reading> readings_;
     std::vector<ipc::Topic*> writings_;
+    std::vector<Passed> passed_ = std::vector<Passed>(config_.links.size());
     ReleaseRule rule_;
     RunCounters counters_;
     InjectedFaults* faults_ = nullptr;

@@ -98,6 +98,7 @@ struct ChainLink {
     std::size_t chain = 0;
     std::optional<std::size_t> input{};  ///< among the task's inputs; none: the chain starts at the task's release
     bool ends = false;
+    std::size_t next = 0;  ///< unless it ends, the topic in which it goes on
 };
 
 struct TaskConfig {
