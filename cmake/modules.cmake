@@ -34,6 +34,10 @@ endfunction()
 # For code whose speed no one notices, since it is most of a first build's time.
 function(executor_compile_quickly target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+    # From version 13, GCC refuses a header that was precompiled with -O3, and warns of it.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+        set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+    endif()
 endfunction()
 
 # For sources that run once, and instantiate a large library.

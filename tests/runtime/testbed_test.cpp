@@ -156,7 +156,9 @@ TEST_F(TestbedLive, CountsEverySampleOnRealThreadsWithEveryBackend) {
         expect_every_sample_counted(stats, 1000);
         const TaskStats& scatter = named(stats.tasks, "scatter");
         EXPECT_EQ(scatter.runs + scatter.dropped, 1000U);
-        EXPECT_EQ(values<Gathered>().back(), 4097U * 1000);
+        // A GPU that other tests share may not get to the last ones before the stop.
+        EXPECT_THAT(values<Gathered>().back(),
+                    testing::AllOf(testing::Ge(4097 * scatter.runs), testing::Le(4097U * 1000)));
         EXPECT_EQ(named(stats.tasks, "multiply").stage.value().dispatch == gpu::Dispatch::armed,
                   backend != gpu::GpuBackend::OPENCL);
     }
