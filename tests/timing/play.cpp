@@ -136,7 +136,7 @@ private:
         return {thread.priority, core, [vary = next_effort(), longest] { return vary(longest); }};
     }
 
-    void every(Duration period, Time first, std::function<void()> event) {
+    void every(Duration period, Time first, const std::function<void()>& event) {
         for (Time time = first; time < Machine::start + player_.length_; time += period) machine_.at(time, event);
     }
 

@@ -157,18 +157,37 @@ void add_queue(const Dataflow& flow, std::size_t channel, Duration longest_wait,
         noticing);
 }
 
+/// All that one channel sends.
+struct Sent {
+    Arrivals repeated;
+    Arrivals queued;
+    Arrivals sent;
+    Duration longest_wait{};
+    Duration shortest = unbounded;
+};
+
+void release_channel(Dataflow& flow, std::size_t channel, const Sent& frames) {
+    const Dataflow::Channel& own = flow.channels[channel];
+    // However many are due, frames are handed over and confirmed no faster than they leave.
+    const auto paced = [&, gap = without_stuffing(frames.shortest)](Arrivals arrivals) {
+        arrivals.gap = gap;
+        arrivals.gap_jitter = (most_below(flow, channel) + 1) * gap;
+        return arrivals;
+    };
+    flow.activities[own.repeating].releases = {paced(frames.repeated)};
+    flow.activities[own.confirming].releases = {paced(frames.sent).delayed(flow.target.confirmation)};
+    for (const std::size_t helping : own.helping) flow.activities[helping].releases = {paced(frames.queued)};
+    const Duration turn = turn_of_helpers(flow, channel, paced(frames.queued));
+    for (Activity& activity : flow.activities) {
+        if (activity.thread == channel && activity.kind == Activity::Kind::sending) activity.blocking = turn;
+    }
+}
+
 }  // namespace
 
 bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
     bool has_changed = false;
     for (Bus& bus : traffic.buses()) {
-        struct Sent {
-            Arrivals repeated;
-            Arrivals queued;
-            Arrivals sent;
-            Duration longest_wait{};
-            Duration shortest = unbounded;
-        };
         std::map<std::size_t, Sent> by_channel;
         for (std::size_t i = 0; i < bus.flows.size(); ++i) {
             Flow& frames = bus.flows[i];
@@ -187,20 +206,7 @@ bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
         }
         Queue queue{0};
         for (const auto& [channel, frames] : by_channel) {
-            const Dataflow::Channel& own = flow.channels[channel];
-            // However many are due, frames are handed over and confirmed no faster than they leave.
-            const auto paced = [&, gap = without_stuffing(frames.shortest)](Arrivals arrivals) {
-                arrivals.gap = gap;
-                arrivals.gap_jitter = (most_below(flow, channel) + 1) * gap;
-                return arrivals;
-            };
-            flow.activities[own.repeating].releases = {paced(frames.repeated)};
-            flow.activities[own.confirming].releases = {paced(frames.sent).delayed(flow.target.confirmation)};
-            for (const std::size_t helping : own.helping) flow.activities[helping].releases = {paced(frames.queued)};
-            const Duration turn = turn_of_helpers(flow, channel, paced(frames.queued));
-            for (Activity& activity : flow.activities) {
-                if (activity.thread == channel && activity.kind == Activity::Kind::sending) activity.blocking = turn;
-            }
+            release_channel(flow, channel, frames);
             add_queue(flow, channel, frames.longest_wait, queue);
         }
         if (queue.depth > 0 && std::exchange(bus.wire.queue, queue) != queue) bus.is_analysed = false;

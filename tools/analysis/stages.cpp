@@ -129,6 +129,45 @@ bool judge_way(Dataflow& flow, std::size_t task, const Dataflow::Samples& sample
     return state() != before;
 }
 
+/// A stream's priority preempts nothing, so whatever shares a stage's SMs may come first.
+std::vector<const Stage*> rivals_of(const Dataflow& flow, std::size_t task) {
+    const auto is_alone = [&](std::size_t index) {
+        const model::Task& config = flow.system.tasks[index];
+        return is_polled(*flow.stages[index]) && (config.reserve_sms > 0 || config.dispatch == Dispatch::resident);
+    };
+    const auto device_of = [&](std::size_t index) {
+        return std::pair{flow.stages[index]->planned.backend,
+                         flow.system.gpus[flow.system.tasks[index].runs_on.index].device};
+    };
+    std::vector<const Stage*> others;
+    for (std::size_t other = 0; other < flow.stages.size() && !is_alone(task); ++other) {
+        if (other != task && flow.stages[other] && !is_alone(other) && device_of(other) == device_of(task))
+            others.push_back(&*flow.stages[other]);
+    }
+    return others;
+}
+
+Duration response_on_device(const Dataflow& flow, std::size_t task) {
+    const Stage& stage = *flow.stages[task];
+    const std::vector<const Stage*> others = rivals_of(flow, task);
+    const auto work = [&](bool is_carried) {
+        return [&others, is_carried](Duration window) {
+            Duration sum{};
+            for (const Stage* other : others) {
+                const Duration late = is_carried ? std::max(other->device_response - other->planned.budget, 0ns) : 0ns;
+                sum = plus(sum, Demand{&other->on_device, other->planned.budget, late}.within(window));
+            }
+            return sum;
+        };
+    };
+    Service service{work(false)};
+    for (const Stage* other : others) service.share += Demand{&other->on_device, other->planned.budget}.share();
+    const Duration in_period = worst_response({&stage.on_device, stage.planned.budget}, service);
+    if (in_period >= unbounded) return unbounded;
+    return std::min(in_period,
+                    settle((stage.in_flight + (stage.can_time_out ? 1 : 0)) * stage.planned.budget, work(true)));
+}
+
 }  // namespace
 
 bool propagate_through_stage(Dataflow& flow, std::size_t task) {
@@ -172,47 +211,13 @@ bool propagate_through_stage(Dataflow& flow, std::size_t task) {
     return has_changed;
 }
 
-/// A stream's priority preempts nothing, so whatever shares a stage's SMs may come first.
 bool analyse_devices(Dataflow& flow) {
-    const auto is_alone = [&](std::size_t task) {
-        const model::Task& config = flow.system.tasks[task];
-        return is_polled(*flow.stages[task]) && (config.reserve_sms > 0 || config.dispatch == Dispatch::resident);
-    };
-    const auto device_of = [&](std::size_t task) {
-        return std::pair{flow.stages[task]->planned.backend,
-                         flow.system.gpus[flow.system.tasks[task].runs_on.index].device};
-    };
-    const auto response_of = [&](std::size_t task) {
-        const Stage& stage = *flow.stages[task];
-        std::vector<const Stage*> others;
-        for (std::size_t other = 0; other < flow.stages.size() && !is_alone(task); ++other) {
-            if (other != task && flow.stages[other] && !is_alone(other) && device_of(other) == device_of(task))
-                others.push_back(&*flow.stages[other]);
-        }
-        const auto work = [&](bool is_carried) {
-            return [&others, is_carried](Duration window) {
-                Duration sum{};
-                for (const Stage* other : others) {
-                    const Duration late =
-                        is_carried ? std::max(other->device_response - other->planned.budget, 0ns) : 0ns;
-                    sum = plus(sum, Demand{&other->on_device, other->planned.budget, late}.within(window));
-                }
-                return sum;
-            };
-        };
-        Service service{work(false)};
-        for (const Stage* other : others) service.share += Demand{&other->on_device, other->planned.budget}.share();
-        const Duration in_period = worst_response({&stage.on_device, stage.planned.budget}, service);
-        if (in_period >= unbounded) return unbounded;
-        return std::min(in_period,
-                        settle((stage.in_flight + (stage.can_time_out ? 1 : 0)) * stage.planned.budget, work(true)));
-    };
     bool has_grown = false;
     for (std::size_t task = 0; task < flow.stages.size(); ++task) {
         if (!flow.stages[task]) continue;
         Stage& stage = *flow.stages[task];
         const Duration response =
-            stage.playing ? plus(flow.activities[*stage.playing].response, 1ns) : response_of(task);
+            stage.playing ? plus(flow.activities[*stage.playing].response, 1ns) : response_on_device(flow, task);
         has_grown = has_grown || response > stage.device_response;
         stage.device_response = std::max(stage.device_response, response);
     }

@@ -51,7 +51,7 @@ public:
     [[nodiscard]] std::uint64_t quantity(Result<std::uint64_t> (*parse)(std::string_view),
                                          std::uint64_t fallback) const;
     /// The position of the value among `names`, such as those of the declared types.
-    [[nodiscard]] std::optional<std::size_t> index_in(const std::vector<std::string>& names) const;
+    [[nodiscard]] std::optional<std::size_t> index_in(const std::vector<std::string>& choices) const;
     /// One of its key's choices. Empty if it is absent or none of them.
     [[nodiscard]] std::string choice() const;
 

@@ -79,10 +79,8 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     counters_.flush();
     const std::uint64_t missed_before = rule_.missed_periods();
     if (!rule_.release(run, now)) return false;
-    if (const std::uint64_t missed = rule_.missed_periods() - missed_before; missed > 0) [[unlikely]] {
-        for (const detail::ChainLink& link : config_.links)
-            chains_[link.chain].lose(&monitor::Chain::dropped, {link.input ? never : now}, missed);
-    }
+    if (rule_.missed_periods() != missed_before) [[unlikely]]
+        lose_periods(rule_.missed_periods() - missed_before, now);
     run.began = now;
     run.abandoned = false;
     if (ranges_) run.profiler_range = ranges_->begin();
@@ -107,6 +105,12 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     }
     claim_outputs(run);
     return true;
+}
+
+void TaskPorts::lose_periods(std::uint64_t missed, Time now) noexcept {
+    for (const detail::ChainLink& link : config_.links) {
+        if (!link.input) chains_[link.chain].lose(&monitor::Chain::dropped, {now}, missed);
+    }
 }
 
 EXECUTOR_HOT void TaskPorts::claim_outputs(Run& run) noexcept {

@@ -87,6 +87,7 @@ private:
     void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;
     /// An output is spoilt if a run that went well has left it invalid.
     void pass_chains_on(const Run& run, std::size_t output, bool is_valid, bool is_spoilt) noexcept;
+    void lose_periods(std::uint64_t missed, Time now) noexcept;
     void claim_outputs(Run& run) noexcept;
     [[nodiscard]] Time cause_of(const Run& run) const noexcept {
         return rule_.is_triggered() ? run.slots[0]->stamp.last_frame : run.released_at;
