@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "can/codec/frame_rules.hpp"
 #include "src/support/text.hpp"
 
 namespace executor::can {
@@ -68,6 +69,15 @@ const LogTimeline& Replay::start(const Clock& clock, Time start, double speed, s
     return timeline_;
 }
 
+bool Replay::Filter::passes(const Frame& frame) {
+    constexpr std::size_t most_verdicts = 1U << 16U;
+    if (!ids || frame.error) return true;
+    if (verdicts.size() == most_verdicts) verdicts.clear();
+    const auto [verdict, is_new] = verdicts.try_emplace(arbitration_key(frame.id, frame.extended));
+    if (is_new) verdict->second = std::ranges::any_of(*ids, [&](const auto& id) { return id.matches(frame); });
+    return verdict->second;
+}
+
 Time Replay::step() noexcept {
     constexpr auto lead = 500ms;
     const Time now = clock_->now();
@@ -77,14 +87,17 @@ Time Replay::step() noexcept {
         frame.time = timeline_.to_clock(next_time_);
         if (frame.time > now + lead) {
             due = frame.time - lead / 2;
-        } else if (!buses_[next_bus_]->inject(frame)) {
+        } else if (filters_[next_bus_].passes(frame) && !buses_[next_bus_]->inject(frame)) {
             due = now + 1ms;
-        } else if (auto read = read_next(); !read) {
-            outcome_ = std::move(read);
+        } else {
+            played_until_ = frame.time;
+            outcome_ = read_next();
         }
     }
     for (SimulatedBus* bus : buses_) bus->announce();
-    all_injected_.store(!has_next_, std::memory_order_release);
+    // The log lasts until its last frame, though that may be for no one.
+    if (!has_next_ && now < played_until_) due = played_until_;
+    all_injected_.store(due == never, std::memory_order_release);
     return due;
 }
 

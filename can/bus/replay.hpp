@@ -6,7 +6,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <unordered_map>
 #include <vector>
+
+#include <executor/channel/detail/config.hpp>
 
 #include "can/bus/simulated_bus.hpp"
 #include "can/codec/log/log_file.hpp"
@@ -46,6 +49,9 @@ public:
     /// For a log that begins with a silence.
     void start_no_later_than(Time time) noexcept { timeline_.log_start = std::min(timeline_.log_start, time); }
 
+    /// Of the frames on that interface, only these and error frames get to its bus, as with the kernel's filters.
+    void filter(std::size_t interface, std::vector<detail::MessageId> ids) { filters_[interface].ids = std::move(ids); }
+
     /// `buses` match the interfaces given to open(). `start` is the clock's time for log_start().
     const LogTimeline& start(const Clock& clock, Time start, double speed, std::vector<SimulatedBus*> buses);
 
@@ -59,19 +65,31 @@ public:
     [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:
+    struct Filter {
+        [[nodiscard]] bool passes(const Frame& frame);
+
+        std::optional<std::vector<detail::MessageId>> ids;
+        std::unordered_map<std::uint32_t, bool> verdicts;  // by arbitration key, since there may be thousands of ids
+    };
+
     Replay(LogReader reader, std::vector<std::string> interfaces)
-        : reader_{std::move(reader)}, interfaces_{std::move(interfaces)}, heard_(interfaces_.size()) {}
+        : reader_{std::move(reader)},
+          interfaces_{std::move(interfaces)},
+          heard_(interfaces_.size()),
+          filters_(interfaces_.size()) {}
     Result<void> read_next();
 
     LogReader reader_;
     std::vector<std::string> interfaces_;
     std::vector<std::uint8_t> heard_;
+    std::vector<Filter> filters_;
     std::vector<std::string> other_interfaces_;
     std::vector<SimulatedBus*> buses_;
     const Clock* clock_ = nullptr;
     LogTimeline timeline_;
     LogEntry next_;
     Time next_time_{};  // in the log's time
+    Time played_until_{};
     bool has_next_ = false;
     std::size_t next_bus_ = 0;
     std::size_t out_of_order_ = 0;

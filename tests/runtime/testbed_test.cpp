@@ -33,6 +33,12 @@ TEST_F(Testbed, SendsACyclicMessageThatNoTaskWritesWithItsStartValues) {
     EXPECT_THAT(sent<Heartbeat>(), ElementsAre("42@25", "42@125", "42@225", "42@255"));
 }
 
+TEST_F(Testbed, ReplaysOnlyWhatItsFiltersPassButLastsAsLongAsTheLog) {
+    folder_.write("in.log", "(1700000000.0) can0 7A1#00\n(1700000000.25) can0 7A1#00\n");
+    EXPECT_EQ(run().channels[0].received, 0U);
+    EXPECT_EQ(sent<Heartbeat>().back(), "42@250");
+}
+
 TEST_F(Testbed, CarriesATimeoutThroughEveryTaskToTheSubstitute) {
     command_at({0ms, 10ms, 900ms});
 

@@ -37,6 +37,9 @@ Result<void> Stimuli::open_log() {
     auto replay = can::Replay::open(options_.replay, std::move(interfaces));
     EXECUTOR_TRY(replay);
     replay_ = std::move(*replay);
+    for (std::size_t i = 0; i < options_.config.channels.size(); ++i) {
+        if (auto ids = socket_options(options_, i).filters) replay_->filter(i, std::move(*ids));
+    }
     if (flight_log_) replay_->start_no_later_than(flight_log_->start);
     timeline_.log_start = replay_->log_start();
     return {};
