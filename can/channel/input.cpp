@@ -60,6 +60,13 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
     return true;
 }
 
+void Input::warm_up() const noexcept {
+    prefetch(this, sizeof *this);
+    prefetch(config_.protections.data(), config_.protections.size_bytes());
+    for (const Guard& guard : guards_) prefetch(&guard, sizeof guard);
+    if (scan_ != nullptr) prefetch(scan_->payload, std::min<std::size_t>(topic_.config().size, 32 * cache_line));
+}
+
 bool Input::expire(Time time) noexcept {
     const bool abandoned = scan_due_ <= time && abandon_scan();
     if (timeout_due_ > time) return abandoned;
@@ -79,6 +86,7 @@ bool Input::expire(Time time) noexcept {
 
 void Input::begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept {
     scan_ = &topic_.draft();
+    topic_.begin(first_frame);
     std::fill(present_.begin(), present_.end(), false);
     missing_ = present_.size();
     counter_ = counter;

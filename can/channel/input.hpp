@@ -53,6 +53,8 @@ public:
     /// Takes the frame of message `index`, read from the bus at `read`. Returns whether a sample was committed.
     bool accept(const Frame& frame, std::size_t index, Time read) noexcept;
 
+    void warm_up() const noexcept;
+
     /// Ends what was due by `time`. Returns whether a sample was committed.
     bool expire(Time time) noexcept;
 

@@ -61,6 +61,14 @@ EXECUTOR_HOT Time Receiver::step() noexcept {
     return std::min({earliest_due_, health_.due(), bus_.next_arrival()});
 }
 
+void Receiver::warm_up() const noexcept {
+    constexpr std::size_t most = 64;  // of a large bus, too little would stay in the cache
+    if (exact_.size() > most) return;
+    prefetch(this, sizeof *this);
+    prefetch(exact_.data(), exact_.size() * sizeof(Listener));
+    for (const Input& input : inputs_) input.warm_up();
+}
+
 EXECUTOR_HOT Time Receiver::handle_batch(Time now) noexcept {
     while (next_ < count_) {
         if (expire(batch_[next_].time) || dispatch(batch_[next_++], now)) break;

@@ -36,6 +36,8 @@ public:
     /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
     Time step() noexcept override;
 
+    void warm_up() const noexcept override;
+
     /// Reads no more frames, and reports no more timeouts. Threads: any.
     void close() noexcept { closed_.store(true, std::memory_order_relaxed); }
 

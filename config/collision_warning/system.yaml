@@ -32,6 +32,7 @@ channels:
         messages: "Track{0..15}"
         counter: Counter
         within: 30ms
+        spin: 15ms
         incomplete: invalid
         protection: {method: sum, checksum: Checksum, include: [id, length], counter: Counter}
 

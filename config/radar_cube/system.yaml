@@ -20,7 +20,7 @@ types:
   # The nearest 12 of `count` targets: metres, m/s away from the radar, and power over the noise around.
   Targets: {count: u32, range: "f32[12]", speed: "f32[12]", strength: "f32[12]"}
 topics:
-  cube: {type: Cube, depth: 2, receive: poll, priority: 44, cpu: 1, period: 50ms, timeout: 200ms}
+  cube: {type: Cube, depth: 2, receive: poll, priority: 44, cpu: 1, period: 50ms, spin: 400us, timeout: 200ms}
   targets: {type: Targets}
 tasks:
   detect:

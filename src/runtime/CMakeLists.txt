@@ -1,10 +1,10 @@
 executor_add_module(runtime
     options.cpp
-    schedule/allow_list.cpp schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
+    schedule/allow_list.cpp schedule/spinner.cpp schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
     task/cpu_task.cpp task/profiler_ranges.cpp task/release_rule.cpp task/run_counters.cpp task/stage_pipeline.cpp
     task/stage_task.cpp task/task.cpp task/task_log.cpp task/task_ports.cpp task/work_timing.cpp
     dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/exports.cpp dataflow/gpus.cpp
-    dataflow/imports.cpp
+    dataflow/imports.cpp dataflow/understudy.cpp
     supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/watchdog.cpp
     observe/flight_recorder.cpp observe/flight_signals.cpp observe/observer.cpp observe/stats_json.cpp
     observe/stats_table.cpp observe/trace_file.cpp

@@ -135,6 +135,13 @@ struct ChainStats {
     [[nodiscard]] std::uint64_t lost() const noexcept { return superseded + dropped + abandoned; }
 };
 
+struct SpinStats {
+    std::string name;  ///< of the input
+    Duration time{};
+    std::uint64_t caught = 0;  ///< samples that came while its thread was spinning
+    std::uint64_t samples = 0;
+};
+
 /// Of the run-time API's jobs.
 struct PoolStats {
     std::uint64_t refused = 0;
@@ -155,6 +162,7 @@ struct Stats {
     std::vector<TopicStats> topics{};
     std::vector<GpuStats> gpus{};
     std::vector<ChainStats> chains{};
+    std::vector<SpinStats> spins{};
     PoolStats pool{};
     std::uint64_t watchdog_alarms = 0;
     std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time

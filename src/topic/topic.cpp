@@ -62,6 +62,8 @@ EXECUTOR_HOT void Topic::give_back(Slot& slot) noexcept {
 
 EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     written_.add();
+    begun_ = never;
+    last_arrival_ = stamp.valid ? stamp.last_frame : never;
     slot.stamp = stamp;
     slot.sequence = written_.value();
     slot.readers.store(subscriptions_.size(), std::memory_order_relaxed);
@@ -87,6 +89,11 @@ EXECUTOR_HOT void Topic::warm_up() const noexcept {
     if (exchange_) {
         exchange_->loaned.warm_up();
         exchange_->written.warm_up();
+        if (Slot* const* const next = exchange_->loaned.front()) {
+            prefetch_for_write(*next);
+            prefetch_for_write((*next)->origins.data());
+            prefetch((*next)->payload, std::min(config_.size, 8 * cache_line));
+        }
     }
     // A topic whose readers keep up stays in its first two slots.
     for (const Slot& slot : std::span{reserve_}.first(std::min<std::size_t>(reserve_.size(), 2))) {

@@ -112,9 +112,14 @@ public:
 
     /// For a writer with one sample at a time: the same claimed slot until it is committed.
     [[nodiscard]] Slot& draft() noexcept { return *(draft_ != nullptr ? draft_ : draft_ = &claim()); }
+    /// The next sample's first frame has come.
+    void begin(Time first_frame) noexcept { begun_ = first_frame; }
+    /// These two are `never` with no sample under way, and after an invalid one. Threads: the writer.
+    [[nodiscard]] Time begun() const noexcept { return begun_; }
+    [[nodiscard]] Time last_arrival() const noexcept { return last_arrival_; }
     void commit(const Stamp& stamp) noexcept { commit(*std::exchange(draft_, nullptr), stamp); }
 
-    /// Prefetches what claim() and commit() touch, the readers' wakers included. Threads: any. Realtime: safe.
+    /// Prefetches what claim() and commit() touch, the readers' wakers included. Threads: the writer. Realtime: safe.
     void warm_up() const noexcept;
 
     /// What readers see in place of an invalid or missing sample. Threads: any.
@@ -133,6 +138,8 @@ private:
     std::vector<Slot> reserve_;
     std::optional<ChunkExchange> exchange_;
     Slot* draft_ = nullptr;
+    Time begun_ = never;
+    Time last_arrival_ = never;
     std::vector<Slot*> returned_loans_;
     monitor::Counter written_;
 };

@@ -205,6 +205,34 @@ chains: {way: {path: [bus.Quick, answer, bus.Answer]}}
     EXPECT_GT(player.play(player.plain_phasing()).at("way").lost, 0U);
 }
 
+TEST_F(KnownSystems, SpinningSavesTheWakeUpAndIsChargedToLowerPriorities) {
+    const auto system = [](const char* spin) {
+        return fmt::format(R"(
+channels: {{bus: {{interface: can0, bitrate: 1M, dbc: bus.dbc, cpu: 0, receive: {{Quick: {{{}}}}}}}}}
+threads: {{low: {{priority: 10, cpu: 0}}}}
+tasks:
+  answer: {{class: X, runs_on: bus, trigger: bus.Quick, budget: 10us}}
+  other: {{class: X, runs_on: low, period: 10ms, budget: 100us}}
+chains: {{way: {{path: [bus.Quick, answer]}}}}
+)",
+                           spin);
+    };
+    const auto usual_time = [&] {
+        model::Diagnostics diagnostics;
+        const model::System read = model::read_system(folder_ / "system.yaml", "", diagnostics).value();
+        const Player player{read};
+        return player.play(player.plain_phasing()).at("way").longest;
+    };
+    play(system(""));
+    EXPECT_GT(usual_time(), 150us);
+    EXPECT_LT(longest("other"), 400us);
+    play(system("spin: 1ms"));
+    EXPECT_LT(usual_time(), 50us);
+    EXPECT_THAT(longest("other"), AllOf(Ge(500us), Le(1500us)));
+    EXPECT_THAT([&] { play(system("spin: 1.1ms")); },
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("at most 1 ms")));
+}
+
 TEST_F(KnownSystems, TasksThatFollowEachOtherDoNotAlsoWaitForEachOther) {
     play(R"(
 threads: {t: {cpu: 0}}

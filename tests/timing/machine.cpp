@@ -43,7 +43,7 @@ void Machine::Thread::loop() {
         const Time due = step_();
         watches_input_ = after_.finish();
         if (due <= machine_.now() || is_woken_ || (watches_input_ && is_readable())) {
-            machine_.look_in_vain();
+            machine_.look_in_vain(placement_.round);
         } else {
             sleep_until(due);
         }
@@ -89,11 +89,15 @@ void Machine::spend(Duration time) {
     occupy(*current_, time);
 }
 
-void Machine::look_in_vain() {
+void Machine::look_in_vain(Duration most) {
     constexpr unsigned most_without_spinning = 40;
     if (++current_->idle_looks_ <= most_without_spinning) return;
-    current_->left_ = 1us;
-    occupy(*current_, std::max(next_change() - now(), 1ns));
+    // Until something happens, which another thread's spinning is not.
+    Time until = std::min(now() + most, events_.empty() ? never : events_.begin()->first);
+    for (const Thread* thread : running_) {
+        if (thread->idle_looks_ <= most_without_spinning) until = std::min(until, now() + thread->left_);
+    }
+    occupy(*current_, std::max(until - now(), 1ns));
 }
 
 void Machine::occupy(Thread& thread, Duration time) {

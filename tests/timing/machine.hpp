@@ -20,6 +20,7 @@ public:
         int priority = 0;
         std::function<int()> core;          ///< chosen at each wake-up
         std::function<Duration()> wake_up;  ///< the same
+        Duration round{1000};               ///< the most time that passes in a step that finds nothing to do
     };
 
     /// Steps a runnable as an rt::Loop does.
@@ -65,7 +66,7 @@ public:
     /// The calling thread needs its core for so long. Outside a thread it does nothing.
     void spend(Duration time);
     /// The calling thread has looked for something in vain. If it keeps doing that, it is spinning, and time passes.
-    void look_in_vain();
+    void look_in_vain(Duration most = std::chrono::microseconds{1});
 
     [[nodiscard]] const Clock& clock() const noexcept { return clock_; }
     [[nodiscard]] Time now() const noexcept { return clock_.now(); }

@@ -148,7 +148,10 @@ private:
         };
         const bool polls = std::ranges::any_of(system_.imports, polls_here);
         if (planned.cpu >= 0 && !polls) shared_cores_.push_back(planned.cpu);
-        threads_.push_back(&machine_.add_thread([&worker] { return worker.step(); }, place(planned, polls)));
+        Machine::Placement placement = place(planned, polls);
+        const auto spins_here = [&](const auto& spin) { return plan_.edges[spin.topic].writer == index; };
+        if (!polls && std::ranges::any_of(plan_.spins, spins_here)) placement.round = system_.target.wake_up / 2;
+        threads_.push_back(&machine_.add_thread([&worker] { return worker.step(); }, std::move(placement)));
         worker.waker.bind(*threads_.back());
     }
 

@@ -103,21 +103,23 @@ private:
         Side& side = sides_[from];
         // Now and then so slow that a gate times out.
         const int rate = one_in(25) ? 210 : cycle();
+        const std::string spin = one_of({"", "", "", "", "", "", "spin: 300us, ", "spin: 2ms, "});
         if (one_in(8)) {
-            const bool polls = !std::exchange(has_import_, true) && one_in(3);
-            topics_ += fmt::format("  in{}: {{type: T, period: {}ms, receive: {}}}\n", chain, rate,
+            const bool polls = !std::exchange(has_import_, true) && spin.empty() && one_in(3);
+            topics_ += fmt::format("  in{}: {{{}type: T, period: {}ms, receive: {}}}\n", chain, spin, rate,
                                    polls ? "poll, cpu: 7" : "wait, " + scheduling());
             return fmt::format("in{}", chain);
         }
         if (one_in(5)) {
             std::string messages;
             for (unsigned i = 2 + pick(4); i-- > 0;) messages += add_message(side, std::max(rate, 20), 8) + ", ";
-            side.scans += fmt::format("scan{}: {{messages: [{}]}}, ", chain, messages);
+            side.scans += fmt::format("scan{}: {{{}messages: [{}]}}, ", chain, spin, messages);
             return fmt::format("c{}.scan{}", from, chain);
         }
         const bool states_period = one_in(4);
         const std::string name = add_message(side, states_period ? 0 : rate);
-        side.receive += name + (states_period ? fmt::format(": {{period: {}ms}}, ", rate) : ": , ");
+        side.receive +=
+            fmt::format("{}: {{{}{}}}, ", name, spin, states_period ? fmt::format("period: {}ms", rate) : "");
         return fmt::format("c{}.{}", from, name);
     }
 

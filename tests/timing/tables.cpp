@@ -26,6 +26,7 @@ Tables::Tables(const model::System& system, const plan::Plan& plan, MakeTask mak
     });
     config_.tasks =
         table<TaskConfig>(system.tasks, [&](const auto& row, std::size_t i) { return task(row, i, make_task); });
+    config_.spins = plan.spins;
     config_.chains = table<ChainConfig>(system.chains, [](const model::Chain& chain, std::size_t) {
         return ChainConfig{chain.name, chain.deadline};
     });

@@ -69,6 +69,12 @@ std::vector<std::string> assumptions_of(const Dataflow& flow, const Traffic& tra
     }
     if (!system.imports.empty())
         lines.emplace_back("Other processes keep the 'period' of their topics, and stamp a sample as they publish it.");
+    for (const auto& spin : flow.plan.spins) {
+        lines.push_back(
+            fmt::format("'{}' spins for up to {} for each sample of '{}', which lower priorities on its core wait for.",
+                        flow.threads[*flow.plan.edges[spin.topic].writer].name, format_duration(spin.length),
+                        system.edges[spin.topic].name));
+    }
     const auto list = [&](std::string_view text, const auto& applies) {
         std::vector<std::string_view> names;
         for (std::size_t i = 0; i < system.tasks.size(); ++i) {

@@ -274,6 +274,14 @@ std::vector<std::size_t> Cores::near(std::size_t thread) const {
     return found;
 }
 
+std::vector<std::size_t> Cores::in_the_way_of(std::size_t thread) const {
+    std::vector<std::size_t> found = near(thread);
+    std::erase_if(found, [&](std::size_t i) {
+        return activities[i].thread == thread && activities[i].kind == Activity::Kind::polling;
+    });
+    return found;
+}
+
 Demand Cores::carried_demand(std::size_t activity) const {
     const Activity& carried = activities[activity];
     Demand demand{&carried.releases.arrivals, carried.cost, std::max(carried.response - carried.cost, 0ns)};

@@ -76,6 +76,8 @@ struct Cores {
     [[nodiscard]] Waiting waiting_of(std::size_t activity) const;
     /// The activities that can have a thread's core when it wants that, its own among them.
     [[nodiscard]] std::vector<std::size_t> near(std::size_t thread) const;
+    /// Those of them that its work can wait for.
+    [[nodiscard]] std::vector<std::size_t> in_the_way_of(std::size_t thread) const;
     /// The work of an activity that can be done in a window, whenever it was released.
     [[nodiscard]] Demand carried_demand(std::size_t activity) const;
 

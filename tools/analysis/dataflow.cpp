@@ -75,6 +75,15 @@ void Dataflow::add_readings() {
     for (const model::Chain& chain : system.chains) {
         if (chain.input) followed.insert(*chain.input);
     }
+    for (const auto& spin : plan.spins) {
+        followed.insert(spin.topic);
+        samples[spin.topic].spinning = add({.name = "spinning for " + system.edges[spin.topic].name,
+                                            .thread = *plan.edges[spin.topic].writer,
+                                            .cost = spin.length + target.wake_up,  // and goes to sleep
+                                            .kind = Activity::Kind::polling,
+                                            .is_unprompted = true,
+                                            .response = spin.length + target.wake_up});
+    }
     for (const std::size_t edge : followed) {
         if (system.edges[edge].kind != model::Edge::Kind::topic)
             samples[edge].making = reading("receiving " + system.edges[edge].name, *plan.edges[edge].writer);

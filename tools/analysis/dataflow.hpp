@@ -23,6 +23,7 @@ struct Dataflow : Cores {
         Events events{};
         Pause pause{};
         std::optional<std::size_t> making{};
+        std::optional<std::size_t> spinning{};  ///< for an input
     };
     /// Of an output or a route.
     struct Sender {

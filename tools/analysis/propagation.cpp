@@ -66,6 +66,16 @@ void propagate_from_imports(Dataflow& flow) {
     }
 }
 
+/// A scan's begins with its first frame. Any other follows from the sample before, and can be as late again.
+void propagate_to_spins(Dataflow& flow) {
+    for (const Dataflow::Samples& samples : flow.samples) {
+        if (!samples.spinning) continue;
+        Activity& spinning = flow.activities[*samples.spinning];
+        const Arrivals& arrivals = samples.events.arrivals;
+        spinning.releases = {arrivals.delayed(arrivals.longest_pause() - arrivals.longest_period() + spinning.cost)};
+    }
+}
+
 bool propagate_through(Dataflow& flow, std::size_t index) {
     const model::Task& task = flow.system.tasks[index];
     if (task.leader) return false;
@@ -120,6 +130,7 @@ void find_responses(Dataflow& flow, Traffic& traffic) {
     for (int round = 0; round <= 2 * most_rounds; ++round) {
         propagate_from_buses(flow, traffic);
         propagate_from_imports(flow);
+        propagate_to_spins(flow);
         bool has_changed = round == 0;
         for (const std::size_t task : order) has_changed = propagate_through(flow, task) || has_changed;
         has_changed = propagate_to_buses(flow, traffic) || has_changed;

@@ -107,7 +107,7 @@ Duration turn_of_helpers(const Dataflow& flow, std::size_t channel, const Arriva
 
 std::vector<Jobs> holdups_of(const Dataflow& flow, std::size_t channel) {
     std::vector<Jobs> holdups;
-    for (const std::size_t activity : flow.near(channel)) {
+    for (const std::size_t activity : flow.in_the_way_of(channel)) {
         const Demand demand = flow.carried_demand(activity);
         holdups.push_back({demand.arrivals->delayed(demand.jitter), demand.cost});
     }

@@ -134,7 +134,7 @@ Steps share_waiting(Steps steps, const Dataflow& flow) {
             if (steps[i].guess.message.empty()) steps[i].guess = flow.activities[jobs.activity].guess;
         }
         if (!steps[i].held_up) continue;
-        for (const std::size_t activity : flow.near(steps[i].held_up->thread))
+        for (const std::size_t activity : flow.in_the_way_of(steps[i].held_up->thread))
             waits[i].jobs.push_back({activity, most_arrivals});
     }
     if (total_of(steps) < unbounded) shorten(steps, waits, flow);

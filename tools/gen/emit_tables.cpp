@@ -99,6 +99,9 @@ public:
         const auto chain = [](const model::Chain& row) {
             return Fields{}.add("name", string_literal(row.name)).add("deadline", row.deadline).text();
         };
+        const auto spin = [](const auto& row) {
+            return Fields{}.number("topic", row.topic).add("length", row.length).flag("is_scan", row.is_scan).text();
+        };
         const auto power = [](const auto& row) {
             return Fields{}.add("processor", string_literal(row.first)).add("watts", double_literal(row.second)).text();
         };
@@ -135,6 +138,7 @@ public:
         fields.add("tasks",
                    table("TaskConfig", "tasks", rows_of(system_.tasks, [&](const auto& row) { return task(row); })));
         fields.add("chains", table("ChainConfig", "chains", rows_of(system_.chains, chain)));
+        fields.add("spins", table("SpinConfig", "spins", rows_of(plan_.spins, spin)));
         return fields;
     }
 

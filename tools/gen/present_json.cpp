@@ -45,8 +45,13 @@ Json json_of(const Bound& bound) {
 Json threads_of(std::span<const model::System> systems, std::optional<gpu::GpuBackend> backend) {
     std::multimap<std::string, std::pair<std::string, Json>> found;
     for (const model::System& system : systems) {
-        for (const plan::Thread& thread : list_threads(system, plan::make_plan(system), backend)) {
+        const plan::Plan plan = plan::make_plan(system);
+        for (const plan::Thread& thread : list_threads(system, plan, backend)) {
             Json json{{"priority", thread.priority}, {"cpu", thread.cpu >= 0 ? Json(thread.cpu) : Json()}};
+            for (const auto& spin : plan.spins) {
+                if (plan.workers[*plan.edges[spin.topic].writer].proc_name == thread.proc_name)
+                    json["spins_us"][system.edges[spin.topic].name] = microseconds(spin.length);
+            }
             found.emplace(thread.proc_name, std::pair{system.name, std::move(json)});
         }
     }

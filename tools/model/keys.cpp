@@ -43,6 +43,7 @@ void fill_messages(Keys& all) {
     for (Section* input : {&all.received, &all.scan})
         KeyTable{*input}
             .add("period", duration, "Its cycle time, in place of that of the DBC or of 'cycles_from'")
+            .add("spin", duration, "How long the channel stays awake for each sample, to save the wake-up")
             .add("timeout", duration, "After this silence, readers get an invalid sample");
     KeyTable{all.transmitted}
         .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
@@ -114,6 +115,7 @@ void fill_dataflow(Keys& all) {
         .add("from", text, "That system's name, or [service, instance, event]")
         .or_list()
         .add("period", duration, "The shortest time between its samples, for the analysis")
+        .add("spin", duration, "How long its thread stays awake for each sample, to save the wake-up")
         .add("timeout", duration, "After this silence, readers get an invalid sample")
         .scheduling();
     for (const auto& backend : gpu::backend_names)

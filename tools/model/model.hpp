@@ -63,6 +63,7 @@ struct Edge : Named {
     std::size_t channel = 0;  ///< of the other kinds
     std::vector<const can::dbc::Message*> messages{};
     std::optional<std::size_t> writer{};  ///< a task
+    Duration spin{};                      ///< of an input: how long its thread stays awake for each sample
     bool imported = false;                ///< a topic that another process writes
     bool on_device = false;               ///< a topic between two stages of one pass
 

@@ -274,6 +274,7 @@ private:
         const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), all_keys().received};
         const std::size_t edge =
             add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)});
+        system_.edges[edge].spin = keys["spin"].duration();
         channel_.inputs.push_back({.edge = edge,
                                    .timeout = keys["timeout"].duration(),
                                    .protections = read_protections(keys["protection"], system_.edges[edge].messages)});
@@ -308,6 +309,7 @@ private:
                     .drop_incomplete = keys["incomplete"].choice() == "drop",
                     .timeout = keys["timeout"].duration(),
                     .protections = read_protections(keys["protection"], messages)};
+        system_.edges[input.edge].spin = keys["spin"].duration();
         if (!messages.empty()) {
             const auto& signals = messages[0]->signals;
             if (const auto index = keys["counter"].index_in(names_of(signals))) input.counter = &signals[*index];

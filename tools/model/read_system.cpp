@@ -113,6 +113,18 @@ void read_gpu_groups(const Node& node, System& system) {
 }
 
 /// Blanks are left out, so that another machine's line ends give the same.
+void check_spins(const System& system, Diagnostics& diagnostics) {
+    const auto check = [&](const Edge& edge, Duration period) {
+        if (period == Duration::zero() || edge.spin <= period / 2) return;
+        diagnostics.error(edge.location, {fmt::format("'{}' would spin for more than half of its period", edge.name),
+                                          fmt::format("give it a 'spin' of at most {}", format_duration(period / 2))});
+    };
+    for (const Import& import : system.imports) check(system.edges[import.edge], import.period);
+    for (const Edge& edge : system.edges) {
+        if (!edge.messages.empty()) check(edge, edge.messages[0]->cycle_time);
+    }
+}
+
 std::uint64_t hash_files(const std::vector<std::filesystem::path>& files) {
     std::uint64_t hash = hash_of("");
     for (const std::filesystem::path& path : files) {
@@ -179,6 +191,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_tasks(file["tasks"], system, diagnostics);
     read_pool(file["pool"], system);
     read_chains(file["chains"], system);
+    check_spins(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
     system.hash = hash_files(system.files);
     return system;

@@ -58,11 +58,12 @@ void read_topics(const Node& node, System& system) {
         edge.depth = static_cast<std::size_t>(keys["depth"].integer(static_cast<std::int64_t>(edge.depth)));
         edge.on_device = keys["memory"].choice() == "device";
         edge.imported = static_cast<bool>(keys["receive"]);
+        edge.spin = keys["spin"].duration();
         if (edge.imported) read_import(entry, keys, system);
         if (edge.imported && std::exchange(edge.on_device, false)) {
             keys["memory"].error("another process cannot write to this one's device memory", "remove 'memory'");
         }
-        for (const char* key : {"from", "period", "timeout", "priority", "cpu"}) {
+        for (const char* key : {"from", "period", "spin", "timeout", "priority", "cpu"}) {
             if (edge.imported || !keys[key]) continue;
             keys[key].error(fmt::format("only a topic that another process writes has a '{}'", key),
                             "add 'receive: wait', or remove it");

@@ -173,6 +173,10 @@ Plan make_plan(const System& system) {
     for (std::size_t i = 0; i < system.tasks.size(); ++i)
         plan.tasks[i].is_unprompted = is_unprompted(plan, system, system.tasks[i]);
     limit_spinning(plan);
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        const model::Edge& edge = system.edges[i];
+        if (edge.spin > Duration::zero()) plan.spins.push_back({i, edge.spin, edge.messages.size() > 1});
+    }
     choose_senders(plan, system);
     count_slots(plan, system);
     plan.watchdog = plan_watchdog(plan);

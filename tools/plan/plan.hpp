@@ -52,6 +52,7 @@ struct Plan {
     std::vector<Task> tasks;
     std::vector<Edge> edges;
     std::vector<Route> routes;
+    std::vector<runtime::detail::SpinConfig> spins;
     Thread watchdog;
 };
 

@@ -19,6 +19,7 @@ void fill_stats(Stats& stats, Dataflow& dataflow) {
         if (has_stopped) row.dropped += std::exchange(row.waiting, 0);
         if (config.leader) row.stage->leader = std::exchange(row.name, config.name);
     }
+    for (const Spinner& spinner : dataflow.spinners()) stats.spins.push_back(spinner.stats());
     for (const Worker& worker : dataflow.workers()) {
         if (const auto faults = worker.page_faults(); faults && worker.config.thread.priority > 0)
             stats.page_faults[std::string{worker.config.name}] = *faults;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "src/runtime/dataflow/understudy.hpp"
+
 namespace executor::runtime {
 
 Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock, bool feeds_imports)
@@ -48,6 +50,10 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         if (feeder && stage.on_gpu->can_ring_ahead()) tasks_[feeder->task].on_cpu->feed(*stage.on_gpu, feeder->output);
     }
     for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
+    for (const detail::SpinConfig& spin : config_.spins) {
+        Worker& worker = workers_[*config_.topics[spin.topic].writer];
+        worker.add(spinners_.emplace_back(spin, *topics_[spin.topic], worker, clock_, make_understudy(config_)));
+    }
     return {};
 }
 

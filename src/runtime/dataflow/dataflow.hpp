@@ -6,6 +6,7 @@
 
 #include "src/runtime/dataflow/channel.hpp"
 #include "src/runtime/options.hpp"
+#include "src/runtime/schedule/spinner.hpp"
 #include "src/runtime/task/task.hpp"
 
 namespace executor::runtime {
@@ -49,6 +50,7 @@ public:
     [[nodiscard]] std::deque<Channel>& channels() noexcept { return channels_; }
     [[nodiscard]] std::deque<can::Route>& routes() noexcept { return routes_; }
     [[nodiscard]] std::deque<Task>& tasks() noexcept { return tasks_; }
+    [[nodiscard]] const std::deque<Spinner>& spinners() const noexcept { return spinners_; }
     [[nodiscard]] std::deque<Worker>& workers() noexcept { return workers_; }
     [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
 
@@ -62,6 +64,7 @@ private:
     std::deque<Channel> channels_;
     std::vector<can::Transmitter*> transmitters_;
     std::deque<Task> tasks_;
+    std::deque<Spinner> spinners_;
     bool is_judged_ = false;
     std::atomic<bool> has_stopped_{false};
 };

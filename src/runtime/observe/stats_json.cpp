@@ -99,6 +99,10 @@ Json json_of(const ChainStats& chain) {
     return json;
 }
 
+Json json_of(const SpinStats& spin) {
+    return {{"time_us", microseconds(spin.time)}, {"caught", spin.caught}, {"samples", spin.samples}};
+}
+
 Json json_of(const ChannelStats& channel);
 
 template <class Entry>
@@ -137,6 +141,7 @@ Json json_of(const Stats& stats) {
             {"topics", by_name(stats.topics)},
             {"gpus", by_name(stats.gpus)},
             {"chains", by_name(stats.chains)},
+            {"spins", by_name(stats.spins)},
             {"watchdog", {{"alarms", stats.watchdog_alarms}}},
             {"page_faults", stats.page_faults}};
 }

@@ -123,8 +123,10 @@ std::string to_table(const Stats& stats) {
         chains.add(row.name, row.latency.count, judged(row.deadline_misses), shown(row.latency, &Summary::p50),
                    shown(row.latency, &Summary::p99), shown(row.latency, &Summary::max));
     }
+    Table spins{"spinning for", "samples", "caught", "cpu time"};
+    for (const auto& row : stats.spins) spins.add(row.name, row.samples, row.caught, format_duration(row.time));
     return fmt::format("\n{} ran for {} {}\n", stats.system, format_duration(stats.elapsed), mode) + channels.text() +
-           routes.text() + gpus.text() + tasks.text() + chains.text() + list_losses(stats);
+           routes.text() + gpus.text() + tasks.text() + chains.text() + spins.text() + list_losses(stats);
 }
 
 }  // namespace executor::runtime

@@ -58,6 +58,11 @@ public:
         prefetch_hot_code();
     }
 
+    void warm_up_all() const noexcept {
+        for (const IRunnable* activity : activities_) activity->warm_up();
+        prefetch_hot_code();
+    }
+
     void enter() noexcept override {
         if (is_confined) confine_this_thread(config.name);
         faults_at_start_ = faults_so_far();
@@ -85,7 +90,8 @@ public:
     int descriptor = -1;                  ///< also step when this is readable
     rt::ISemaphore* semaphore = nullptr;  ///< or when this is posted
     WakerRelay waker;
-    Duration unprompted_work{};  ///< so far, in tasks that its own frames did not cause
+    Duration unprompted_work{};  ///< so far, in spinning and in tasks that its own frames did not cause
+    unsigned spinners = 0;       ///< that are keeping it warm now
 
 private:
     static constexpr std::size_t idle = SIZE_MAX;

@@ -50,6 +50,7 @@ VirtualTables::VirtualTables(const detail::SystemConfig& real, bool can_fail)
     config_.workers = {real.workers.begin(), starters};
     config_.channels = channels_;
     config_.tasks = tasks_;
+    config_.spins = {};
     config_.watchdog.thread.reset();
 }
 

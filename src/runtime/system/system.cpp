@@ -62,6 +62,8 @@ void prepare_cuda(const detail::SystemConfig& config) {
 
 System::System(std::unique_ptr<Parts> parts) : parts_{std::move(parts)} {}
 
+Dataflow& System::dataflow() noexcept { return *parts_->dataflow; }
+
 System::~System() {
     if (is_stuck_)
         static_cast<void>(parts_.release());  // NOLINT(*-unused-return-value): the device may still write to it

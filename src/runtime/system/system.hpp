@@ -13,6 +13,7 @@
 
 namespace executor::runtime {
 
+class Dataflow;
 struct Parts;
 
 /// Sets the variables that CUDA reads at its start, for a system with waiting gates, unless the user has set them.
@@ -46,6 +47,9 @@ public:
     /// Runs until the duration or the replay ends, or `interrupted` holds. Work in flight is then finished, and the
     /// substitutes are sent. Call it once.
     [[nodiscard]] Outcome run(const std::function<bool()>& interrupted);
+
+    /// Before run(), to listen to its runs and chains.
+    [[nodiscard]] Dataflow& dataflow() noexcept;
 
     /// After run(): a kernel has not ended. Nothing is then freed, and the process should end with _exit().
     [[nodiscard]] bool is_stuck() const noexcept { return is_stuck_; }

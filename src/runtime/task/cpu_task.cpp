@@ -11,7 +11,7 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
         if (!ports_.begin(run_, now)) return ports_.due();
-        if (stage_ != nullptr) {
+        if (stage_ != nullptr && worker_.spinners == 0) {
             // These misses then overlap with each other and with the task, instead of coming one by one after it.
             ports_.warm_up_outputs(run_);
             ports_.warm_up();

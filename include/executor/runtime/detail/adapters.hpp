@@ -34,14 +34,22 @@ public:
     explicit TaskAdapter(Values values)
         : parameters_{Wiring::parameters(values)}, object_(construct<Class>(parameters_)) {}
 
-    void run(const Cells& cells) override {
-        auto io = Wiring::io(cells);
-        object_.run(io);
+    void run(const Cells& cells) override { call(object_, cells); }
+
+    /// The start of the object, and of its code.
+    void warm_up() const noexcept override {
+        for (std::size_t offset = 0; offset < 1024; offset += 64) {
+            if (offset < sizeof object_) __builtin_prefetch(reinterpret_cast<const char*>(&object_) + offset);
+            __builtin_prefetch(reinterpret_cast<const char*>(&call) + offset, 0, 2);
+        }
     }
 
-    void warm_up() const noexcept override { __builtin_prefetch(&object_); }
-
 private:
+    [[gnu::noinline]] static void call(Class& object, const Cells& cells) {
+        auto io = Wiring::io(cells);
+        object.run(io);
+    }
+
     decltype(Wiring::parameters({})) parameters_;
     Class object_;
 };

@@ -155,6 +155,13 @@ constexpr Duration watch_period(const WatchdogConfig& watchdog) noexcept {
     return std::min<Duration>(std::chrono::milliseconds{50}, watchdog.stuck_after / 4);
 }
 
+/// The thread that writes an input stays awake for each of its samples.
+struct SpinConfig {
+    std::size_t topic = 0;
+    Duration length{};
+    bool is_scan = false;  ///< from its first frame; any other, around the time when it is due
+};
+
 /// A field of a declared type, for viewers.
 struct FieldConfig {
     std::string_view owner;
@@ -184,6 +191,7 @@ struct SystemConfig {
     std::span<const PowerConfig> power{};
     std::span<const TaskConfig> tasks{};
     std::span<const ChainConfig> chains{};
+    std::span<const SpinConfig> spins{};
     std::string_view opencl_source{};
 };
 
