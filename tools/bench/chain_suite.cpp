@@ -1,141 +1,163 @@
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include <algorithm>
-#include <array>
-#include <thread>
+#include <fstream>
 
-#include "can/codec/log/log_file.hpp"
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
-#include "src/runtime/system/system.hpp"
-#include "tasks.hpp"
-#include "tools/bench/comparison.hpp"
-#include "tools/bench/usual_cuda.hpp"
+#include "tools/bench/chain_run.hpp"
+#include "tools/bench/plot.hpp"
+#include "tools/bench/risk_cuda.hpp"
+#include "tools/bench/scratch.hpp"
+
+namespace executor::runtime::detail {
+extern const SystemConfig echo_system;
+}
 
 namespace executor::bench {
 namespace {
 
-using runtime::detail::generated_system;
+using namespace std::chrono_literals;
+using runtime::detail::SystemConfig;
 
-struct ChainFigures {
-    Comparison comparison;
-    std::string conditions;
+SystemConfig without_spinning(SystemConfig config) {
+    config.spins = {};
+    return config;
+}
+
+/// Reports rows that share their conditions. With no runs, they are reported as not run.
+class ChainRows {
+public:
+    ChainRows(const Report& report, std::string note) : report_{report}, note_{std::move(note)} {}
+
+    void add(const char* name, const ChainRun& ours, Samples ChainRun::*from, const char* baseline_name,
+             const ChainRun& baseline, const std::vector<Goal>& goals) const {
+        Figure figure{.name = name, .baseline_name = baseline_name, .note = note_};
+        const bool has_run = ours.offered > 0 && baseline.offered > 0;
+        if (has_run) {
+            figure.note += fmt::format("; {} of {} samples with {:.1f} % of a core, against {} of {} with {:.1f} %; {}",
+                                       ours.completed, ours.offered, 100 * ours.cpu, baseline.completed,
+                                       baseline.offered, 100 * baseline.cpu, ours.profile);
+        }
+        report_latency(report_, figure,
+                       has_run ? std::optional{Comparison{summarise(ours.*from), summarise(baseline.from_arrival),
+                                                          ours.offered - ours.completed}}
+                               : std::nullopt,
+                       goals);
+    }
+
+private:
+    const Report& report_;
+    std::string note_;
+};
+
+struct WarningRuns {
+    ChainRun ours;
+    ChainRun ours_asleep;
+    ChainRun floor;
+    ChainRun usual;
+    ChainRun usual_spinning;
+    std::string note;
 };
 
 #ifdef EXECUTOR_HAS_CUDA
 
-struct TimedScene {
-    Duration at;
-    Scene scene;
-};
-
-/// The scenes that the system makes from the first `length` of the log.
-Result<std::vector<TimedScene>> read_scenes(const std::filesystem::path& log, Duration length) {
-    auto reader = can::LogReader::open(log);
-    EXECUTOR_TRY(reader);
-    std::vector<TimedScene> scenes;
-    std::array<gen::radar::Track0, 16> tracks{};
-    gen::vehicle::Speed speed;
-    std::size_t frames = 0;
-    for (std::optional<Time> start;;) {
-        const auto entry = reader->next();
-        EXECUTOR_TRY(entry);
-        if (!*entry || (start && (*entry)->frame.time - *start > length)) return scenes;
-        const can::Frame& frame = (*entry)->frame;
-        if (!start) start = frame.time;
-        if ((*entry)->interface == "can0" && frame.id == gen::vehicle::Speed::frame_id)
-            speed = gen::vehicle::Speed::decode(frame);
-        const std::uint32_t slot = frame.id - gen::radar::Track0::frame_id;
-        if ((*entry)->interface != "can1" || slot >= tracks.size()) continue;
-        tracks[slot] = gen::radar::Track0::decode(frame);
-        if (++frames % tracks.size() == 0)
-            fcw::fill_scene(scenes.emplace_back(TimedScene{frame.time - *start, {}}).scene, tracks, speed);
-    }
-}
-
-/// On a thread with the radar channel's priority and core, each scene at its time in the log. As for a chain, the
-/// clock starts then, before the thread has woken.
-Result<LatencySummary> measure_usual(const std::vector<TimedScene>& scenes, std::uint32_t futures) {
-    UsualCuda usual{futures};
-    const auto latency = std::make_unique<monitor::Latency>();
-    run_on_thread(generated_system.workers[generated_system.channels.back().worker].thread, [&] {
-        const Time start = monotonic_now() + std::chrono::milliseconds{50};
-        for (const TimedScene& timed : scenes) {
-            std::this_thread::sleep_until(start + timed.at);
-            static_cast<void>(usual.run(timed.scene));
-            latency->record(monotonic_now() - (start + timed.at));
-        }
-    });
-    return latency->summary();
-}
-
-Result<runtime::Stats> measure_armed(const std::filesystem::path& log, Duration length) {
-    runtime::Options options{generated_system};
-    options.replay = log;
-    options.speed = 1;
-    options.duration = length;
-    options.backend = gpu::GpuBackend::CUDA;
-    options.best_effort = true;
-    auto system = runtime::System::create(options, [](const std::string&) {});
-    EXECUTOR_TRY(system);
-    auto outcome = (*system)->run([] { return false; });
-    if (!outcome.errors.empty()) return outcome.errors[0];
-    return std::move(outcome.stats);
-}
-
-Result<ChainFigures> compare(const std::filesystem::path& log, Duration length) {
-    const auto predict = std::ranges::find(generated_system.tasks, "predict", &runtime::detail::TaskConfig::name);
+/// One after the other, since a waiting gate and a launching thread would disturb each other.
+WarningRuns run_warning(const Recording& drive) {
+    const SystemConfig& config = runtime::detail::generated_system;
+    const auto predict = std::ranges::find(config.tasks, "predict", &runtime::detail::TaskConfig::name);
     const auto futures = std::get<std::uint32_t>(predict->parameters[0].value);
-    const auto scenes = read_scenes(log, length);
-    EXECUTOR_TRY(scenes);
-    // One after the other, since a waiting gate and a launching thread would disturb each other.
-    const auto stats = measure_armed(log, length);
-    EXECUTOR_TRY(stats);
-    const LatencySummary armed = stats->chains[0].latency;
-    if (armed.count == 0)
-        return Error{"no scan of the drive led to a warning frame", "give a drive of the reference car"};
-    const auto usual = measure_usual(*scenes, futures);
-    EXECUTOR_TRY(usual);
-    return ChainFigures{{armed, *usual},
-                        fmt::format("{} and {} scans, {} futures; {}, {}; {}", armed.count, usual->count, futures,
-                                    stats->gpus[0].device, UsualCuda::driver(),
-                                    stats->realtime ? "SCHED_FIFO" : "without realtime rights")};
+    WarningRuns runs{run_system(config, drive), run_system(without_spinning(config), drive), {}, {}, {}, {}};
+    if (runs.ours.completed < 2) throw std::runtime_error{"the drive has no scans of the reference car's radar"};
+    runs.note = fmt::format("{} futures; {}; {}", futures, runs.ours.conditions, UsualCuda::driver());
+    {
+        ArmedCuda armed{futures};
+        Samples trips;
+        trips.reserve(2 * runs.ours.offered);
+        const auto round_trip = [&](const void* scene, void* risk) {
+            const Time began = monotonic_now();
+            *static_cast<Risk*>(risk) = armed.run(*static_cast<const Scene*>(scene));
+            trips.push_back(monotonic_now() - began);
+        };
+        runs.floor = run_by_hand(config, drive, true, round_trip, [&] { armed.arm(); });
+        runs.floor.from_arrival.assign(trips.begin() + 1, trips.end());
+    }
+    UsualCuda usual{futures};
+    const auto launch = [&](const void* scene, void* risk) {
+        *static_cast<Risk*>(risk) = usual.run(*static_cast<const Scene*>(scene));
+    };
+    runs.usual = run_by_hand(config, drive, false, launch);
+    runs.usual_spinning = run_by_hand(config, drive, true, launch);
+    return runs;
 }
 
 #else
 
-Result<ChainFigures> compare(const std::filesystem::path& /*log*/, Duration /*length*/) {
-    return Error{"built without CUDA"};
-}
+WarningRuns run_warning(const Recording& /*drive*/) { return {}; }
 
 #endif
 
-Result<ChainFigures> compare_on_drive(const Settings& settings) {
-    if (!settings.drive.empty()) return compare(settings.drive, settings.length);
-    const auto log = std::filesystem::temp_directory_path() / fmt::format("executor-bench-{}.log", ::getpid());
-    const auto written = fcw::Drive::write(log, settings.length);
-    auto comparison = written ? compare(log, settings.length) : written.error();
-    std::filesystem::remove(log);
-    return comparison;
+Result<void> report_warning(const Settings& settings, const Report& report) {
+    const Scratch folder;
+    const Recording drive{settings.drive.empty() ? folder / "drive.log" : settings.drive, settings.length};
+    WarningRuns runs;
+    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
+        runs.note = "needs CUDA: " + devices.error().message;
+    } else {
+        if (settings.drive.empty()) EXECUTOR_TRY(fcw::Drive::write(drive.log, drive.length));
+        runs = run_warning(drive);
+    }
+    constexpr auto p50 = &LatencySummary::p50;
+    constexpr auto arrival = &ChainRun::from_arrival;
+    const char* const floor = "the bare armed round trip";
+    const ChainRows rows{report, runs.note};
+    rows.add("scan to warning, from the read", runs.ours, &ChainRun::from_read, floor, runs.floor,
+             {at_most(p50, 1.25), at_most(&LatencySummary::p99, 2)});
+    rows.add("scan to warning", runs.ours, arrival, floor, runs.floor, {at_most(p50, 1.5)});
+    rows.add("scan to warning, against usual", runs.ours, arrival, "usual CUDA, asleep", runs.usual,
+             {at_most(p50, 0.1)});
+    rows.add("scan to warning, both spinning", runs.ours, arrival, "usual CUDA", runs.usual_spinning, {});
+    rows.add("scan to warning, both asleep", runs.ours_asleep, arrival, "usual CUDA", runs.usual, {});
+    if (runs.ours.completed == 0) return {};
+    report({.name = "the first scan, behind min_gap",
+            .unit = "us",
+            .baseline_name = "usual CUDA, with no min_gap",
+            .value = microseconds(runs.ours.first),
+            .baseline = microseconds(runs.usual.first),
+            .note = runs.note});
+    if (settings.plot.empty()) return {};
+    const std::array curves{
+        Curve{"executor: from the radar frame's arrival to the warning frame", runs.ours.from_arrival},
+        Curve{"the same with no spinning", runs.ours_asleep.from_arrival},
+        Curve{"the floor: only the GPU's part, armed by hand", runs.floor.from_arrival},
+        Curve{"the whole chain by hand, with usual CUDA and no spinning", runs.usual.from_arrival}};
+    if (std::ofstream{settings.plot} << plot_distributions(curves) << std::flush) return {};
+    return Error{fmt::format("cannot write '{}'", settings.plot.string()), "name a file in a folder that exists"};
+}
+
+void report_echo(const Settings& settings, const Report& report) {
+    const Scratch folder;
+    const Recording drive{folder / "questions.log", settings.length / 3};
+    std::ofstream log{drive.log};
+    for (Duration time{}; time < drive.length; time += 20ms)
+        log << fmt::format("({:.6f}) can0 100#{:016X}\n", 1 + time / 1.0s, time.count());
+    log.close();
+    const SystemConfig& config = runtime::detail::echo_system;
+    const ChainRun asleep = run_system(without_spinning(config), drive);
+    const ChainRun by_hand = run_by_hand(config, drive, false);
+    const ChainRun spinning = run_system(config, drive);
+    const ChainRows rows{report, fmt::format("a frame every 20 ms; {}; {}", describe_cpu(), asleep.conditions)};
+    constexpr auto arrival = &ChainRun::from_arrival;
+    rows.add("frame to frame, both asleep", asleep, arrival, "a hand-written loop", by_hand,
+             {at_most(&LatencySummary::p50, 1.1)});
+    rows.add("frame to frame, with spin", spinning, arrival, "that loop, asleep", by_hand, {});
 }
 
 }  // namespace
 
 Result<void> run_chain_suite(const Settings& settings, const Report& report) {
-    std::optional<Comparison> comparison;
-    std::string note;
-    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
-        note = "needs CUDA: " + devices.error().message;
-    } else {
-        const auto compared = compare_on_drive(settings);
-        EXECUTOR_TRY(compared);
-        comparison = compared->comparison;
-        note = compared->conditions;
-    }
-    report_latency(report, {.name = "scan to warning, armed", .baseline_name = "usual CUDA", .note = note}, comparison,
-                   {at_most(&LatencySummary::p50, 0.2), at_most(&LatencySummary::p99, 0.25)});
+    EXECUTOR_TRY(report_warning(settings, report));
+    report_echo(settings, report);
     return {};
 }
 

@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ctime>
 #include <fstream>
 #include <future>
 #include <utility>
 
+#include "src/core/clock.hpp"
 #include "src/rt/thread.hpp"
 #include "src/support/text.hpp"
 
@@ -19,18 +21,29 @@ LatencySummary summarise(Samples samples) {
     return {count, samples[(count - 1) / 2], samples[(count * 99 - 1) / 100], samples.back()};
 }
 
+double cpu_during(const std::function<void()>& work) {
+    const auto used = [] {
+        return std::chrono::duration<double>{1.0 * static_cast<double>(std::clock()) / CLOCKS_PER_SEC};
+    };
+    const auto before = std::pair{used(), monotonic_now()};
+    work();
+    return (used() - before.first) / (monotonic_now() - before.second);
+}
+
 Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
                      const std::function<void(Samples&)>& baseline) {
     Samples our_samples;
     Samples baseline_samples;
+    double our_cpu = 0;
+    double baseline_cpu = 0;
     for (int block = 0; block <= blocks; ++block) {
-        ours(our_samples);
-        baseline(baseline_samples);
+        our_cpu += cpu_during([&] { ours(our_samples); }) / (blocks + 1);
+        baseline_cpu += cpu_during([&] { baseline(baseline_samples); }) / (blocks + 1);
         if (block > 0) continue;
         our_samples.clear();
         baseline_samples.clear();
     }
-    return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples))};
+    return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples)), 0, our_cpu, baseline_cpu};
 }
 
 void run_on_thread(const rt::detail::ThreadConfig& config, const std::function<void()>& work) {
@@ -68,10 +81,20 @@ void report_latency(const Report& report, const Figure& figure, const std::optio
             const Duration baseline = comparison->baseline.*percentile;
             row.value = microseconds(ours);
             row.baseline = microseconds(baseline);
-            if (goal != goals.end()) row.met = goal->is_met(ours, baseline);
+            if (goal != goals.end()) row.met = comparison->lost == 0 && goal->is_met(ours, baseline);
+            if (comparison->lost > 0)
+                row.note += fmt::format("; VOID, since {} of {} samples were lost", comparison->lost,
+                                        comparison->lost + comparison->ours.count);
         }
         report(row);
     }
+    if (!comparison || comparison->our_cpu == 0) return;
+    report({.name = figure.name + ", cpu",
+            .unit = "cores",
+            .baseline_name = figure.baseline_name,
+            .value = comparison->our_cpu,
+            .baseline = comparison->baseline_cpu,
+            .note = figure.note});
 }
 
 std::string describe_cpu() {

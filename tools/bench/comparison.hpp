@@ -18,10 +18,16 @@ using Samples = std::vector<Duration>;
 struct Comparison {
     LatencySummary ours;
     LatencySummary baseline;
+    std::uint64_t lost = 0;  ///< of our samples; with any, no goal is met
+    double our_cpu = 0;      ///< these two: the cores that the process used during each side's blocks, if measured
+    double baseline_cpu = 0;
 };
 
 /// Exact, unlike a histogram.
 [[nodiscard]] LatencySummary summarise(Samples samples);
+
+/// Returns the cores that the process used meanwhile.
+double cpu_during(const std::function<void()>& work);
 
 /// Lets each side add a block of samples in turn, so that a change in the machine's mood hits both. A first block of
 /// each is thrown away.

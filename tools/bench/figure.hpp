@@ -24,13 +24,14 @@ struct Figure {
 };
 
 struct Settings {
-    std::filesystem::path drive;  ///< empty: a simulated one
-    Duration length{};            ///< of each side of a comparison at a real cadence
+    std::filesystem::path drive;   ///< empty: a simulated one
+    Duration length{};             ///< of each side of a comparison at a real cadence
+    std::filesystem::path plot{};  ///< empty: none
 };
 
 using Report = std::function<void(const Figure&)>;
 
-/// From the frame that completes a radar scan to the warning frame, against usual CUDA.
+/// From the frame that completes a radar scan to the warning frame, and from a frame to its answer.
 Result<void> run_chain_suite(const Settings& settings, const Report& report);
 /// GPU stages: armed, resident, in reserved SMs, and fed by another process.
 Result<void> run_stage_suite(const Settings& settings, const Report& report);

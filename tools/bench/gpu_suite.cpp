@@ -10,7 +10,7 @@
 #ifdef EXECUTOR_HAS_CUDA
 #include "gpu/cuda/cuda_api.hpp"
 #include "tools/bench/plain_cuda.hpp"
-#include "tools/bench/usual_cuda.hpp"
+#include "tools/bench/risk_cuda.hpp"
 #endif
 
 namespace executor::bench {
@@ -144,13 +144,15 @@ void report_cadence(const Report& report, const Measured& measured, bool tight, 
         tight ? Goal{p50, "under 1 us", [](Duration ours, Duration) { return ours < 1us; }}
               : Goal{&LatencySummary::p99, "under 10 us", [](Duration ours, Duration) { return ours < 10us; }};
     const char* const worker = "plain queue and worker";
-    report_latency(report, figure("the submit_gpu call", worker), measured.call, {quick});
+    report_latency(report, figure("the submit_gpu call", worker), measured.call,
+                   tight ? std::vector{quick} : std::vector{quick, at_most(p50, 1)});
     report_latency(report, figure("the call with spin_time_us 0", worker), measured.call_without_spinning, {});
     report_latency(report, figure("to ready, async = false", "bare launch and sync"), measured.synchronous,
                    {at_most(p50, 1.3)});
-    report_latency(report, figure("to ready, async = true", worker), measured.asynchronous,
-                   {{p50, "under the baseline", std::less{}}});
-    report_latency(report, figure("to ready with spin_time_us 0", worker), measured.asynchronous_without_spinning, {});
+    report_latency(report, figure("to ready, async = true, spinning", "that worker, asleep"), measured.asynchronous,
+                   {});
+    report_latency(report, figure("to ready with spin_time_us 0", worker), measured.asynchronous_without_spinning,
+                   {at_most(p50, 1)});
     report_latency(report, figure("pool allocate + free", "cudaMallocAsync + FreeAsync"), measured.memory,
                    {at_most(p50, 0.1)});
     report_latency(report, figure("the same, a new size each time", "cudaMallocAsync + FreeAsync"),

@@ -54,6 +54,7 @@ int run(int argc, const char* const* argv) {
     std::vector<std::string> chosen;
     std::string drive;
     std::string length = "60s";
+    std::string plot;
     bool json = false;
     CLI::App app{"Measures each figure beside its baseline. Exits with 1 if a goal is missed."};
     app.add_option("SUITE", chosen, "The suites to run; all if none is named")->check(CLI::IsMember(known));
@@ -61,6 +62,9 @@ int run(int argc, const char* const* argv) {
     app.add_option("--drive", drive, "A recording for 'chain', 'can' and 'logs', in place of the simulated drive")
         ->type_name("LOG");
     app.add_option("--length", length, "How much of the drive to run (60s)")->type_name("TIME");
+    app.add_option("--plot", plot, "Draw the latencies of 'chain' into a new SVG file")
+        ->type_name("FILE")
+        ->check(CLI::NonexistentPath);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
     const auto duration = parse_duration(length);
     if (!duration) return complain(duration.error(), exit_usage);
@@ -71,7 +75,7 @@ int run(int argc, const char* const* argv) {
     std::string last_note;
     for (const Suite& suite : suites) {
         if (!chosen.empty() && std::ranges::count(chosen, suite.name) == 0) continue;
-        const auto ran = suite.run({drive, *duration}, [&](const Figure& figure) {
+        const auto ran = suite.run({drive, *duration, plot}, [&](const Figure& figure) {
             json ? print_json(suite, figure) : print_text(suite, figure, last_note);
             std::fflush(stdout);
             missed = missed || figure.met == false;

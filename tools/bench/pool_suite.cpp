@@ -83,11 +83,21 @@ void measure_throughput(const Report& report) {
         run_counted_burst([&](auto task) { *next++ = executor.submit(task); });
         for (auto& future : futures) future.get();
     };
-    with_futures = alternate(30, bursts(100, submit_and_wait), baseline);
+    const auto package_and_wait = [&] {
+        auto next = futures.begin();
+        run_counted_burst([&](auto task) {
+            auto packaged = std::make_unique<std::packaged_task<void()>>(task);  // oneTBB calls a task as const
+            *next++ = packaged->get_future();
+            arena.enqueue([packaged = std::move(packaged)] { (*packaged)(); });
+        });
+        for (auto& future : futures) future.get();
+    };
+    with_futures = alternate(30, bursts(100, submit_and_wait), bursts(100, package_and_wait));
 #endif
     Figure figure{.name = "no future", .baseline_name = "oneTBB task_arena::enqueue", .note = note};
     report_throughput(report, figure, plain, 2);
     figure.name = "with futures";
+    figure.baseline_name = "the same with packaged_task";
     report_throughput(report, figure, with_futures, 1);
 }
 

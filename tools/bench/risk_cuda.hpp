@@ -26,4 +26,19 @@ private:
     std::unique_ptr<Memory> memory_;
 };
 
+/// The same kernels at the floor: a graph waits at a gate that fetches the scene, and its last kernel raises a flag.
+class ArmedCuda {
+public:
+    explicit ArmedCuda(std::uint32_t futures);
+    ~ArmedCuda();
+
+    [[nodiscard]] Risk run(const Scene& scene);
+    /// After each run.
+    void arm();
+
+private:
+    struct Memory;
+    std::unique_ptr<Memory> memory_;
+};
+
 }  // namespace executor::bench

@@ -8,9 +8,9 @@
 #include "src/iceoryx/broker.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
+#include "tools/bench/risk_cuda.hpp"
 #include "tools/bench/scratch.hpp"
 #include "tools/bench/stages/variants.hpp"
-#include "tools/bench/usual_cuda.hpp"
 
 namespace executor::bench {
 namespace {
@@ -36,7 +36,8 @@ LatencySummary summary_of(const nlohmann::json& latency) {
     const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"}, nullptr, false);
     if (!succeeded || stats["chains"]["detections"]["count"] == 0)
         throw std::runtime_error{"radar_cube sent no detections"};
-    return {summary_of(stats["chains"]["detections"]), summary_of(stats["tasks"]["detect"]["run_time"])};
+    return {summary_of(stats["chains"]["detections"]), summary_of(stats["tasks"]["detect"]["run_time"]),
+            stats["chains"]["detections"]["lost"]};
 }
 
 /// The error says why the suite cannot run.
@@ -80,14 +81,17 @@ Result<void> run_stage_suite(const Settings& /*settings*/, const Report& report)
     };
     row("tiny stage, armed", "a bare armed graph", of(&StageFigures::armed), {at_most(p50, 1.25)});
     row("tiny stage, armed, against usual", "usual CUDA", of(&StageFigures::usual), {faster(6)});
-    row("512 bytes, resident", "a bare mailbox kernel", of(&StageFigures::resident), {at_most(p50, 1.25)});
+    row("512 bytes, resident", "a bare mailbox kernel", of(&StageFigures::resident),
+        {at_most(p50, 1.15), at_most(p99, 1.5)});
     row("tiny stage, armed, against tight", "payload in doorbell and flag", of(&StageFigures::armed_tight), {});
     row("risk in 32 SMs, GPU saturated", "the same, GPU idle", of(&StageFigures::reserved), {at_most(p99, 1.2)});
+    row("risk in 32 SMs, GPU and memory saturated", "the same, GPU idle", of(&StageFigures::reserved_streaming), {});
     row("risk in no reserve, GPU saturated", "the same, GPU idle", of(&StageFigures::unreserved), {});
     row("8 MiB from another process, polling", "pageable copy and kernel", of(&StageFigures::large), {faster(3.5)});
-    row("radar cube to detections, polling", "its GPU stage alone", polled,
-        {{p99, "under 100 us", [](Duration ours, Duration /*baseline*/) { return ours < 100us; }}});
-    row("radar cube to detections, waiting", "its GPU stage alone", awaited, {});
+    row("8 MiB, against pinned", "a kernel on pinned memory", of(&StageFigures::large_pinned), {});
+    const Goal quick{p99, "under 100 us", [](Duration ours, Duration /*baseline*/) { return ours < 100us; }};
+    row("radar cube to detections, polling", "its GPU stage alone", polled, {quick});
+    row("radar cube to detections, waiting with spin", "its GPU stage alone", awaited, {quick});
     return {};
 }
 

@@ -79,6 +79,16 @@ __global__ void occupy() {
     }
 }
 
+/// Reads and writes far more than the GPU's cache holds.
+__global__ void occupy_memory(uint4* memory, std::size_t words) {
+    std::size_t i = (std::size_t{blockIdx.x} * blockDim.x + threadIdx.x) % words;
+    for (const std::uint64_t end = device_time_ns() + 350'000; device_time_ns() < end; i = (i + 1'048'576) % words) {
+        uint4 word = __ldcv(memory + i);
+        ++word.x;
+        memory[i] = word;
+    }
+}
+
 class Baseline : public IBaseline {
 public:
     Baseline() {
@@ -168,14 +178,38 @@ struct PageableCopy final : Baseline {
     std::vector<std::uint32_t> image = std::vector<std::uint32_t>(image_size);
 };
 
+struct PinnedInPlace final : Baseline {
+    PinnedInPlace() { check(cudaMallocHost(&image, sizeof *image)); }
+    ~PinnedInPlace() override { cudaFreeHost(image); }
+    void prepare(std::uint32_t question) override {
+        for (std::size_t i = 0; i < image_size; i += 1024) image->words[i] = question;
+    }
+    void run(std::uint32_t /*question*/) override {
+        add_image<<<image_size / 16 / 256, 256, 0, stream_>>>(image, &device_->out);
+        static_cast<void>(fetch_result());
+    }
+    Image* image = nullptr;
+};
+
 }  // namespace
 
+std::unique_ptr<IBaseline> make_pinned_in_place() { return std::make_unique<PinnedInPlace>(); }
 std::unique_ptr<IBaseline> make_bare_graph() { return std::make_unique<BareGraph<false>>(); }
 std::unique_ptr<IBaseline> make_tight_graph() { return std::make_unique<BareGraph<true>>(); }
 std::unique_ptr<IBaseline> make_usual_tiny() { return std::make_unique<UsualTiny>(); }
 std::unique_ptr<IBaseline> make_bare_mailbox() { return std::make_unique<BareMailbox>(); }
 std::unique_ptr<IBaseline> make_pageable_copy() { return std::make_unique<PageableCopy>(); }
 
-void launch_background(CUstream_st* stream) { occupy<<<2048, 1024, 0, stream>>>(); }
+Background make_computing_background() {
+    return [](CUstream_st* stream) { occupy<<<2048, 1024, 0, stream>>>(); };
+}
+
+Background make_streaming_background() {
+    constexpr std::size_t words = (std::size_t{256} << 20U) / sizeof(uint4);
+    uint4* raw = nullptr;
+    check(cudaMalloc(&raw, words * sizeof(uint4)));
+    const std::shared_ptr<uint4> memory{raw, cudaFree};
+    return [memory](CUstream_st* stream) { occupy_memory<<<2048, 1024, 0, stream>>>(memory.get(), words); };
+}
 
 }  // namespace executor::bench

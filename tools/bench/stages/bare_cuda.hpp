@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 struct CUstream_st;
@@ -30,8 +31,13 @@ public:
 [[nodiscard]] std::unique_ptr<IBaseline> make_bare_mailbox();
 /// A copy of an image from pageable memory, the kernel, a copy out and a stream sync.
 [[nodiscard]] std::unique_ptr<IBaseline> make_pageable_copy();
+/// The kernel reads the image in pinned memory; then a copy out and a stream sync.
+[[nodiscard]] std::unique_ptr<IBaseline> make_pinned_in_place();
 
-/// Several waves of blocks that fill every SM, each for 350 us.
-void launch_background(CUstream_st* stream);
+/// Launches several waves of blocks that fill every SM, each for 350 us.
+using Background = std::function<void(CUstream_st*)>;
+[[nodiscard]] Background make_computing_background();
+/// These also take the memory's bandwidth.
+[[nodiscard]] Background make_streaming_background();
 
 }  // namespace executor::bench

@@ -24,13 +24,15 @@ constexpr std::size_t block_size = 1500;
 constexpr std::size_t warm_up = 50;
 constexpr int blocks = 3;
 
+std::uint64_t lost_samples = 0;  // since the last figure
+
 /// Keeps the system's GPU full through submit_gpu.
-void saturate(const std::stop_token& stop) {
+void saturate(const std::stop_token& stop, const Background& background) {
     std::deque<std::future<void>> jobs;
     while (!stop.stop_requested() || !jobs.empty()) {
         while (!stop.stop_requested() && jobs.size() < 3) {
             jobs.push_back(Executor::instance().submit_gpu(
-                "main", [](void* stream) { launch_background(static_cast<CUstream_st*>(stream)); }));
+                "main", [&](void* stream) { background(static_cast<CUstream_st*>(stream)); }));
         }
         jobs.front().get();
         jobs.pop_front();
@@ -40,7 +42,7 @@ void saturate(const std::stop_token& stop) {
 struct Variant {
     std::string_view name;
     bool reserves = true;
-    bool saturated = false;
+    Background background{};
 
     void operator()(Samples& samples) const {
         std::vector<runtime::detail::TaskConfig> tasks;
@@ -66,13 +68,18 @@ struct Variant {
                                                       fmt::to_string(sizeof(Image)), fmt::to_string(image_stride),
                                                       fmt::to_string(Image_layout_hash), "1000"});
         }
-        std::jthread background = saturated ? std::jthread{saturate} : std::jthread{};
+        std::jthread neighbour = background ? std::jthread{saturate, std::cref(background)} : std::jthread{};
         const auto outcome = (*system)->run([] { return false; });
         if (!outcome.errors.empty()) throw std::runtime_error{outcome.errors[0].message};
         if (stopwatch.wrong > 0 || stopwatch.samples.size() <= warm_up) {
             throw std::runtime_error{fmt::format("the variant '{}' gave {} results, {} of them wrong", name,
                                                  stopwatch.samples.size(), stopwatch.wrong)};
         }
+        for (const runtime::TaskStats& task : outcome.stats.tasks) {
+            if (task.stage) lost_samples += task.dropped + task.stage->abandoned;
+        }
+        for (const runtime::TopicStats& topic : outcome.stats.topics)
+            lost_samples += topic.imported ? topic.imported->lost : 0;
         samples.insert(samples.end(), stopwatch.samples.begin() + warm_up, stopwatch.samples.end());
     }
 };
@@ -107,13 +114,24 @@ LatencySummary once(const std::function<void(Samples&)>& side) {
 
 StageFigures measure_stages() {
     StageFigures figures;
-    figures.armed = alternate(blocks, Variant{"tiny"}, Bare{make_bare_graph});
-    figures.usual = {figures.armed.ours, once(Bare{make_usual_tiny})};
-    figures.resident = alternate(blocks, Variant{"small"}, Bare{make_bare_mailbox});
-    figures.armed_tight = {figures.armed.ours, once(Bare{make_tight_graph})};
-    figures.reserved = alternate(blocks, Variant{.name = "risk", .saturated = true}, Variant{"risk"});
-    figures.unreserved = {once(Variant{"risk", false, true}), once(Variant{"risk", false, false})};
-    figures.large = alternate(1, Variant{"large"}, Bare{make_pageable_copy});
+    const auto counted = [](Comparison comparison) {
+        comparison.lost = std::exchange(lost_samples, 0);
+        return comparison;
+    };
+    const auto against = [](const Comparison& comparison, const Bare& baseline) {
+        return Comparison{comparison.ours, once(baseline), comparison.lost};
+    };
+    figures.armed = counted(alternate(blocks, Variant{"tiny"}, Bare{make_bare_graph}));
+    figures.usual = against(figures.armed, {make_usual_tiny});
+    figures.armed_tight = against(figures.armed, {make_tight_graph});
+    figures.resident = counted(alternate(blocks, Variant{"small"}, Bare{make_bare_mailbox}));
+    const Background computing = make_computing_background();
+    figures.reserved = counted(alternate(blocks, Variant{"risk", true, computing}, Variant{"risk"}));
+    figures.reserved_streaming =
+        counted({once(Variant{"risk", true, make_streaming_background()}), figures.reserved.baseline});
+    figures.unreserved = counted({once(Variant{"risk", false, computing}), once(Variant{"risk", false})});
+    figures.large = counted(alternate(1, Variant{"large"}, Bare{make_pageable_copy}));
+    figures.large_pinned = against(figures.large, {make_pinned_in_place});
     return figures;
 }
 

@@ -10,8 +10,10 @@ struct StageFigures {
     Comparison usual;
     Comparison resident;
     Comparison reserved;
+    Comparison reserved_streaming;
     Comparison unreserved;
     Comparison large;
+    Comparison large_pinned;
 };
 
 /// Runs the variants of system.yaml and their baselines. Needs CUDA. Throws std::runtime_error. Threads: one.
