@@ -35,8 +35,10 @@ endfunction()
 function(executor_compile_quickly target)
     target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
     # From version 13, GCC refuses a header that was precompiled with -O3, and warns of it.
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    get_target_property(precompiled ${target} PRECOMPILE_HEADERS_REUSE_FROM)
+    if(precompiled AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
         set_target_properties(${target} PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+        target_compile_options(${target} PRIVATE "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp")
     endif()
 endfunction()
 

@@ -4,6 +4,7 @@
 #include <iconv.h>
 #include <uchardet/uchardet.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "src/support/file.hpp"
