@@ -134,6 +134,19 @@ TEST_F(StageFaultsLive, TheFallbackStandsInForALostDevice) {
     EXPECT_EQ(named(outcome.stats.tasks, "guard").deadline_misses, 0U);
 }
 
+TEST_F(StageFaultsLive, ReportsADeviceThatIsLostWhileTheSystemStops) {
+    command_at({0ms});
+    testbed::Guard::before_run = [](std::uint32_t /*value*/, bool /*is_fallback*/) {
+        std::this_thread::sleep_for(600ms);
+        throw std::runtime_error{"gone"};
+    };
+
+    const auto outcome = create(20ms)->run([] { return false; });
+
+    ASSERT_EQ(outcome.errors.size(), 1U);
+    EXPECT_THAT(outcome.errors[0].message, HasSubstr("gone"));
+}
+
 TEST_F(StageFaultsLive, ALostDeviceWithNoFallbackGivesTheSubstitute) {
     command_every(30ms, 10);
     testbed::Guard::before_run = [](std::uint32_t value, bool /*is_fallback*/) {
@@ -246,7 +259,7 @@ TEST_F(StageDeathLive, FallsBackAfterAnIllegalAddress) {
     if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices)
         GTEST_SKIP() << devices.error().message;
     options_.backend = gpu::GpuBackend::CUDA;
-    testbed::Guard::cuda_faults.illegal_address = 20;
+    testbed::Guard::cuda_faults.illegal_address = 1;  // on a GPU that others use, a later one may go to the fallback
     EXPECT_EXIT(run_and_exit(50), testing::ExitedWithCode(0), "illegal.*only a restart");
 }
 

@@ -66,8 +66,9 @@ Steps steps_from_release(std::size_t task, const Dataflow& flow) {
     const std::vector<std::size_t>& causes = flow.activities[task].causes;
     if (causes.size() != 1 || flow.activities[causes[0]].kind != Activity::Kind::reading) return steps;
     const Activity& reading = flow.activities[causes[0]];
-    if (flow.system.channels[reading.thread].inputs.size() < 2 && reading.releases.spacing >= reading.response)
-        return steps;
+    const bool reads_others = flow.system.channels[reading.thread].inputs.size() > 1 ||
+                              std::ranges::count(flow.system.routes, reading.thread, &model::Route::from) > 0;
+    if (!reads_others && reading.releases.spacing >= reading.response) return steps;
     const Duration from_arrival = total_of(share_waiting({step_of(flow, causes[0]), steps[0]}, flow));
     const Duration wait = from_arrival - flow.target.wake_up - reading.cost - steps[0].time;
     if (wait <= 0ns || (from_arrival >= unbounded && flow.threads[reading.thread].cpu < 0)) return steps;

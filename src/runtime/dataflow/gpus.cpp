@@ -253,6 +253,18 @@ void Gpus::cancel() noexcept {
     for (const auto& gpu : gpus_) gpu->cancel();
 }
 
+Result<void> Gpus::check(const detail::SystemConfig& config) const {
+    for (std::size_t task = 0; task < stages_.size(); ++task) {
+        if (const auto checked = stages_[task].stage != nullptr ? stages_[task].stage->check() : Result<void>{};
+            !checked) {
+            return Error{
+                fmt::format("stage '{}' lost its device: {}", config.tasks[task].name, checked.error().message),
+                "that came to light at the stop; only a restart brings the device back"};
+        }
+    }
+    return {};
+}
+
 Result<void> Gpus::drain(const detail::SystemConfig& config) {
     cancel();
     const Time give_up = monotonic_now() + std::chrono::seconds{1};

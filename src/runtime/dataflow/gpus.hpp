@@ -41,6 +41,8 @@ public:
     /// Once the workers have stopped: cancels, and gives the devices a second to finish. If that fails, nothing that
     /// they may still touch can be freed, and the process must end without destroying this object.
     [[nodiscard]] Result<void> drain(const detail::SystemConfig& config);
+    /// After that: fails if a device was lost in its last passes.
+    [[nodiscard]] Result<void> check(const detail::SystemConfig& config) const;
     [[nodiscard]] executor::detail::SystemExecutors::Devices for_api(const detail::SystemConfig& config) const;
 
     [[nodiscard]] std::span<const LoadedStage> stages() const noexcept { return stages_; }

@@ -96,8 +96,9 @@ System::Outcome System::run(const std::function<bool()>& interrupted) {
         keep(parts.recorder->finish());
         for (const std::string& warning : parts.recorder->warnings()) parts.notify("warning: " + warning);
     }
-    keep(DeviceMonitor::health(*parts.dataflow));
+    const bool was_healthy = keep(DeviceMonitor::health(*parts.dataflow));
     is_stuck_ = !keep(parts.gpus.drain(parts.options.config));
+    if (was_healthy) keep(parts.gpus.check(parts.options.config));
     keep(audit(outcome.stats, *parts.dataflow));
     if (parts.watchdog) {
         keep(parts.watchdog->stand_down());
