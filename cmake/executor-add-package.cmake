@@ -29,6 +29,7 @@ function(executor_add_package system)
     install(TARGETS ${system} RUNTIME DESTINATION bin COMPONENT ${system} EXCLUDE_FROM_ALL)
     install(FILES ${files}/${system}.service ${files}/${system}-can.service
         DESTINATION lib/systemd/system COMPONENT ${system} EXCLUDE_FROM_ALL)
+    install(PROGRAMS ${files}/can-setup DESTINATION lib/${system} COMPONENT ${system} EXCLUDE_FROM_ALL)
 
     string(TOLOWER ${system} name)
     string(REPLACE _ - name ${name})

@@ -21,7 +21,8 @@ function(executor_add_scenario system)
         set(name ${system}.${stem})
         add_test(NAME ${name} COMMAND executor::hil run ${file} --program $<TARGET_FILE:${system}> --logs ${folder}
             --junit ${folder}/${name}.xml --html ${folder}/${name}.html ${scenario_OPTIONS})
-        set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION " passed, 0 failed, [1-9][0-9]* skipped")
+        set_tests_properties(${name} PROPERTIES
+            SKIP_REGULAR_EXPRESSION "scenarios?: [0-9]+ passed, 0 failed, ([1-9][0-9]* skipped|0 skipped, )")
         if("--socketcan" IN_LIST scenario_OPTIONS OR "--ecu" IN_LIST scenario_OPTIONS)
             set_tests_properties(${name} PROPERTIES RESOURCE_LOCK socketcan)
         endif()

@@ -78,6 +78,10 @@ function(_executor_add_system_code name)
     target_sources(${name} PRIVATE ${folder}/gen/tables.cpp)
     set_source_files_properties(${folder}/gen/tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_link_libraries(${name} PRIVATE ${name}_headers executor::executor)
+    # With no build type CMake does not optimise, and no budget would hold.
+    if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
+        target_compile_options(${name} BEFORE PRIVATE $<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>)
+    endif()
     # The host's kernels then round as the other backends' do, on Arm as on x86.
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
     foreach(source IN LISTS cuda_sources)

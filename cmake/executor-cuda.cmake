@@ -1,7 +1,11 @@
 # CUDA sources are compiled by a custom command. CMake's CUDA language would have to be enabled at the top of every
 # user's project, and knows C++20 only from CMake 3.25.2.
 
-set(EXECUTOR_CUDA_ARCHITECTURES "75-virtual;87-real;90-real" CACHE STRING
+set(_executor_architectures 75-virtual 87-real 90-real)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64 AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13)
+    list(APPEND _executor_architectures 110-real)  # Thor
+endif()
+set(EXECUTOR_CUDA_ARCHITECTURES "${_executor_architectures}" CACHE STRING
     "Compute capabilities to compile for, written as for CMAKE_CUDA_ARCHITECTURES")
 if(EXECUTOR_HAS_CUDA)
     set_property(GLOBAL PROPERTY EXECUTOR_NVCC ${CUDAToolkit_NVCC_EXECUTABLE})

@@ -85,7 +85,9 @@ struct DeviceTraits {
     bool works_in_place = true;  ///< or else it copies every sample to memory of its own
     bool signals_completion = false;
     bool is_cpu = false;
-    bool shares_memory = false;  ///< with the host, so that attach() gives an address
+    bool shares_memory = false;         ///< with the host, so that attach() gives an address
+    bool locks_unified_memory = false;  ///< the host faults on it while any kernel runs, as on Orin
+    bool may_drive_display = false;
 };
 
 /// Host pages that a device knows of, until `hold` goes. That may be after the device.

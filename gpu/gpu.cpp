@@ -78,6 +78,10 @@ void Gpu::cancel() noexcept {
     for (const Stage& stage : stages_) stage.cancel();
 }
 
+bool Gpu::has_waiting_gate() const noexcept {
+    return std::ranges::any_of(stages_, [](const Stage& stage) { return stage.plan().dispatch != Dispatch::launch; });
+}
+
 Result<void> Gpu::map(std::span<std::byte> pages) {
     const auto known = [&](const Mapping& mapping) { return mapping.host.data() == pages.data(); };
     if (pages.empty() || std::ranges::any_of(mappings_, known)) return {};

@@ -35,6 +35,8 @@ public:
     /// Releases the gates. With several GPUs, cancel them all before any goes: freeing waits for every gate.
     void cancel() noexcept;
 
+    /// Whether some kernel is always running, to wait for a stage's samples. Threads: any, after set-up.
+    [[nodiscard]] bool has_waiting_gate() const noexcept;
     [[nodiscard]] GpuBackend backend() const noexcept { return backend_; }
     [[nodiscard]] const DeviceTraits& traits() const noexcept { return traits_; }
     [[nodiscard]] IDevice& device() const noexcept { return *device_; }

@@ -46,7 +46,7 @@ executor_add_tests(thread_tests
     core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/preemption_test.cpp pool/strands_test.cpp
     topic/topic_test.cpp channel/bus_test.cpp channel/receiver_test.cpp channel/transmitter_test.cpp)
 target_link_libraries(thread_tests PRIVATE executor_channel executor_pool test_iceoryx)
-target_link_options(thread_tests PRIVATE -Wl,--wrap=sem_post)
+target_link_options(thread_tests PRIVATE -Wl,--wrap=sem_post,--wrap=ioctl)
 
 executor_add_tests(testbed_tests
     gpu/stage_test.cpp gpu/stage_load_test.cpp runtime/import_test.cpp runtime/stage_fault_test.cpp

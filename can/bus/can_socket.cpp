@@ -5,6 +5,7 @@
 #include <linux/can/error.h>
 #include <linux/can/raw.h>
 #include <linux/net_tstamp.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
@@ -62,6 +63,15 @@ bool bind_can_socket(const UniqueFd& socket, int index, const SocketOptions& opt
     address.can_ifindex = index;
     return set_filters(socket, options) &&
            ::bind(socket.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+}
+
+int request_hardware_stamps(const UniqueFd& socket, const std::string& interface) {
+    // mttcan refuses to stamp what it sends. The drivers that insist on that stamp without being asked.
+    hwtstamp_config config{.flags = 0, .tx_type = HWTSTAMP_TX_OFF, .rx_filter = HWTSTAMP_FILTER_ALL};
+    ifreq request{};
+    interface.copy(request.ifr_name, IFNAMSIZ - 1);
+    request.ifr_data = reinterpret_cast<char*>(&config);
+    return ::ioctl(socket.get(), SIOCSHWTSTAMP, &request) == 0 ? 0 : errno;
 }
 
 int bound_index(const UniqueFd& socket) {

@@ -27,6 +27,9 @@ struct SocketOptions {
 /// Also for a socket that has lost its interface, and with that its filters. Leaves the reason for `false` in errno.
 [[nodiscard]] bool bind_can_socket(const UniqueFd& socket, int index, const SocketOptions& options);
 
+/// Some drivers stamp frames only on request, and forget that when the interface goes down. Returns 0, or an errno.
+[[nodiscard]] int request_hardware_stamps(const UniqueFd& socket, const std::string& interface);
+
 /// 0 once its interface is gone.
 [[nodiscard]] int bound_index(const UniqueFd& socket);
 

@@ -33,18 +33,6 @@ struct Exchange {
     nlmsghdr* header;
 };
 
-Result<Netlink::Interface> look_up(Exchange& exchange, mnl_socket* socket, const std::string& name) {
-    if (name.size() >= IFNAMSIZ) return Netlink::Interface{};
-    mnl_attr_put_strz(exchange.header, IFLA_IFNAME, name.c_str());
-    const int code = exchange.run(socket);
-    if (code == ENODEV) return Netlink::Interface{};
-    if (code != 0) return Error{fmt::format("cannot look '{}' up: {}", name, errno_text(code))};
-    const auto& found = *static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header));
-    if ((found.ifi_flags & IFF_UP) == 0) return Netlink::Interface{found.ifi_index, Link::down};
-    // IFF_RUNNING follows the carrier up to a second late.
-    return Netlink::Interface{found.ifi_index, (found.ifi_flags & IFF_LOWER_UP) != 0 ? Link::up : Link::no_carrier};
-}
-
 /// The payload of one among `attributes`, or nothing.
 std::string_view attribute(std::string_view attributes, std::uint16_t type) {
     const auto left = [&](const nlattr* each) {
@@ -58,10 +46,36 @@ std::string_view attribute(std::string_view attributes, std::uint16_t type) {
     return {};
 }
 
-std::uint32_t first_word(std::string_view payload) {
+/// Zero if it has none.
+std::uint32_t word_of(std::string_view payload, std::size_t position = 0) {
     std::uint32_t word = 0;
-    payload.copy(reinterpret_cast<char*>(&word), sizeof word);
+    payload.copy(reinterpret_cast<char*>(&word), sizeof word, std::min(position * sizeof word, payload.size()));
     return word;
+}
+
+std::string_view attributes_of(const Exchange& answer) {
+    return {static_cast<const char*>(mnl_nlmsg_get_payload_offset(answer.header, sizeof(ifinfomsg))),
+            static_cast<const char*>(mnl_nlmsg_get_payload_tail(answer.header))};
+}
+
+/// Nothing unless it is a CAN controller.
+std::string_view can_attributes_of(const Exchange& answer) {
+    const std::string_view info = attribute(attributes_of(answer), IFLA_LINKINFO);
+    return attribute(info, IFLA_INFO_KIND).starts_with("can") ? attribute(info, IFLA_INFO_DATA) : "";
+}
+
+Result<Netlink::Interface> look_up(Exchange& exchange, mnl_socket* socket, const std::string& name) {
+    if (name.size() >= IFNAMSIZ) return Netlink::Interface{};
+    mnl_attr_put_strz(exchange.header, IFLA_IFNAME, name.c_str());
+    const int code = exchange.run(socket);
+    if (code == ENODEV) return Netlink::Interface{};
+    if (code != 0) return Error{fmt::format("cannot look '{}' up: {}", name, errno_text(code))};
+    const auto& found = *static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header));
+    if ((found.ifi_flags & IFF_UP) == 0) return Netlink::Interface{found.ifi_index, Link::down};
+    const std::string_view state = attribute(can_attributes_of(exchange), IFLA_CAN_STATE);
+    // IFF_RUNNING follows the carrier up to a second late.
+    return Netlink::Interface{found.ifi_index, (found.ifi_flags & IFF_LOWER_UP) != 0 ? Link::up : Link::no_carrier,
+                              state.empty() ? std::nullopt : std::optional{word_of(state)}};
 }
 
 }  // namespace
@@ -82,20 +96,20 @@ Result<Netlink::Settings> Netlink::settings_of(const std::string& name) {
     const auto found = look_up(exchange, socket_.get(), name);
     EXECUTOR_TRY(found);
     if (found->link == Link::unplugged) return Settings{};
-    const std::string_view all{
-        static_cast<const char*>(mnl_nlmsg_get_payload_offset(exchange.header, sizeof(ifinfomsg))),
-        static_cast<const char*>(mnl_nlmsg_get_payload_tail(exchange.header))};
-    const std::string_view can = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_DATA);
-    const bool is_controller = attribute(attribute(all, IFLA_LINKINFO), IFLA_INFO_KIND).starts_with("can");
+    const std::string_view all = attributes_of(exchange);
+    const std::string_view can = can_attributes_of(exchange);
     return Settings{
         .link = found->link,
         .is_can = static_cast<const ifinfomsg*>(mnl_nlmsg_get_payload(exchange.header))->ifi_type == ARPHRD_CAN,
-        .is_virtual = !is_controller,
-        .takes_fd = first_word(attribute(all, IFLA_MTU)) >= CANFD_MTU,
-        .bitrate = first_word(attribute(can, IFLA_CAN_BITTIMING)),
-        .data_bitrate = first_word(attribute(can, IFLA_CAN_DATA_BITTIMING)),
-        .restart_ms = first_word(attribute(can, IFLA_CAN_RESTART_MS)),
-        .queue_length = first_word(attribute(all, IFLA_TXQLEN))};
+        .is_virtual = can.empty(),
+        .takes_fd = word_of(attribute(all, IFLA_MTU)) >= CANFD_MTU,
+        .bitrate = word_of(attribute(can, IFLA_CAN_BITTIMING)),
+        .data_bitrate = word_of(attribute(can, IFLA_CAN_DATA_BITTIMING)),
+        .sample_point = word_of(attribute(can, IFLA_CAN_BITTIMING), 1),
+        .data_sample_point = word_of(attribute(can, IFLA_CAN_DATA_BITTIMING), 1),
+        .listens_only = (word_of(attribute(can, IFLA_CAN_CTRLMODE), 1) & CAN_CTRLMODE_LISTENONLY) != 0,
+        .restart_ms = word_of(attribute(can, IFLA_CAN_RESTART_MS)),
+        .queue_length = word_of(attribute(all, IFLA_TXQLEN))};
 }
 
 int Netlink::restart(int index) {

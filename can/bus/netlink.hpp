@@ -15,6 +15,7 @@ public:
     struct Interface {
         int index = 0;
         Link link = Link::unplugged;
+        std::optional<std::uint32_t> state{};  ///< the controller's can_state
     };
 
     /// A rate of zero is none.
@@ -25,6 +26,9 @@ public:
         bool takes_fd = false;
         std::uint32_t bitrate = 0;
         std::uint32_t data_bitrate = 0;
+        std::uint32_t sample_point = 0;  ///< in thousandths
+        std::uint32_t data_sample_point = 0;
+        bool listens_only = false;
         std::uint32_t restart_ms = 0;
         std::uint32_t queue_length = 0;
     };

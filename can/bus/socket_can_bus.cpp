@@ -17,6 +17,7 @@
 #include "can/bus/confirmations.hpp"
 #include "can/bus/hardware_clock.hpp"
 #include "can/bus/netlink.hpp"
+#include "can/bus/recovery_report.hpp"
 #include "src/monitor/counter.hpp"
 
 namespace executor::can {
@@ -39,9 +40,16 @@ Frame from_kernel(const canfd_frame& raw, std::size_t size) noexcept {
 class SocketCanBus final : public IBus {
 public:
     SocketCanBus(UniqueFd socket, std::string name, SocketOptions options)
-        : socket_{std::move(socket)}, name_{std::move(name)}, options_{std::move(options)} {}
+        : socket_{std::move(socket)}, name_{std::move(name)}, options_{std::move(options)} {
+        ask_for_stamps();
+    }
 
     std::size_t receive(std::span<Frame> frames) noexcept override {
+        if (const auto report = frames.empty() ? std::nullopt : recovery_.take()) [[unlikely]] {
+            frames[0] = *report;
+            frames[0].time = options_.clock.from_monotonic(last_arrival_);
+            return 1;
+        }
         const std::size_t most = std::min(frames.size(), batch);
         for (std::size_t i = 0; i < most; ++i) {
             Buffer& buffer = buffers_[i];
@@ -79,7 +87,7 @@ public:
             Frame& frame = frames[taken++] =
                 from_kernel(*static_cast<canfd_frame*>(header.msg_hdr.msg_iov->iov_base), header.msg_len);
             frame.time = options_.clock.from_monotonic(last_arrival_);
-            if (frame.error) note_error_frame(frame.id);
+            if (frame.error) note_error_frame(frame);
         }
         confirmations_.note_read(now, static_cast<std::size_t>(count) == most);
         return taken;
@@ -117,6 +125,7 @@ public:
             netlink_ = std::move(*opened);
         }
         Link known = link();
+        const RecoveryReport::Known reported = recovery_.known();
         const auto found = netlink_->find(name_);
         EXECUTOR_TRY(found);
         // The socket outlives its interface, so the channel's thread never has to change descriptors.
@@ -124,6 +133,8 @@ public:
             !bind_can_socket(socket_, found->index, options_)) {
             return Error{fmt::format("cannot use the new '{}': {}", name_, errno_text(errno))};
         }
+        if (found->state) recovery_.compare(reported, *found->state);
+        if (found->link == Link::up && known > Link::no_carrier) ask_for_stamps();
         // What the channel has learnt meanwhile is newer.
         link_.compare_exchange_strong(known, found->link, std::memory_order_relaxed);
         if (wants_restart_.exchange(false, std::memory_order_relaxed) && found->link == Link::no_carrier) {
@@ -131,7 +142,8 @@ public:
         }
         if (!lacks_hardware_stamps_.load(std::memory_order_relaxed)) return {};
         return Error{fmt::format("'{}' gives no hardware time stamps, so the kernel's stand in", name_),
-                     "remove 'timestamps: hardware'"};
+                     stamps_refusal_ == EPERM ? "grant CAP_NET_ADMIN, which switching them on needs"
+                                              : "remove 'timestamps: hardware'"};
     }
 
 private:
@@ -149,6 +161,10 @@ private:
         Duration hardware{};  ///< zero if there is none
     };
 
+    void ask_for_stamps() {
+        if (options_.hardware_timestamps) stamps_refusal_ = request_hardware_stamps(socket_, name_);
+    }
+
     Result<void> restart_controller(int index) {
         const int code = netlink_->restart(index);
         // Otherwise the kernel restarts it by itself, or already has.
@@ -164,9 +180,10 @@ private:
         if (code == ENODEV || code == ENXIO) link_.store(Link::unplugged, std::memory_order_relaxed);
     }
 
-    void note_error_frame(std::uint32_t classes) noexcept {
-        if ((classes & CAN_ERR_BUSOFF) != 0) link_.store(Link::no_carrier, std::memory_order_relaxed);
-        if ((classes & CAN_ERR_RESTARTED) != 0) link_.store(Link::up, std::memory_order_relaxed);
+    void note_error_frame(const Frame& frame) noexcept {
+        recovery_.note(frame);
+        if ((frame.id & CAN_ERR_BUSOFF) != 0) link_.store(Link::no_carrier, std::memory_order_relaxed);
+        if ((frame.id & CAN_ERR_RESTARTED) != 0) link_.store(Link::up, std::memory_order_relaxed);
     }
 
     Time refine(Time kernel, Duration hardware) noexcept {
@@ -206,6 +223,8 @@ private:
     std::atomic<Link> link_{Link::up};
     std::atomic<bool> wants_restart_{false};
     std::atomic<bool> lacks_hardware_stamps_{false};
+    int stamps_refusal_ = 0;
+    RecoveryReport recovery_;
     Confirmations confirmations_{options_.tx_depth};
     HardwareClock hardware_clock_;
     Duration wall_offset_{};

@@ -19,9 +19,10 @@ EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
         [[unlikely]] {
         drop_value();
     }
-    if (!stopped_) take_write();
+    const bool is_stopped = stopped_.load(std::memory_order_relaxed);
+    if (!is_stopped) take_write();
     const bool is_withheld = is_withheld_.load(std::memory_order_relaxed);
-    const bool is_newly_withheld = !std::exchange(was_withheld_, is_withheld) && is_withheld && !stopped_;
+    const bool is_newly_withheld = !std::exchange(was_withheld_, is_withheld) && is_withheld && !is_stopped;
     if (expires_ <= now || is_newly_withheld || (is_withheld && value_ != nullptr)) replace(nullptr);
     if (send_due() > now) return nullptr;
     if (value_ != nullptr) return protect(*reinterpret_cast<const Frame*>(value_->payload));
@@ -33,7 +34,9 @@ EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
 
 EXECUTOR_HOT const Frame* Output::protect(const Frame& frame) noexcept {
     if (!protection_) return &frame;
+    is_protecting_.store(true, std::memory_order_relaxed);
     protection_->fill(protected_ = frame);
+    is_protecting_.store(false, std::memory_order_relaxed);
     return &protected_;
 }
 
@@ -72,7 +75,10 @@ void Output::drop_value() noexcept {
 
 void Output::settle(Time now, bool sent) noexcept {
     (sent ? counters_.sent : counters_.failed).add();
-    if (sent && protection_) protection_->sent();
+    if (sent && protection_) {
+        protection_->sent();
+        next_counter_->store(protection_->counter(), std::memory_order_relaxed);
+    }
     if (sent && value_ == nullptr) counters_.substitutes.add();
     if (sent && unsent_) {
         for (const std::size_t chain : config_.chains)
@@ -98,6 +104,19 @@ void Output::stop() noexcept {
     changed_.store(config_.substitute.has_value(), std::memory_order_relaxed);
     period_due_ = never;
     gap_ends_ = {};
+}
+
+std::optional<Frame> Output::last_frame() const noexcept {
+    if (calls_users_code() && is_protecting_.load(std::memory_order_relaxed)) return std::nullopt;
+    std::optional<Frame> frame = config_.substitute;
+    if (frame && protection_) can::protect(*config_.protection, next_counter_->load(std::memory_order_relaxed), *frame);
+    return frame;
+}
+
+void Output::count_last_frame(bool sent) noexcept {
+    (sent ? counters_.sent : counters_.failed).add();
+    if (sent) counters_.substitutes.add();
+    if (sent && protection_) *next_counter_ = counter_after(*config_.protection, *next_counter_);
 }
 
 EXECUTOR_HOT Time Output::send_due() const noexcept {

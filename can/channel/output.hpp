@@ -26,13 +26,18 @@ class Output {
 public:
     Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains)
         : config_{config}, writes_{writes}, chains_{chains} {
-        if (config.protection != nullptr) protection_.emplace(*config.protection);
+        if (config.protection != nullptr) own_counter_ = protection_.emplace(*config.protection).counter();
         // A cyclic message is meant to carry only the latest value.
         if (!config.on_write) return;
         for (const std::size_t chain : config.chains)
             writes.carry({&chains[chain], &monitor::Chain::superseded, chain});
     }
 
+    /// From now on `cell` holds the counter of the next frame. Threads: set-up.
+    void show_counter_in(std::atomic<std::uint32_t>& cell) noexcept {
+        cell = next_counter_->load();
+        next_counter_ = &cell;
+    }
     void start(Time now) noexcept;
 
     /// Takes in the latest write and its age. Returns the frame to send now, or null.
@@ -43,6 +48,14 @@ public:
 
     /// From now on the only frame due is the substitute, once and at once.
     void stop() noexcept;
+
+    /// The substitute, made with no state that a thread which died in this object could have torn. Nothing if there is
+    /// none, or if that thread is in its checksum function. Threads: one, also in a signal handler.
+    [[nodiscard]] std::optional<Frame> last_frame() const noexcept;
+    void count_last_frame(bool sent) noexcept;
+    [[nodiscard]] bool calls_users_code() const noexcept {
+        return config_.protection != nullptr && config_.protection->function != nullptr;
+    }
 
     /// When poll() may next have a frame.
     [[nodiscard]] Time due() const noexcept { return std::min(send_due(), expires_); }
@@ -74,11 +87,14 @@ private:
     Time period_due_ = never;
     Time gap_ends_{};
     Time expires_ = never;
-    bool stopped_ = false;
+    std::atomic<bool> stopped_{false};
     std::atomic<bool> is_withheld_{false};
     bool was_withheld_ = false;
     std::uint64_t settled_ = 0;  // writes that were offered to the bus, were invalid, or fell between two cycles
     std::optional<ProtectionSender> protection_;
+    std::atomic<std::uint32_t> own_counter_{0};
+    std::atomic<std::uint32_t>* next_counter_ = &own_counter_;
+    std::atomic<bool> is_protecting_{false};
     Frame protected_;
     OutputCounters counters_;
 };

@@ -1,5 +1,7 @@
 #include "can/channel/transmitter.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -96,18 +98,22 @@ EXECUTOR_HOT bool Transmitter::forward_below(std::uint32_t key, Time now) noexce
     }
 }
 
+EXECUTOR_HOT void Transmitter::note_sent(const Frame& frame, Time now) noexcept {
+    wire_.add(frame);
+    if (tap_ == nullptr) return;
+    Frame stamped = frame;
+    stamped.time = now;
+    tap_->copy(stamped);
+}
+
 template <class Source>
 bool Transmitter::send(Source& source, const Frame& frame) noexcept {
+    if (halter_.load(std::memory_order_relaxed) != nullptr) return false;
     // Off the bus, a frame would only wait in the kernel and grow stale.
     const SendResult result = health_.state() == BusState::off ? SendResult::failed : bus_.send(frame);
     if (result == SendResult::busy) return false;
     const Time now = clock_.now();
-    if (result == SendResult::sent) wire_.add(frame);
-    if (result == SendResult::sent && tap_ != nullptr) {
-        Frame stamped = frame;
-        stamped.time = now;
-        tap_->copy(stamped);
-    }
+    if (result == SendResult::sent) note_sent(frame, now);
     source.settle(now, result == SendResult::sent);
     blocked_since_ = never;
     return true;
@@ -126,6 +132,7 @@ void Transmitter::stop_all(std::span<Transmitter* const> all) noexcept {
         for (Transmitter* each : all) is_done = each->try_to_finish(is_last) && is_done;
         if (!is_done) std::this_thread::sleep_for(100us);
     }
+    halt_all(all);  // for those whose turn never came
 }
 
 bool Transmitter::try_to_finish(bool gives_up) noexcept {
@@ -139,6 +146,46 @@ bool Transmitter::try_to_finish(bool gives_up) noexcept {
         if (output->has_unsent_change()) output->settle(clock_.now(), false);
     }
     has_finished_.store(true, std::memory_order_release);  // the turn is never given back
+    return true;
+}
+
+void Transmitter::halt_all(std::span<Transmitter* const> all) noexcept {
+    const Time began = monotonic_now();
+    for (Transmitter* each : all) {
+        each->bus_.set_unread(true);
+        const void* none = nullptr;
+        each->halter_.compare_exchange_strong(none, &began);
+    }
+    for (bool is_done = false; !is_done && monotonic_now() < began + 100ms;) {
+        // A thread that is sending gives its turn up within microseconds, unless it is the one that has crashed.
+        const bool waits_for_turn = monotonic_now() < began + 1ms;
+        is_done = true;
+        // A checksum function may crash too, so it is called when all else is out.
+        for (const bool calls_users_code : {false, true}) {
+            for (Transmitter* each : all) {
+                if (each->halter_ == &began) is_done = each->try_to_halt(waits_for_turn, calls_users_code) && is_done;
+            }
+        }
+        const timespec pause = to_timespec(Time{100us});
+        if (!is_done) ::ppoll(nullptr, 0, &pause, nullptr);  // a sleep that --strict allows
+    }
+}
+
+bool Transmitter::try_to_halt(bool waits_for_turn, bool calls_users_code) noexcept {
+    if (has_finished_.load(std::memory_order_acquire)) return true;
+    halter_has_turn_ = halter_has_turn_ || turn_.take();
+    if (!halter_has_turn_ && waits_for_turn) return false;
+    for (; halted_outputs_ < outputs_.size() * (calls_users_code ? 2 : 1); ++halted_outputs_) {
+        Output& output = *outputs_[halted_outputs_ % outputs_.size()];
+        if (output.calls_users_code() != (halted_outputs_ >= outputs_.size())) continue;
+        const std::optional<Frame> frame = output.last_frame();
+        if (!frame) continue;
+        const SendResult result = bus_.send(*frame);
+        if (result == SendResult::busy) return false;
+        if (result == SendResult::sent) note_sent(*frame, clock_.now());
+        output.count_last_frame(result == SendResult::sent);
+    }
+    if (calls_users_code) has_finished_.store(true, std::memory_order_release);
     return true;
 }
 

@@ -36,6 +36,8 @@ public:
     /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
     /// Threads: any, also two at once. Realtime: unsafe.
     static void stop_all(std::span<Transmitter* const> all) noexcept;
+    /// The same at once, whatever the other threads are in the middle of. Threads: any, also in a signal handler.
+    static void halt_all(std::span<Transmitter* const> all) noexcept;
 
     /// Threads: any.
     [[nodiscard]] bool busy() const noexcept;
@@ -48,6 +50,8 @@ private:
     void warm_up() const noexcept override;
     Time drain() noexcept;
     bool try_to_finish(bool gives_up) noexcept;
+    bool try_to_halt(bool waits_for_turn, bool calls_users_code) noexcept;
+    void note_sent(const Frame& frame, Time now) noexcept;
     bool forward_below(std::uint32_t key, Time now) noexcept;
     template <class Source>
     bool send(Source& source, const Frame& frame) noexcept;
@@ -66,6 +70,9 @@ private:
     std::atomic<bool> is_stopping_{false};
     bool has_stopped_outputs_ = false;
     std::atomic<bool> has_finished_{false};
+    std::atomic<const void*> halter_{nullptr};  // the call of halt_all() that has the next two
+    bool halter_has_turn_ = false;
+    std::size_t halted_outputs_ = 0;  // twice over: first those that call no user's code
     WireUse wire_;
 };
 

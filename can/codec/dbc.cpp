@@ -71,6 +71,15 @@ Database merge(std::vector<Database> databases) {
     return all;
 }
 
+bool same_definition(const Message& left, const Message& right) noexcept {
+    const auto alike = [](const Signal& ours, const Signal& theirs) {
+        return ours.name == theirs.name && ours.layout == theirs.layout && ours.selected_by == theirs.selected_by &&
+               ours.multiplexor == theirs.multiplexor;
+    };
+    return left.file != right.file && left.id == right.id && left.extended == right.extended &&
+           left.length == right.length && std::ranges::equal(left.signals, right.signals, alike);
+}
+
 bool overlap(const detail::SignalLayout& left, const detail::SignalLayout& right) noexcept {
     std::array<std::uint8_t, 64> data{};
     detail::write_raw(data.data(), left, ~0ULL);

@@ -84,6 +84,9 @@ inline constexpr std::size_t largest_file = std::size_t{64} << 20U;
 /// The messages of several files that describe one bus, in their order. Flaws outside messages are left behind.
 [[nodiscard]] Database merge(std::vector<Database> databases);
 
+/// Whether two files say the same about a message, as when each node's file repeats what it receives.
+[[nodiscard]] bool same_definition(const Message& left, const Message& right) noexcept;
+
 /// Whether two layouts within a frame share a bit.
 [[nodiscard]] bool overlap(const detail::SignalLayout& left, const detail::SignalLayout& right) noexcept;
 

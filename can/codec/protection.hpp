@@ -12,6 +12,12 @@ namespace executor::can {
 /// Writes `counter` and then the checksum. Threads: any.
 void protect(const detail::ProtectionConfig& config, std::uint32_t counter, Frame& frame) noexcept;
 
+/// Threads: any.
+[[nodiscard]] constexpr std::uint32_t counter_after(const detail::ProtectionConfig& config,
+                                                    std::uint32_t counter) noexcept {
+    return counter >= config.counter_max ? 0 : counter + 1;
+}
+
 /// Protects the frames of one message. Threads: one at a time.
 class ProtectionSender {
 public:
@@ -20,7 +26,8 @@ public:
 
     /// Uses the same counter until sent(), so a frame that the bus refused leaves no gap.
     void fill(Frame& frame) const noexcept { protect(*config_, counter_, frame); }
-    void sent() noexcept { counter_ = counter_ == config_->counter_max ? 0 : counter_ + 1; }
+    void sent() noexcept { counter_ = counter_after(*config_, counter_); }
+    [[nodiscard]] std::uint32_t counter() const noexcept { return counter_; }
 
 private:
     const detail::ProtectionConfig* config_;

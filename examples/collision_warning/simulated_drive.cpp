@@ -63,7 +63,9 @@ void append_with_checksum(executor::can::LogWriter& log, const char* interface, 
 double Drive::gap(double seconds) { return 40 + lead.travelled(seconds) - own.travelled(seconds); }
 
 executor::Result<void> Drive::write(const std::filesystem::path& log, Duration length) {
-    auto writer = executor::can::LogWriter::create(log);
+    constexpr auto old = executor::OldFile::stays_until_commit;
+    EXECUTOR_TRY(executor::can::check_log_output(log, old));
+    auto writer = executor::can::LogWriter::create(log, old);
     EXECUTOR_TRY(writer);
     constexpr Duration tick = 500us;
     constexpr Duration scan_offset = 10ms;
@@ -84,7 +86,8 @@ executor::Result<void> Drive::write(const std::filesystem::path& log, Duration l
         }
         if (time % 1s == Duration::zero()) EXECUTOR_TRY(writer->flush());
     }
-    return writer->flush();
+    EXECUTOR_TRY(writer->flush());
+    return writer->file().commit();
 }
 
 }  // namespace fcw

@@ -38,7 +38,9 @@ public:
                 .pool_address = address_of(pool_.get()),
                 .can_arm = true,
                 .can_partition = cuda::Partitions::is_supported(),
-                .shares_memory = properties_.integrated != 0 && properties_.hostRegisterSupported != 0};
+                .shares_memory = properties_.integrated != 0 && properties_.hostRegisterSupported != 0,
+                .locks_unified_memory = properties_.concurrentManagedAccess == 0,
+                .may_drive_display = properties_.integrated != 0};
     }
 
     [[nodiscard]] GpuDeviceInfo info() const override {

@@ -112,6 +112,12 @@ void DeviceExecutor::report(const Error& error) {
 }
 
 void* DeviceExecutor::allocate_unified_memory(std::size_t bytes) {
+    if (gpu_->traits().locks_unified_memory && gpu_->has_waiting_gate()) {
+        report(
+            {fmt::format("on '{}', touching unified memory would crash while a stage waits on the device", get_name()),
+             "use allocate_host_memory, or give its stages 'dispatch: launch'"});
+        return nullptr;
+    }
     if (ledger_.config.enable_unified_memory) return allocate(unified_memory_, bytes);
     report({fmt::format("'{}' has no unified memory", get_name()), "set enable_unified_memory"});
     return nullptr;

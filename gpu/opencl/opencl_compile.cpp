@@ -6,6 +6,7 @@
 
 #include "gpu/opencl/opencl_target.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "src/support/text.hpp"
 
 namespace executor::gpu::opencl {
@@ -38,7 +39,7 @@ Result<Program> build_source(const Target& target, const std::string& source, co
 Result<void> put_in_cache(const std::filesystem::path& path, std::string_view bytes) {
     std::error_code code;
     std::filesystem::create_directories(path.parent_path(), code);
-    const auto written = store_file(path, bytes);
+    const auto written = write_file(path, bytes);
     if (written) return {};
     return Error{"the program cache is not usable: " + written.error().message, written.error().hint};
 }

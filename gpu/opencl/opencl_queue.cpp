@@ -56,6 +56,12 @@ public:
 
     Result<void> check() override { return checked(status_.load(std::memory_order_acquire), "run the stage"); }
 
+    [[nodiscard]] std::string caveat() const override {
+        return rounds_correctly()
+                   ? ""
+                   : "this device may round a division or a square root otherwise than the other backends";
+    }
+
 private:
     static void CL_CALLBACK on_marker(cl_event /*marker*/, cl_int status, void* context) {
         auto& self = *static_cast<OpenClQueue*>(context);
@@ -72,8 +78,14 @@ private:
         self.callbacks_.fetch_sub(1, std::memory_order_release);
     }
 
+    [[nodiscard]] bool rounds_correctly() const {
+        return (ask<cl_device_fp_config>(target_.device, CL_DEVICE_SINGLE_FP_CONFIG) &
+                CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) != 0;
+    }
+
     Result<void> build(const std::string& source) {
-        auto program = compile(target_, source, "-w");
+        auto program =
+            compile(target_, source, rounds_correctly() ? "-w -cl-fp32-correctly-rounded-divide-sqrt" : "-w");
         if (!program) {
             return Error{
                 fmt::format("the kernels of stage '{}' do not compile:\n{}", plan_.name, program.error().message),

@@ -187,7 +187,10 @@ struct Broker::Parts {
     void embed(const iox::RouDiConfig_t& config) {
         components = std::make_unique<iox::roudi::IceOryxRouDiComponents>(config);
         // With monitoring, RouDi would evict this very process after a breakpoint.
-        const iox::roudi::RouDi::RoudiStartupParameters parameters{iox::roudi::MonitoringMode::OFF, false};
+        // The releases of iceoryx 2.0 lay shared memory out alike, and ROS 2 ships another one than Debian does.
+        const iox::roudi::RouDi::RoudiStartupParameters parameters{
+            iox::roudi::MonitoringMode::OFF, false, iox::roudi::RouDi::RuntimeMessagesThreadStart::IMMEDIATE,
+            iox::version::CompatibilityCheckLevel::MINOR};
         roudi =
             std::make_unique<iox::roudi::RouDi>(components->rouDiMemoryManager, components->portManager, parameters);
         // A runtime that comes before the socket waits 100 ms.
@@ -217,7 +220,7 @@ std::vector<std::span<std::byte>> payload_segments() {
 }
 
 Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system, std::span<const detail::ChunkPoolConfig> pools,
-                                                std::string_view group) {
+                                                const Embedding& embedding) {
     const std::string name = runtime_name(system);
     const UniqueFd turn = take_turn();
     if (::access(lock_of(name).c_str(), R_OK) != 0 && errno == EACCES) {
@@ -229,15 +232,20 @@ Result<std::unique_ptr<Broker>> Broker::connect(std::string_view system, std::sp
         return Error{fmt::format("the system '{}' is already running: /tmp/{}.lock is taken", system, name),
                      "stop the other copy; a virtual-time replay without --export can run beside it"};
     }
-    const auto owner = find_group(group);
+    const auto owner = find_group(embedding.group);
     EXECUTOR_TRY(owner);
     if (roudi_is_running()) {
         EXECUTOR_TRY(check_access());
         return start(name, {});
     }
+    if (embedding.is_forbidden) {
+        return Error{"no RouDi is running, and the system file says 'roudi: join'",
+                     "start one first: `iox-roudi -m off -x minor -c roudi.toml`, with the file of `executor-gen check "
+                     "--roudi`"};
+    }
     const iox::RouDiConfig_t config = make_config(pools, owner->name);
     EXECUTOR_TRY(check_room(config, owner->name));
-    return start(name, [config, owner = *owner, is_shared = !group.empty()](Parts& parts) {
+    return start(name, [config, owner = *owner, is_shared = !embedding.group.empty()](Parts& parts) {
         parts.embed(config);
         restrict_access(owner, is_shared);
     });
@@ -262,9 +270,10 @@ Result<std::unique_ptr<Broker>> Broker::start(const std::string& name, std::func
 
     const Hush hush;
     const auto parts = std::make_shared<Parts>();
-    const Error late =
-        join ? Error{"the running RouDi does not answer", "restart it, or stop it to use the built-in one"}
-             : Error{"the built-in RouDi did not start", "check that /tmp and /dev/shm are writable"};
+    const Error late = join ? Error{"the running RouDi does not answer",
+                                    "restart it, with `-x minor` if it is of another iceoryx 2.0 release; or stop it "
+                                    "to use the built-in one"}
+                            : Error{"the built-in RouDi did not start", "check that /tmp and /dev/shm are writable"};
     EXECUTOR_TRY(run_guarded(join ? 800ms : 30s, late, [parts, embed = std::move(embed), name, join]() -> Result<void> {
         using Location = iox::runtime::RuntimeLocation;
         if (!join) embed(*parts);

@@ -24,15 +24,20 @@ Result<void> check_embedding(std::span<const detail::ChunkPoolConfig> pools, std
 /// The shared memory that holds chunks, as far as this process may read it. Needs a Broker. Threads: any.
 [[nodiscard]] std::vector<std::span<std::byte>> payload_segments();
 
+/// About a RouDi of a system's own.
+struct Embedding {
+    std::string_view group{};  ///< it is open to this user, and to these
+    bool is_forbidden = false;
+};
+
 /// This process's tie to iceoryx: its runtime, and RouDi itself unless one is already up. One at a time.
 /// Threads: any. Realtime: unsafe, and destruction may block for good (see guard.hpp).
 class Broker {
 public:
-    /// Checks first whatever iceoryx would answer with an abort or a long wait. A RouDi of its own is open to this
-    /// user, and to the members of `group` if that is given.
+    /// Checks first whatever iceoryx would answer with an abort or a long wait.
     [[nodiscard]] static Result<std::unique_ptr<Broker>> connect(std::string_view system,
                                                                  std::span<const detail::ChunkPoolConfig> pools,
-                                                                 std::string_view group = {});
+                                                                 const Embedding& embedding = {});
     /// For a tool: only joins a RouDi that runs.
     [[nodiscard]] static Result<std::unique_ptr<Broker>> visit();
     ~Broker();

@@ -36,10 +36,10 @@ Result<void> check_pools(std::span<const std::unique_ptr<Outlet>> outlets) {
 
 Result<Exporter::Handle> Exporter::open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
                                         std::span<const detail::ChunkPoolConfig> pools, Pace pace,
-                                        std::size_t status_size, std::string_view group) {
+                                        std::size_t status_size, const Embedding& embedding) {
     auto loop = rt::Loop::create("export");
     EXECUTOR_TRY(loop);
-    auto broker = Broker::connect(system, pools, group);
+    auto broker = Broker::connect(system, pools, embedding);
     EXECUTOR_TRY(broker);
     Handle exporter{new Exporter{std::move(topics), pace}};
     exporter->broker_ = std::move(*broker);

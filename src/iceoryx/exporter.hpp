@@ -35,7 +35,7 @@ public:
     /// With a `status_size`, it has a StatusPublisher.
     [[nodiscard]] static Result<Handle> open(std::string_view system, std::vector<std::shared_ptr<Topic>> topics,
                                              std::span<const detail::ChunkPoolConfig> pools, Pace pace,
-                                             std::size_t status_size = 0, std::string_view group = {});
+                                             std::size_t status_size = 0, const Embedding& embedding = {});
 
     /// Waits a bounded time for everything committed so far to be published.
     void catch_up() noexcept;

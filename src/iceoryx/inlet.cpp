@@ -128,6 +128,9 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
         return ns > 0 ? std::min(clock_.from_monotonic(Time{Duration{ns}}), now) : now;
     };
     const SampleHeader said = header != nullptr ? *header : SampleHeader{0, 0, 0, 0, 1, 0};
+    const Time latest{Duration{std::max(said.first_frame_ns, said.last_frame_ns)}};
+    if (latest > clock_.to_monotonic(now) + 1ms) [[unlikely]]
+        counters_.future_stamps.add();
     Slot& slot = *unused_.back();
     slot.payload = const_cast<std::byte*>(payload);
     port_->chunks[static_cast<std::size_t>(&slot - slots_.data())] = &chunk;

@@ -23,6 +23,7 @@ public:
         monitor::Counter lost;     ///< before they were taken
         monitor::Counter refused;  ///< for their size, type or address
         monitor::Counter timeouts;
+        monitor::Counter future_stamps;  ///< samples whose time was replaced by that of their arrival
     };
 
     /// `topic` has all its readers. Threads: set-up. Realtime: unsafe.

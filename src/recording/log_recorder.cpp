@@ -5,21 +5,17 @@
 #include <algorithm>
 #include <iterator>
 
-#include "src/support/file.hpp"
-
 namespace executor::can {
 
 using namespace std::chrono_literals;
 
 Result<std::unique_ptr<LogRecorder>> LogRecorder::create(const Clock& clock, std::filesystem::path all,
-                                                         std::filesystem::path sent, OnFailure on_failure) {
-    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock, std::move(on_failure)}};
+                                                         std::filesystem::path sent, OldFile old,
+                                                         OnFailure on_failure) {
+    std::unique_ptr<LogRecorder> recorder{new LogRecorder{clock, old, std::move(on_failure)}};
     if (!all.empty()) recorder->logs_.push_back({std::move(all), false});
     if (!sent.empty()) recorder->logs_.push_back({std::move(sent), true});
-    for (const Log& log : recorder->logs_) {
-        EXECUTOR_TRY(check_log_format(log.path));
-        EXECUTOR_TRY(check_writable(log.path));
-    }
+    for (const Log& log : recorder->logs_) EXECUTOR_TRY(check_log_output(log.path, old));
     return recorder;
 }
 
@@ -28,14 +24,16 @@ Tap* LogRecorder::tap(std::string interface, Direction direction) {
     return &sources_.emplace_back(std::move(interface), direction).tap;
 }
 
-Result<void> LogRecorder::open_files() {
+Result<std::vector<std::string>> LogRecorder::open_files() {
+    std::vector<std::string> notes;
     for (Log& log : logs_) {
-        auto writer = LogWriter::create(log.path);
+        auto writer = LogWriter::create(log.path, old_);
         EXECUTOR_TRY(writer);
         for (const Source& source : sources_) writer->declare(source.interface);
-        log.writer = std::move(*writer);
+        if (!writer->file().note().empty()) notes.push_back(writer->file().note());
+        log.writer.emplace(std::move(*writer));
     }
-    return {};
+    return notes;
 }
 
 Time LogRecorder::step() noexcept {
@@ -69,6 +67,9 @@ void LogRecorder::write_until(Time time) {
 
 Result<void> LogRecorder::finish() {
     write_until(never);
+    for (Log& log : logs_) {
+        if (log.writer) EXECUTOR_TRY(log.writer->file().commit());
+    }
     EXECUTOR_TRY(outcome_);
     std::uint64_t lost = 0;
     for (const Source& source : sources_) lost += source.tap.frames.lost();

@@ -30,13 +30,14 @@ public:
 
     /// An empty path leaves that log out. The files are checked now, and replaced only by open_files().
     [[nodiscard]] static Result<std::unique_ptr<LogRecorder>> create(const Clock& clock, std::filesystem::path all,
-                                                                     std::filesystem::path sent,
+                                                                     std::filesystem::path sent, OldFile old,
                                                                      OnFailure on_failure = {});
 
     /// Null if no log wants these frames.
     Tap* tap(std::string interface, Direction direction);
 
-    Result<void> open_files();
+    /// Returns lines for the user, on where the old files went.
+    Result<std::vector<std::string>> open_files();
     /// Frames younger than `lag` are held back, since another channel may yet deliver an older one.
     void start(const LogTimeline& timeline, Duration lag = real_time_lag) noexcept {
         timeline_ = timeline;
@@ -69,10 +70,12 @@ private:
         const Source* source;
     };
 
-    LogRecorder(const Clock& clock, OnFailure on_failure) : clock_{clock}, on_failure_{std::move(on_failure)} {}
+    LogRecorder(const Clock& clock, OldFile old, OnFailure on_failure)
+        : clock_{clock}, old_{old}, on_failure_{std::move(on_failure)} {}
     void write_until(Time time);
 
     const Clock& clock_;
+    OldFile old_;
     OnFailure on_failure_;
     LogTimeline timeline_;
     Duration lag_{};

@@ -8,6 +8,8 @@
 #include <array>
 #include <csignal>
 
+#include "src/rt/signal_stack.hpp"
+
 namespace executor::rt {
 namespace {
 
@@ -26,22 +28,6 @@ cpu_set_t cores_for_new_threads() noexcept {
     std::array<volatile char, std::size_t{128} << 10U> stack;  // NOLINT(*-member-init): written below
     for (std::size_t i = 0; i < stack.size(); i += 4096) stack[i] = 0;
 }
-
-/// Lets a handler run after the thread has overflowed its stack. A sanitizer's own is left in place.
-class SignalStack {
-public:
-    SignalStack() noexcept {  // NOLINT(*-member-init): the kernel writes it
-        const stack_t own{.ss_sp = bytes_.data(), .ss_flags = 0, .ss_size = bytes_.size()};
-        if (::sigaltstack(nullptr, &before_) == 0 && (before_.ss_flags & SS_DISABLE) != 0) ::sigaltstack(&own, nullptr);
-    }
-    SignalStack(const SignalStack&) = delete;
-    SignalStack& operator=(const SignalStack&) = delete;
-    ~SignalStack() { ::sigaltstack(&before_, nullptr); }
-
-private:
-    stack_t before_{};
-    std::array<char, std::size_t{32} << 10U> bytes_;
-};
 
 }  // namespace
 

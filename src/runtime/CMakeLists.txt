@@ -5,8 +5,9 @@ executor_add_module(runtime
     task/stage_task.cpp task/task.cpp task/task_log.cpp task/task_ports.cpp task/work_timing.cpp
     dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/exports.cpp dataflow/gpus.cpp
     dataflow/imports.cpp dataflow/understudy.cpp
-    supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/watchdog.cpp
-    observe/flight_recorder.cpp observe/flight_signals.cpp observe/observer.cpp observe/stats_json.cpp
+    supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/safe_state.cpp
+    supervise/sentinel.cpp supervise/sudden_end.cpp supervise/watchdog.cpp
+    observe/flight_recorder.cpp observe/observer.cpp observe/stats_json.cpp
     observe/stats_table.cpp observe/trace_file.cpp
     simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp simulate/virtual_time.cpp
     system/assembly.cpp system/parts.cpp system/system.cpp

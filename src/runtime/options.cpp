@@ -27,7 +27,7 @@ Result<void> assign(T& value, std::string_view text) {
         const auto duration = parse_duration(text);
         EXECUTOR_TRY(duration);
         value = *duration;
-    } else if (const auto number = parse_number<T>(text); number && std::isfinite(*number)) {
+    } else if (const auto number = parse_typed_number<T>(text); number && std::isfinite(*number)) {
         value = *number;
     } else if constexpr (std::is_integral_v<T>) {
         return Error{"", fmt::format("give a whole number from {} to {}", std::numeric_limits<T>::min(),
@@ -36,14 +36,6 @@ Result<void> assign(T& value, std::string_view text) {
         return Error{"", "give a number such as 0.5"};
     }
     return {};
-}
-
-bool same_file(const std::filesystem::path& left, const std::filesystem::path& right) {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    if (left.empty() || right.empty() || fs::is_other(left, ignored)) return false;
-    return fs::equivalent(left, right, ignored) || fs::weakly_canonical(fs::absolute(left, ignored), ignored) ==
-                                                       fs::weakly_canonical(fs::absolute(right, ignored), ignored);
 }
 
 }  // namespace
@@ -121,12 +113,12 @@ Result<void> Options::check() const {
                          "move the other one too, with a second --interface"};
         }
     }
-    const std::array files{std::pair{"--replay", &replay}, std::pair{"--record", &record},
-                           std::pair{"--record-sent", &record_sent}, std::pair{"--stats", &stats},
-                           std::pair{"--trace", &trace}};
+    const std::array files{
+        std::pair{"--replay", &replay}, std::pair{"--record", &record}, std::pair{"--record-sent", &record_sent},
+        std::pair{"--stats", &stats},   std::pair{"--trace", &trace},   std::pair{"--safe-state", &safe_state}};
     for (std::size_t i = 0; i < files.size(); ++i) {
         for (std::size_t j = i + 1; j < files.size(); ++j) {
-            if (!same_file(*files[i].second, *files[j].second)) continue;
+            if (!is_same_file(*files[i].second, *files[j].second)) continue;
             return Error{fmt::format("{} would overwrite '{}', the file of {}", files[j].first,
                                      files[i].second->string(), files[i].first),
                          "give each its own file"};

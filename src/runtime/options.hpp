@@ -9,6 +9,7 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "src/core/result.hpp"
+#include "src/support/output_file.hpp"
 
 namespace executor::runtime {
 
@@ -27,6 +28,10 @@ struct Options {
     [[nodiscard]] Result<void> check() const;
 
     [[nodiscard]] bool virtual_time() const noexcept { return (!replay.empty() && !speed) || lockstep; }
+    /// For a recording or a trace. What happened in real time cannot be made again.
+    [[nodiscard]] OldFile old_recordings() const noexcept {
+        return virtual_time() ? OldFile::stays_if_any : OldFile::is_set_aside;
+    }
 
     detail::SystemConfig config;
     std::vector<std::string> interfaces;                 ///< for each channel
@@ -37,6 +42,7 @@ struct Options {
     std::filesystem::path record_sent;
     std::filesystem::path stats;
     std::filesystem::path trace;
+    std::filesystem::path safe_state;
     std::filesystem::path flight_folder;
     Duration flight_length = std::chrono::seconds{5};
     std::string settings;  ///< the flags behind `parameters`
@@ -48,6 +54,7 @@ struct Options {
     std::optional<gpu::GpuBackend> backend;
     bool best_effort = false;
     bool strict = false;
+    bool sends_owed_substitutes = false;  ///< and does not run
     bool export_topics = false;
 };
 

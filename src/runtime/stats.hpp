@@ -95,6 +95,8 @@ struct TaskStats {
     std::uint64_t waiting = 0;
     std::uint64_t log_lines_lost = 0;
     std::uint64_t unwritten = 0;
+    std::uint64_t replaced_sends = 0;
+    std::uint64_t nan_sends = 0;
     std::string first_failure{};
     std::optional<StageStats> stage{};
 };
@@ -105,6 +107,7 @@ struct ImportStats {
     std::uint64_t lost = 0;
     std::uint64_t refused = 0;
     std::uint64_t timeouts = 0;
+    std::uint64_t future_stamps = 0;
 };
 
 struct TopicStats {

@@ -1,4 +1,4 @@
-executor_add_module(support file.cpp json_text.cpp line_socket.cpp text.cpp version.cpp)
+executor_add_module(support file.cpp json_text.cpp line_socket.cpp output_file.cpp text.cpp version.cpp)
 set_source_files_properties(version.cpp PROPERTIES
     COMPILE_DEFINITIONS EXECUTOR_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(json_text.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "src/core/result.hpp"
+#include "src/support/text.hpp"
 
 namespace executor {
 
@@ -12,7 +13,8 @@ inline constexpr int exit_usage = 2;
 
 /// Prints the error, and returns `status`. Threads: any. Realtime: unsafe.
 inline int complain(const Error& error, int status = exit_failed) {
-    std::fputs(error.report().c_str(), stderr);
+    const std::string lookalike = name_lookalike(error.message);
+    std::fputs((error.report() + (lookalike.empty() ? "" : "hint: " + lookalike + "\n")).c_str(), stderr);
     return status;
 }
 

@@ -37,30 +37,6 @@ int write_all(int fd, std::string_view bytes) noexcept {
     return 0;
 }
 
-Result<void> write_file(const std::filesystem::path& path, std::string_view bytes) {
-    const UniqueFd fd{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
-    if (const int code = fd ? write_all(fd.get(), bytes) : errno; code != 0) return write_error(path, code);
-    return {};
-}
-
-Result<void> store_file(const std::filesystem::path& path, std::string_view bytes) {
-    const std::string part = fmt::format("{}.{}.part", path.string(), ::gettid());  // others may be storing it too
-    const UniqueFd fd{::open(part.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
-    int code = fd ? write_all(fd.get(), bytes) : errno;
-    if (code == 0 && (::fsync(fd.get()) != 0 || ::rename(part.c_str(), path.c_str()) != 0)) code = errno;
-    if (code == 0) return {};
-    ::unlink(part.c_str());
-    return write_error(path, code);
-}
-
-Result<void> check_writable(const std::filesystem::path& path) {
-    std::error_code ignored;
-    if (std::filesystem::is_directory(path, ignored)) return write_error(path, EISDIR);
-    const auto probe = std::filesystem::exists(path, ignored) ? path : path.parent_path() / ".";
-    if (::access(probe.c_str(), W_OK) != 0) return write_error(path, errno);
-    return {};
-}
-
 Error write_error(const std::filesystem::path& path, int code) {
     return {fmt::format("cannot write '{}': {}", path.string(), errno_text(code)),
             code == ENOSPC ? "free some space, or write to another disk"

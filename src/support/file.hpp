@@ -16,15 +16,6 @@ namespace executor {
 /// Writes all of `bytes`. Returns 0 or the errno.
 [[nodiscard]] int write_all(int fd, std::string_view bytes) noexcept;
 
-/// Creates or replaces a file.
-Result<void> write_file(const std::filesystem::path& path, std::string_view bytes);
-
-/// The same, but the file appears only once it is whole and on the disk.
-Result<void> store_file(const std::filesystem::path& path, std::string_view bytes);
-
-/// Finds out whether write_file() may succeed, and changes nothing.
-Result<void> check_writable(const std::filesystem::path& path);
-
 [[nodiscard]] Error write_error(const std::filesystem::path& path, int code);
 
 }  // namespace executor

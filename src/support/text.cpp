@@ -65,15 +65,56 @@ std::size_t edit_distance(std::string_view left, std::string_view right) {
     return row.back();
 }
 
-constexpr std::array time_units{Unit{"ns", 1},   Unit{"us", 1e3},   Unit{"ms", 1e6},  Unit{"s", 1e9},
-                                Unit{"µs", 1e3}, Unit{"min", 60e9}, Unit{"h", 3600e9}};
+constexpr std::array time_units{Unit{"ns", 1},   Unit{"us", 1e3},      Unit{"ms", 1e6},   Unit{"s", 1e9},
+                                Unit{"µs", 1e3}, Unit{"\u03BCs", 1e3}, Unit{"min", 60e9}, Unit{"h", 3600e9}};
 constexpr std::array size_units{Unit{"B", 1},    Unit{"KiB", 0x1p10}, Unit{"MiB", 0x1p20}, Unit{"GiB", 0x1p30},
                                 Unit{"kB", 1e3}, Unit{"MB", 1e6},     Unit{"GB", 1e9}};
 constexpr std::array rate_units{Unit{"", 1},         Unit{"bit/s", 1},    Unit{"k", 1e3},
                                 Unit{"K", 1e3},      Unit{"kbit/s", 1e3}, Unit{"M", 1e6},
                                 Unit{"Mbit/s", 1e6}, Unit{"kbps", 1e3},   Unit{"Mbps", 1e6}};
 
+struct Lookalike {
+    std::string_view character;
+    std::string_view name;
+    std::string_view meant;
+};
+
+/// What word processors, PDF files and chat programs put into copied text.
+constexpr std::array lookalikes{Lookalike{"\u00A0", "a no-break space (U+00A0)", " "},
+                                Lookalike{"\u202F", "a narrow no-break space (U+202F)", " "},
+                                Lookalike{"\u2009", "a thin space (U+2009)", " "},
+                                Lookalike{"\u3000", "an ideographic space (U+3000)", " "},
+                                Lookalike{"\u200B", "a zero-width space (U+200B)", ""},
+                                Lookalike{"\uFEFF", "a byte order mark (U+FEFF)", ""},
+                                Lookalike{"\u2212", "a Unicode minus (U+2212)", "-"},
+                                Lookalike{"\u2011", "a non-breaking hyphen (U+2011)", "-"},
+                                Lookalike{"\u2013", "an en dash (U+2013)", "-"},
+                                Lookalike{"\u2014", "an em dash (U+2014)", "-"},
+                                Lookalike{"\u201C", "a curly quote (U+201C)", "\""},
+                                Lookalike{"\u201D", "a curly quote (U+201D)", "\""},
+                                Lookalike{"\u2018", "a curly quote (U+2018)", "'"},
+                                Lookalike{"\u2019", "a curly quote (U+2019)", "'"},
+                                Lookalike{"\uFF1A", "a full-width colon (U+FF1A)", ":"},
+                                Lookalike{"\uFF0C", "a full-width comma (U+FF0C)", ","}};
+
 }  // namespace
+
+std::string name_lookalike(std::string_view text) {
+    const auto place = [&](const Lookalike& each) { return text.find(each.character); };
+    const Lookalike& first = *std::ranges::min_element(lookalikes, {}, place);
+    if (place(first) == std::string_view::npos) return {};
+    if (first.meant.empty()) return fmt::format("it has {}; remove that", first.name);
+    return fmt::format("it has {}; type {} in its place", first.name,
+                       first.meant == " " ? "an ordinary space" : fmt::format("a plain {}", first.meant));
+}
+
+std::string without_lookalikes(std::string text) {
+    for (const auto& [character, name, meant] : lookalikes) {
+        for (std::size_t at = text.find(character); at != std::string::npos; at = text.find(character, at))
+            text.replace(at, character.size(), meant);
+    }
+    return text;
+}
 
 std::string_view trim(std::string_view text) noexcept {
     while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -113,6 +154,14 @@ std::string excerpt(std::string_view text, std::size_t limit) {
     std::ranges::replace_if(
         shown, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
     return text.size() > limit ? shown + "..." : shown;
+}
+
+std::string shell_word(std::string_view word) {
+    const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '.' || c == '-'; };
+    if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string{word};
+    std::string text = "'";
+    for (const char c : word) text += c == '\'' ? std::string{"'\\''"} : std::string(1, c);
+    return text + "'";
 }
 
 std::string_view take_until(std::string_view& text, char separator) noexcept {

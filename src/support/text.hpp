@@ -41,6 +41,25 @@ template <class Number>
     return value;
 }
 
+/// As people write one in a file or a flag: also "0x64", "-0x10" and "0b101".
+template <class Number>
+[[nodiscard]] std::optional<Number> parse_typed_number(std::string_view text) {
+    const std::string_view sign = text.substr(0, text.starts_with('-') ? 1 : 0);
+    const std::string_view prefix = text.substr(sign.size(), 2);
+    const int base = prefix == "0x" || prefix == "0X" ? 16 : (prefix == "0o" ? 8 : (prefix == "0b" ? 2 : 10));
+    if (base == 10) return parse_number<Number>(text);
+    std::uint64_t magnitude = 0;
+    const auto [end, error] =
+        std::from_chars(text.data() + sign.size() + 2, text.data() + text.size(), magnitude, base);
+    if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+    return parse_number<Number>(std::string{sign} + std::to_string(magnitude));
+}
+
+/// A hint that names the first character which only looks like a space, a minus or a quote. Nothing if there is none.
+[[nodiscard]] std::string name_lookalike(std::string_view text);
+/// With each of those replaced by the one that it looks like.
+[[nodiscard]] std::string without_lookalikes(std::string text);
+
 /// "10ms", "1.5 s", "30us", "2min". At most a year.
 [[nodiscard]] Result<Duration> parse_duration(std::string_view text);
 /// "16MiB", "512 KiB", "64B".
@@ -54,6 +73,9 @@ template <class Number>
 
 /// At most `limit` characters of untrusted text, safe to show on a terminal.
 [[nodiscard]] std::string excerpt(std::string_view text, std::size_t limit = 80);
+
+/// One word of a shell's command, whatever is in it.
+[[nodiscard]] std::string shell_word(std::string_view word);
 
 /// As a JSON string, with its quotes. A byte that is not UTF-8 becomes U+FFFD.
 [[nodiscard]] std::string json_quoted(std::string_view text);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <exception>
 #include <optional>
 
@@ -26,6 +27,7 @@ namespace executor {
 
 /// A tool's main(): an exception that escapes `run` becomes an error message. Threads: the main one. Realtime: unsafe.
 [[nodiscard]] inline int run_tool(int (&run)(int, const char* const*), int argc, const char* const* argv) {
+    std::signal(SIGXFSZ, SIG_IGN);  // so that `ulimit -f` is an error like a full disk
     try {
         return run(argc, argv);
     } catch (const std::exception& error) {

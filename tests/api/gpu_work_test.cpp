@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "tests/api/gpu.hpp"
 
 namespace executor::test {

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <linux/can/error.h>
+#include <linux/net_tstamp.h>
+#include <linux/sockios.h>
+#include <net/if.h>
 
 #include <random>
 
@@ -8,9 +11,26 @@
 #include "can/bus/confirmations.hpp"
 #include "can/bus/hardware_clock.hpp"
 #include "can/bus/netlink.hpp"
+#include "can/bus/socket_can_bus.hpp"
 #include "can/channel/receiver.hpp"
 #include "tests/channel/fake_bus.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/process.hpp"
+
+static int stamp_requests = 0;
+
+// NOLINTBEGIN(*-reserved-identifier,*-identifier-naming): the linker's names
+extern "C" int __real_ioctl(int descriptor, unsigned long request, void* argument);
+
+/// Counts the requests that mttcan would grant.
+extern "C" int __wrap_ioctl(int descriptor, unsigned long request, void* argument) {
+    if (request != SIOCSHWTSTAMP) return __real_ioctl(descriptor, request, argument);
+    const auto& config = *reinterpret_cast<const hwtstamp_config*>(static_cast<const ifreq*>(argument)->ifr_data);
+    if (config.flags == 0 && config.tx_type == HWTSTAMP_TX_OFF && config.rx_filter == HWTSTAMP_FILTER_ALL)
+        ++stamp_requests;
+    return 0;
+}
+// NOLINTEND(*-reserved-identifier,*-identifier-naming)
 
 namespace executor::can {
 namespace {
@@ -201,6 +221,36 @@ TEST(Controller, UnderstandsARestart) {
     EXPECT_EQ(found.link, Link::up);
     EXPECT_EQ(netlink.restart(found.index), EBUSY);  // which only the check for bus-off answers
     EXPECT_EQ(test::must(netlink.find("absent0")).link, Link::unplugged);
+}
+
+TEST(Controller, IsActiveAgainThoughItsDriverDoesNotSaySo) {
+    const char* name = std::getenv("EXECUTOR_SPARE_CONTROLLER");  // NOLINT(concurrency-mt-unsafe)
+    if (name == nullptr) GTEST_SKIP() << "this runs in the SocketCAN test's machine, which has a spare controller";
+    const auto bus = test::must(open_socket_can(name));
+    Health health{*bus, {}};
+    const auto reaches = [&](BusState state) {
+        return test::eventually([&] {
+            Frame frame;
+            if (bus->receive({&frame, 1}) == 1 && frame.error) health.take_error_frame(frame, {});
+            return health.state() == state;
+        });
+    };
+    // This is only looped back, so the interface goes on saying that it is active.
+    ASSERT_EQ(test::run({"cansend", name, "20000004#0020000000008000"}).status, 0);
+    ASSERT_TRUE(reaches(BusState::passive));
+    test::must(bus->maintain());
+    EXPECT_TRUE(reaches(BusState::active));
+}
+
+TEST(Controller, IsAskedForHardwareStampsEachTimeThatItComesUp) {
+    const char* name = std::getenv("EXECUTOR_SPARE_CONTROLLER");  // NOLINT(concurrency-mt-unsafe)
+    if (name == nullptr) GTEST_SKIP() << "this runs in the SocketCAN test's machine, which has a spare controller";
+    const auto bus = test::must(open_socket_can(name, {.hardware_timestamps = true}));
+    for (const char* state : {"up", "down", "up"}) {
+        ASSERT_EQ(test::run({"ip", "link", "set", name, state}).status, 0);
+        test::must(bus->maintain());
+    }
+    EXPECT_EQ(stamp_requests, 2);
 }
 
 }  // namespace

@@ -113,6 +113,23 @@ TEST_F(Sending, SubstitutesBeforeTheFirstWriteAfterMaxAgeOnInvalidAndAtStop) {
     EXPECT_EQ(output().counters().substitutes.value(), 5U);
 }
 
+TEST_F(Sending, HaltsWithEverySubstituteFromInsideAChecksumFunctionThatHasTheTurn) {
+    static Transmitter* crashing = nullptr;
+    static constexpr detail::ProtectionConfig protection{
+        .method = detail::Checksum::function, .checksum = {8, 8}, .function = [](const Frame& frame) -> std::uint64_t {
+            if (frame.data[0] == 'x') Transmitter::halt_all(std::array{crashing});
+            return 0;
+        }};
+    crashing = &transmitter_;
+    start({{.name = "", .id = {1}, .on_write = true, .substitute = frame_of(1, 'A'), .protection = &protection},
+           {.name = "", .id = {2}, .on_write = true, .substitute = frame_of(2, 'B'), .protection = &protection},
+           {.name = "", .id = {3}, .on_write = true, .period = 10ms, .substitute = frame_of(3, 'C')}});
+    write_at(5ms, 'x');
+    run_until(1s);
+
+    EXPECT_THAT(sent_, ElementsAre("A@0", "B@0", "C@0", "C@5", "B@5"));
+}
+
 TEST_F(Sending, KeepsTheMinimumGapAndCountsWhatWasSuperseded) {
     start({{.name = "", .id = {1}, .on_write = true, .min_gap = 10ms}});
     write_at(1ms, 'a');

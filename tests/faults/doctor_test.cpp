@@ -21,7 +21,7 @@ TEST_F(MirrorLive, TheDoctorGivesAFixForEachProblem) {
     EXPECT_THAT(
         run({build_folder() / "bin/executor-ctl", "doctor", system}, without_rights),
         ends_with(1, "SCHED_FIFO 46 is refused", "rtprio 46", "cpu 1000, of a, is not available", "memlock unlimited",
-                  "fix: sudo ip link add dev absent0", "it is no CAN interface", "PROBLEM  gpu main", "6 problems"));
+                  "load its driver", "it is no CAN interface", "PROBLEM  gpu main", "6 problems"));
     EXPECT_THAT(run({build_folder() / "bin/executor-ctl", "doctor", system_}),
                 ends_with(1, "there is room for", "uses host"));
 }
@@ -75,22 +75,25 @@ TEST_F(Mirror, EveryProgramTellsItsVersion) {
 }
 
 TEST_F(Mirror, TheServiceHasTheSystemsLimitsAndKeepsNamesAsText) {
-    const std::string system = folder_.write("a.yaml",
-                                             "format: 1\nname: a\ntarget: jetson-orin\ngroup: adas\nwatchdog: {action: "
-                                             "exit, stuck_after: 2500ms}\nchannels:\n"
-                                             "  a: {interface: can0, bitrate: 500k, data_bitrate: 2M, priority: 60}\n"
-                                             "  b: {interface: \"x$y%n;'\"}\n  c: {interface: vcan1}\n");
+    const std::string system =
+        folder_.write("a.yaml",
+                      "format: 1\nname: a\ntarget: jetson-orin\ngroup: adas\nwatchdog: {action: "
+                      "exit, stuck_after: 2500ms}\nchannels:\n"
+                      "  a: {interface: can0, bitrate: 500k, data_bitrate: 2M, priority: 60}\n"
+                      "  b: {interface: \"x$y%n;'\"}\n  c: {interface: vcan1, timestamps: hardware}\n"
+                      "roudi: join\ngpus: {main: {require: cuda}}\n");
     ASSERT_THAT(run({build_folder() / "bin/executor-gen", "generate", system, "-o", folder_ / "out"}),
                 ends_with(0, "only 2 CAN controllers"));
     EXPECT_THAT(read_text(folder_ / "out/deploy/a.service"),
                 testing::AllOf(HasSubstr("LimitRTPRIO=61\n"), HasSubstr("WatchdogSec=5\n"),
-                               HasSubstr("User=executor\nGroup=adas\n"), HasSubstr("PartOf=a-can.service\n")));
-    EXPECT_THAT(
-        read_text(folder_ / "out/deploy/a-can.service"),
-        testing::AllOf(HasSubstr("can0 type can bitrate 500000 dbitrate 2000000 fd on restart-ms 100\n"),
-                       HasSubstr("dev x$$y%%n\\x3b\\x27 down\n"), HasSubstr("=-ip link add dev vcan1 type vcan\n")));
+                               HasSubstr("User=executor\nGroup=adas\n"), HasSubstr("PartOf=a-can.service\n"),
+                               HasSubstr("=-+/usr/bin/nvidia-modprobe"), HasSubstr("=CAP_NET_ADMIN\n")));
+    EXPECT_THAT(read_text(folder_ / "out/deploy/can-setup"),
+                testing::AllOf(HasSubstr("can0 sends 100 'bitrate 500000' 'dbitrate 2000000' 'fd on'\n"),
+                               HasSubstr(" 'x$y%n;'\\''' sends"), Not(HasSubstr("program=example"))));
     EXPECT_THAT(read_text(folder_ / "out/gen/tables.cpp"),
-                testing::AllOf(HasSubstr("Action::exit"), HasSubstr(".group = \"adas\"")));
+                testing::AllOf(HasSubstr("Action::exit"), HasSubstr(".group = \"adas\""),
+                               HasSubstr(".only_joins_roudi = true"), HasSubstr(".required = ")));
 }
 
 }  // namespace

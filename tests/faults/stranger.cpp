@@ -1,6 +1,8 @@
 // A plain iceoryx subscriber of mirror's topic that behaves badly.
 //
 //   stranger NAME stall|hoard|read
+//
+// It says that it is of the next patch release of iceoryx, as that of ROS 2 may be.
 
 #include <chrono>
 #include <cstdio>
@@ -10,6 +12,11 @@
 #include <iceoryx_hoofs/log/logmanager.hpp>
 #include <iceoryx_posh/popo/untyped_subscriber.hpp>
 #include <iceoryx_posh/runtime/posh_runtime.hpp>
+#include <iceoryx_posh/version/version_info.hpp>
+
+[[gnu::weak]] iox::version::VersionInfo iox::version::VersionInfo::getCurrentVersion() noexcept {
+    return {ICEORYX_VERSION_MAJOR, ICEORYX_VERSION_MINOR, ICEORYX_VERSION_PATCH + 1, 0, "", ""};
+}
 
 int main(int argc, char** argv) {
     if (argc != 3) return 2;

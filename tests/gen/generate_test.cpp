@@ -55,6 +55,48 @@ TEST_F(Generator, WritesTheStartersCodeAsTheGoldenFilesHaveIt) {
     }
 }
 
+TEST_F(Generator, RefusesAProgramNameThatAShellWouldRun) {
+    for (const char* name : {"a;reboot", "$(id)", "a b", "../a", "-a", "a\nb"})
+        EXPECT_EQ(test::run({program_, "generate", reference_, "-o", folder_ / "a", "--program", name}).status, 2);
+}
+
+TEST_F(Generator, GivesTypesAndFieldsNamesThatCompile) {
+    const std::string file = folder_.write("a.yaml", R"(format: 1
+name: a
+types:
+  time: {index: u8, uint8_t: u8, time: f32}
+  index: {time: time}
+  FILE: {index: index, main: u16}
+  uint8_t: {a: u8}
+  Point: {x: f32}
+  Line: {Point: Point, end: Point, Line: u8}
+topics:
+  a: {type: FILE, receive: wait, from: other}
+)");
+    ASSERT_EQ(test::run({program_, "generate", file, "-o", folder_ / ""}).status, 0);
+    const std::string user =
+        folder_.write("user.cpp", "#include \"gen/tables.cpp\"\nfloat x = Line{}.Point.x + time_{}.time;");
+    const test::Finished compiled = test::run(
+        {"c++", "-std=c++20", "-fsyntax-only", "-I", folder_ / "", "-I", test::source_folder() / "include", user});
+    EXPECT_EQ(compiled.status, 0) << compiled.output;
+}
+
+TEST_F(Generator, NamesWhatOnlyLooksLikeANumberAndReadsHexadecimalOnes) {
+    const auto with = [&](const std::string& keys) {
+        const std::string file =
+            folder_.write("a.yaml", "format: 1\nname: a\ntasks:\n  t: {class: T, runs_on: pool, " + keys + "}\n");
+        return test::run({program_, "generate", file, "-o", folder_ / ""}).output;
+    };
+    EXPECT_THAT(with("period: 10\u00A0ms"), HasSubstr("a no-break space"));
+    EXPECT_THAT(with("period:\u00A010ms"), HasSubstr("a no-break space"));
+    EXPECT_THAT(with("period: 10ms, parameters: {gain: \u22125}"), HasSubstr("a Unicode minus"));
+    EXPECT_THAT(with("period: 10ms, parameters: {gain: !include x}"), HasSubstr("the tag '!include'"));
+    EXPECT_THAT(with("period: 10ms, parameters: {id: 0x64, down: -0x10, text: \"0x64\"}"),
+                testing::Not(HasSubstr("error")));
+    EXPECT_THAT(test::read_text(folder_ / "gen/system.hpp"),
+                testing::AllOf(HasSubstr("uint32_t id"), HasSubstr("int32_t down"), HasSubstr("string_view text")));
+}
+
 TEST_F(Generator, TellsFineFromBadInputFromWrongUsage) {
     EXPECT_EQ(test::run({program_, "check", reference_}).status, 0);
     EXPECT_EQ(test::run({program_, "check", reference_, folder_.write("empty.yaml", "")}).status, 1);

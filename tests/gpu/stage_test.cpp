@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cmath>
 #include <numeric>
 #include <thread>
 
@@ -22,6 +23,17 @@ TEST_P(Stages, AnswerEachSampleOnceAndKeepTheirState) {
         ASSERT_EQ(result.of.value, value);
         ASSERT_EQ(result.square, value * value);
         ASSERT_EQ(result.total, value * (value + 1) / 2);
+    }
+}
+
+TEST_P(Stages, RoundADivisionAndASquareRootAsTheCpuDoes) {
+    Stage& stage = *must(load<Number, Number>(
+        [](Recorder& r, auto /*buffer*/, auto in, auto out) { r.launch(kernels::divide_root, {}, in, out); }));
+    SKIP_IF(stage.caveat());
+    for (std::uint32_t value = 1; value <= 300; ++value) {
+        const auto wide = static_cast<float>(value);
+        ASSERT_EQ(run<Number>(stage, Number{value}).value,
+                  static_cast<std::uint32_t>(std::sqrt(wide) / (wide + 3) * 0x1p32F));
     }
 }
 

@@ -13,9 +13,20 @@ public:
         return std::unique_ptr<gpu::IDevice>{new UnmappingDevice{std::move(*real)}};
     }
 
+    static Result<std::unique_ptr<gpu::IDevice>> open_like_orin(gpu::GpuBackend backend,
+                                                                const gpu::DeviceOptions& options) {
+        auto device = open(backend, options);
+        if (device) dynamic_cast<UnmappingDevice&>(**device).is_like_orin_ = true;
+        return device;
+    }
+
     Result<std::uint64_t> map(std::span<std::byte> /*pages*/) override { return Error{"this device maps nothing"}; }
 
-    [[nodiscard]] gpu::DeviceTraits traits() const override { return real_->traits(); }
+    [[nodiscard]] gpu::DeviceTraits traits() const override {
+        gpu::DeviceTraits traits = real_->traits();
+        traits.locks_unified_memory = traits.may_drive_display = is_like_orin_;
+        return traits;
+    }
     [[nodiscard]] gpu::GpuDeviceInfo info() const override { return real_->info(); }
     [[nodiscard]] int enter(std::size_t partition) const noexcept override { return real_->enter(partition); }
     void leave(int previous) const noexcept override { real_->leave(previous); }
@@ -30,6 +41,7 @@ private:
     explicit UnmappingDevice(std::unique_ptr<gpu::IDevice> real) : real_{std::move(real)} {}
 
     std::unique_ptr<gpu::IDevice> real_;
+    bool is_like_orin_ = false;
 };
 
 }  // namespace executor::test

@@ -2,9 +2,10 @@ executor_add_program(mirror tests/bin mirror/main.cpp)
 _executor_add_system_code(mirror CONFIG mirror/system.yaml SOURCES mirror/tasks.hpp)
 executor_compile_quickly(mirror)
 
-executor_add_tests(hil_tests flight_test.cpp live_test.cpp mistakes_test.cpp scenario_test.cpp trace_test.cpp)
+executor_add_tests(hil_tests
+    files_test.cpp flight_test.cpp live_test.cpp mistakes_test.cpp scenario_test.cpp trace_test.cpp verdict_test.cpp)
 target_link_libraries(hil_tests PRIVATE executor_hil test_iceoryx)
-add_dependencies(hil_tests mirror gateway executor-hil executor-ctl executor-bench-source)
+add_dependencies(hil_tests mirror gateway executor-gen executor-hil executor-ctl executor-bench-source)
 
 if(EXECUTOR_HAS_CUDA AND EXECUTOR_NVTX_INCLUDE_DIR)
     add_library(fake_profiler MODULE fake_profiler.cpp)

@@ -1,5 +1,10 @@
+#include <fcntl.h>
+#include <pty.h>
+#include <utmp.h>
+
 #include <csignal>
 
+#include "src/support/unique_fd.hpp"
 #include "tests/hil/mirror.hpp"
 
 namespace executor::test {
@@ -39,6 +44,40 @@ TEST_F(MirrorLive, TopAndEchoShowARunningSystemAndEndWithIt) {
     system.signal(SIGINT);
     EXPECT_THAT(system.wait(), ends_with(0));
     EXPECT_THAT(watching.wait(), ends_with(0));
+}
+
+TEST_F(MirrorLive, TopFitsASmallTerminalScrollsAndQuitsAtQ) {
+    const Process system{live(drive({"wait: 120s"}))};
+    ASSERT_TRUE(system.prints("is running"));
+    std::array<int, 2> ends{};
+    winsize size{24, 80, 0, 0};
+    ASSERT_EQ(::openpty(ends.data(), &ends[1], nullptr, nullptr, &size), 0);
+    const UniqueFd keyboard{ends[0]};
+    const UniqueFd terminal{ends[1]};
+    ::fcntl(keyboard.get(), F_SETFL, O_NONBLOCK);
+    Process top{ctl({"top"}), [&] { ::login_tty(terminal.get()); }};
+    std::string page;
+    const auto shows = [&](const char* text) {
+        return eventually([&] {
+            std::array<char, 8192> bytes{};
+            if (::read(keyboard.get(), bytes.data(), bytes.size() - 1) > 0) page += bytes.data();
+            page.erase(0, page.rfind("\033[2J") + 1);
+            return page.find(text) != std::string::npos;
+        });
+    };
+
+    ASSERT_TRUE(shows("q quits")) << page;
+    EXPECT_THAT(page, testing::AllOf(HasSubstr("mirror has run"), HasSubstr(" max\033[m"), HasSubstr("pool: ")));
+    EXPECT_LT(std::ranges::count(page, '\n'), 24);
+    size.ws_row = 10;
+    ::ioctl(keyboard.get(), TIOCSWINSZ, &size);
+    ASSERT_EQ(::write(keyboard.get(), "\033[B", 3), 3);
+    EXPECT_TRUE(shows("lines 2 to 10 of")) << page;
+    ASSERT_EQ(::write(keyboard.get(), "q", 1), 1);
+    EXPECT_EQ(top.wait().status, 0);
+    termios settings{};
+    ::tcgetattr(terminal.get(), &settings);
+    EXPECT_NE(settings.c_lflag & ECHO, 0U);
 }
 
 TEST_F(MirrorLive, KilledViewersUseUpNoChunks) {

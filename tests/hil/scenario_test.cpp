@@ -31,7 +31,7 @@ TEST_F(Mirror, EachKindOfExpectationPassesAndFailsOnceTheSystemIsBroken) {
 TEST_F(Mirror, DerivedScenariosPassAndFindEachDifferenceFromTheSystemFile) {
     EXPECT_THAT(hil(system_),
                 ends_with(0, "timeout of bus.Request", "protection of bus.Request", "protection of bus.Answer",
-                          "period of bus.Beat", "4 passed, 0 failed, 0 skipped"));
+                          "period of bus.Beat", "5 passed, 0 failed, 0 skipped"));
     folder_.write("bus.dbc", read_text(source_folder() / "tests/hil/mirror/bus.dbc"));
     for (const auto& [ours, theirs, failure] :
          {std::tuple{"timeout: 50ms", "timeout: 30ms", "FAILED   timeout of bus.Request"},
@@ -39,7 +39,8 @@ TEST_F(Mirror, DerivedScenariosPassAndFindEachDifferenceFromTheSystemFile) {
           {"data_id: 7", "data_id: 8", "a wrong checksum at 0.000 s"},
           {"period: 50ms", "period: 60ms", "FAILED   period of bus.Beat"}}) {
         const std::string other = folder_.write("other.yaml", replaced(read_text(system_), ours, theirs));
-        EXPECT_THAT(hil(other), ends_with(1, failure, "1 failed", "is out of date"));
+        EXPECT_THAT(hil(other), ends_with(1, "0 passed", "is out of date", "--allow-other-build"));
+        EXPECT_THAT(hil(other, {"--allow-other-build"}), ends_with(1, failure, "1 failed", "is out of date"));
     }
 }
 
@@ -138,7 +139,7 @@ TEST_F(Mirror, NeverDoesNotPassWithoutHavingSeenAnything) {
     EXPECT_THAT(play({"never: {message: bus.Answer}", "expect: {counter: tasks.answer.runs, is: 0, within: 1s}"}),
                 ends_with(1, "as it began"));
     EXPECT_THAT(play({"silence: {node: Tester}", "never: {signal: bus.Request.Value, is: 1, for: 1s}"}),
-                ends_with(0, "0 passed, 0 failed, 1 skipped"));
+                ends_with(1, "0 passed, 0 failed, 1 skipped", "no expectation could be judged"));
 }
 
 TEST_F(Mirror, AFloodTakesItsShareOfTheBusAndWinsArbitration) {
@@ -173,7 +174,7 @@ TEST_F(Mirror, ACrashOfTheProgramFailsTheScenarioAndKeepsTheLog) {
     EXPECT_THAT(
         play({"wait: 200ms", "set: {bus.Request.Value: 3}", "never: {signal: bus.Answer.Value, is: 1, for: 50ms}"},
              {"--set", "answer.crash_at=3"}),
-        ends_with(1, "FAILED", "SIGABRT", "log: "));
+        ends_with(1, "FAILED", "task 'answer' crashed with signal SIGABRT", "log: "));
     EXPECT_EQ(run(replay(log_, {"--set", "answer.crash_at=3"})).status, -SIGABRT);
 }
 
@@ -199,7 +200,8 @@ TEST_F(Mirror, TheRestbusFeedsTheRoutesOfAGateway) {
     system_ = folder_.write("gateway.yaml", text);
     program_ = build_folder() / "examples/gateway";
     EXPECT_THAT(play({"period: {message: private.Speed, is: 24ms, jitter: 1ms}", "wait: 100ms",
-                      "set: {vehicle.Speed.Speed: 50}", "expect: {signal: private.Speed.Speed, is: 50, within: 25ms}"}),
+                      "set: {vehicle.Speed.Speed: 50}", "expect: {signal: private.Speed.Speed, is: 50, within: 25ms}"},
+                     {"--allow-other-build"}),
                 ends_with(0));
 }
 

@@ -1,6 +1,5 @@
 #include <fcntl.h>
 #include <gmock/gmock.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <numeric>
@@ -139,16 +138,6 @@ TEST_F(Ctl, ConvertsEverythingBeforeTheDamage) {
     EXPECT_EQ(read_frames(folder_ / "b.blf"), read_frames(log_));
 }
 
-TEST_F(Ctl, LeavesAWholeLogWhenTheDiskFills) {
-    const std::string log = folder_.write("b.log", joined(std::vector<std::string>(10'000, "(1.0) can0 001#\n")));
-    const auto limit_files = [] {
-        const rlimit limit{350'000, 350'000};
-        ::setrlimit(RLIMIT_FSIZE, &limit);
-    };
-    EXPECT_THAT(ctl({"convert", log, folder_ / "b.asc"}, limit_files), fails(1, "File too large"));
-    EXPECT_EQ(read_frames(folder_ / "b.asc").size(), 8192U);
-}
-
 TEST_F(Ctl, ShowsProgressOnATerminal) {
     const UniqueFd terminal{::posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK)};
     std::array<char, 256> text{};
@@ -196,6 +185,23 @@ TEST_F(Ctl, WritesWhatCanUtilsRead) {
         // Each has its own start of time, and asc2log its own error frame, which is the last.
         for (std::size_t i = 0; i + 1 < lines.size(); ++i) EXPECT_EQ(lines[i].substr(20), expected[i].substr(20));
     }
+}
+
+TEST_F(Ctl, WritesNoFormulaIntoATable) {
+    const std::string dbc = folder_.write("a.dbc",
+                                          "BO_ 1 M: 2 X\n SG_ A : 0|8@1- (1,0) [0|0] \"=1+1\" X\n"
+                                          " SG_ B : 8|8@1+ (1,0) [0|0] \"-\" X\n");
+    EXPECT_THAT(ctl({"decode", "--csv", "--dbc", dbc, folder_.write("a.log", "(1.000000) @can 001#FF02\n")}),
+                testing::AllOf(HasSubstr(",\"'@can\",1,false,M,A,-1,\"'=1+1\"\n"), HasSubstr(",B,2,-\n")));
+}
+
+TEST_F(Ctl, SaysWhereTwoDbcFilesDisagree) {
+    const std::string log = folder_.write("a.log", "(1.000000) can0 001#00\n");
+    const std::string first = folder_.write("a.dbc", "BO_ 1 M: 1 X\n SG_ A : 0|8@1+ (1,0) [0|0] \"\" X\n");
+    const std::string other = folder_.write("b.dbc", "BO_ 1 M: 1 X\n SG_ A : 0|8@1+ (2,0) [0|0] \"\" X\n");
+    EXPECT_THAT(ctl({"decode", "--dbc", first, "--dbc", other, log}), HasSubstr("b.dbc:1: 'M' is ignored"));
+    EXPECT_THAT(ctl({"decode", "--dbc", first, "--dbc", first, "--dbc", "can0=" + other, log}),
+                testing::Not(HasSubstr("warning")));
 }
 
 }  // namespace

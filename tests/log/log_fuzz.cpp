@@ -8,6 +8,7 @@
 #include "can/codec/frame_rules.hpp"
 #include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 
 namespace executor::can {
 namespace {
@@ -37,6 +38,7 @@ void check(std::size_t choice, std::string_view bytes) {
     const std::string input = stem + extensions[choice % 4];
     const std::string output = stem + "-copy" + extensions[choice / 4 % 3];
     require(static_cast<bool>(write_file(input, bytes)));
+    std::filesystem::remove(output);
     auto writer = LogWriter::create(output);
     const std::vector<Frame> frames = read_and_copy(input, &*writer);
     require(writer->flush() && read_and_copy(output, nullptr) == frames);

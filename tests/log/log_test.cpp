@@ -357,7 +357,7 @@ TEST_P(EachFormat, GivesOnlyTrueFramesWhereverItIsCut) {
 
 TEST_P(EachFormat, IsWholeAndAtMost100msBehindAtAnyMomentOfARecording) {
     Clock clock{Time{1s}};
-    const auto recorder = must(LogRecorder::create(clock, folder_ / name_, {}));
+    const auto recorder = must(LogRecorder::create(clock, folder_ / name_, {}, OldFile::is_set_aside));
     Tap* tap = recorder->tap("can0", LogRecorder::Direction::sent);
     must(recorder->open_files());
 
@@ -380,8 +380,8 @@ TEST_P(EachFormat, TellsOfAFullDiskAtOnceAndAtTheEnd) {
     fs::create_symlink("/dev/full", folder_ / name_);
     const Clock clock;
     std::vector<std::string> told;
-    const auto recorder = must(
-        LogRecorder::create(clock, folder_ / name_, {}, [&](const Error& error) { told.push_back(error.message); }));
+    const auto recorder = must(LogRecorder::create(clock, folder_ / name_, {}, OldFile::is_set_aside,
+                                                   [&](const Error& error) { told.push_back(error.message); }));
     Tap* tap = recorder->tap("can0", LogRecorder::Direction::received);
     must(recorder->open_files());
 

@@ -69,10 +69,10 @@ tasks:
     EXPECT_FALSE(on_backend(first.backends, GpuBackend::CUDA).gpu_thread_spins) << "'start-g' needs that core";
     EXPECT_FALSE(on_backend(first.backends, GpuBackend::OPENCL).starter_spins) << "it cannot be armed";
     EXPECT_FALSE(on_backend(first.backends, GpuBackend::HOST).starter_spins) << "the device would have no core";
-    EXPECT_THAT(
-        threads(GpuBackend::CUDA),
-        testing::UnorderedElementsAre("t 40 0", "g 30 0", "start-g 30 0", "fallback-timed 29 0", "watchdog 41 -1",
-                                      "pool-0 0 -1", "pool-1 0 -1", "pool-timer 0 -1", "export 0 -1", "observe 0 -1"));
+    EXPECT_THAT(threads(GpuBackend::CUDA),
+                testing::UnorderedElementsAre("t 40 0", "g 30 0", "start-g 30 0", "fallback-timed 29 0",
+                                              "watchdog 41 -1", "pool-0 0 -1", "pool-1 0 -1", "pool-timer 0 -1",
+                                              "export 0 -1", "observe 0 -1", "sentinel 0 -1"));
     EXPECT_THAT(threads(GpuBackend::HOST), IsSupersetOf({"host-timed 29 0", "fallback-timed 29 0"}));
 }
 
@@ -98,7 +98,7 @@ TEST_F(Planning, GivesEachThreadANameOfItsOwnThatTheKernelKeeps) {
     read("threads: {front_radar_left_a: {priority: 99}, front_radar_left_b: , watchdog: }");
     EXPECT_THAT(threads(GpuBackend::HOST),
                 testing::UnorderedElementsAre("front_radar_lef 99 -1", "front_radar_l~2 40 -1", "watchdog~2 40 -1",
-                                              "watchdog 99 -1"));
+                                              "watchdog 99 -1", "sentinel 0 -1"));
 }
 
 TEST_F(Planning, CountsASlotForAllThatEachReaderCanHoldAndRefusesMoreThanIceoryxPins) {

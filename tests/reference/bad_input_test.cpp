@@ -53,7 +53,7 @@ TEST_F(Reference, NamesAMissingInterface) {
 
 TEST_F(Reference, LeavesTheUsersFilesAloneWhenItCannotStart) {
     const std::string drive = read_text(drive_);
-    folder_.write("sent.log", "precious");
+    folder_.write("sent.log", "(1.000000) can0 123#\n");
 
     EXPECT_THAT(run(light_replay({"--record", folder_ / "./drive.log"})), ends_with(2, "would overwrite"));
     EXPECT_THAT(run(light_replay({"--record", folder_ / "no/such.log"})), ends_with(1, "cannot write"));
@@ -61,7 +61,7 @@ TEST_F(Reference, LeavesTheUsersFilesAloneWhenItCannotStart) {
                 ends_with(1, "task 'predict' cannot start: set futures"));
 
     EXPECT_EQ(read_text(drive_), drive);
-    EXPECT_EQ(read_text(sent_), "precious");
+    EXPECT_EQ(read_text(sent_), "(1.000000) can0 123#\n");
 }
 
 TEST_F(Reference, ReportsARecordingThatMetAFullDisk) {

@@ -60,6 +60,7 @@ TEST_F(ReferenceLive, SendsTheSameBytesWhileThePublishingThreadIsFrozenAndPublis
     const std::string undisturbed = read_text(sent_);
 
     // Frozen from about the 100th warning to the 1,200th.
+    std::filesystem::remove(sent_);
     constexpr std::size_t line_length = 46;
     const auto system = create(options);
     std::optional<FrozenThread> frozen;

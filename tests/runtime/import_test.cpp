@@ -1,5 +1,7 @@
 #include <mutex>
 
+#include <executor/executor.hpp>
+
 #include "gpu/backends.hpp"
 #include "tests/gpu/unmapping_device.hpp"
 #include "tests/runtime/testbed.hpp"
@@ -24,9 +26,10 @@ protected:
     ~ImportsLive() override { testbed::Note::on_result = nullptr; }
 
     void produce(std::uint64_t hash = Block_layout_hash, std::size_t size = sizeof(Block), int period_us = 2000) {
-        producer_.emplace(std::vector<std::string>{test::build_folder() / "bin/executor-bench-source", "stranger",
-                                                   "outside", std::to_string(size), "1", std::to_string(hash),
-                                                   std::to_string(period_us)});
+        std::vector<std::string> command = launcher_;
+        command.insert(command.end(), {test::build_folder() / "bin/executor-bench-source", "stranger", "outside",
+                                       std::to_string(size), "1", std::to_string(hash), std::to_string(period_us)});
+        producer_.emplace(command);
     }
 
     /// Each step is called until it holds. The system stops after the last.
@@ -72,10 +75,12 @@ protected:
         const TaskStats& weigh = named(stats.tasks, "weigh");
         EXPECT_EQ(imported.received + imported.timeouts, weigh.runs + weigh.skipped + weigh.dropped);
         EXPECT_GE(imported.received + imported.lost, (sums_.back() - sums_.front()) / 4096 + 1);
+        EXPECT_EQ(imported.future_stamps, 0U);
         EXPECT_EQ(named(stats.chains, "outside").latency.count, sums_.size());
         EXPECT_GE(named(stats.chains, "outside").dropped, imported.lost + imported.refused);
     }
 
+    std::vector<std::string> launcher_;
     Duration reader_pause_{};
     std::mutex mutex_;
     std::vector<std::uint32_t> sums_;
@@ -114,6 +119,32 @@ TEST_F(ImportsLive, GoThroughStagingAndSaySoWhereMemoryCannotBeMapped) {
     expect_whole_and_counted(stats);
     EXPECT_THAT(notes_, HasSubstr("pinned staging"));
     EXPECT_EQ(named(stats.tasks, "weigh").stage.value().staged, named(stats.tasks, "weigh").runs);
+}
+
+TEST_F(ImportsLive, CountAndTellOfATimeStampFromTheFuture) {
+    // In a time namespace, its monotonic clock is an hour ahead.
+    SKIP_IF(test::run({"unshare", "--time", "true"}).status == 0 ? "" : "this user cannot make a time namespace");
+    launcher_ = {"unshare", "--time", "--monotonic", "3600", "--kill-child"};
+    const Stats stats = run_through({start_producer(), more_results(20)});
+    const ImportStats imported = named(stats.topics, "outside").imported.value();
+    EXPECT_EQ(imported.future_stamps, imported.received);
+    EXPECT_THAT(notes_, HasSubstr("stamped in the future"));
+}
+
+TEST_F(ImportsLive, AreRefusedWithoutARouDiIfTheSystemOnlyJoins) {
+    options_.config.only_joins_roudi = true;
+    EXPECT_THAT(System::create(options_, [](const std::string&) {}).error().message, HasSubstr("'roudi: join'"));
+}
+
+TEST_F(ImportsLive, GetNoUnifiedMemoryBesideAGateOnADeviceLikeOrin) {
+    environment_.open_device = test::UnmappingDevice::open_like_orin;
+    run_through({[] {
+        IGpuExecutor& gpu = *Executor::instance().get_gpu_executor("main");
+        EXPECT_EQ(gpu.allocate_unified_memory(64), nullptr);
+        EXPECT_THAT(gpu.get_status().last_error_message, HasSubstr("while a stage waits"));
+        return true;
+    }});
+    EXPECT_THAT(notes_, HasSubstr("starve a display"));
 }
 
 TEST_F(ImportsLive, RefuseASampleOfAnotherSizeOrType) {

@@ -57,10 +57,11 @@ TEST_F(TestbedLive, RunsTheThreadsOfItsPlanAndNoOtherRealtimeOne) {
 
         options_.backend = backend;
         std::multimap<std::string, json> running;
-        static_cast<void>(test::create(options_)->run([&] {
-            running = running_threads();
-            return true;
-        }));
+        static_cast<void>(
+            test::must(System::create(options_, [](const std::string&) {}, {.crashed = [](const Stats&) {}}))->run([&] {
+                running = running_threads();
+                return true;
+            }));
 
         expect_planned(planned, running, test::may_use_fifo());
     }

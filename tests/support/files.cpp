@@ -4,6 +4,7 @@
 
 #include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 
 namespace executor::test {
 

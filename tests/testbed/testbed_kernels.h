@@ -37,3 +37,12 @@ EXECUTOR_KERNEL(spread_out, EXECUTOR_IN(Bulky) in, EXECUTOR_OUT(Block) out) {
 }
 
 EXECUTOR_KERNEL(add_to_sum, EXECUTOR_IN(Number) in, EXECUTOR_BUFFER(uint32_t) sum) { *sum += in->value; }
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wold-style-cast"
+/// Scaled so that the integer has every bit of the float.
+EXECUTOR_KERNEL(divide_root, EXECUTOR_IN(Number) in, EXECUTOR_OUT(Number) out) {
+    const float wide = (float)in->value;
+    out->value = (uint32_t)(sqrtf(wide) / (wide + 3.0F) * 4294967296.0F);
+}
+#pragma GCC diagnostic pop

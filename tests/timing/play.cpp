@@ -247,6 +247,7 @@ private:
         }
         run_task = [this](std::size_t task, const Cells& cells) { run(task, cells); };
         static_cast<void>(dataflow_.add_tasks(options_, stages, overheads_));
+        dataflow_.add_spinners();
     }
 
     void run(std::size_t index, const Cells& cells) {

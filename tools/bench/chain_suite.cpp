@@ -5,6 +5,7 @@
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
+#include "src/support/output_file.hpp"
 #include "tools/bench/chain_run.hpp"
 #include "tools/bench/plot.hpp"
 #include "tools/bench/risk_cuda.hpp"
@@ -131,8 +132,8 @@ Result<void> report_warning(const Settings& settings, const Report& report) {
         Curve{"the same with no spinning", runs.ours_asleep.from_arrival},
         Curve{"the floor: only the GPU's part, armed by hand", runs.floor.from_arrival},
         Curve{"the whole chain by hand, with usual CUDA and no spinning", runs.usual.from_arrival}};
-    if (std::ofstream{settings.plot} << plot_distributions(curves) << std::flush) return {};
-    return Error{fmt::format("cannot write '{}'", settings.plot.string()), "name a file in a folder that exists"};
+    EXECUTOR_TRY(check_output(settings.plot, FileKind{"SVG plot", "<svg "}));
+    return write_file(settings.plot, plot_distributions(curves));
 }
 
 void report_echo(const Settings& settings, const Report& report) {

@@ -9,6 +9,7 @@
 #include "src/core/clock.hpp"
 #include "src/runtime/system/system.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/scratch.hpp"

@@ -10,12 +10,11 @@ Result<void> convert(const ConvertOptions& options, Console& console) {
     constexpr std::uint64_t frames_a_flush = 8192;
     auto reader = can::LogReader::open(options.input);
     EXECUTOR_TRY(reader);
-    if (std::error_code ignored; std::filesystem::equivalent(options.input, options.output, ignored)) {
-        return Error{fmt::format("writing '{}' would overwrite the input", options.output), "name another file"};
-    }
+    const std::filesystem::path input = options.input;
+    EXECUTOR_TRY(can::check_log_output(options.output, OldFile::stays_until_commit, {&input, 1}));
     auto entry = reader->next();
     EXECUTOR_TRY(entry);
-    auto writer = can::LogWriter::create(options.output);
+    auto writer = can::LogWriter::create(options.output, OldFile::stays_until_commit);
     EXECUTOR_TRY(writer);
 
     std::uint64_t frames = 0;
@@ -28,9 +27,11 @@ Result<void> convert(const ConvertOptions& options, Console& console) {
     EXECUTOR_TRY(writer->flush());
     for (const std::string& warning : writer->warnings()) console.warn(warning);
     if (!entry) {
-        return Error{entry.error().message, fmt::format("{}; '{}' has the {} frames before that place",
-                                                        entry.error().hint, options.output, frames)};
+        const std::string kept =
+            writer->file().salvage() ? fmt::format("has the {} frames before that place", frames) : "is as it was";
+        return Error{entry.error().message, fmt::format("{}; '{}' {}", entry.error().hint, options.output, kept)};
     }
+    EXECUTOR_TRY(writer->file().commit());
     if (frames == 0) console.warn(fmt::format("the log '{}' has no frames", options.input));
     return {};
 }

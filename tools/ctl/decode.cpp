@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
@@ -64,6 +65,29 @@ Bus make_bus(const std::string& interface, const std::vector<DbcFile>& files) {
     return {interface, std::move(paths), dbc::Decoder{std::move(databases)}};
 }
 
+/// Among the files that were given for one interface, or for all. That an interface's own win is what they are for.
+void warn_of_rivals(const std::vector<DbcFile>& files, Console& console) {
+    std::vector<dbc::Database> databases;
+    for (const DbcFile& file : files) databases.push_back(file.database);
+    const dbc::Database all = dbc::merge(std::move(databases));
+    std::map<std::tuple<std::string, std::uint32_t, bool>, const dbc::Message*> firsts;
+    std::vector<std::vector<dbc::Flaw>> rivals(files.size());
+    for (const dbc::Message& message : all.messages) {
+        const dbc::Message& first =
+            *firsts.emplace(std::tuple{files[message.file].interface, message.id, message.extended}, &message)
+                 .first->second;
+        if (first.file == message.file || message.id > can::max_extended_id || same_definition(first, message))
+            continue;
+        rivals[message.file].push_back(
+            {.line = message.line,
+             .message = fmt::format("'{}' is ignored: {}:{} gives the id 0x{:X} another meaning, as '{}'; if they are "
+                                    "of two buses, write --dbc INTERFACE=FILE",
+                                    excerpt(message.name), files[first.file].path, first.line, message.id,
+                                    excerpt(first.name))});
+    }
+    for (std::size_t i = 0; i < files.size(); ++i) warn_of(rivals[i], files[i].path, console);
+}
+
 /// The last one is for the other interfaces.
 Result<std::vector<Bus>> read_buses(const std::vector<std::string>& arguments, Console& console) {
     std::vector<DbcFile> files;
@@ -72,6 +96,7 @@ Result<std::vector<Bus>> read_buses(const std::vector<std::string>& arguments, C
         EXECUTOR_TRY(file);
         files.push_back(std::move(*file));
     }
+    if (files.size() > 1) warn_of_rivals(files, console);
     std::vector<Bus> buses;
     for (const DbcFile& file : files) {
         if (!file.interface.empty() && std::ranges::count(buses, file.interface, &Bus::interface) == 0)

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <exception>
 #include <functional>
 #include <memory>
@@ -149,7 +148,7 @@ void add_doctor(CLI::App& app, Work& work) {
 int run(int argc, const char* const* argv) {
     CLI::App app{
         "Checks a machine, looks into a running system, and works with CAN logs. A log's extension gives its format: "
-        ".asc, .blf, .trc (read only), and the text of `candump -L` for any other."};
+        ".asc, .blf, .trc (read only), and the text of `candump -L` for .log and unknown ones."};
     app.require_subcommand(1);
     Work work;
     add_decode(*app.add_subcommand("decode", "Print the signals in a log"), work);
@@ -161,7 +160,6 @@ int run(int argc, const char* const* argv) {
     add_echo(*app.add_subcommand("echo", "Show a topic's samples and their rate"), work);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
 
-    std::signal(SIGXFSZ, SIG_IGN);  // so that `ulimit -f` is an error like a full disk
     Console console;
     const Result<void> done = work(console);
     console.hide_progress();

@@ -60,7 +60,8 @@ Result<void> check_nothing_lost(const Input& input) {
 
 Result<void> record(const RecordOptions& options, Console& console) {
     const Clock clock;
-    const auto created = can::LogRecorder::create(clock, options.log, {}, [](const Error&) { stopping = true; });
+    const auto created =
+        can::LogRecorder::create(clock, options.log, {}, OldFile::is_set_aside, [](const Error&) { stopping = true; });
     EXECUTOR_TRY(created);
     can::LogRecorder& recorder = **created;
     std::vector<Input> inputs;
@@ -73,7 +74,9 @@ Result<void> record(const RecordOptions& options, Console& console) {
     const auto writing = rt::Loop::create("record");
     EXECUTOR_TRY(writing);
     stop_at_signals();
-    EXECUTOR_TRY(recorder.open_files());
+    const auto notes = recorder.open_files();
+    EXECUTOR_TRY(notes);
+    for (const std::string& note : *notes) console.say(note);
     const Time start = clock.now();
     recorder.start({start, Time{std::chrono::system_clock::now().time_since_epoch()}});
     (*writing)->start(recorder);

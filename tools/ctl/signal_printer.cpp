@@ -36,9 +36,12 @@ void append_time(std::string& text, Time time) {
     text[text.size() - 7] = '.';  // in place of the 1 that kept the zeros
 }
 
+/// A spreadsheet would run a text that starts like a formula. A lone dash, the usual unit of a plain number, is none.
 std::string csv_field(std::string_view text) {
-    if (text.find_first_of(",\"\r\n") == std::string_view::npos) return std::string{text};
-    std::string field = "\"";
+    const std::string_view word = trim(text);
+    const bool is_formula = word.size() > 1 && std::string_view{"=+-@"}.find(word[0]) != std::string_view::npos;
+    if (!is_formula && text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string{text};
+    std::string field = is_formula ? "\"'" : "\"";
     for (const char c : text) field.append(c == '"' ? 2 : 1, c);
     return field + '"';
 }

@@ -4,6 +4,7 @@
 #include "src/support/text.hpp"
 #include "tools/ctl/attachment.hpp"
 #include "tools/ctl/live.hpp"
+#include "tools/ctl/screen.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -52,7 +53,7 @@ private:
     const Json& row_;
 };
 
-std::string bus_tables(const Json& stats) {
+std::string bus_tables(const Json& stats, std::size_t width) {
     Table channels{"channel", "interface", "state", "load", "received/s", "sent/s", "dropped", "timeouts", "errors"};
     for (const auto& item : stats.at("channels").items()) {
         const Cells row{item.value()};
@@ -71,12 +72,12 @@ std::string bus_tables(const Json& stats) {
                    row.count("overflows") + row.count("expired") + row.count("failed"), row["latency"].time("p50_us"),
                    row["latency"].time("p99_us"), row["latency"].time("max_us"));
     }
-    return channels.text() + routes.text();
+    return channels.fit(width, {"interface"}).text() + routes.fit(width, {"p99"}).text();
 }
 
-std::string task_tables(const Json& stats) {
-    Table tasks{"task",      "runs/s", "queue",   "dropped", "late", "over budget",
-                "delay p50", "p99",    "run p50", "p99",     "max"};
+std::string task_tables(const Json& stats, std::size_t width) {
+    Table tasks{"task",      "runs/s",    "queue",   "dropped", "late", "over budget",
+                "delay p50", "delay p99", "run p50", "p99",     "max"};
     Table stages{"stage", "dispatch", "unarmed", "abandoned", "fallbacks"};
     std::string failures;
     for (const auto& item : stats.at("tasks").items()) {
@@ -90,6 +91,9 @@ std::string task_tables(const Json& stats) {
                        row.text("fallbacks"));
         if (item.value().contains("first_failure"))
             failures += fmt::format("\n{} has failed: {}\n", item.key(), row.text("first_failure"));
+        if (const auto lost = item.value().value("replaced_sends", 0ULL) + item.value().value("nan_sends", 0ULL);
+            lost > 0)
+            failures += fmt::format("\n{}: {} sends were replaced or had a NaN\n", item.key(), lost);
     }
     Table chains{"chain", "count/s", "late", "latency p50", "p99", "max"};
     for (const auto& item : stats.at("chains").items()) {
@@ -97,7 +101,8 @@ std::string task_tables(const Json& stats) {
         chains.add(item.key(), row.rate("count_per_s"), row.text("deadline_misses"), row.time("p50_us"),
                    row.time("p99_us"), row.time("max_us"));
     }
-    return tasks.text() + chains.text() + stages.text() + failures;
+    return tasks.fit(width, {"delay p50", "p99", "queue", "delay p99"}).text() + chains.text() + stages.text() +
+           failures;
 }
 
 std::string memory_tables(const Json& stats) {
@@ -119,11 +124,11 @@ std::string memory_tables(const Json& stats) {
                        pool.text("failed"));
 }
 
-std::string view_of(const Json& stats) {
+std::string view_of(const Json& stats, std::size_t width) {
     const char* mode = stats.at("realtime") == true ? "in real time" : "without realtime rights";
     return fmt::format("{} has run for {:.0f} s {}\n", Cells{stats}.text("system"), seconds_of(stats),
                        stats.at("virtual_time") == true ? "in virtual time" : mode) +
-           bus_tables(stats) + task_tables(stats) + memory_tables(stats);
+           bus_tables(stats, width) + task_tables(stats, width) + memory_tables(stats);
 }
 
 }  // namespace
@@ -132,15 +137,20 @@ Result<void> top(const LiveOptions& options, const Print& print) {
     auto attachment = Attachment::open(options.system);
     EXECUTOR_TRY(attachment);
     Json before = attachment->status.at("stats");
+    std::optional<Screen> screen;
+    if (options.redraws) screen.emplace();
+    std::string page;
     for (std::uint64_t shown = 0; options.count == 0 || shown < options.count;) {
+        if (screen && screen->read_keys()) EXECUTOR_TRY(print(screen->drawing_of(page)));
+        if (screen && screen->has_quit()) break;
         const auto refreshed = attachment->refresh();
         EXECUTOR_TRY(refreshed);
         if (!*refreshed) break;
         Json& stats = attachment->status.at("stats");
         if (seconds_of(stats) - seconds_of(before) < (shown == 0 ? 0.15 : 0.95)) continue;
         add_rates(stats, before);
-        const char* const opening = options.redraws ? "\033[H\033[2J" : (shown == 0 ? "" : "\n");
-        EXECUTOR_TRY(print(options.json ? stats.dump() + "\n" : opening + view_of(stats)));
+        page = options.json ? stats.dump() + "\n" : view_of(stats, screen ? Screen::width() : SIZE_MAX);
+        EXECUTOR_TRY(print(screen ? screen->drawing_of(page) : (shown == 0 || options.json ? "" : "\n") + page));
         before = stats;
         ++shown;
     }

@@ -3,7 +3,10 @@ executor_add_module(gen INTERNAL
     emit_types.cpp generate.cpp present_html.cpp present_json.cpp present_svg.cpp present_text.cpp
     protection_literal.cpp starter.cpp)
 target_link_libraries(executor_gen PUBLIC executor_analysis PRIVATE nlohmann_json::nlohmann_json)
-include(${CMAKE_CURRENT_SOURCE_DIR}/macro_names.cmake)
+include(${CMAKE_CURRENT_SOURCE_DIR}/taken_names.cmake)
+file(READ can-setup can_setup)
+file(CONFIGURE OUTPUT can_setup.inc CONTENT "R\"script(@can_setup@)script\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS can-setup)
 
 executor_add_program(executor-gen bin main.cpp)
 target_link_libraries(executor-gen PRIVATE executor_gen CLI11::CLI11)

@@ -25,6 +25,10 @@ constexpr std::string_view macros =
 #include "macro_names.inc"
     ;
 
+constexpr std::string_view globals =
+#include "global_names.inc"
+    ;
+
 constexpr std::string_view reserved_in_opencl =
     " global local constant kernel generic half uchar ushort uint ulong restrict read_only write_only read_write pipe ";
 
@@ -47,6 +51,11 @@ std::string identifier(std::string_view name) {
 std::string portable_identifier(std::string_view name) {
     const std::string text = identifier(name);
     return listed(reserved_in_opencl, text) ? text + "_" : text;
+}
+
+std::string type_identifier(std::string_view name) {
+    const std::string text = portable_identifier(name);
+    return listed(globals, text) ? text + "_" : text;
 }
 
 std::string snake_case(std::string_view name) {

@@ -15,6 +15,8 @@ namespace executor::gen {
 
 /// As identifier(), avoiding OpenCL's keywords too.
 [[nodiscard]] std::string portable_identifier(std::string_view name);
+/// The same for a type, which must also differ from the C library's global names.
+[[nodiscard]] std::string type_identifier(std::string_view name);
 
 /// "LeadDistance" and "LEAD_DISTANCE" both give "lead_distance".
 [[nodiscard]] std::string snake_case(std::string_view name);

@@ -23,7 +23,7 @@ Names::Names(const model::System& system) : payloads_(system.edges.size()) {
     for (std::size_t i = 0; i < system.edges.size(); ++i) {
         const model::Edge& edge = system.edges[i];
         if (edge.kind == Kind::topic) {
-            payloads_[i] = "::" + portable_identifier(system.types[edge.type].name);
+            payloads_[i] = "::" + name_of(system.types[edge.type]);
         } else if (edge.kind == Kind::status) {
             payloads_[i] = "executor::can::BusStatus";
         } else if (edge.kind == Kind::scan) {

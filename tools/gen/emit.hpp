@@ -60,6 +60,9 @@ private:
 [[nodiscard]] std::string parameter_type(const model::Parameter& parameter);
 [[nodiscard]] std::string parameter_literal(const model::Parameter& parameter);
 
+/// In the generated code.
+[[nodiscard]] std::string name_of(const model::Type& type);
+
 [[nodiscard]] std::string emit_types(const model::System& system);
 [[nodiscard]] std::string emit_messages(const model::System& system, const Names& names);
 [[nodiscard]] std::string emit_ports(const model::System& system, const Names& names);

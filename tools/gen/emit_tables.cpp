@@ -110,6 +110,7 @@ public:
         fields.add("name", string_literal(system_.name));
         fields.add("hash", fmt::format("0x{:016X}", system_.hash)).number("status_size", shared.status_size);
         fields.add("group", system_.group.empty() ? "" : string_literal(system_.group));
+        fields.flag("only_joins_roudi", system_.only_joins_roudi);
         fields.add("watchdog",
                    Fields{}
                        .add("action", fmt::format("WatchdogConfig::Action::{}",
@@ -305,6 +306,7 @@ private:
             .number("worker", plan::worker_of(system_, {model::RunsOn::Kind::gpu, index_in(system_.gpus, gpu)}))
             .add("backends",
                  table("executor::gpu::GpuBackend", gpu.name + "_backends", rows_of(gpu.backends, backend_literal)))
+            .add("required", gpu.required ? backend_literal(*gpu.required) : "")
             .add("device", fmt::to_string(gpu.device))
             .number("memory_pool", gpu.memory_pool)
             .add("type", device_type_literal(gpu.filter.type))

@@ -1,6 +1,37 @@
 #include "tools/gen/emit.hpp"
 
 namespace executor::gen {
+namespace {
+
+std::string type_of(const model::System& system, const model::Field& field) {
+    return field.type ? name_of(system.types[*field.type]) : field.c_type;
+}
+
+void emit_fields(const model::System& system, const model::Type& type, Code& code) {
+    // Within a struct, a field hides the type of its name, unless that is written with `struct`.
+    std::set<std::string> plain_types;
+    for (const model::Field& field : type.fields) {
+        if (!field.type || !system.types[*field.type].header.empty()) plain_types.insert(type_of(system, field));
+    }
+    std::vector<std::string> names;
+    std::set<std::string> taken;
+    for (const model::Field& field : type.fields) {
+        std::string& name = names.emplace_back(portable_identifier(field.name));
+        while (plain_types.contains(name) || !taken.insert(name).second) name += '_';
+    }
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const std::string of = type_of(system, type.fields[i]);
+        std::string extents;
+        for (const std::size_t extent : type.fields[i].extents) extents += fmt::format("[{}]", extent);
+        code.line("    {}{} {}{};", taken.contains(of) ? "struct " : "", of, names[i], extents);
+    }
+}
+
+}  // namespace
+
+std::string name_of(const model::Type& type) {
+    return type.header.empty() ? type_identifier(type.name) : portable_identifier(type.name);
+}
 
 std::string emit_types(const model::System& system) {
     Code code{system};
@@ -22,16 +53,11 @@ typedef long int64_t;
 #include <stdint.h>
 #endif)");
     for (const model::Type& type : system.types) {
-        const std::string name = portable_identifier(type.name);
+        const std::string name = name_of(type);
         code.line("\n// {}", position_of(type.location));
         if (type.header.empty()) {
             code.line("typedef struct {} {{", name);
-            for (const model::Field& field : type.fields) {
-                std::string extents;
-                for (const std::size_t extent : field.extents) extents += fmt::format("[{}]", extent);
-                code.line("    {} {}{};", field.type ? portable_identifier(field.c_type) : field.c_type,
-                          portable_identifier(field.name), extents);
-            }
+            emit_fields(system, type, code);
             code.line("}} {};", name);
         } else {
             code.line("#include \"{}\"", type.header);

@@ -1,6 +1,7 @@
 #include "tools/gen/generate.hpp"
 
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "tools/gen/emit_service.hpp"
 
 namespace executor::gen {

@@ -29,13 +29,15 @@ std::string subject_of(const Condition& condition) {
 class ValueCheck final : public Check {
 public:
     explicit ValueCheck(const Context& context) : Check{context} {
+        const model::Output* output = condition_.message ? output_of(context.system, *condition_.message) : nullptr;
+        is_cyclic_output_ = output != nullptr && output->period > Duration::zero();
         std::vector<std::string> parts;
-        const std::string tolerance = condition_.tolerance > 0 ? fmt::format(" +/- {:g}", condition_.tolerance) : "";
+        const std::string tolerance = condition_.tolerance ? " +/- " + condition_.tolerance->text : "";
         if (condition_.is) parts.push_back(condition_.is->text + tolerance);
         if (condition_.is_not) parts.push_back("other than " + condition_.is_not->text + tolerance);
-        if (condition_.above) parts.push_back(fmt::format("above {:g}", *condition_.above));
-        if (condition_.below) parts.push_back(fmt::format("below {:g}", *condition_.below));
-        if (condition_.rises_by) parts.push_back(fmt::format("up by at least {:g}", *condition_.rises_by));
+        if (condition_.above) parts.push_back("above " + condition_.above->text);
+        if (condition_.below) parts.push_back("below " + condition_.below->text);
+        if (condition_.rises_by) parts.push_back("up by at least " + condition_.rises_by->text);
         if (parts.empty()) parts.emplace_back("sent");
         const char* const when =
             expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never " : "always ");
@@ -46,52 +48,71 @@ public:
     void see(const BusFrame& seen) override {
         if (!condition_.message || !condition_.message->matches(seen.channel, seen.frame)) return;
         has_frames_ = true;
+        if (seen.frame.length < condition_.message->message->length) return see_short_frame(seen);
         if (!condition_.signal) {
-            plot_.points.emplace_back(seen.time(), 1);
+            plot_.add(seen.time(), 1);
             return judge(true, "a frame", seen.time());
         }
         const can::dbc::Signal& signal = *condition_.signal->signal;
         if (!can::dbc::is_present(*condition_.message->message, signal, seen.frame)) return;
         const std::uint64_t raw = can::detail::read_raw(seen.frame.data.data(), signal.layout);
-        const double number = physical_of(signal, raw);
-        judge(holds(number, [&](const Condition::Value& value) { return value.raw == raw; }), show_value(signal, raw),
+        const Level level = level_of_raw(signal, raw);
+        widen_range(level, [&] { return show_number(signal, raw); });
+        judge(holds(level, [&](const Condition::Value& value) { return value.raw == raw; }), show_value(signal, raw),
               seen.time());
     }
 
     void read(const std::string& text, Duration now) override {
-        const double number = parse_number<double>(text).value_or(NAN);
-        if (samples_ == 0) first_ = number;
-        if (!std::isnan(number)) plot_.points.emplace_back(now, number);
-        judge(
-            holds(number, [&](const Condition::Value& value) { return value.text == text || value.number == number; }),
-            text, now);
+        const Level level = parse_number<Level>(text).value_or(NAN);
+        if (samples_ == 0) first_ = level;
+        plot_.add(now, static_cast<double>(level));
+        widen_range(level, [&] { return text; });
+        judge(holds(level, [&](const Condition::Value& value) { return value.text == text || value.level == level; }),
+              text, now);
     }
 
     void close(Duration now) override {
         if (expectation.kind == Expected::never && now == outcome_.began)
             return decide(Verdict::failed, now, "nothing, since the scenario ended as it began");
-        if (samples_ == 0 && expectation.kind != Expected::never) return miss(now);
-        // The silence of a cyclic message says nothing of its signal.
-        const bool is_blind =
-            condition_.signal && !has_frames_ && condition_.message->message->cycle_time > Duration::zero();
-        if (samples_ == 0) return decide(is_blind ? Verdict::skipped : Verdict::passed, now, "no frame with it");
+        if (samples_ == 0) return close_unseen(now);
         const std::string range =
-            lowest_ < highest_ ? fmt::format("; from {:g} to {:g} before", lowest_, highest_) : "";
+            lowest_.level < highest_.level ? fmt::format("; from {} to {} before", lowest_.text, highest_.text) : "";
         decide(expectation.kind == Expected::expect ? Verdict::failed : Verdict::passed, now,
                fmt::format("{} at {}{}", last_, show_time(last_time_), range));
     }
 
 private:
-    bool holds(double number, const auto& equals) {
-        lowest_ = std::min(lowest_, number);
-        highest_ = std::max(highest_, number);
+    /// It meets no expectation, and nothing can be said to hold of it.
+    void see_short_frame(const BusFrame& seen) {
+        judge(expectation.kind == Expected::never,
+              fmt::format("a frame of {} bytes instead of {}", seen.frame.length, condition_.message->message->length),
+              seen.time());
+    }
+
+    void close_unseen(Duration now) {
+        if (expectation.kind != Expected::never) return miss(now);
+        if (!expectation.allows_silence && silences_.is_ecu && !silences_.has_heard_system)
+            return decide(Verdict::skipped, now, "no frame so far shows that an ECU is there");
+        // The silence of a cyclic message says nothing of its signal.
+        const bool is_blind = !expectation.allows_silence && condition_.signal && !has_frames_ &&
+                              (is_cyclic_output_ || condition_.message->message->cycle_time > Duration::zero());
+        decide(is_blind ? Verdict::skipped : Verdict::passed, now, "no frame with it");
+    }
+
+    void widen_range(Level level, const auto& text) {
+        if (level < lowest_.level) lowest_ = {text(), level};
+        if (level > highest_.level) highest_ = {text(), level};
+    }
+
+    [[nodiscard]] bool holds(Level level, const auto& equals) const {
         const auto is = [&](const Condition::Value& value) {
             return equals(value) ||
-                   (condition_.tolerance > 0 && std::abs(number - value.number) <= condition_.tolerance * (1 + 1e-9));
+                   (condition_.tolerance && std::abs(level - value.level) <= condition_.tolerance->level);
         };
         return (!condition_.is || is(*condition_.is)) && (!condition_.is_not || !is(*condition_.is_not)) &&
-               (!condition_.above || number > *condition_.above) && (!condition_.below || number < *condition_.below) &&
-               (!condition_.rises_by || number >= first_ + *condition_.rises_by);
+               (!condition_.above || level > condition_.above->level) &&
+               (!condition_.below || level < condition_.below->level) &&
+               (!condition_.rises_by || level >= first_ + condition_.rises_by->level);
     }
 
     void judge(bool holds, const std::string& text, Duration time) {
@@ -104,11 +125,12 @@ private:
     }
 
     const Condition& condition_ = expectation.condition;
+    bool is_cyclic_output_ = false;
     bool has_frames_ = false;
     std::uint64_t samples_ = 0;
-    double first_ = 0;
-    double lowest_ = HUGE_VAL;
-    double highest_ = -HUGE_VAL;
+    Level first_ = 0;
+    Condition::Value lowest_{"", HUGE_VALL};
+    Condition::Value highest_{"", -HUGE_VALL};
     std::string last_;
     Duration last_time_{};
 };
@@ -126,11 +148,11 @@ public:
     }
 
     void see(const BusFrame& seen) override {
-        if (to_.matches(seen.channel, seen.frame)) {
+        if (to_.matches_whole(seen.channel, seen.frame)) {
             if (since_) measure(*std::exchange(since_, std::nullopt), seen.time());
             if (!has_begun_ && !expectation.from && !expectation.is_optional) check_wait(outcome_.began, seen.time());
         }
-        if (!(expectation.from ? *expectation.from : to_).matches(seen.channel, seen.frame)) return;
+        if (!(expectation.from ? *expectation.from : to_).matches_whole(seen.channel, seen.frame)) return;
         has_begun_ = true;
         if (!since_) since_ = seen.time();  // the oldest that is unanswered
     }
@@ -146,7 +168,7 @@ public:
 private:
     void measure(Duration from, Duration to) {
         const Duration interval = to - from;
-        plot_.points.emplace_back(to, in_seconds(interval) * 1000);
+        plot_.add(to, in_seconds(interval) * 1000);
         shortest_ = count_++ == 0 ? interval : std::min(shortest_, interval);
         longest_ = std::max(longest_, interval);
         if (interval >= expectation.least && interval <= expectation.most) return;
@@ -170,8 +192,8 @@ private:
 
 class ProtectionCheck final : public Check {
 public:
-    ProtectionCheck(const Context& context, const model::System& system, const Protector::AskProgram& ask)
-        : Check{context}, protector_{*protection_of(system, message_), message_.channel, ask} {
+    ProtectionCheck(const Context& context, const Protector::AskProgram& ask)
+        : Check{context}, protector_{*protection_of(context.system, message_), message_.channel, ask} {
         outcome_.expected =
             fmt::format("{} has the right counters and checksums{}", message_.name, lasting(expectation));
     }
@@ -181,7 +203,7 @@ public:
         constexpr std::array faults{"", "a gap in the counter", "a repeated counter", "a counter out of order",
                                     "a wrong checksum"};
         const auto kind = static_cast<std::size_t>(protector_.check(seen.frame).kind);
-        plot_.points.emplace_back(seen.time(), kind == 0 ? 1 : 0);
+        plot_.add(seen.time(), kind == 0 ? 1 : 0);
         ++frames_;
         if (kind != 0)
             decide(Verdict::failed, seen.time(), fmt::format("{} at {}", faults[kind], show_time(seen.time())));
@@ -199,6 +221,17 @@ private:
 
 }  // namespace
 
+void Check::show(const BusFrame& frame) {
+    pass_time(frame.time());
+    if (due_) due_->see(frame);
+    see(frame);
+}
+
+void Check::pass_time(Duration now) {
+    if (auto lapse = due_ && !is_decided_ ? due_->check(now) : std::nullopt)
+        decide(Verdict::failed, lapse->time, std::move(lapse->text));
+}
+
 void Check::decide(Verdict verdict, Duration time, std::string seen) {
     if (std::exchange(is_decided_, true)) return;
     outcome_.verdict = verdict;
@@ -212,35 +245,10 @@ void Check::miss(Duration now) {
            fmt::format("no frame with {} from {} to {}", name, show_time(outcome_.began), show_time(now)));
 }
 
-std::unique_ptr<Check> make_check(const Check::Context& context, const model::System& system,
-                                  const Protector::AskProgram& ask) {
+std::unique_ptr<Check> make_check(const Check::Context& context, const Protector::AskProgram& ask) {
     if (context.expectation.kind <= Expected::always) return std::make_unique<ValueCheck>(context);
-    if (context.expectation.kind == Expected::protection)
-        return std::make_unique<ProtectionCheck>(context, system, ask);
+    if (context.expectation.kind == Expected::protection) return std::make_unique<ProtectionCheck>(context, ask);
     return std::make_unique<IntervalCheck>(context);
-}
-
-Plot plot_for(const SignalRef& signal) {
-    Plot plot{signal.name, signal.signal->unit};
-    for (const can::dbc::Choice& choice : signal.signal->choices)
-        plot.labels[physical_of(*signal.signal, static_cast<std::uint64_t>(choice.raw))] = choice.label;
-    if (const Duration cycle = signal.of.message->cycle_time; cycle > Duration::zero() && !signal.signal->multiplexor)
-        plot.longest_gap = 5 * cycle / 2;
-    return plot;
-}
-
-Plot plot_for(const Expectation& expectation, int line) {
-    const Condition& condition = expectation.condition;
-    if (condition.signal) return plot_for(*condition.signal);
-    if (!condition.message) return {.title = condition.counter, .is_dots = true};
-    const auto dots = [&](const char* what, const char* unit, std::map<double, std::string> labels) {
-        return Plot{
-            fmt::format("{} {} (line {})", what, condition.message->name, line), unit, std::move(labels), {}, true};
-    };
-    if (expectation.kind == Expected::period) return dots("period of", "ms", {});
-    if (expectation.kind == Expected::latency) return dots("latency to", "ms", {});
-    if (expectation.kind == Expected::protection) return dots("protection of", "", {{0, "wrong"}, {1, "sound"}});
-    return dots("frames of", "", {{1, "sent"}});
 }
 
 }  // namespace executor::hil

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "tools/hil/due_frames.hpp"
 #include "tools/hil/outcome.hpp"
 #include "tools/hil/protector.hpp"
 #include "tools/hil/rig.hpp"
@@ -17,13 +18,21 @@ public:
         const Expectation& expectation;
         StepOutcome& outcome;
         Plot& plot;  ///< which it fills, unless it is a signal's
+        const model::System& system;
+        const Silences& silences;
     };
 
     explicit Check(const Context& context)
-        : expectation{context.expectation}, outcome_{context.outcome}, plot_{context.plot} {}
+        : expectation{context.expectation},
+          outcome_{context.outcome},
+          plot_{context.plot},
+          silences_{context.silences},
+          due_{DueFrames::of(expectation, context.system, silences_, outcome_.began)} {}
     virtual ~Check() = default;
 
-    virtual void see(const BusFrame& frame) = 0;
+    void show(const BusFrame& frame);
+    /// It has been shown all frames until then.
+    void pass_time(Duration now);
     /// Its counter's value.
     virtual void read(const std::string& /*value*/, Duration /*now*/) {}
     /// Its time is over, and it has no verdict yet.
@@ -33,23 +42,21 @@ public:
     const Expectation& expectation;
 
 protected:
+    virtual void see(const BusFrame& frame) = 0;
     void decide(Verdict verdict, Duration time, std::string seen);
     /// For a message that never came.
     void miss(Duration now);
 
     StepOutcome& outcome_;
     Plot& plot_;
+    const Silences& silences_;
 
 private:
+    std::optional<DueFrames> due_;
     bool is_decided_ = false;
 };
 
 /// Also says in the outcome what is expected.
-[[nodiscard]] std::unique_ptr<Check> make_check(const Check::Context& context, const model::System& system,
-                                                const Protector::AskProgram& ask);
-
-/// The plot on which an expectation is marked, with no points yet.
-[[nodiscard]] Plot plot_for(const Expectation& expectation, int line);
-[[nodiscard]] Plot plot_for(const SignalRef& signal);
+[[nodiscard]] std::unique_ptr<Check> make_check(const Check::Context& context, const Protector::AskProgram& ask);
 
 }  // namespace executor::hil

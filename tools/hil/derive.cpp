@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <set>
 
 #include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
@@ -44,7 +45,7 @@ private:
         std::string name = fmt::format("{}_{}", kind, edge.name);
         std::ranges::replace_if(
             name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-        while (std::ranges::count(scenarios_, name, &DerivedScenario::name) > 0) name += '_';
+        while (!names_.insert(name).second) name += '_';
         std::string text =
             fmt::format("# Derived by executor-hil from the system file.\nformat: 1\nname: {}\nsystem: {}\n",
                         json_quoted(fmt::format("{} of {}", kind, edge.name)), yaml_name(file_));
@@ -126,6 +127,7 @@ private:
     const model::System& system_;
     const std::string& file_;
     std::vector<DerivedScenario> scenarios_;
+    std::set<std::string> names_;
 };
 
 }  // namespace

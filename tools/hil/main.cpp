@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "src/support/stop_signals.hpp"
 #include "src/support/text.hpp"
 #include "src/support/time_scale.hpp"
@@ -14,6 +15,8 @@ namespace executor::hil {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr FileKind junit_file{"JUnit report", "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites"};
 
 struct Arguments {
     std::vector<std::string> files;
@@ -28,9 +31,8 @@ struct Arguments {
 Result<std::vector<Scenario>> read_all(const std::vector<std::string>& files) {
     model::Diagnostics diagnostics;
     std::vector<Scenario> scenarios;
-    for (const std::string& file : files)
-        std::ranges::move(read_scenarios(file, model::data_folder() / "targets", diagnostics),
-                          std::back_inserter(scenarios));
+    ScenarioReader reader{model::data_folder() / "targets", diagnostics};
+    for (const std::string& file : files) std::ranges::move(reader.read(file), std::back_inserter(scenarios));
     if (diagnostics.errors() == 0) return scenarios;
     std::fputs(diagnostics.text().c_str(), stderr);
     return Error{diagnostics.text()};
@@ -48,23 +50,45 @@ Result<void> check_flags(Arguments& arguments) {
     if (options.time_scale != 1 && !options.socketcan)
         return Error{"--time-scale slows the real clock, which virtual time does not use",
                      "add --socketcan, or leave it out"};
-    for (const std::string& report : {arguments.junit, arguments.html}) {
-        const std::string extension = fs::path{report}.extension();
-        if (extension == ".yaml" || extension == ".yml" || extension == ".dbc" || extension == ".csv")
-            return Error{fmt::format("a report would overwrite '{}'", report),
-                         "give --junit and --html a file of their own"};
-    }
+    if (is_same_file(arguments.junit, arguments.html))
+        return Error{"--html would overwrite the file of --junit", "give each its own file"};
     return {};
+}
+
+std::vector<fs::path> played_files(const std::vector<Scenario>& scenarios) {
+    std::vector<fs::path> files;
+    for (const Scenario& scenario : scenarios) {
+        for (const Step& step : scenario.steps) {
+            const auto* play = std::get_if<Play>(&step.action);
+            if (play != nullptr && !play->file.empty()) files.push_back(play->file);
+        }
+    }
+    return files;
+}
+
+int status_of(const std::vector<Outcome>& outcomes) {
+    if (stopping || std::ranges::count(outcomes, Verdict::failed, &Outcome::verdict) > 0) return exit_failed;
+    bool has_expectation = false;
+    for (const Outcome& outcome : outcomes) {
+        for (const StepOutcome& step : outcome.steps) {
+            if (step.is_expectation && step.verdict == Verdict::passed) return exit_fine;
+            has_expectation = has_expectation || step.is_expectation;
+        }
+    }
+    if (!has_expectation) return exit_fine;
+    return complain({"no expectation could be judged", "the lines above say why each was skipped"});
 }
 
 int run_all(Arguments& arguments) {
     if (const auto checked = check_flags(arguments); !checked) return complain(checked.error(), exit_usage);
-    const std::array reports{std::pair{arguments.junit, &to_junit}, std::pair{arguments.html, &to_html}};
-    for (const auto& [path, format] : reports) {
-        if (const auto writable = path.empty() ? Result<void>{} : check_writable(path); !writable)
+    const std::array reports{std::tuple{arguments.junit, junit_file, &to_junit},
+                             std::tuple{arguments.html, html_page, &to_html}};
+    for (const auto& [path, kind, format] : reports) {
+        if (const auto writable = path.empty() ? Result<void>{} : check_output(path, kind); !writable)
             return complain(writable.error());
     }
     const auto scenarios = read_all(arguments.files);
+    if (scenarios) arguments.options.inputs = played_files(*scenarios);
     stop_at_signals();
     std::vector<Outcome> outcomes;
     // The reports are written even so, or an earlier run's would stand for this one.
@@ -73,11 +97,12 @@ int run_all(Arguments& arguments) {
         fmt::print("{}",
                    to_text(outcomes.emplace_back(run_scenario((*scenarios)[i], arguments.options)), arguments.verbose));
         std::fflush(stdout);
+        if (arguments.html.empty()) outcomes.back().plots.clear();
     }
     if (scenarios) fmt::print("\n{}\n", summarise(outcomes));
-    int status =
-        stopping || std::ranges::count(outcomes, Verdict::failed, &Outcome::verdict) > 0 ? exit_failed : exit_fine;
-    for (const auto& [path, format] : reports) {
+    std::fflush(stdout);
+    int status = status_of(outcomes);
+    for (const auto& [path, kind, format] : reports) {
         if (const auto written = path.empty() ? Result<void>{} : write_file(path, format(outcomes)); !written)
             status = complain(written.error());
     }
@@ -117,6 +142,7 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
     app.add_option("--html", arguments.html, "Write them as a page with plots")->type_name("FILE");
     app.add_option("--logs", options.logs, "Where the log of a failure is kept (hil-logs)")->type_name("FOLDER");
     app.add_flag("--keep-logs", options.keeps_every_log, "Keep those of the others too");
+    app.add_flag("--fail-on-skip", options.fails_on_skip, "Count what was skipped, or expects nothing, as failed");
     app.add_flag("-v,--verbose", arguments.verbose, "Show every step");
     app.add_flag("--socketcan", options.socketcan, "Run the program in real time, and send on the real buses");
     CLI::Option* const ecu =
@@ -128,6 +154,8 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
         ->type_name("X");
     app.add_option("--program", options.program, "The system's program, if it is not found")
         ->type_name("FILE")
+        ->excludes(ecu);
+    app.add_flag("--allow-other-build", options.allows_other_build, "Take one that was built from other files")
         ->excludes(ecu);
     app.add_option("--backend", options.backend, "Its GPU backend; in virtual time, host")
         ->type_name("NAME")

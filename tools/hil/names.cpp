@@ -13,13 +13,6 @@ bool lists(const std::vector<can::detail::MessageId>& ids, const can::dbc::Messa
     return std::ranges::any_of(ids, [&](const auto& id) { return id.matches(frame); });
 }
 
-const model::Output* output_of(const model::System& system, const MessageRef& message) {
-    for (const model::Output& output : system.channels[message.channel].outputs) {
-        if (system.edges[output.edge].messages[0] == message.message) return &output;
-    }
-    return nullptr;
-}
-
 }  // namespace
 
 MessageRef refer_to(const model::System& system, std::size_t channel, const can::dbc::Message& message) {
@@ -39,19 +32,20 @@ Result<std::vector<MessageRef>> find_messages(const model::System& system, std::
     EXECUTOR_TRY(index);
     const model::Channel& channel = system.channels[*index];
     const std::string_view local = name.substr(dot + 1);
-    std::vector<std::string> known;
-    for (const model::Input& input : channel.inputs) {
-        const model::Edge& edge = system.edges[input.edge];
-        if (known.emplace_back(edge.local_name()) != local) continue;
+    if (const auto input = channel.index->inputs.find(local); input != channel.index->inputs.end()) {
         std::vector<MessageRef> messages;
-        for (const can::dbc::Message* message : edge.messages) messages.push_back(refer_to(system, *index, *message));
+        for (const can::dbc::Message* message : system.edges[channel.inputs[input->second].edge].messages)
+            messages.push_back(refer_to(system, *index, *message));
         return messages;
     }
-    const can::dbc::Message* message = channel.database ? channel.database->find(local) : nullptr;
-    if (message == nullptr) {
+    const auto found = channel.index->messages.find(local);
+    if (found == channel.index->messages.end()) {
+        std::vector<std::string> known;
+        for (const auto& [input, position] : channel.index->inputs) known.push_back(input);
         if (channel.database) std::ranges::move(model::names_of(channel.database->messages), std::back_inserter(known));
         return Error{fmt::format("channel '{}' has no message '{}'", channel.name, local), suggest(local, known)};
     }
+    const can::dbc::Message* message = found->second;
     if (message->flaws.empty()) return std::vector{refer_to(system, *index, *message)};
     return Error{fmt::format("the DBC's '{}' cannot be used: {}", local, message->flaws[0].message),
                  fmt::format("correct its line {}", message->flaws[0].line)};
@@ -92,18 +86,22 @@ std::vector<MessageRef> inputs_of(const model::System& system) {
 }
 
 const model::Input* input_of(const model::System& system, const MessageRef& message) {
-    for (const model::Input& input : system.channels[message.channel].inputs) {
-        if (std::ranges::count(system.edges[input.edge].messages, message.message) > 0) return &input;
-    }
-    return nullptr;
+    const model::Channel& channel = system.channels[message.channel];
+    const auto found = channel.index->input_of.find(message.message);
+    return found != channel.index->input_of.end() ? &channel.inputs[found->second] : nullptr;
+}
+
+const model::Output* output_of(const model::System& system, const MessageRef& message) {
+    const model::Channel& channel = system.channels[message.channel];
+    const auto found = channel.index->output_of.find(message.message);
+    return found != channel.index->output_of.end() ? &channel.outputs[found->second] : nullptr;
 }
 
 const can::detail::ProtectionConfig* protection_of(const model::System& system, const MessageRef& message) {
-    for (const model::Input& input : system.channels[message.channel].inputs) {
-        for (std::size_t i = 0; i < input.protections.size(); ++i) {
-            if (system.edges[input.edge].messages[i] == message.message) return &input.protections[i].config;
-        }
-    }
+    const model::Channel& channel = system.channels[message.channel];
+    if (const auto found = channel.index->protection_of.find(message.message);
+        found != channel.index->protection_of.end())
+        return &channel.inputs[found->second.first].protections[found->second.second].config;
     const model::Output* output = output_of(system, message);
     return output != nullptr && output->protection ? &output->protection->config : nullptr;
 }

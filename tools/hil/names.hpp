@@ -20,6 +20,8 @@ namespace executor::hil {
 [[nodiscard]] std::vector<MessageRef> inputs_of(const model::System& system);
 /// Null unless the system receives it.
 [[nodiscard]] const model::Input* input_of(const model::System& system, const MessageRef& message);
+/// Null unless a task of the system writes it.
+[[nodiscard]] const model::Output* output_of(const model::System& system, const MessageRef& message);
 /// Null if it has none.
 [[nodiscard]] const can::detail::ProtectionConfig* protection_of(const model::System& system,
                                                                  const MessageRef& message);

@@ -1,28 +1,19 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <string>
 #include <vector>
 
 #include <executor/core/time.hpp>
 
 #include "src/core/result.hpp"
+#include "tools/hil/plot.hpp"
 
 /// What running a scenario showed, and the reports of that. Threads: any.
 namespace executor::hil {
 
-/// In rising order of weight.
-enum class Verdict : std::uint8_t { passed, skipped, failed };
-
-struct Plot {
-    std::string title;
-    std::string unit{};
-    std::map<double, std::string> labels{};
-    std::vector<std::pair<Duration, double>> points{};
-    bool is_dots = false;
-    Duration longest_gap = Duration::max();  ///< that a line is drawn across
-};
+/// In rising order of weight. A scenario that expects nothing only `ran`.
+enum class Verdict : std::uint8_t { passed, ran, skipped, failed };
 
 struct StepOutcome {
     std::string name;
@@ -53,7 +44,8 @@ struct Outcome {
     std::vector<Plot> plots{};
 
     [[nodiscard]] Verdict verdict() const noexcept {
-        Verdict worst = error ? Verdict::failed : Verdict::passed;
+        const bool expects = std::ranges::any_of(steps, &StepOutcome::is_expectation);
+        Verdict worst = error ? Verdict::failed : (expects ? Verdict::passed : Verdict::ran);
         for (const StepOutcome& step : steps) worst = std::max(worst, step.verdict);
         return worst;
     }

@@ -115,8 +115,16 @@ Result<void> Program::check() { return !socket_.read(Time{}) && socket_.is_close
 Error Program::ended_early() {
     const auto status = finish();
     if (!status) return status.error();
-    return {fmt::format("the program ended by itself, with status {}", *status),
-            output().empty() ? "check that --program names a system's program" : "its output says why"};
+    return explain(fmt::format("the program ended by itself, with status {}", *status));
+}
+
+Error Program::explain(const std::string& what) const {
+    const std::string printed = output();
+    for (std::string_view rest = printed; !rest.empty();) {
+        const std::string_view line = take_until(rest, '\n');
+        if (line.starts_with("error: ")) return {fmt::format("{}: {}", what, excerpt(line.substr(7), 500))};
+    }
+    return {what, printed.empty() ? "check that --program names a system's program" : "its output says why"};
 }
 
 Result<int> Program::finish() {
@@ -130,7 +138,7 @@ Result<int> Program::finish() {
     pid_ = -1;
     if (WIFEXITED(status)) return WEXITSTATUS(status);
     const char* const name = ::sigabbrev_np(WTERMSIG(status));
-    return Error{fmt::format("the program was ended by SIG{}", name != nullptr ? name : "?"),
+    return Error{explain(fmt::format("the program was ended by SIG{}", name != nullptr ? name : "?")).message,
                  "replay the kept log under a debugger"};
 }
 

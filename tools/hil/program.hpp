@@ -32,6 +32,8 @@ public:
     Result<void> check();
     /// Lets it stop, and returns its exit status. A signal's end is an error.
     [[nodiscard]] Result<int> finish();
+    /// Adds the program's own first error to `what`.
+    [[nodiscard]] Error explain(const std::string& what) const;
     /// The end of what it has printed.
     [[nodiscard]] std::string output() const;
 

@@ -246,7 +246,7 @@ Play read_played_file(const model::Node& node, const model::System& system, mode
         check_coverage(keys, *curves, wanted, is_table ? std::vector<MessageRef>{} : messages, system);
     const bool is_linear = keys["interpolate"].boolean(false);
     for (Curve& curve : *curves) curve.is_linear = is_linear;
-    return {std::move(*curves)};
+    return {std::move(*curves), path};
 }
 
 }  // namespace executor::hil

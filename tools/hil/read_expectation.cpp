@@ -12,22 +12,36 @@ namespace {
 using model::Mapping;
 using model::Node;
 
-std::optional<double> read_number(const Node& node) {
+std::optional<Condition::Value> read_number(const Node& node) {
     const std::string text = node.text();
-    const auto number = parse_number<double>(text);
-    if (number && std::isfinite(*number)) return number;
+    const auto number = parse_typed_number<Level>(text);
+    if (number && std::isfinite(*number)) return Condition::Value{text, *number};
     if (!text.empty()) node.error(fmt::format("'{}' is no number", text), "give one such as 2.5, with no unit");
     return std::nullopt;
 }
 
+std::optional<Condition::Value> read_bound(const Node& node, const Condition& condition) {
+    auto bound = read_number(node);
+    if (bound && condition.signal) bound->level = level_of_physical(*condition.signal->signal, bound->level);
+    return bound;
+}
+
+std::optional<Condition::Value> read_tolerance(const Node& node, const Condition& condition) {
+    auto tolerance = read_number(node);
+    if (!tolerance || tolerance->level == 0) return std::nullopt;
+    if (condition.signal) tolerance->level = level_of_span(*condition.signal->signal, tolerance->level);
+    tolerance->level = std::abs(tolerance->level) * (1 + 1e-9L);
+    return tolerance;
+}
+
 std::optional<Condition::Value> read_compared(const Node& node, const Condition& condition) {
     if (!node) return std::nullopt;
-    Condition::Value value{node.text()};
-    value.number = parse_number<double>(value.text).value_or(NAN);
+    const auto number = parse_typed_number<Level>(node.text());
+    Condition::Value value{node.text(), number.value_or(NAN)};
     if (!condition.signal) return value;
-    value.raw = model::read_value(node, *condition.signal->signal).value_or(0) &
-                can::detail::low_bits(condition.signal->signal->layout.bits);
-    if (std::isnan(value.number)) value.number = physical_of(*condition.signal->signal, value.raw);
+    const can::dbc::Signal& signal = *condition.signal->signal;
+    value.raw = model::read_value(node, signal).value_or(0) & can::detail::low_bits(signal.layout.bits);
+    value.level = number ? level_of_physical(signal, *number) : level_of_raw(signal, value.raw);
     return value;
 }
 
@@ -44,17 +58,20 @@ std::optional<MessageRef> read_message(const Node& node, const model::System& sy
 
 /// Refuses a comparison that every value of the signal meets, or none.
 void check_bounds(const Mapping& keys, const Condition& condition) {
-    const auto& layout = condition.signal->signal->layout;
-    if (layout.coding == can::detail::Coding::ieee_float) return;
-    const auto [lowest, highest] = std::minmax(
-        {physical_of(*condition.signal->signal, static_cast<std::uint64_t>(can::detail::lowest_raw(layout))),
-         physical_of(*condition.signal->signal, can::detail::highest_raw(layout))});
-    const char* const key = condition.above && !(lowest <= *condition.above && *condition.above < highest)   ? "above"
-                            : condition.below && !(lowest < *condition.below && *condition.below <= highest) ? "below"
-                                                                                                             : nullptr;
-    if (key != nullptr)
-        keys[key].error("this bound tells no value from another",
-                        fmt::format("the signal goes from {:g} to {:g}", lowest, highest));
+    const can::dbc::Signal& signal = *condition.signal->signal;
+    if (signal.layout.coding == can::detail::Coding::ieee_float) return;
+    auto first = static_cast<std::uint64_t>(can::detail::lowest_raw(signal.layout));
+    auto last = can::detail::highest_raw(signal.layout);
+    if (signal.layout.factor < 0) std::swap(first, last);
+    const Level lowest = level_of_raw(signal, first);
+    const Level highest = level_of_raw(signal, last);
+    const auto refuse = [&](const char* key) {
+        keys[key].error(
+            "this bound tells no value from another",
+            fmt::format("the signal goes from {} to {}", show_number(signal, first), show_number(signal, last)));
+    };
+    if (condition.above && (condition.above->level < lowest || condition.above->level >= highest)) refuse("above");
+    if (condition.below && (condition.below->level <= lowest || condition.below->level > highest)) refuse("below");
 }
 
 void check_counter(const Mapping& keys, const Condition& condition) {
@@ -69,7 +86,7 @@ void check_counter(const Mapping& keys, const Condition& condition) {
     }
     if (!is_number && (condition.above || condition.below || condition.rises_by))
         keys["counter"].error("this counter is a word, not a number", "compare it by 'is' or 'is_not'");
-    if (condition.rises_by && *condition.rises_by <= 0)
+    if (condition.rises_by && condition.rises_by->level <= 0)
         keys["rises_by"].error("'rises_by' means at least so much, which always holds",
                                "for no rise, write 'never' with 'rises_by: 1'");
     if (condition.counter.find_first_of("\r\n") != std::string::npos)
@@ -88,10 +105,10 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
     }
     condition.is = read_compared(keys["is"], condition);
     condition.is_not = read_compared(keys["is_not"], condition);
-    condition.above = read_number(keys["above"]);
-    condition.below = read_number(keys["below"]);
+    condition.above = read_bound(keys["above"], condition);
+    condition.below = read_bound(keys["below"], condition);
     condition.rises_by = read_number(keys["rises_by"]);
-    condition.tolerance = std::abs(read_number(keys["tolerance"]).value_or(0));
+    condition.tolerance = read_tolerance(keys["tolerance"], condition);
 
     const auto given = [&](std::initializer_list<const char*> names) {
         return std::ranges::count_if(names, [&](const char* name) { return static_cast<bool>(keys[name]); });
@@ -107,7 +124,7 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
         node.error("this compares with nothing", "add 'is', 'is_not', 'above' or 'below'");
     } else if (keys["rises_by"] && !keys["counter"]) {
         keys["rises_by"].error("only a counter has 'rises_by'", "use 'above'");
-    } else if (condition.above && condition.below && *condition.above >= *condition.below) {
+    } else if (condition.above && condition.below && condition.above->level >= condition.below->level) {
         keys["below"].error("no value is both above the one and below the other", "swap them, or use two steps");
     } else if (given({"is"}) > 0 && given({"is_not", "above", "below"}) > 0) {
         keys["is"].error("'is' leaves nothing for another comparison", "remove one of them");
@@ -137,6 +154,8 @@ Expectation read_expectation(const Node& node, Expectation::Kind kind, const mod
     const std::array sections{&all.expect, &all.watch, &all.watch, &all.period, &all.latency, &all.protection};
     const Mapping keys{node, "this step", *sections[static_cast<std::size_t>(kind)]};
     Expectation expectation{kind, kind == Kind::expect ? keys["within"].duration() : keys["for"].duration(to_the_end)};
+    expectation.is_optional = keys["optional"].boolean(false);
+    expectation.allows_silence = keys["allow_silence"].boolean(expectation.is_optional);
     if (kind <= Kind::always) {
         expectation.condition = read_condition(node, keys, system);
         if (kind == Kind::expect && !keys["counter"] && !keys.has_unknown_key())
@@ -146,7 +165,6 @@ Expectation read_expectation(const Node& node, Expectation::Kind kind, const mod
     }
     auto& message = expectation.condition.message;
     message = read_message(keys[kind == Kind::latency ? "to" : "message"], system, kind == Kind::latency);
-    expectation.is_optional = keys["optional"].boolean(false);
     if (kind == Kind::period) read_period(node, keys, expectation);
     if (kind == Kind::latency) {
         expectation.from = read_message(keys["from"], system, true);

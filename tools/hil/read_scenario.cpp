@@ -113,7 +113,10 @@ private:
         std::vector<MessageRef> victims;
         std::vector<std::string> channels;
         for (const Node& item : keys["message"].items()) {
-            if (model::index_named(system_.channels, channels.emplace_back(item.text()))) continue;
+            if (model::index_named(system_.channels, item.text())) {
+                channels.push_back(item.text());
+                continue;
+            }
             for (const MessageRef& message :
                  look_up(item, system_, find_messages).value_or(std::vector<MessageRef>{})) {
                 const Result<void> sendable = check_sendable(system_, message);
@@ -126,6 +129,7 @@ private:
 
     void add_whole_groups(const Node& node, const std::vector<std::string>& channels,
                           std::vector<MessageRef>& victims) const {
+        if (!node && channels.empty()) return;
         std::vector<std::string> nodes;
         const std::string sender = node.text();
         for (std::size_t index = 0; index < system_.channels.size(); ++index) {
@@ -230,16 +234,40 @@ void read_settings(const Mapping& keys, Scenario& scenario) {
     if (keys["program"]) scenario.program = model::path_beside(keys["program"], keys["program"].text());
 }
 
-std::shared_ptr<const model::System> load_system(const std::filesystem::path& path,
-                                                 const std::filesystem::path& targets,
-                                                 model::Diagnostics& diagnostics) {
-    auto system = model::read_system(path, targets, diagnostics);
-    return system ? std::make_shared<const model::System>(std::move(*system)) : nullptr;
+void read_steps(const Node& node, Scenario& scenario, model::Diagnostics& diagnostics) {
+    StepReader reader{scenario, diagnostics};
+    std::vector<Node> unwatched;  // expectations that no time has passed for
+    bool runs_on = false;         // for a stimulus that no time has passed for
+    for (const Node& item : node.items()) {
+        const Step& step = scenario.steps.emplace_back(reader.read(item));
+        const auto* expectation = std::get_if<Expectation>(&step.action);
+        runs_on = runs_on || step.starts_lasting_stimulus();
+        if (expectation != nullptr && expectation->length == to_the_end) {
+            unwatched.push_back(item);
+        } else if (expectation != nullptr ? expectation->length > Duration::zero()
+                                          : std::holds_alternative<Wait>(step.action)) {
+            unwatched.clear();
+            runs_on = false;
+        }
+    }
+    if (runs_on) return;
+    for (const Node& item : unwatched)
+        item.error("the scenario ends before this has watched anything", "give it 'for', or add a 'wait' below");
 }
 
-/// With no `system`, it reads the one that the scenario names.
-Scenario read_scenario(const Node& root, std::shared_ptr<const model::System> system,
-                       const std::filesystem::path& targets, model::Diagnostics& diagnostics) {
+}  // namespace
+
+std::shared_ptr<const model::System> ScenarioReader::load_system(const std::filesystem::path& path) {
+    // By its folder, from which its own paths count even if it is a link.
+    std::error_code ignored;
+    const auto folder = std::filesystem::weakly_canonical(std::filesystem::absolute(path).parent_path(), ignored);
+    const auto [known, is_new] = systems_.try_emplace(folder / path.filename());
+    if (auto system = is_new ? model::read_system(path, targets_, diagnostics_) : std::nullopt)
+        known->second = std::make_shared<const model::System>(std::move(*system));
+    return known->second;
+}
+
+Scenario ScenarioReader::read_scenario(const Node& root, std::shared_ptr<const model::System> system) {
     const Mapping keys{root, "the scenario", scenario_keys().scenario};
     model::check_format(keys);
     const std::filesystem::path& file = root.location().file->path;
@@ -247,7 +275,7 @@ Scenario read_scenario(const Node& root, std::shared_ptr<const model::System> sy
     if (const std::string name = keys["system"].text(); !scenario.system && !name.empty()) {
         const std::filesystem::path path = model::path_beside(root, name).lexically_normal();
         if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
-            scenario.system = load_system(path, targets, diagnostics);
+            scenario.system = load_system(path);
         } else {
             keys["system"].error(fmt::format("there is no file '{}'", path.string()),
                                  "the path counts from this file's folder");
@@ -255,52 +283,36 @@ Scenario read_scenario(const Node& root, std::shared_ptr<const model::System> sy
     }
     if (!scenario.system) return scenario;
     read_settings(keys, scenario);
-    StepReader reader{scenario, diagnostics};
-    std::vector<Node> unwatched;  // expectations that no time has passed for
-    for (const Node& item : keys["steps"].items()) {
-        const auto& action = scenario.steps.emplace_back(reader.read(item)).action;
-        const auto* expectation = std::get_if<Expectation>(&action);
-        if (expectation != nullptr && expectation->length == to_the_end) {
-            unwatched.push_back(item);
-        } else if (expectation != nullptr ? expectation->length > Duration::zero()
-                                          : std::holds_alternative<Wait>(action)) {
-            unwatched.clear();
-        }
-    }
-    for (const Node& item : unwatched)
-        item.error("the scenario ends before this has watched anything", "give it 'for', or add a 'wait' below");
+    read_steps(keys["steps"], scenario, diagnostics_);
     if (keys["steps"] && scenario.steps.empty())
         keys["steps"].error("there are no steps", "add one such as '- wait: 1s'");
     return scenario;
 }
 
-}  // namespace
-
-std::vector<Scenario> read_scenarios(const std::filesystem::path& path, const std::filesystem::path& targets,
-                                     model::Diagnostics& diagnostics) {
-    const std::size_t errors = diagnostics.errors();
+std::vector<Scenario> ScenarioReader::read(const std::filesystem::path& path) {
+    const std::size_t errors = diagnostics_.errors();
     if (std::error_code ignored; std::filesystem::is_directory(path, ignored)) {
-        diagnostics.error({}, {fmt::format("'{}' is a folder", path.string()),
-                               "name its files, as in " + (path / "*.yaml").string()});
+        diagnostics_.error({}, {fmt::format("'{}' is a folder", path.string()),
+                                "name its files, as in " + (path / "*.yaml").string()});
         return {};
     }
-    const Node root = Node::load(path, {}, diagnostics);
+    const Node root = Node::load(path, {}, diagnostics_);
     if (!root) return {};
     std::vector<Scenario> scenarios;
     const auto marks_a_system = [](const model::Entry& entry) {
         return entry.name == "channels" || entry.name == "tasks";
     };
     if (std::ranges::none_of(root.entries(), marks_a_system)) {
-        scenarios.push_back(read_scenario(root, nullptr, targets, diagnostics));
-    } else if (const auto system = load_system(path, targets, diagnostics)) {
+        scenarios.push_back(read_scenario(root, nullptr));
+    } else if (const auto system = load_system(path)) {
         for (const auto& [name, text] : derive_scenarios(*system, path.filename())) {
-            const Node derived = Node::from_text({path.parent_path() / (name + ".yaml"), text}, diagnostics);
-            scenarios.push_back(read_scenario(derived, system, targets, diagnostics));
+            const Node derived = Node::from_text({path.parent_path() / (name + ".yaml"), text}, diagnostics_);
+            scenarios.push_back(read_scenario(derived, system));
             scenarios.back().is_derived = true;
         }
-        if (scenarios.empty()) diagnostics.error({root.location().file}, nothing_to_derive());
+        if (scenarios.empty()) diagnostics_.error({root.location().file}, nothing_to_derive());
     }
-    if (diagnostics.errors() != errors) scenarios.clear();
+    if (diagnostics_.errors() != errors) scenarios.clear();
     return scenarios;
 }
 

@@ -15,7 +15,7 @@ constexpr std::string_view page_style = R"(
 @media(prefers-color-scheme:dark){:root{--ink:#e4e8ee;--dim:#9aa5b4;--page:#14181e;--track:#2c3440;--bad:#ff7b72;--good:#56d38a}}
 body{font:15px/1.45 system-ui,sans-serif;color:var(--ink);background:var(--page);max-width:1000px;margin:24px auto;padding:0 20px}
 h1{font-size:24px}details{border-top:1px solid var(--track);padding:8px 0}summary{font-size:17px;cursor:pointer}
-.dim,.skipped{color:var(--dim)}.failed{color:var(--bad);font-weight:600}.passed{color:var(--good)}
+.dim,.ran,.skipped{color:var(--dim)}.failed{color:var(--bad);font-weight:600}.passed{color:var(--good)}
 table{border-collapse:collapse;margin:8px 0;font-size:14px}td{padding:2px 14px 2px 0;vertical-align:top}td:nth-child(-n+3){white-space:nowrap}
 svg{width:100%;display:block}svg text{fill:var(--dim);font-size:12px}svg .title{fill:var(--ink);font-size:13px}
 .grid{stroke:var(--track)}.line{fill:none;stroke:#3b7dd8;stroke-width:1.8;stroke-linecap:round}.dots{stroke-width:4}
@@ -26,10 +26,9 @@ svg .failed{fill:var(--bad)}.met{fill:var(--good)}
 class PlotDrawing {
 public:
     PlotDrawing(const Plot& plot, const Outcome& outcome) : plot_{plot}, outcome_{outcome} {
-        for (const auto& [time, value] : plot.points) {
-            if (!std::isfinite(value)) continue;
-            low_ = std::min(low_, value);
-            high_ = std::max(high_, value);
+        for (const Plot::Point& point : plot.points) {
+            low_ = std::min(low_, point.value);
+            high_ = std::max(high_, point.value);
         }
         if (plot.labels.size() <= 5 && plot.labels.contains(low_) && plot.labels.contains(high_)) {
             low_ = plot.labels.begin()->first;
@@ -102,18 +101,14 @@ private:
         double column = -1;
         double lowest = 0;
         double highest = 0;
-        Duration previous{};
         for (std::size_t i = 0; i < plot_.points.size(); ++i) {
-            const auto [time, value] = plot_.points[i];
-            if (!std::isfinite(value)) continue;
-            const bool breaks = path.empty() || time - std::exchange(previous, time) > plot_.longest_gap;
+            const auto [time, value, breaks] = plot_.points[i];
             const bool is_new = std::exchange(column, std::floor(x(time))) != std::floor(x(time));
-            const bool is_last = i + 1 == plot_.points.size() || std::floor(x(plot_.points[i + 1].first)) != column;
+            const bool is_last = i + 1 == plot_.points.size() || std::floor(x(plot_.points[i + 1].time)) != column;
             const double height = std::round(y(value));
             if (!is_new && !is_last && lowest <= height && height <= highest) continue;
             lowest = is_new ? height : std::min(lowest, height);
             highest = is_new ? height : std::max(highest, height);
-            previous = time;
             path += breaks || plot_.is_dots ? fmt::format("M{:.1f} {:.1f}h0", x(time), y(value))
                                             : fmt::format("H{:.1f}V{:.1f}", x(time), y(value));
         }

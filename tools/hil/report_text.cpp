@@ -26,7 +26,7 @@ std::string quote_lines(std::string_view text, std::string_view prefix, bool is_
 
 std::string details_of(const StepOutcome& step) {
     if (step.verdict == Verdict::skipped) return "because   " + step.seen + "\n";
-    return step.is_expectation ? fmt::format("expected  {}\nseen      {}\n", step.expected, step.seen) : "";
+    return !step.expected.empty() ? fmt::format("expected  {}\nseen      {}\n", step.expected, step.seen) : "";
 }
 
 std::string junit_case(const Outcome& outcome, const StepOutcome& step) {
@@ -45,35 +45,38 @@ std::string junit_case(const Outcome& outcome, const StepOutcome& step) {
 
 std::string junit_suite(const Outcome& outcome) {
     std::string cases;
-    std::array<std::size_t, 3> counts{};
+    std::array<std::size_t, 4> counts{};
+    const auto count = [&](Verdict verdict) -> auto& { return counts[static_cast<std::size_t>(verdict)]; };
     for (const StepOutcome& step : outcome.steps) {
         if (!step.is_expectation && step.verdict == Verdict::passed) continue;
         cases += junit_case(outcome, step);
-        ++counts[static_cast<std::size_t>(step.verdict)];
+        ++count(step.verdict);
     }
     std::string output = outcome.output;
     for (const std::string& note : outcome.notes) output += "note: " + note + "\n";
     // One case for the run as such, if that failed or nothing else stands for it.
-    const bool has_own_case = outcome.error || cases.empty();
-    if (has_own_case) {
+    if (outcome.error || cases.empty()) {
         const std::string error =
             outcome.error ? fmt::format(R"(<error message="{}">{}</error>)", escape_markup(outcome.error->message),
                                         escape_markup(outcome.error->hint))
-                          : "";
+                          : R"(<skipped message="it expects nothing"/>)";
+        if (!outcome.error) ++count(Verdict::skipped);
         cases += fmt::format("    <testcase classname=\"{}\" name=\"runs to its end\">{}</testcase>\n",
                              escape_markup(outcome.name), error);
     }
     return fmt::format(
         "  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"{}\" time=\"{:.3f}\">\n{}"
         "    <system-out>{}</system-out>\n  </testsuite>\n",
-        escape_markup(outcome.name), counts[0] + counts[1] + counts[2] + (has_own_case ? 1 : 0), counts[2],
-        outcome.error ? 1 : 0, counts[1], in_seconds(outcome.took), cases, quote_lines(output, "", true));
+        escape_markup(outcome.name),
+        count(Verdict::passed) + count(Verdict::skipped) + count(Verdict::failed) + (outcome.error ? 1 : 0),
+        count(Verdict::failed), outcome.error ? 1 : 0, count(Verdict::skipped), in_seconds(outcome.took), cases,
+        quote_lines(output, "", true));
 }
 
 }  // namespace
 
 std::string_view name_of(Verdict verdict) noexcept {
-    constexpr std::array names{"passed", "skipped", "failed"};
+    constexpr std::array names{"passed", "ran", "skipped", "failed"};
     return names[static_cast<std::size_t>(verdict)];
 }
 
@@ -100,9 +103,10 @@ std::string to_text(const Outcome& outcome, bool every_step) {
 
 std::string summarise(const std::vector<Outcome>& outcomes) {
     const auto count = [&](Verdict verdict) { return std::ranges::count(outcomes, verdict, &Outcome::verdict); };
-    return fmt::format("{} scenario{}: {} passed, {} failed, {} skipped", outcomes.size(),
-                       outcomes.size() == 1 ? "" : "s", count(Verdict::passed), count(Verdict::failed),
-                       count(Verdict::skipped));
+    return fmt::format(
+        "{} scenario{}: {} passed, {} failed, {} skipped{}", outcomes.size(), outcomes.size() == 1 ? "" : "s",
+        count(Verdict::passed), count(Verdict::failed), count(Verdict::skipped),
+        count(Verdict::ran) > 0 ? fmt::format(", {} only ran and expected nothing", count(Verdict::ran)) : "");
 }
 
 std::string to_junit(const std::vector<Outcome>& outcomes) {

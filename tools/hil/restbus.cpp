@@ -38,14 +38,15 @@ std::size_t Restbus::stream_of(const MessageRef& message, Duration now) {
     return position->second;
 }
 
-void Restbus::play(const Curve& curve, Duration now) {
+Duration Restbus::play(const Curve& curve, Duration now) {
     const MessageRef& message = curve.signal.of;
     Stream& stream = streams_[stream_of(message, now)];
     update(stream, now);
     const auto index = static_cast<std::size_t>(curve.signal.signal - message.message->signals.data());
     stream.playing.insert_or_assign(
         index, Playing{&curve, now, curve.starts_where_it_is ? stream.raw[index] : curve.points[0].raw});
-    if (stream.cycle > Duration::zero()) return;
+    const Duration end = now + curve.points.back().time + stream.cycle;
+    if (stream.cycle > Duration::zero()) return end;
     // A scan goes out whole.
     const auto group =
         stream.input != nullptr ? system_.edges[stream.input->edge].messages : std::vector{message.message};
@@ -54,6 +55,7 @@ void Restbus::play(const Curve& curve, Duration now) {
         if (streams_[position].cycle > Duration::zero()) continue;
         for (const Curve::Point& point : curve.points) due_.emplace(now + point.time, position);
     }
+    return end;
 }
 
 void Restbus::apply(const FrameFault& fault, Duration now) {
@@ -181,7 +183,7 @@ void Restbus::arbitrate(std::size_t channel, Duration until, std::vector<BusFram
         can::Frame frame = bus.contending.extract(bus.contending.begin()).mapped();
         bus.free_at = whole_micros(start + wire_time(channel, frame));
         frame.time = Time{bus.free_at};
-        if (start >= bus.off_until) frames.push_back({channel, frame});
+        if (start >= bus.off_until) frames.push_back({channel, frame, true});
     }
 }
 

@@ -17,7 +17,8 @@ public:
     Restbus(const Scenario& scenario, Protector::AskProgram ask);
 
     /// Each acts on the frames that are due from `now` on. `curve` must outlive this object.
-    void play(const Curve& curve, Duration now);
+    /// Returns the time by which its last value is due.
+    Duration play(const Curve& curve, Duration now);
     void apply(const FrameFault& fault, Duration now);
     void apply(const Flood& flood, Duration now);
     /// Returns how long the bus is now off, since an earlier fault may outlast this one.

@@ -12,7 +12,9 @@ namespace executor::hil {
 struct BusFrame {
     std::size_t channel = 0;
     can::Frame frame{};
+    bool is_from_rig = false;
 
+    [[nodiscard]] bool is_from_system() const noexcept { return !is_from_rig && !frame.error; }
     [[nodiscard]] Duration time() const noexcept { return frame.time.time_since_epoch(); }
 };
 

@@ -2,9 +2,10 @@
 
 #include <fmt/format.h>
 
-#include "can/codec/log/candump.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "tools/hil/frame_spool.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/sequencer.hpp"
 
@@ -36,7 +37,10 @@ public:
         if (!options_.socketcan) rig_ = make_virtual_rig(system_, *program_);
         const Time began = monotonic_now();
         rig_->start();
-        sequencer_.emplace(scenario_, *rig_, program_.get(), !options_.socketcan, outcome_);
+        sequencer_.emplace(scenario_, *rig_, program_.get(), !options_.socketcan, outcome_,
+                           [this](const BusFrame& seen) {
+                               spool_.add({interfaces_[seen.channel], seen.frame});
+                           });
         const Result<void> ran = sequencer_->run();
         outcome_.took = monotonic_now() - began;
         if (const Duration late = rig_->lateness(); late > std::chrono::milliseconds{5})
@@ -79,10 +83,12 @@ private:
         program_ = std::move(*program);
         const auto is_current = program_->await(system_);
         EXECUTOR_TRY(is_current);
-        if (!*is_current) {
-            outcome_.notes.push_back(fmt::format("'{}' is out of date: it was built before '{}' or a DBC was changed",
-                                                 path->string(), system_.files[0].string()));
-        }
+        if (*is_current) return {};
+        const std::string stale =
+            fmt::format("'{}' is out of date: it was not built from '{}' and its DBC files as they are", path->string(),
+                        system_.files[0].string());
+        if (!options_.allows_other_build) return Error{stale, "build it again, or pass --allow-other-build"};
+        outcome_.notes.push_back(stale);
         return {};
     }
 
@@ -93,7 +99,7 @@ private:
         const bool lost_a_device =
             std::ranges::count(sequencer_->events(), can::Event::Kind::fail, &can::Event::kind) > 0;
         if (*status == 0 || (*status == 1 && lost_a_device)) return {};
-        return Error{fmt::format("the program ended with status {}", *status), "its output says why"};
+        return program_->explain(fmt::format("the program ended with status {}", *status));
     }
 
     /// As a flight recording, so that --replay has the faults too.
@@ -106,21 +112,34 @@ private:
         for (const std::string& setting : settings_) can::add_setting(log.settings, setting);
         for (std::size_t i = 0; i < interfaces_.size(); ++i) log.interfaces[system_.channels[i].name] = interfaces_[i];
         std::erase_if(log.events, [&](const can::Event& event) { return event.time > log.end; });
-        const std::deque<BusFrame>& frames = sequencer_->frames();
-        if (frames.size() >= Sequencer::most_frames) log.start = frames.front().frame.time;
-        std::string text = can::opening_of(log);
-        for (const BusFrame& each : frames) can::append_candump_line(text, {interfaces_[each.channel], each.frame});
+        log.start = spool_.cut_at().value_or(log.start);
 
+        const auto path = name_log();
+        EXECUTOR_TRY(path);
+        auto file = OutputFile::create(*path, OldFile::stays_until_commit);
+        EXECUTOR_TRY(file);
+        if (const int code = write_all(file->descriptor(), can::opening_of(log)); code != 0)
+            return write_error(*path, code);
+        EXECUTOR_TRY(spool_.copy_to(*file));
+        EXECUTOR_TRY(file->commit());
+        outcome_.log = *path;
+        return {};
+    }
+
+    [[nodiscard]] Result<std::filesystem::path> name_log() const {
         std::error_code code;
         std::filesystem::create_directories(options_.logs, code);
         if (code) return write_error(options_.logs, code.value());
         static std::map<std::string, int> uses;  // scenarios in different folders may have one name
-        std::string name = fmt::format("{}.{}", system_.name, scenario_.file.stem().string());
-        if (const int use = ++uses[name]; use > 1) name += fmt::format(".{}", use);
-        const auto path = std::filesystem::path{options_.logs} / (name + ".log");
-        EXECUTOR_TRY(store_file(path, text));
-        outcome_.log = path;
-        return {};
+        const std::string name = fmt::format("{}.{}", system_.name, scenario_.file.stem().string());
+        for (int attempt = 1;; ++attempt) {
+            const int use = ++uses[name];
+            auto path =
+                std::filesystem::path{options_.logs} / (name + (use > 1 ? fmt::format(".{}.log", use) : ".log"));
+            const Result<void> usable = can::check_log_output(path, OldFile::stays_until_commit, options_.inputs);
+            if (usable) return path;
+            if (attempt == 10) return usable.error();
+        }
     }
 
     const Scenario& scenario_;
@@ -131,6 +150,7 @@ private:
     std::vector<std::string> settings_;
     std::unique_ptr<Program> program_;
     std::unique_ptr<IRig> rig_;
+    FrameSpool spool_;
     std::optional<Sequencer> sequencer_;
 };
 
@@ -153,6 +173,14 @@ Outcome run_scenario(const Scenario& scenario, const RunOptions& options) {
     }
     Session session{scenario, options, outcome};
     if (const Result<void> ran = session.run(); !ran) outcome.error = ran.error();
+    for (StepOutcome& step : outcome.steps) {
+        if (step.verdict != Verdict::skipped || !options.fails_on_skip || outcome.error) continue;
+        step.verdict = Verdict::failed;
+        step.decided = step.ended;
+        step.expected = "no skip, with --fail-on-skip";
+    }
+    if (outcome.verdict() == Verdict::ran && options.fails_on_skip)
+        outcome.error = {"this scenario expects nothing, which --fail-on-skip forbids", "add an 'expect' or a 'never'"};
     session.finish();
     return outcome;
 }

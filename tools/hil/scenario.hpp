@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "tools/model/model.hpp"
+#include "tools/model/yaml.hpp"
 
 /// A checked scenario, with every name resolved. Times count from its start, or from their step's.
 namespace executor::hil {
@@ -22,6 +24,10 @@ struct MessageRef {
     [[nodiscard]] bool matches(std::size_t bus, const can::Frame& frame) const noexcept {
         return bus == channel && !frame.error && !frame.remote &&
                can::detail::MessageId{message->id, message->extended, message->id_mask}.matches(frame);
+    }
+    /// And is as long as the DBC says. No receiver would take a shorter one.
+    [[nodiscard]] bool matches_whole(std::size_t bus, const can::Frame& frame) const noexcept {
+        return matches(bus, frame) && frame.length >= message->length;
     }
 };
 
@@ -50,6 +56,7 @@ struct Wait {
 
 struct Play {
     std::vector<Curve> curves;
+    std::filesystem::path file{};  ///< that they are from
 };
 
 struct FrameFault {
@@ -79,11 +86,14 @@ struct StageFault {
     Duration length = to_the_end;
 };
 
+/// A value as it is compared. For a signal that is an integer on the bus, it counts steps, so nothing is rounded.
+using Level = long double;  // which holds any 64-bit integer
+
 /// About a signal, a message or a counter. Every comparison that is given must hold.
 struct Condition {
     struct Value {
         std::string text;
-        double number = 0;
+        Level level = 0;
         std::uint64_t raw = 0;  ///< of a signal
     };
 
@@ -93,10 +103,10 @@ struct Condition {
     model::Location location{};  ///< of the counter, whose name only the program can check
     std::optional<Value> is{};
     std::optional<Value> is_not{};
-    std::optional<double> above{};
-    std::optional<double> below{};
-    std::optional<double> rises_by{};
-    double tolerance = 0;
+    std::optional<Value> above{};
+    std::optional<Value> below{};
+    std::optional<Value> rises_by{};
+    std::optional<Value> tolerance{};
 };
 
 struct Expectation {
@@ -109,12 +119,26 @@ struct Expectation {
     Duration least{};                  ///< of a period or a latency
     Duration most{};
     bool is_optional = false;  ///< skipped, if the message never comes
+    bool allows_silence = false;
 };
 
 struct Step {
     std::string name;
     int line = 0;
     std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Expectation> action{};
+
+    /// Whether it starts something that ends by itself, later.
+    [[nodiscard]] bool starts_lasting_stimulus() const {
+        const auto lasts = []<class Action>(const Action& each) {
+            if constexpr (std::is_same_v<Action, Play>) {
+                return std::ranges::any_of(each.curves, [](const Curve& curve) { return curve.points.size() > 1; });
+            } else {
+                return !std::is_same_v<Action, Wait> && !std::is_same_v<Action, Expectation> &&
+                       each.length != to_the_end;
+            }
+        };
+        return std::visit(lasts, action);
+    }
 };
 
 struct Scenario {
@@ -129,9 +153,23 @@ struct Scenario {
     std::vector<Step> steps{};
 };
 
-/// The scenario in a file, or those derived from a system file. Nothing after a mistake. Threads: any.
-[[nodiscard]] std::vector<Scenario> read_scenarios(const std::filesystem::path& path,
-                                                   const std::filesystem::path& targets,
-                                                   model::Diagnostics& diagnostics);
+/// Reads each system file once, however many scenarios name it. Threads: one.
+class ScenarioReader {
+public:
+    ScenarioReader(std::filesystem::path targets, model::Diagnostics& diagnostics)
+        : targets_{std::move(targets)}, diagnostics_{diagnostics} {}
+
+    /// The scenario in a file, or those derived from a system file. Nothing after a mistake.
+    [[nodiscard]] std::vector<Scenario> read(const std::filesystem::path& path);
+
+private:
+    std::shared_ptr<const model::System> load_system(const std::filesystem::path& path);
+    /// With no `system`, it takes the one that the scenario names.
+    Scenario read_scenario(const model::Node& root, std::shared_ptr<const model::System> system);
+
+    std::filesystem::path targets_;
+    model::Diagnostics& diagnostics_;
+    std::map<std::filesystem::path, std::shared_ptr<const model::System>> systems_;
+};
 
 }  // namespace executor::hil

@@ -64,6 +64,8 @@ void fill_expectations(ScenarioKeys& all) {
             .required("vehicle.Warning")
             .add("optional", boolean, "Whether to skip this if it is never sent");
     }
+    for (model::Section* watch : {&all.watch, &all.latency, &all.protection})
+        KeyTable{*watch}.add("allow_silence", boolean, "Whether it may pass though frames that were due did not come");
     KeyTable{all.period}
         .add("is", duration, "The time between two frames")
         .add("jitter", duration, "How far each may be off")

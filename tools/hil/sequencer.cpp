@@ -16,13 +16,16 @@ using namespace std::chrono_literals;
 constexpr Duration short_stride = 2ms;
 constexpr Duration long_stride = 100ms;
 constexpr Duration counter_period = 50ms;
+/// How long the answer to a stimulus at a scenario's very end is watched.
+constexpr Duration last_answer = 100ms;
 constexpr std::size_t most_stimulus_plots = 12;
 
 Duration after(Duration now, Duration length) { return std::chrono::ceil<std::chrono::microseconds>(now + length); }
 
 }  // namespace
 
-Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome)
+Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome,
+                     std::function<void(const BusFrame&)> log)
     : scenario_{scenario},
       system_{*scenario.system},
       rig_{rig},
@@ -35,7 +38,9 @@ Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool
           if (!checksum) checksums_ = checksum.error();
           return checksum ? *checksum : 0;
       }},
-      restbus_{scenario, ask_} {
+      restbus_{scenario, ask_},
+      log_{std::move(log)},
+      silences_{.channels = std::vector<Duration>(system_.channels.size()), .is_ecu = program == nullptr} {
     plan_plots();
 }
 
@@ -89,6 +94,7 @@ Result<void> Sequencer::run() {
         }
         EXECUTOR_TRY(take(scenario_.steps[i], outcome));
     }
+    if (stimuli_end_ && blocked.empty()) EXECUTOR_TRY(run_until(after(*stimuli_end_, last_answer), nullptr));
     while (!watches_.empty()) {
         StepOutcome& outcome = *watches_.back().outcome;
         if (!blocked.empty()) EXECUTOR_TRY(read_counter(*watches_.back().check));
@@ -122,22 +128,33 @@ std::string Sequencer::obstacle(const Step& step) const {
 Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     using can::Event;
     if (outcome.is_expectation) return watch(step, outcome);
-    const auto last = [&](Duration length) { outcome.ended = now_ + length; };
+    const auto last = [&](Duration length) {
+        outcome.ended = now_ + length;
+        note_stimulus(length == to_the_end ? now_ : outcome.ended);
+    };
+    const auto excuse = [&](Duration& until, Duration length) { until = std::max(until, now_ + length); };
     if (const auto* wait = std::get_if<Wait>(&step.action)) {
-        last(wait->length);
+        outcome.ended = now_ + wait->length;
         EXECUTOR_TRY(run_until(after(now_, wait->length), nullptr));
     } else if (const auto* play = std::get_if<Play>(&step.action)) {
-        for (const Curve& curve : play->curves) restbus_.play(curve, now_);
+        for (const Curve& curve : play->curves) note_stimulus(restbus_.play(curve, now_));
     } else if (const auto* fault = std::get_if<FrameFault>(&step.action)) {
         restbus_.apply(*fault, now_);
+        if (fault->kind == FrameFault::Kind::silence) excuse(silences_.routes, fault->length);
+        if (fault->kind == FrameFault::Kind::delay) excuse(silences_.routes, fault->delay);
         last(fault->length);
     } else if (const auto* flood = std::get_if<Flood>(&step.action)) {
         restbus_.apply(*flood, now_);
+        // Any less leaves room, and whether the system uses that is what a flood tests.
+        if (flood->load >= 1)
+            excuse(is_virtual_ ? silences_.routes : silences_.channels[flood->channel], flood->length);
         last(flood->length);
     } else if (const auto* off = std::get_if<BusOff>(&step.action)) {
         const Duration left = restbus_.apply(*off, now_);
         const Event up{.kind = Event::Kind::link, .name = system_.channels[off->channel].name};
         inject({.kind = up.kind, .name = up.name, .link = can::Link::no_carrier}, left, up);
+        for (Duration* until : {&silences_.channels[off->channel], &silences_.routes})
+            excuse(*until, left + system_.channels[off->channel].restart.at_most);
         last(off->length);
     } else if (const auto* stage = std::get_if<StageFault>(&step.action)) {
         const Event::Kind kind = stage->takes ? Event::Kind::slow : Event::Kind::fail;
@@ -148,6 +165,8 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     outcome.seen.clear();
     return {};
 }
+
+void Sequencer::note_stimulus(Duration end) { stimuli_end_ = std::max(stimuli_end_.value_or(end), end); }
 
 void Sequencer::inject(can::Event event, Duration length, can::Event ending) {
     // It replaces an earlier fault of its kind, and with that its end.
@@ -165,13 +184,31 @@ Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
     const auto& expectation = std::get<Expectation>(step.action);
     Plot& plot = add_plot(plot_for(expectation, step.line));
     outcome.plot = plot.title;
+    const bool is_awaited = expectation.kind == Expectation::Kind::expect;
+    const bool awaits_frame = is_awaited && expectation.condition.counter.empty();
+    // What came before a stimulus is no answer to it.
+    const bool follows_answer = answered_at_ && !(awaits_frame && stimuli_end_);
+    if (awaits_frame && follows_answer) outcome.began = *answered_at_;
+    const Duration until = after(outcome.began, expectation.length);
     Check& check =
-        *watches_.emplace_back(Watch{make_check({expectation, outcome, plot}, system_, ask_), &outcome}).check;
+        *watches_.emplace_back(Watch{make_check({expectation, outcome, plot, system_, silences_}, ask_), &outcome})
+             .check;
     EXECUTOR_TRY(read_counter(check));
+    if (follows_answer) show_spare_frames(check, until);
     if (expectation.length == to_the_end) return {};
-    EXECUTOR_TRY(
-        run_until(after(now_, expectation.length), expectation.kind == Expectation::Kind::expect ? &check : nullptr));
+    EXECUTOR_TRY(run_until(until, is_awaited ? &check : nullptr));
     return close_last_watch();
+}
+
+void Sequencer::show_spare_frames(Check& check, Duration until) {
+    for (auto spare = spare_.begin(); spare != spare_.end() && spare->time() <= until; ++spare) {
+        check.show(*spare);
+        if (check.expectation.kind != Expectation::Kind::expect || !check.is_decided()) continue;
+        if (!check.expectation.condition.counter.empty()) return;
+        answered_at_ = spare->time();
+        spare_.erase(spare_.begin(), spare + 1);
+        return;
+    }
 }
 
 Result<void> Sequencer::close_last_watch() {
@@ -205,6 +242,9 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
     const bool awaits_frame = awaited != nullptr && awaited->expectation.condition.counter.empty();
     while (now_ < until && (awaited == nullptr || !awaited->is_decided())) {
         if (stopping) return Error{"it was interrupted"};
+        answered_at_.reset();
+        spare_.clear();
+        stimuli_end_.reset();
         Duration stop = std::min(until, now_ + long_stride);
         if (std::ranges::any_of(watches_, reads_counter)) stop = std::min(stop, std::max(counters_due_, now_ + 1us));
         for (const can::Event& ending : endings_) stop = std::min(stop, ending.time.time_since_epoch());
@@ -218,12 +258,12 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
         if (!reached) {
             // These may be what brought the program down.
             std::ranges::stable_sort(ahead_, {}, &BusFrame::time);
-            frames_.insert(frames_.end(), ahead_.begin(), ahead_.end());
+            std::ranges::for_each(ahead_, log_);
             outcome_.length = stop;
             return reached.error();
         }
         outcome_.length = now_ = std::max<Duration>(now_, std::chrono::ceil<std::chrono::microseconds>(*reached));
-        show_frames();
+        show_frames(awaits_frame ? awaited : nullptr);
         EXECUTOR_TRY(catch_up());
     }
     return {};
@@ -241,21 +281,24 @@ Result<void> Sequencer::catch_up() {
     return {};
 }
 
-void Sequencer::show_frames() {
+void Sequencer::show_frames(const Check* awaited) {
     std::ranges::stable_sort(ahead_, {}, &BusFrame::time);
     const auto later = std::ranges::upper_bound(ahead_, now_, {}, &BusFrame::time);
     for (const BusFrame& seen : std::span{ahead_.begin(), later}) {
-        for (const Watch& watch : watches_) watch.check->see(seen);
+        silences_.has_heard_system = silences_.has_heard_system || seen.is_from_system();
+        if (answered_at_) spare_.push_back(seen);
+        for (const Watch& watch : watches_) watch.check->show(seen);
+        if (!answered_at_ && awaited != nullptr && awaited->is_decided()) answered_at_ = seen.time();
         for (const auto& [signal, position] : plotted_) {
             if (!signal.of.matches(seen.channel, seen.frame) ||
                 !can::dbc::is_present(*signal.of.message, *signal.signal, seen.frame))
                 continue;
-            outcome_.plots[position].points.emplace_back(
-                seen.time(), can::detail::decode<double>(seen.frame.data.data(), signal.signal->layout));
+            outcome_.plots[position].add(seen.time(),
+                                         can::detail::decode<double>(seen.frame.data.data(), signal.signal->layout));
         }
-        if (frames_.size() == most_frames) frames_.pop_front();
-        frames_.push_back(seen);
+        log_(seen);
     }
+    for (const Watch& watch : watches_) watch.check->pass_time(now_);
     ahead_.erase(ahead_.begin(), later);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,16 +13,13 @@ namespace executor::hil {
 /// Takes a scenario through its steps on a rig, whichever kind that is. Threads: one.
 class Sequencer {
 public:
-    static constexpr std::size_t most_frames = 2'000'000;
-
-    /// `program` is null for another ECU. `outcome` has a row for each step.
-    Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome);
+    /// `program` is null for another ECU. `outcome` has a row for each step. `log` gets every frame.
+    Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome,
+              std::function<void(const BusFrame&)> log);
 
     /// An error is not a failed expectation, but what kept the scenario from its end.
     Result<void> run();
 
-    /// The latest that were on the buses.
-    [[nodiscard]] const std::deque<BusFrame>& frames() const noexcept { return frames_; }
     [[nodiscard]] const std::vector<can::Event>& events() const noexcept { return events_; }
 
 private:
@@ -40,7 +37,9 @@ private:
     void inject(can::Event event, Duration length, can::Event ending);
     Result<void> run_until(Duration until, const Check* awaited);
     Result<void> catch_up();
-    void show_frames();
+    void show_frames(const Check* awaited);
+    void show_spare_frames(Check& check, Duration until);
+    void note_stimulus(Duration end);
     Result<void> read_counter(Check& check);
     Result<void> close_last_watch();
 
@@ -58,7 +57,13 @@ private:
     std::vector<Watch> watches_;
     std::vector<std::pair<SignalRef, std::size_t>> plotted_;
     std::vector<BusFrame> ahead_;
-    std::deque<BusFrame> frames_;
+    std::function<void(const BusFrame&)> log_;
+    Silences silences_;
+    // The rig stops a little after an awaited frame. Until time passes again, the next expectations get what came
+    // between.
+    std::optional<Duration> answered_at_;
+    std::vector<BusFrame> spare_;
+    std::optional<Duration> stimuli_end_;  // of those that no time has passed for
     std::vector<can::Event> events_;
     std::vector<can::Event> endings_;  // of faults, not yet ordered
 };

@@ -81,7 +81,7 @@ private:
             wire.refused_since = never;
             lateness_ = std::max(lateness_, now - due);
             frame.time = Time{now};
-            seen.push_back({channel, frame});
+            seen.push_back({channel, frame, true});
         }
         return {};
     }

@@ -12,10 +12,15 @@ namespace {
 constexpr std::size_t most_shown = 100;
 constexpr std::size_t widest_line = 200;
 
-std::string show_source(const Location& location) {
+std::string_view line_at(const Location& location) {
+    if (!location.file || location.line == 0) return {};
     std::string_view text = location.file->text;
     for (int line = 1; line < location.line; ++line) text.remove_prefix(std::min(text.find('\n'), text.size() - 1) + 1);
-    text = text.substr(0, text.find_first_of("\r\n"));
+    return text.substr(0, text.find_first_of("\r\n"));
+}
+
+std::string show_source(const Location& location) {
+    const std::string_view text = line_at(location);
     std::string shown = fmt::format("{:5} | {}\n", location.line, excerpt(text, widest_line));
     const auto column = static_cast<std::size_t>(location.column);
     if (column == 0 || column > std::min(text.size(), widest_line)) return shown;
@@ -49,6 +54,10 @@ void Diagnostics::add(const Location& location, const char* severity, const Erro
     text_ += heading;
     if (location.file && location.line > 0) text_ += show_source(location);
     text_ += details;
+    // The eye cannot find these, and they are then the likeliest cause.
+    const std::string_view line = line_at(location);
+    const std::string lookalike = name_lookalike(error.message + std::string{line.substr(0, line.find('#'))});
+    if (!lookalike.empty()) text_ += fmt::format("hint: {}\n", lookalike);
     if (!error.hint.empty()) text_ += fmt::format("hint: {}\n", excerpt(error.hint, 1000));
     if (shown_.size() == most_shown) text_ += "further messages are left out\n";
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -100,10 +101,28 @@ struct BusErrors {
     unsigned burst = 1;
 };
 
+/// Of one phase of a frame. Zero leaves it to the driver.
+struct BitTiming {
+    unsigned sample_point = 0;  ///< in thousandths
+    unsigned sjw = 0;
+};
+
+/// For look-ups that take no longer on a bus with thousands of messages. Of equals, it has the first.
+struct ChannelIndex {
+    std::map<std::string, const can::dbc::Message*, std::less<>> messages{};
+    std::map<std::string, std::size_t, std::less<>> inputs{};  ///< by their names without the channel
+    std::map<const can::dbc::Message*, std::size_t> input_of{};
+    std::map<const can::dbc::Message*, std::size_t> output_of{};
+    std::map<const can::dbc::Message*, std::pair<std::size_t, std::size_t>> protection_of{};  ///< an input, and its own
+};
+
 struct Channel : Thread {
     std::string interface {};
     std::uint64_t bitrate = 0;
     std::uint64_t data_bitrate = 0;
+    BitTiming timing{};
+    BitTiming data_timing{};
+    std::optional<bool> fd{};  ///< as its file says
     std::optional<unsigned> tx_depth{};
     bool listen_only = false;
     bool uses_fd = false;
@@ -113,6 +132,7 @@ struct Channel : Thread {
     BusErrors bus_errors{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
+    std::shared_ptr<const ChannelIndex> index{};
     std::optional<std::size_t> status{};  ///< an edge, once a task reads it
     bool hardware_timestamps = false;
     can::detail::RestartConfig restart{};
@@ -143,6 +163,7 @@ struct Import {
 
 struct Gpu : Thread {
     std::vector<gpu::GpuBackend> backends{};
+    std::optional<gpu::GpuBackend> required{};
     int device = 0;
     std::uint64_t memory_pool = 0;
     gpu::DeviceFilter filter{};
@@ -241,6 +262,7 @@ struct System : Named {
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::uint64_t hash = 0;                      ///< of the files, but for the target's
     std::string group{};
+    bool only_joins_roudi = false;
     runtime::detail::WatchdogConfig watchdog{};
     std::vector<Channel> channels{};
     std::vector<Route> routes{};

@@ -7,6 +7,7 @@
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "src/support/text_file.hpp"
+#include "tools/model/board_setup.hpp"
 #include "tools/model/read_unsigned.hpp"
 #include "tools/model/recorded_cycles.hpp"
 #include "tools/model/sections.hpp"
@@ -56,16 +57,6 @@ bool same_layout(const Message& left, const Message& right) {
            });
 }
 
-/// Whether two files say the same about a message, as when each node's file repeats what it receives.
-bool same_definition(const Message& left, const Message& right) {
-    const auto alike = [](const Signal& ours, const Signal& theirs) {
-        return ours.name == theirs.name && ours.layout == theirs.layout && ours.selected_by == theirs.selected_by &&
-               ours.multiplexor == theirs.multiplexor;
-    };
-    return left.file != right.file && left.id == right.id && left.extended == right.extended &&
-           left.length == right.length && std::ranges::equal(left.signals, right.signals, alike);
-}
-
 class ChannelReader {
 public:
     ChannelReader(const Entry& entry, System& system, Diagnostics& diagnostics)
@@ -76,12 +67,7 @@ public:
 
     Channel read() {
         read_interface(keys_["interface"]);
-        channel_.bitrate = keys_["bitrate"].quantity(parse_bitrate, 0);
-        channel_.data_bitrate = keys_["data_bitrate"].quantity(parse_bitrate, 0);
-        if (channel_.data_bitrate != 0 && channel_.data_bitrate < channel_.bitrate) {
-            keys_["data_bitrate"].error("'data_bitrate' is below 'bitrate'",
-                                        "the data phase is the faster one, as in 2M");
-        }
+        read_bit_timing(keys_, channel_);
         if (keys_["tx_depth"]) channel_.tx_depth = static_cast<unsigned>(keys_["tx_depth"].integer(1));
         channel_.listen_only = keys_["listen_only"].boolean(false);
         channel_.hardware_timestamps = keys_["timestamps"].choice() == "hardware";
@@ -94,10 +80,28 @@ public:
         read_cycles(keys_["cycles_from"]);
         if (keys_["bus_errors"]) read_bus_errors(keys_["bus_errors"]);
         choose_offsets(channel_);
+        channel_.index = make_index();
         return std::move(channel_);
     }
 
 private:
+    [[nodiscard]] std::shared_ptr<const ChannelIndex> make_index() const {
+        auto index = std::make_shared<ChannelIndex>();
+        for (const auto& [name, message] : by_name_) index->messages.emplace(name, message);
+        for (std::size_t i = 0; i < channel_.inputs.size(); ++i) {
+            const Edge& edge = system_.edges[channel_.inputs[i].edge];
+            index->inputs.emplace(edge.local_name(), i);
+            for (const Message* message : edge.messages) index->input_of.emplace(message, i);
+            for (std::size_t j = 0; j < channel_.inputs[i].protections.size(); ++j)
+                index->protection_of.emplace(edge.messages[j], std::pair{i, j});
+        }
+        for (std::size_t i = 0; i < channel_.outputs.size(); ++i) {
+            for (const Message* message : system_.edges[channel_.outputs[i].edge].messages)
+                index->output_of.emplace(message, i);
+        }
+        return index;
+    }
+
     void read_interface(const Node& node) {
         const std::string& name = channel_.interface = node.text();
         if (name.size() > 15 ||

@@ -3,6 +3,7 @@
 #include "src/support/backend_names.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "tools/model/board_setup.hpp"
 #include "tools/model/enum_names.hpp"
 #include "tools/model/sections.hpp"
 
@@ -47,6 +48,7 @@ void fit_channels(System& system, Diagnostics& diagnostics) {
     for (const Route& route : system.routes) {
         if (route.sends_fd && route.to < system.channels.size()) system.channels[route.to].uses_fd = true;
     }
+    for (const Channel& channel : system.channels) check_fd(channel, diagnostics);
     const auto controllers = system.target.can_controllers;
     if (!controllers || system.channels.size() <= *controllers) return;
     diagnostics.warning(system.channels[*controllers].location,
@@ -84,6 +86,10 @@ void read_gpus(const Node& node, System& system) {
         }
         if (keys["backend"].items().empty())
             gpu.backends.assign(gpu::stage_backends.begin(), gpu::stage_backends.end());
+        gpu.required = gpu::backend_named(keys["require"].choice());
+        if (gpu.required && std::ranges::count(gpu.backends, *gpu.required) == 0)
+            keys["require"].error(fmt::format("'{}' is not among its backends", name_of(*gpu.required)),
+                                  "add it to 'backend'");
         const Mapping match{keys["match"], "the match", all_keys().device_filter};
         gpu.filter = {value_in(gpu::device_type_names, match["type"].choice()).value_or(gpu::DeviceType::Any),
                       match["vendor"].text(), match["name"].text()};
@@ -183,6 +189,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     for (Channel& channel : system.channels) choose_tx_depth(channel, system);
     fit_channels(system, diagnostics);
     read_supervision(file, system);
+    system.only_joins_roudi = file["roudi"].choice() == "join";
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
     read_gpu_groups(file["gpu_groups"], system);

@@ -16,12 +16,17 @@ Parameter read_parameter(const Entry& entry) {
     const std::string& text = parameter.text;
     if (entry.value.is_quoted()) return parameter;
     const auto read_as = [&]<class Number>(Number) {
-        const auto number = parse_number<Number>(text);
+        const auto number = parse_typed_number<Number>(text);
         if (number && std::isfinite(*number)) parameter.value = *number;
         return number && std::isfinite(*number);
     };
-    if (text == "true" || text == "false") {
-        parameter.value = text == "true";
+    const bool is_true = text == "true" || text == "True" || text == "TRUE";
+    if (const std::string meant{trim(without_lookalikes(text))};
+        meant != text && (parse_typed_number<double>(meant) || parse_duration(meant))) {
+        entry.value.error(fmt::format("'{}' only looks like a number", text),
+                          "if it is meant as text, put it in quotes");
+    } else if (is_true || text == "false" || text == "False" || text == "FALSE") {
+        parameter.value = is_true;
     } else if (const auto duration = parse_duration(text)) {
         parameter.value = *duration;
     } else {

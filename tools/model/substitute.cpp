@@ -49,7 +49,7 @@ Result<std::uint64_t> parse_value(const std::string& text, const Signal& signal)
     const auto& layout = signal.layout;
     if (const auto raw = exact_raw(layout, text)) return *raw;
     const auto labelled = std::ranges::find(signal.choices, text, &can::dbc::Choice::label);
-    const auto number = text == "true" || text == "false" ? (text == "true" ? 1 : 0) : parse_number<double>(text);
+    const auto number = text == "true" || text == "false" ? (text == "true" ? 1 : 0) : parse_typed_number<double>(text);
     if (!number && labelled != signal.choices.end()) return static_cast<std::uint64_t>(labelled->raw);
 
     const auto lowest = static_cast<double>(can::detail::lowest_raw(layout));

@@ -60,7 +60,7 @@ Node Node::from_text(SourceFile source, Diagnostics& diagnostics) {
             diagnostics.error({file, roots[1].Mark().line + 1},
                               {"a second document begins here", "remove the '---' above"});
         } else if (roots.empty() || !roots[0].IsMap()) {
-            diagnostics.error({file},
+            diagnostics.error({file, roots.empty() ? 0 : roots[0].Mark().line + 1},
                               {"the file has no keys", "begin it with the lines 'format: 1' and 'name: my_system'"});
         } else {
             return {document, roots.data(), {file, roots[0].Mark().line + 1, 1}, "the file"};
@@ -77,8 +77,13 @@ Node Node::from_text(SourceFile source, Diagnostics& diagnostics) {
 Node Node::child(const YAML::Node& yaml, std::string key) const {
     const YAML::Mark mark = yaml.Mark();
     // An empty value has the place of whatever follows it.
-    return {document_, &yaml, yaml.IsNull() ? location_ : Location{document_->file, mark.line + 1, mark.column + 1},
-            std::move(key)};
+    Node node{document_, &yaml, yaml.IsNull() ? location_ : Location{document_->file, mark.line + 1, mark.column + 1},
+              std::move(key)};
+    if (const std::string& tag = yaml.Tag(); tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
+        node.error(fmt::format("the tag '{}' means nothing here", tag),
+                   "write the value itself, in quotes if it is text that starts with '!'");
+    }
+    return node;
 }
 
 bool Node::is_mapping() const { return yaml_ && yaml_->IsMap(); }
@@ -107,7 +112,7 @@ std::int64_t Node::integer(std::int64_t fallback) const {
     const auto value = scalar();
     if (!value) return fallback;
     const auto [lowest, highest] = std::pair{rules_->lowest, rules_->highest};
-    const auto number = parse_number<std::int64_t>(*value);
+    const auto number = parse_typed_number<std::int64_t>(*value);
     if (number && lowest <= *number && *number <= highest) return *number;
     error(fmt::format("'{}' cannot be '{}'", key_, *value),
           fmt::format("give a whole number from {} to {}", lowest, highest));

@@ -15,11 +15,12 @@ constexpr std::size_t longest_proc_name = 15;
 // The runtime's own ordinary threads.
 constexpr const char* exporter_name = "export";
 constexpr const char* observer_name = "observe";
+constexpr const char* sentinel_name = "sentinel";
 
 }  // namespace
 
 void name_threads(Plan& plan) {
-    std::set<std::string> taken{exporter_name, observer_name};
+    std::set<std::string> taken{exporter_name, observer_name, sentinel_name};
     const auto name = [&](Thread& thread) {
         thread.proc_name = thread.name.substr(0, longest_proc_name);
         for (int number = 2; !taken.insert(thread.proc_name).second; ++number) {
@@ -54,6 +55,7 @@ std::vector<Thread> list_threads(const model::System& system, const Plan& plan,
     if (std::ranges::any_of(plan.workers, is_pooled)) add_ordinary("pool-timer");
     if (count_shared_topics(system) > 0) add_ordinary(exporter_name);
     if (!system.tasks.empty()) add_ordinary(observer_name);
+    add_ordinary(sentinel_name);
     return threads;
 }
 

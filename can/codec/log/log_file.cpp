@@ -1,6 +1,5 @@
 #include "can/codec/log/log_file.hpp"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -30,17 +29,45 @@ const Format& format_of(const std::filesystem::path& path) {
     return formats[0];
 }
 
-bool is_regular(const UniqueFd& fd) {
+bool is_regular(int descriptor) {
     struct stat status {};
-    return ::fstat(fd.get(), &status) == 0 && S_ISREG(status.st_mode);
+    return ::fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+bool has_extension(const std::filesystem::path& path, std::initializer_list<std::string_view> extensions) {
+    return std::ranges::any_of(extensions,
+                               [&](std::string_view each) { return logs::is_word(path.extension().native(), each); });
+}
+
+Result<void> check_log_format(const std::filesystem::path& path) {
+    const bool promises_another =
+        has_extension(path, {".mf4", ".mdf",  ".mcap", ".pcap", ".pcapng", ".db",   ".mat", ".parquet", ".csv",
+                             ".tsv", ".xlsx", ".json", ".xml",  ".html",   ".yaml", ".yml", ".dbc",     ".gz",
+                             ".bz2", ".xz",   ".zst",  ".lz4",  ".zip",    ".7z",   ".tar"});
+    if (format_of(path).make_encoder != nullptr && !promises_another) return {};
+    return Error{"cannot write '" + path.string() +
+                     "': " + (promises_another ? "no log is written in this format" : "this format can only be read"),
+                 has_extension(path, {".csv"}) ? "`executor-ctl decode --csv` prints a table of the signals"
+                                               : "name a .log, .asc or .blf file"};
+}
+
+bool reads_as_log(const std::filesystem::path& path) {
+    auto reader = LogReader::open(path);
+    return reader && reader->next();
+}
+
+/// One that a power cut has torn must not keep the next start from recording.
+bool is_named_or_reads_as_log(const std::filesystem::path& path) {
+    return has_extension(path, {".log", ".asc", ".blf"}) || reads_as_log(path);
 }
 
 }  // namespace
 
-Result<void> check_log_format(const std::filesystem::path& path) {
-    if (format_of(path).make_encoder != nullptr) return {};
-    return Error{"cannot write '" + path.string() + "': this format can only be read",
-                 "name a .log, .asc or .blf file"};
+Result<void> check_log_output(const std::filesystem::path& path, OldFile old,
+                              std::span<const std::filesystem::path> inputs) {
+    EXECUTOR_TRY(
+        check_output(path, "log", old == OldFile::is_set_aside ? is_named_or_reads_as_log : reads_as_log, inputs));
+    return check_log_format(path);
 }
 
 Result<LogReader> LogReader::open(const std::filesystem::path& path) {
@@ -72,14 +99,14 @@ std::optional<double> LogReader::fraction_read() const noexcept {
     return std::min(static_cast<double>(source_.position()) / static_cast<double>(source_.size()), 1.0);
 }
 
-LogWriter::LogWriter(std::filesystem::path path, UniqueFd fd, std::unique_ptr<logs::IEncoder> encoder)
-    : path_{std::move(path)}, fd_{std::move(fd)}, encoder_{std::move(encoder)}, is_regular_{is_regular(fd_)} {}
+LogWriter::LogWriter(OutputFile file, std::unique_ptr<logs::IEncoder> encoder)
+    : file_{std::move(file)}, encoder_{std::move(encoder)}, is_regular_{is_regular(file_.descriptor())} {}
 
-Result<LogWriter> LogWriter::create(const std::filesystem::path& path) {
+Result<LogWriter> LogWriter::create(const std::filesystem::path& path, OldFile old) {
     EXECUTOR_TRY(check_log_format(path));
-    UniqueFd fd{::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
-    if (!fd) return write_error(path, errno);
-    LogWriter writer{path, std::move(fd), format_of(path).make_encoder()};
+    auto file = OutputFile::create(path, old);
+    EXECUTOR_TRY(file);
+    LogWriter writer{std::move(*file), format_of(path).make_encoder()};
     if (const int code = writer.is_regular_ ? writer.write_header() : 0; code != 0) return write_error(path, code);
     return writer;
 }
@@ -92,13 +119,13 @@ Result<void> LogWriter::flush() {
     if (code == 0) return {};
     // Half a line or half a container would make other programs refuse the file.
     const auto whole = static_cast<off_t>(header_size_ + body_size_);
-    if (is_regular_ && ::ftruncate(fd_.get(), whole) == 0) ::lseek(fd_.get(), whole, SEEK_SET);
-    return write_error(path_, code);
+    if (is_regular_ && ::ftruncate(file_.descriptor(), whole) == 0) ::lseek(file_.descriptor(), whole, SEEK_SET);
+    return write_error(file_.path(), code);
 }
 
 std::vector<std::string> LogWriter::warnings() const {
     std::vector<std::string> warnings = measurement_.warnings();
-    for (std::string& warning : warnings) warning.insert(0, path_.string() + ": ");
+    for (std::string& warning : warnings) warning.insert(0, file_.path().string() + ": ");
     return warnings;
 }
 
@@ -106,15 +133,15 @@ std::vector<std::string> LogWriter::warnings() const {
 int LogWriter::write_buffer() {
     if (const int code = body_size_ == 0 ? write_header() : 0; code != 0) return code;
     encoder_->seal(buffer_);
-    if (const int code = write_all(fd_.get(), buffer_); code != 0) return code;
+    if (const int code = write_all(file_.descriptor(), buffer_); code != 0) return code;
     body_size_ += buffer_.size();
     return is_regular_ ? write_header() : 0;
 }
 
 int LogWriter::write_header() {
     const std::string header = encoder_->header(measurement_, body_size_);
-    if (std::exchange(header_size_, header.size()) == 0) return write_all(fd_.get(), header);
-    return !is_regular_ || ::pwrite(fd_.get(), header.data(), header.size(), 0) >= 0 ? 0 : errno;
+    if (std::exchange(header_size_, header.size()) == 0) return write_all(file_.descriptor(), header);
+    return !is_regular_ || ::pwrite(file_.descriptor(), header.data(), header.size(), 0) >= 0 ? 0 : errno;
 }
 
 }  // namespace executor::can

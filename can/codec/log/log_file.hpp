@@ -10,6 +10,7 @@
 #include "can/codec/log/format.hpp"
 #include "can/codec/log/measurement.hpp"
 #include "can/codec/log/source.hpp"
+#include "src/support/output_file.hpp"
 
 /// A log's extension gives its format: .asc, .blf, .trc, and the text of `candump -L` for any other.
 namespace executor::can {
@@ -38,10 +39,11 @@ private:
     std::unique_ptr<logs::IParser> parser_;
 };
 
-/// Writes a log that is whole after each flush(), so it needs no closing. Threads: one at a time. Realtime: unsafe.
+/// Writes a log that can be read after each flush(). Threads: one at a time. Realtime: unsafe.
 class LogWriter {
 public:
-    [[nodiscard]] static Result<LogWriter> create(const std::filesystem::path& path);
+    [[nodiscard]] static Result<LogWriter> create(const std::filesystem::path& path,
+                                                  OldFile old = OldFile::is_set_aside);
 
     /// Where channels have numbers, gives the interface its own now, and not at its first frame.
     void declare(std::string_view interface) { measurement_.channel_of(interface); }
@@ -52,16 +54,17 @@ public:
     /// After a failure, the file is as the last flush left it.
     Result<void> flush();
 
+    [[nodiscard]] OutputFile& file() noexcept { return file_; }
+
     /// What the format could not keep.
     [[nodiscard]] std::vector<std::string> warnings() const;
 
 private:
-    LogWriter(std::filesystem::path path, UniqueFd fd, std::unique_ptr<logs::IEncoder> encoder);
+    LogWriter(OutputFile file, std::unique_ptr<logs::IEncoder> encoder);
     [[nodiscard]] int write_buffer();
     [[nodiscard]] int write_header();
 
-    std::filesystem::path path_;
-    UniqueFd fd_;
+    OutputFile file_;
     std::unique_ptr<logs::IEncoder> encoder_;
     logs::Measurement measurement_;
     std::string buffer_;
@@ -70,7 +73,8 @@ private:
     bool is_regular_;  // and not a pipe or a device, whose header cannot be written again
 };
 
-/// Refuses the name of a format that can only be read. Threads: any. Realtime: unsafe.
-Result<void> check_log_format(const std::filesystem::path& path);
+/// As check_output(), and also refuses the name of a format that is not written. Threads: any. Realtime: unsafe.
+Result<void> check_log_output(const std::filesystem::path& path, OldFile old,
+                              std::span<const std::filesystem::path> inputs = {});
 
 }  // namespace executor::can

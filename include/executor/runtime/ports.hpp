@@ -63,10 +63,13 @@ class Sender {
 public:
     explicit Sender(runtime::detail::OutputCell& cell) noexcept : cell_{cell} {}
 
-    /// Values round to nearest and saturate. A NaN makes the write invalid. The last call of a run counts.
+    /// Values round to nearest and saturate. A NaN makes the write invalid, and only a run's last call is sent; both
+    /// losses are counted.
     void send(const Message& message) noexcept {
         const bool encoded = message.encode(*new (cell_.payload) can::Frame);
         cell_.written = encoded ? runtime::detail::Written::value : runtime::detail::Written::invalid;
+        ++cell_.sends;
+        cell_.nan_sends += encoded ? 0 : 1;
     }
 
     /// Has the substitute sent instead, or nothing if the message has none.

@@ -50,11 +50,14 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         if (feeder && stage.on_gpu->can_ring_ahead()) tasks_[feeder->task].on_cpu->feed(*stage.on_gpu, feeder->output);
     }
     for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
+    return {};
+}
+
+void Dataflow::add_spinners() {
     for (const detail::SpinConfig& spin : config_.spins) {
         Worker& worker = workers_[*config_.topics[spin.topic].writer];
         worker.add(spinners_.emplace_back(spin, *topics_[spin.topic], worker, clock_, make_understudy(config_)));
     }
-    return {};
 }
 
 void Dataflow::judge_deadlines() noexcept {
@@ -93,10 +96,6 @@ void Dataflow::send_substitutes() noexcept { can::Transmitter::stop_all(transmit
 void Dataflow::flush_counters() noexcept {
     has_stopped_ = true;
     for (Task& task : tasks_) task.ports.counters().flush();
-}
-
-void Dataflow::destroy_tasks() noexcept {
-    for (Task& task : tasks_) task.on_cpu.reset();
 }
 
 }  // namespace executor::runtime

@@ -22,6 +22,8 @@ public:
     void add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder);
     /// Second: constructs the users' tasks. `stages` has an entry for each task.
     Result<void> add_tasks(const Options& options, std::span<const LoadedStage> stages, const IWorkTiming& timing);
+    /// Third.
+    void add_spinners();
     /// An ordinary thread beside those of the tables. `name` must outlive it.
     Worker& add_helper(std::string_view name) {
         return workers_.emplace_back(detail::WorkerConfig{.name = name, .thread = {name}}, clock_);
@@ -37,9 +39,10 @@ public:
     [[nodiscard]] bool is_quiet() const noexcept;
     /// Nothing is sent afterwards. Threads: any.
     void send_substitutes() noexcept;
-    /// These two: once the workers have stopped.
+    /// The same, also from a signal handler.
+    void halt() noexcept { can::Transmitter::halt_all(transmitters_); }
+    /// Once the workers have stopped.
     void flush_counters() noexcept;
-    void destroy_tasks() noexcept;
 
     /// From here on: any thread.
     [[nodiscard]] bool is_judged() const noexcept { return is_judged_; }

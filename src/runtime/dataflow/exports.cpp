@@ -18,7 +18,7 @@ Result<void> Exports::open(const Options& options, const Dataflow& dataflow, con
     const ipc::detail::ChunkPoolConfig for_status{config.status_size, ipc::detail::status_chunks};
     auto exporter = ipc::Exporter::open(config.name, std::move(topics),
                                         config.chunk_pools.empty() ? std::span{&for_status, 1} : config.chunk_pools,
-                                        pace, config.status_size, config.group);
+                                        pace, config.status_size, {config.group, config.only_joins_roudi});
     EXECUTOR_TRY(exporter);
     exporter_ = std::move(*exporter);
     notify(exporter_->embeds_roudi() ? "iceoryx: RouDi runs inside this program" : "iceoryx: joined the running RouDi");

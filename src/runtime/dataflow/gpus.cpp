@@ -144,6 +144,12 @@ void tell_caveats(const Gpus::Context& context, const detail::TaskConfig& task, 
         context.notify(
             fmt::format("this {} device has its own memory, so the samples of '{}' are copied", backend, task.name));
     }
+    if (loaded.stage->plan().dispatch != gpu::Dispatch::launch && loaded.gpu->traits().may_drive_display) {
+        context.notify(
+            fmt::format("warning: stage '{}' keeps this GPU busy while it waits, which can starve a display "
+                        "on it; run without a desktop, or give the stage 'dispatch: launch'",
+                        task.name));
+    }
     if (const std::string caveat = loaded.stage->caveat(); !caveat.empty()) {
         context.notify(fmt::format("stage '{}': {}", task.name, caveat));
     }
@@ -173,7 +179,9 @@ Result<void> Gpus::open(const Context& context) {
 Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
     const Options& options = context.options;
     const detail::GpuConfig& config = options.config.gpus[index];
-    const auto backends = options.backend ? std::span<const gpu::GpuBackend>{&*options.backend, 1} : config.backends;
+    const bool is_on_real_buses = options.replay.empty() && !options.lockstep;
+    const auto only = options.backend || !is_on_real_buses ? options.backend : config.required;
+    const auto backends = only ? std::span<const gpu::GpuBackend>{&*only, 1} : config.backends;
     for (const gpu::GpuBackend& backend : backends) {
         auto opened = try_backend(context, index, backend);
         if (opened) {
@@ -186,7 +194,7 @@ Result<void> Gpus::choose_backend(const Context& context, std::size_t index) {
             const std::string& hint = opened.error().hint;
             return Error{reason, hint.empty() ? "choose another backend with --backend" : hint};
         }
-        context.notify(reason);
+        context.notify(is_on_real_buses ? "warning: " + reason : reason);
     }
     const gpu::Gpu& gpu = *gpus_.back();
     context.notify(fmt::format("gpu '{}' uses {}: {}", config.name, name_of(gpu.backend()), gpu.traits().name));

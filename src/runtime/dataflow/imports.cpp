@@ -16,6 +16,7 @@ Result<void> Imports::open(const Options& options, Dataflow& dataflow, std::span
         if (!polls) worker.semaphore = &inlet;
     }
     refusal_told_.resize(inlets_.size());
+    future_told_.resize(inlets_.size());
     return {};
 }
 
@@ -40,6 +41,13 @@ void Imports::start(Time now) {
 void Imports::watch(const Notify& notify) {
     for (std::size_t i = 0; i < inlets_.size(); ++i) {
         inlets_[i].end_overdue_wait();
+        if (!future_told_[i] && inlets_[i].counters().future_stamps.value() > 0) {
+            future_told_[i] = true;
+            notify(
+                fmt::format("warning: a sample of '{}' is stamped in the future, so its arrival stands in; have its "
+                            "publisher stamp with CLOCK_MONOTONIC",
+                            inlets_[i].topic().config().name));
+        }
         const std::string refusal = refusal_told_[i] ? "" : inlets_[i].first_refusal();
         if (refusal.empty()) continue;
         refusal_told_[i] = true;
@@ -58,7 +66,8 @@ void Imports::fill(Stats& stats) const {
         stats.topics.push_back({.name = std::string{inlet.topic().config().name},
                                 .written = inlet.topic().written(),
                                 .imported = ImportStats{inlet.polls(), counters.received.value(), counters.lost.value(),
-                                                        counters.refused.value(), counters.timeouts.value()}});
+                                                        counters.refused.value(), counters.timeouts.value(),
+                                                        counters.future_stamps.value()}});
     }
 }
 

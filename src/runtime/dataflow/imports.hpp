@@ -28,6 +28,7 @@ public:
 private:
     std::deque<ipc::Inlet> inlets_;
     std::vector<bool> refusal_told_;
+    std::vector<bool> future_told_;
 };
 
 }  // namespace executor::runtime

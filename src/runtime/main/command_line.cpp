@@ -38,6 +38,10 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     app.add_option("--flight-length", flight_length_, "How much of it to keep (5s)")
         ->type_name("TIME")
         ->needs("--flight-recorder");
+    add_path("--safe-state", options_.safe_state, "FILE", "Keep what --send-substitutes needs in a file under /run");
+    app.add_flag("--send-substitutes", options_.sends_owed_substitutes,
+                 "Only send the substitutes, if the run with that --safe-state was killed")
+        ->needs("--safe-state");
     app.add_option("--time-scale", options_.time_scale, "Run the system's clock X times slower, on an emulated machine")
         ->type_name("X");
     app.add_flag("--strict", options_.strict,

@@ -6,9 +6,9 @@
 #include <bit>
 #include <ctime>
 
-#include "can/codec/log/candump.hpp"
-#include "src/runtime/observe/flight_signals.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 
 namespace executor::runtime {
 namespace {
@@ -29,14 +29,7 @@ can::Link link_of(can::BusState state) noexcept {
 
 /// A name that no file has yet.
 std::filesystem::path name_recording(const std::filesystem::path& folder, std::string_view system) {
-    const std::time_t now = std::time(nullptr);
-    std::tm utc{};
-    std::array<char, 32> date{};
-    std::strftime(date.data(), date.size(), "%Y%m%dT%H%M%SZ", ::gmtime_r(&now, &utc));
-    for (unsigned number = 1;; ++number) {
-        auto path = folder / fmt::format("{}-{}-{}.log", system, date.data(), number);
-        if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return path;
-    }
+    return dated_name(folder / fmt::format("{}.log", system), std::time(nullptr));
 }
 
 }  // namespace
@@ -48,7 +41,8 @@ Result<std::unique_ptr<FlightRecorder>> FlightRecorder::create(const Options& op
     if (code)
         return Error{write_error(options.flight_folder, code.value()).message,
                      "give --flight-recorder a folder that you may write to"};
-    EXECUTOR_TRY(check_writable(name_recording(options.flight_folder, options.config.name)));
+    EXECUTOR_TRY(
+        can::check_log_output(name_recording(options.flight_folder, options.config.name), OldFile::is_set_aside));
 
     std::unique_ptr<FlightRecorder> recorder{new FlightRecorder{options, dataflow, std::move(notify)}};
     for (Channel& channel : dataflow.channels()) recorder->watch_channel(channel);
@@ -57,6 +51,8 @@ Result<std::unique_ptr<FlightRecorder>> FlightRecorder::create(const Options& op
         recorder->alarms_.push_back({fmt::format("chain '{}' missed its deadline", options.config.chains[i].name),
                                      &dataflow.chains()[i].deadline_misses});
     }
+    for (const Task& task : dataflow.tasks())
+        recorder->watch(fmt::format("task '{}' sent a NaN", task.ports.config().name), task.ports.nan_sends());
     recorder->lost_devices_.resize(options.config.tasks.size());
     return recorder;
 }
@@ -164,16 +160,20 @@ void FlightRecorder::raise(const std::string& reason, Time now) {
     due_ = std::min(due_, std::max(now + aftermath, quiet_until_));
 }
 
+void FlightRecorder::demand(const std::string& reason) {
+    reasons_.insert(reasons_.begin(), reason);
+    due_ = Time{};
+}
+
 void FlightRecorder::step() {
-    const int signal = take_flight_signal();
+    const bool is_asked = is_requested.exchange(false);
     const Time now = dataflow_.clock().now();  // after whatever caused the signal
     collect(now);
-    if (signal != 0) reasons_.insert(reasons_.begin(), fmt::format("signal SIG{}", ::sigabbrev_np(signal)));
+    if (is_asked) demand("signal SIGUSR1");
     // Large samples can fill the memory within the aftermath, and must not push out what led to the fault.
     const bool is_crowded = due_ != never && now >= quiet_until_ && whole_since_ > now - 2 * aftermath &&
                             whole_since_ > timeline_.clock_start;
-    if (signal != 0 || now >= due_ || is_crowded) write(now);
-    if (signal != 0) answer_flight_signal(signal);
+    if (now >= due_ || is_crowded) write(now);
     forget(now);
 }
 
@@ -226,7 +226,7 @@ void FlightRecorder::write(Time now) {
     quiet_until_ = now + options_.flight_length / 2;  // so that what happens meanwhile is well within the next
 
     const std::filesystem::path path = name_recording(options_.flight_folder, log.system);
-    if (Result<void> stored = store_file(path, text); !stored) {
+    if (Result<void> stored = write_file(path, text); !stored) {
         notify_("warning: a flight recording is lost: " + stored.error().message);
         outcome_ = std::move(stored);
     } else {

@@ -26,10 +26,15 @@ public:
     }
     void start(const can::LogTimeline& timeline) noexcept;
     void add(std::size_t task, const RunRecord& run);
+    /// Makes a recording due at once, however many there have been.
+    void demand(const std::string& reason);
     /// Collects the input, and writes a recording if one is due.
     void step();
     /// Writes what is still due. Fails if any recording could not be written.
     Result<void> finish(Time now);
+
+    /// Set by SIGUSR1. Threads: any, also a signal handler.
+    static inline std::atomic<bool> is_requested{false};
 
 private:
     struct Alarm {

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 
-#include "src/support/file.hpp"
-
 namespace executor::runtime {
 
 Result<void> Observer::attach(Imports& imports, const monitor::Counter* alarms) {
     constexpr std::size_t records = 2048;  // of each task, between two steps
     if (!options_.trace.empty()) {
-        EXECUTOR_TRY(check_writable(options_.trace));
+        EXECUTOR_TRY(check_output(options_.trace, TraceFile::kind));
         trace_.emplace(options_.trace, dataflow_);
         for (monitor::Chain& chain : dataflow_.chains()) chain.passages = &passages_.emplace_back(records);
     }
@@ -23,6 +21,14 @@ Result<void> Observer::attach(Imports& imports, const monitor::Counter* alarms) 
     }
     for (std::size_t task = 0; task < options_.config.tasks.size() && (trace_ || flight_recorder_); ++task)
         dataflow_.tasks()[task].ports.counters().report_to(runs_.emplace_back(records));
+    return {};
+}
+
+Result<void> Observer::open_files() {
+    if (!trace_) return {};
+    const auto note = trace_->open(options_.old_recordings());
+    EXECUTOR_TRY(note);
+    if (!note->empty()) notify_(*note);
     return {};
 }
 
@@ -73,7 +79,8 @@ void Observer::drain_records() {
     }
 }
 
-std::vector<Error> Observer::finish() {
+std::vector<Error> Observer::finish(const std::string& crash) {
+    if (flight_recorder_ && !crash.empty()) flight_recorder_->demand(crash);
     print_logs();
     drain_records();
     std::uint64_t lost = 0;

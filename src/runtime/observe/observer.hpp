@@ -22,11 +22,11 @@ public:
 
     /// Once the tasks are made. `alarms` are the watchdog's, if there is one.
     Result<void> attach(Imports& imports, const monitor::Counter* alarms);
-    Result<void> open_files() { return trace_ ? trace_->open() : Result<void>{}; }
+    Result<void> open_files();
     void start(const can::LogTimeline& timeline);
     Time step() noexcept override;
-    /// Once the workers have stopped. Returns what could not be written.
-    [[nodiscard]] std::vector<Error> finish();
+    /// After its last step. With a `crash`, there is a flight recording for that. Returns what could not be written.
+    [[nodiscard]] std::vector<Error> finish(const std::string& crash = {});
 
 private:
     void print_logs();

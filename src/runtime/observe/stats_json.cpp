@@ -55,7 +55,9 @@ Json json_of(const TaskStats& task) {
               {"run_time", json_of(task.run_time)},
               {"waiting", task.waiting},
               {"log_lines_lost", task.log_lines_lost},
-              {"unwritten", task.unwritten}};
+              {"unwritten", task.unwritten},
+              {"replaced_sends", task.replaced_sends},
+              {"nan_sends", task.nan_sends}};
     if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
     if (task.stage) {
         json["dispatch"] = gpu::name_of(task.stage->dispatch);
@@ -77,7 +79,8 @@ Json json_of(const TopicStats& topic) {
                      {"received", imported->received},
                      {"lost", imported->lost},
                      {"refused", imported->refused},
-                     {"timeouts", imported->timeouts}});
+                     {"timeouts", imported->timeouts},
+                     {"future_stamps", imported->future_stamps}});
     }
     return json;
 }

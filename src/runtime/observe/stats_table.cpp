@@ -67,6 +67,8 @@ std::string list_losses(const Stats& stats) {
         }
         lines.add(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
         lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
+        lines.add(task.name, task.replaced_sends, "sends were replaced by a later one of the same run");
+        lines.add(task.name, task.nan_sends, "sends had a NaN, and so were invalid");
         lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");
         const StageStats stage = task.stage.value_or(StageStats{});
         lines.add(task.name, stage.unarmed, "samples found the stage not armed");
@@ -91,6 +93,7 @@ std::string list_losses(const Stats& stats) {
         lines.add(topic.name, topic.imported->lost, "samples lost in iceoryx's queue");
         lines.add(topic.name, topic.imported->refused, "samples refused");
         lines.add(topic.name, topic.imported->timeouts, "timeouts");
+        lines.add(topic.name, topic.imported->future_stamps, "samples were stamped in the future");
     }
     return lines.text.empty() ? lines.text : "\n" + lines.text;
 }

@@ -1,6 +1,5 @@
 #include "src/runtime/observe/trace_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -22,14 +21,16 @@ std::string trace_time(Duration duration) {
 
 }  // namespace
 
-Result<void> TraceFile::open() {
-    file_ = UniqueFd{::open(path_.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
-    if (!file_) return write_error(path_, errno);
+Result<std::string> TraceFile::open(OldFile old) {
+    auto file = OutputFile::create(path_, old);
+    EXECUTOR_TRY(file);
+    file_.emplace(std::move(*file));
     text_ = fmt::format(R"({{"displayTimeUnit":"ns","traceEvents":[{}{{"ph":"M","pid":1,"name":"process_name",)"
                         R"("args":{{"name":{}}}}})",
                         '\n', json_quoted(dataflow_.config().name));
     lay_out_tracks();
-    return flush();
+    EXECUTOR_TRY(flush());
+    return file_->note();
 }
 
 int TraceFile::add_track(std::string_view name) {
@@ -117,16 +118,17 @@ void TraceFile::add_note(std::size_t task, Time time, std::string_view text) {
 }
 
 Result<void> TraceFile::flush() {
-    const int code = file_ ? write_all(file_.get(), text_) : 0;
+    const int code = file_ ? write_all(file_->descriptor(), text_) : 0;
     text_.clear();
     if (code == 0) return {};
-    file_ = UniqueFd{};
+    file_.reset();
     return write_error(path_, code);
 }
 
 Result<void> TraceFile::close() {
     text_ += "\n]}\n";
-    return flush();
+    EXECUTOR_TRY(flush());
+    return file_ ? file_->commit() : Result<void>{};
 }
 
 }  // namespace executor::runtime

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "src/runtime/dataflow/dataflow.hpp"
-#include "src/support/unique_fd.hpp"
+#include "src/support/output_file.hpp"
 
 namespace executor::runtime {
 
@@ -16,8 +16,10 @@ class TraceFile {
 public:
     TraceFile(std::filesystem::path path, Dataflow& dataflow) : path_{std::move(path)}, dataflow_{dataflow} {}
 
-    /// Replaces the file.
-    Result<void> open();
+    static constexpr FileKind kind{"trace", R"({"displayTimeUnit":)"};
+
+    /// Returns a line on where the old file went, or nothing.
+    Result<std::string> open(OldFile old);
     void start(Time now) noexcept { start_ = now; }
     void add(std::size_t task, const RunRecord& run);
     void add(std::size_t chain, const monitor::Passage& passage);
@@ -41,7 +43,7 @@ private:
 
     std::filesystem::path path_;
     Dataflow& dataflow_;
-    UniqueFd file_;
+    std::optional<OutputFile> file_;
     std::string text_;
     Time start_{};
     int tracks_ = 0;

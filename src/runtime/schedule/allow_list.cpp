@@ -36,6 +36,7 @@ unsigned short filter_length = 0;
 
 /// Standard error under a number that a confined thread may write to.
 int complaints = -1;
+void (*last_duty)() = nullptr;
 [[gnu::tls_model("initial-exec")]] thread_local std::string_view confined_name;
 
 void on_forbidden_call(int /*number*/, siginfo_t* info, void* /*context*/) {
@@ -46,6 +47,7 @@ void on_forbidden_call(int /*number*/, siginfo_t* info, void* /*context*/) {
         "hint: a task there allocates, prints, sleeps or uses a file; a debugger stops at the place, with SIGSYS\n",
         confined_name, info->si_syscall);
     static_cast<void>(write_all(complaints, {text.data(), written.out}));
+    last_duty();
     ::_exit(exit_failed);
 }
 
@@ -70,7 +72,8 @@ int compile_filter() {
 
 }  // namespace
 
-Result<void> prepare_allow_list() {
+Result<void> prepare_allow_list(void (*before_exit)()) {
+    last_duty = before_exit;
     if (const int code = compile_filter())
         return Error{"no seccomp filter can be made here: " + errno_text(code), "leave --strict out"};
     if (complaints < 0) complaints = ::fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -34,22 +34,14 @@ public:
     void hold_until(Time time) noexcept { held_until_ = time; }
 
     Time step() noexcept override {
-        Time due = never;
-        if (held_until_ == never) {
-            next_ = 0;
-        } else {
-            if (clock_.now() < held_until_) return held_until_;
-            due = std::exchange(held_until_, never);  // the activities before this one are owed a step
-        }
-        for (; next_ < activities_.size(); ++next_) {
-            current_.store(next_, std::memory_order_relaxed);
-            due = std::min(due, activities_[next_]->step());
-            if (held_until_ != never) return held_until_;
-        }
-        current_.store(idle, std::memory_order_relaxed);
-        iterations_.add();
-        return clock_.to_monotonic(due);  // which its host sleeps by
+        const Worker* const outer = std::exchange(stepping, this);  // of an understudy
+        const Time due = step_activities();
+        stepping = outer;
+        return due;
     }
+
+    /// Null unless the calling thread is in a step. Threads: any, also in a signal handler.
+    [[nodiscard]] static const Worker* of_this_thread() noexcept { return stepping; }
 
     void warm_up() const noexcept override {
         // Only the next few, so that it takes less time than the shortest wait.
@@ -96,6 +88,27 @@ public:
 private:
     static constexpr std::size_t idle = SIZE_MAX;
     static constexpr std::uint64_t uncounted = UINT64_MAX;
+
+    [[gnu::tls_model("initial-exec")]] static inline thread_local const Worker* stepping = nullptr;
+
+    Time step_activities() noexcept {
+        Time due = never;
+        if (held_until_ == never) {
+            next_ = 0;
+        } else {
+            if (clock_.now() < held_until_) return held_until_;
+            due = std::exchange(held_until_, never);  // the activities before this one are owed a step
+        }
+        for (; next_ < activities_.size(); ++next_) {
+            current_.store(next_, std::memory_order_relaxed);
+            due = std::min(due, activities_[next_]->step());
+            if (held_until_ != never) break;
+        }
+        current_.store(idle, std::memory_order_relaxed);
+        if (held_until_ != never) return held_until_;
+        iterations_.add();
+        return clock_.to_monotonic(due);  // which its host sleeps by
+    }
 
     static std::uint64_t faults_so_far() noexcept {
         rusage usage{};

@@ -17,9 +17,10 @@ Time LinkMonitor::step() noexcept {
         };
         const can::Link before = channel.bus->link();
         const Result<void> maintained = channel.bus->maintain();
-        if (channel.bus->link() != before || before != can::Link::up) channel.worker.waker.wake();
-
         const can::BusState state = channel.receiver.health().state();
+        if (channel.bus->link() != before || before != can::Link::up || state != can::BusState::active)
+            channel.worker.waker.wake();
+
         const can::HealthCounters& counters = channel.receiver.health().counters();
         const std::uint64_t outages = counters.bus_offs.value() + counters.link_losses.value();
         if (std::exchange(told_[i].outages, outages) != outages && state < can::BusState::off &&

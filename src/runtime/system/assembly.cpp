@@ -10,9 +10,9 @@ Result<void> open_logs(Parts& parts) {
     EXECUTOR_TRY(clock);
     parts.clock = *clock;
     if (options.record.empty() && options.record_sent.empty()) return {};
-    auto recorder = can::LogRecorder::create(parts.clock, options.record, options.record_sent, [&](const Error& error) {
-        parts.notify("warning: a recording has stopped: " + error.message);
-    });
+    auto recorder = can::LogRecorder::create(
+        parts.clock, options.record, options.record_sent, options.old_recordings(),
+        [&](const Error& error) { parts.notify("warning: a recording has stopped: " + error.message); });
     EXECUTOR_TRY(recorder);
     parts.recorder = std::move(*recorder);
     return {};
@@ -59,8 +59,9 @@ Result<void> host_workers(Parts& parts) {
     Dataflow& dataflow = *parts.dataflow;
     EXECUTOR_TRY(parts.stimuli.attach(dataflow, parts.clock));
     if (Observer::is_needed(parts.options))
-        dataflow.add_helper("observe").add(parts.observer.emplace(parts.options, dataflow, parts.clock, parts.notify));
-    if (parts.recorder) dataflow.add_helper("record").add(*parts.recorder);
+        dataflow.add_helper("observe").add(
+            parts.observing.emplace(parts.observer.emplace(parts.options, dataflow, parts.clock, parts.notify)));
+    if (parts.recorder) dataflow.add_helper("record").add(parts.recording.emplace(*parts.recorder));
     if (!parts.stimuli.simulates_buses() && !dataflow.channels().empty())
         dataflow.add_helper("links").add(parts.link_monitor.emplace(dataflow.channels(), parts.clock, parts.notify));
     for (Worker& worker : dataflow.workers()) EXECUTOR_TRY(parts.time.scheduler->host(worker));
@@ -81,7 +82,7 @@ Result<void> open_iceoryx(Parts& parts) {
 
 Result<void> confine_workers(Dataflow& dataflow) {
     using Kind = detail::WorkerConfig::Kind;
-    EXECUTOR_TRY(prepare_allow_list());
+    EXECUTOR_TRY(prepare_allow_list([] { prepare_sudden_end("a system call that --strict forbids"); }));
     for (std::size_t i = 0; i < dataflow.config().workers.size(); ++i) {
         Worker& worker = dataflow.workers()[i];
         worker.is_confined = worker.config.kind == Kind::channel || worker.config.kind == Kind::thread;
@@ -107,11 +108,47 @@ Result<void> supervise(Parts& parts, const System::Environment& environment) {
     return {};
 }
 
+Result<void> guard_against_crashes(Parts& parts, const System::Environment& environment) {
+    Sentinel::Hooks hooks{[&parts, crashed = environment.crashed](const std::string& cause) {
+                              parts.finish_recordings(cause);
+                              crashed(parts.stats(parts.elapsed()));
+                          },
+                          {}};
+    if (parts.options.virtual_time()) {
+        hooks.on_stall = [&parts, end = environment.end](const Error& stall) {
+            // Whoever started a replay sees this, and can wait. A rig cannot.
+            if (!parts.options.lockstep || !end) return parts.notify("warning: " + stall.message);
+            parts.finish_recordings(stall.message);
+            const System::Outcome outcome{parts.stats(parts.elapsed()), {stall}};
+            end(&outcome);
+        };
+    }
+    auto sentinel = Sentinel::create(*parts.dataflow, std::move(hooks));
+    EXECUTOR_TRY(sentinel);
+    parts.sentinel = std::move(*sentinel);
+    return {};
+}
+
+Result<void> open_files(Parts& parts) {
+    if (!parts.options.safe_state.empty() && !parts.stimuli.simulates_buses()) {
+        auto state = SafeState::create(parts.options.safe_state, *parts.dataflow);
+        EXECUTOR_TRY(state);
+        parts.safe_state = std::move(*state);
+    }
+    if (parts.observer) EXECUTOR_TRY(parts.observer->open_files());
+    if (!parts.recorder) return {};
+    const auto notes = parts.recorder->open_files();
+    EXECUTOR_TRY(notes);
+    for (const std::string& note : *notes) parts.notify(note);
+    return {};
+}
+
 }  // namespace
 
 // What fails quickly comes first, and what changes the user's files comes last.
 Result<void> assemble(Parts& parts, const System::Environment& environment) {
     const Options& options = parts.options;
+    parts.destroying = environment.destroying;
     EXECUTOR_TRY(open_logs(parts));
     EXECUTOR_TRY(start_pool(parts));
     choose_time(parts);
@@ -124,14 +161,15 @@ Result<void> assemble(Parts& parts, const System::Environment& environment) {
         {options, dataflow, scheduler, *parts.time.timing, environment.open_device, parts.segments, parts.notify}));
     parts.executors.emplace(parts.pool, parts.gpus.for_api(options.config));
     EXECUTOR_TRY(dataflow.add_tasks(options, parts.gpus.stages(), *parts.time.timing));
+    dataflow.add_spinners();
     if (options.config.watchdog.thread) EXECUTOR_TRY(supervise(parts, environment));
     if (parts.observer)
         EXECUTOR_TRY(parts.observer->attach(parts.imports, parts.watchdog ? &parts.watchdog->alarms() : nullptr));
+    if (environment.crashed) EXECUTOR_TRY(guard_against_crashes(parts, environment));
     EXECUTOR_TRY(scheduler.lock_memory());
     if (scheduler.is_realtime()) parts.imports.warn_of_throttling(options.config, parts.notify);
     EXECUTOR_TRY(parts.gpus.arm());
-    if (parts.observer) EXECUTOR_TRY(parts.observer->open_files());
-    return parts.recorder ? parts.recorder->open_files() : Result<void>{};
+    return open_files(parts);
 }
 
 }  // namespace executor::runtime

@@ -25,7 +25,24 @@ Parts::~Parts() {
     gpus.cancel();  // a job, or freeing memory, may be waiting behind a gate
     if (executors) executors->stop();
     // After their jobs, and while they can still free what they took from a GPU.
-    if (dataflow) dataflow->destroy_tasks();
+    for (std::size_t i = 0; dataflow && i < dataflow->tasks().size(); ++i) {
+        if (destroying) destroying(options.config.tasks[i].name);
+        dataflow->tasks()[i].on_cpu.reset();
+    }
+    if (destroying) destroying({});
+}
+
+void Parts::finish_recordings(const std::string& cause) {
+    std::vector<Error> errors;
+    if (recording) {
+        recording->take_over();
+        if (const Result<void> finished = recorder->finish(); !finished) errors.push_back(finished.error());
+    }
+    if (observing) {
+        observing->take_over();
+        std::ranges::move(observer->finish(cause), std::back_inserter(errors));
+    }
+    for (const Error& error : errors) notify("warning: " + error.message);
 }
 
 void Parts::stop_threads() {

@@ -9,6 +9,8 @@
 #include "src/runtime/observe/observer.hpp"
 #include "src/runtime/simulate/stimuli.hpp"
 #include "src/runtime/supervise/link_monitor.hpp"
+#include "src/runtime/supervise/safe_state.hpp"
+#include "src/runtime/supervise/sentinel.hpp"
 #include "src/runtime/supervise/watchdog.hpp"
 #include "src/runtime/system/system.hpp"
 #include "src/runtime/system/time_base.hpp"
@@ -25,6 +27,8 @@ struct Parts {
 
     /// No worker and no job of the pool runs afterwards.
     void stop_threads();
+    /// While the workers may still run. Threads: the sentinel's.
+    void finish_recordings(const std::string& cause);
     /// These two: any thread, after the start.
     [[nodiscard]] Duration elapsed() const noexcept { return std::max(clock.now() - started, Duration::zero()); }
     [[nodiscard]] Stats stats(Duration length);
@@ -37,16 +41,21 @@ struct Parts {
     Clock clock;
     std::unique_ptr<can::LogRecorder> recorder;
     Exports exports;
+    std::unique_ptr<SafeState> safe_state;
     std::optional<Dataflow> dataflow;
     std::vector<std::span<std::byte>> segments;  // where the topics' chunks are
     Imports imports;
     std::optional<LinkMonitor> link_monitor;
     Stimuli stimuli{options, notify};
     std::optional<Observer> observer;
+    std::optional<Handover> recording;  // these step the recorder and the observer
+    std::optional<Handover> observing;
     std::shared_ptr<pool::PoolExecutor> pool;
     TimeBase time;
     Gpus gpus;
     std::optional<executor::detail::SystemExecutors> executors;
+    std::unique_ptr<Sentinel> sentinel;
+    std::function<void(std::string_view)> destroying;
     Time started{};
 };
 

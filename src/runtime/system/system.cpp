@@ -16,6 +16,7 @@ void start_parts(Parts& parts) {
     if (parts.observer) parts.observer->start(timeline);
     parts.dataflow->start(parts.started);
     parts.imports.start(parts.started);
+    if (parts.sentinel) parts.sentinel->start();
     if (parts.watchdog) parts.watchdog->start();  // first, since a task may spin from its first run on
     parts.time.scheduler->start();
 }
@@ -45,6 +46,7 @@ void stop_parts(Parts& parts) {
     dataflow.send_substitutes();  // first, since a task or a job may take long to end
     if (parts.watchdog) parts.watchdog->expect_silence();
     parts.stop_threads();
+    if (parts.sentinel) parts.sentinel->stand_down();
     parts.exports.finish(parts.notify);
     dataflow.flush_counters();
 }

@@ -29,12 +29,17 @@ public:
         std::vector<Error> errors;  ///< what went wrong after the start: a damaged log, a full disk, a lost GPU
     };
 
-    /// What the program around it provides. The watchdog's thread calls the first two, which may be empty.
+    /// What the program around it provides. All but the last may be empty, and are called on any thread.
     struct Environment {
         /// When the process was told to end within a second, or `never`.
         std::function<Time()> terminated_at{};
         /// Ends it. `outcome` is null if run() has given one, or is about to.
         std::function<void(const Outcome* outcome)> end{};
+        /// With this, it owns the process's crash signals while it runs, and gives the counters as they were at a
+        /// crash.
+        std::function<void(const Stats& stats)> crashed{};
+        /// Told each task whose destructor is about to run, and then nothing.
+        std::function<void(std::string_view task)> destroying{};
         std::function<decltype(gpu::open_device)> open_device = gpu::open_device;
     };
 

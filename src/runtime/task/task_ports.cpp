@@ -172,6 +172,10 @@ EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome ou
     for (std::size_t i = 0; i < writings_.size(); ++i) {
         ipc::Slot& slot = *run.slots[readings_.size() + i];
         const detail::Written written = run.outputs[i].written;
+        if (run.outputs[i].sends > 1) [[unlikely]]
+            replaced_sends_.add(run.outputs[i].sends - 1);
+        if (run.outputs[i].nan_sends > 0) [[unlikely]]
+            nan_sends_.add(run.outputs[i].nan_sends);
         const bool is_left = written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid();
         stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
         pass_chains_on(run, i, stamp.valid, !stamp.valid && !is_left && outcome == Outcome::ran);
@@ -217,6 +221,8 @@ TaskStats TaskPorts::stats() const {
                     .dropped = rule_.dropped() + rule_.missed_periods(),
                     .waiting = std::max(rule_.released(), over) - over};
     stats.unwritten = unwritten_.value();
+    stats.replaced_sends = replaced_sends_.value();
+    stats.nan_sends = nan_sends_.value();
     counters_.fill(stats);
     return stats;
 }

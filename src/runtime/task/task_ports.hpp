@@ -64,6 +64,8 @@ public:
     [[nodiscard]] std::uint64_t settled() const noexcept {
         return finished_.load(std::memory_order_acquire) + rule_.dropped();
     }
+    /// Threads: any.
+    [[nodiscard]] const monitor::Counter& nan_sends() const noexcept { return nan_sends_; }
     /// May lack the latest run. Threads: any, after start().
     [[nodiscard]] TaskStats stats() const;
 
@@ -105,6 +107,8 @@ private:
     std::unique_ptr<ProfilerRanges> ranges_;
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter unwritten_;
+    monitor::Counter replaced_sends_;
+    monitor::Counter nan_sends_;
 };
 
 }  // namespace executor::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdlib>
 #include <stdexcept>
 #include <thread>
@@ -17,6 +18,7 @@ inline std::uint64_t checksum(const executor::can::Frame& frame) {
 class Answerer {
 public:
     explicit Answerer(const gen::answer::Parameters& parameters) : flaws_{parameters} {}
+    ~Answerer() { std::this_thread::sleep_for(flaws_.lingers); }
 
     void run(gen::answer::Io& io) {
         using namespace std::chrono_literals;
@@ -24,6 +26,8 @@ public:
         if (requests_ <= flaws_.slow_runs) std::this_thread::sleep_for(1ms);
         const std::uint16_t value = io.request->value;
         if (std::exchange(last_, value) != value) misbehave(io, value);
+        if (std::cmp_equal(value, flaws_.twice_at)) io.answer.send({});
+        io.level.send({.value = std::cmp_equal(value, flaws_.nan_at) ? std::nan("") : value / 10.0});
         io.answer.send({.value = static_cast<std::uint16_t>(value + flaws_.add)});
         io.reading.write() = {.of = {{value}, {requests_}}, .level = 0.5F, .trend = {-1, 2}};
     }
@@ -36,6 +40,7 @@ private:
         if (flaws_.lines == 1) io.log("{} and {}", 1);
         if (std::cmp_equal(value, flaws_.throw_at)) throw std::runtime_error{"a bad request"};
         if (std::cmp_equal(value, flaws_.crash_at)) std::abort();
+        if (std::cmp_equal(value, flaws_.exit_at)) std::exit(3);  // NOLINT(*-mt-unsafe)
         while (std::cmp_equal(value, flaws_.overflow_at)) *static_cast<volatile char*>(__builtin_alloca(1024)) = 0;
         if (std::cmp_equal(value, flaws_.touch_at)) {
             const std::vector<char> fresh(std::size_t{64} << 20U, 1);

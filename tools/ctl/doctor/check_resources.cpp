@@ -30,6 +30,10 @@ void check_iceoryx(const analysis::Memory& memory, const model::System& system, 
         if (!visitor) return findings.push_back({problem, "RouDi", visitor.error().message, visitor.error().hint});
         return findings.push_back({ok, "RouDi", "one is running and answers; the system checks its pools as it joins"});
     }
+    if (system.only_joins_roudi) {
+        return findings.push_back({problem, "RouDi", "none is running, and this system only joins one",
+                                   "iox-roudi -m off -x minor -c roudi.toml  # from `executor-gen check --roudi`"});
+    }
     findings.push_back({ok, "RouDi", "none is running, so the system runs its own"});
     const Result<void> embeddable = ipc::check_embedding(memory.pools, system.group);
     findings.push_back(embeddable

@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(starter VERSION 0.1.0 LANGUAGES CXX)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release)
+endif()
 
 set(EXECUTOR_REPOSITORY "" CACHE STRING "A git URL to build executor from, in place of an installed one")
 if(EXECUTOR_REPOSITORY)

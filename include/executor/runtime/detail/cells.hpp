@@ -22,6 +22,8 @@ enum class Written : std::uint8_t { nothing, value, invalid };
 struct OutputCell {
     void* payload = nullptr;
     Written written = Written::nothing;
+    std::uint32_t sends = 0;  ///< calls of send() in this run
+    std::uint32_t nan_sends = 0;
 };
 
 struct Cells {

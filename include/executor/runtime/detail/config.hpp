@@ -46,6 +46,7 @@ struct GpuConfig {
     std::string_view name;
     std::size_t worker = 0;
     std::span<const gpu::GpuBackend> backends;
+    std::optional<gpu::GpuBackend> required{};  ///< on real buses
     int device = 0;
     std::size_t memory_pool = 0;
     gpu::DeviceType type = gpu::DeviceType::Any;
@@ -177,6 +178,7 @@ struct SystemConfig {
     std::uint64_t hash = 0;  ///< of the files that it was generated from
     std::size_t status_size = 0;
     std::string_view group{};  ///< whose members may use its shared memory
+    bool only_joins_roudi = false;
     WatchdogConfig watchdog{};
     std::span<const WorkerConfig> workers{};  ///< in the order of their kinds
     std::span<const FieldConfig> fields{};

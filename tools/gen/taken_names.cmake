@@ -1,0 +1,41 @@
+# A message or signal may be named like a macro of the C library, such as EBUSY or M_PI. Only the compiler knows all
+# that generated code sees, so it is asked. Macros that take arguments, or that stand for themselves, do no harm.
+set(probe ${CMAKE_CURRENT_BINARY_DIR}/macro_probe.cpp)
+file(WRITE ${probe} "#include <executor/runtime/detail/adapters.hpp>\n#include <executor/gpu/stage.hpp>\n")
+execute_process(
+    COMMAND ${CMAKE_CXX_COMPILER} -std=gnu++20 -dM -E -I ${PROJECT_SOURCE_DIR}/include ${probe}
+    OUTPUT_VARIABLE definitions COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "#define [A-Za-z][A-Za-z0-9_]* [A-Za-z0-9_]*" definitions "${definitions}")
+list(SORT definitions)
+set(names "")
+foreach(definition IN LISTS definitions)
+    string(REGEX MATCH "^#define ([^ ]+) (.*)" matched "${definition}")
+    if(NOT CMAKE_MATCH_1 STREQUAL CMAKE_MATCH_2)
+        string(APPEND names "\" ${CMAKE_MATCH_1}\"\n")
+    endif()
+endforeach()
+file(CONFIGURE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/macro_names.inc CONTENT "${names}\" \"\n")
+
+# A type lies in the global namespace, beside the C library's `time` and `FILE`. Each word of those headers is tried as
+# the name of one, on a line of its own, and the compiler's errors say which are taken.
+set(globals ${CMAKE_CURRENT_BINARY_DIR}/global_names.inc)
+if(NOT EXISTS ${globals})
+    set(compile ${CMAKE_COMMAND} -E env LC_ALL=C ${CMAKE_CXX_COMPILER} -std=gnu++20 -I ${PROJECT_SOURCE_DIR}/include ${probe})
+    execute_process(COMMAND ${compile} -E -P OUTPUT_VARIABLE words COMMAND_ERROR_IS_FATAL ANY)
+    string(REGEX MATCHALL "[A-Za-z0-9_]+" words "${words}")
+    list(REMOVE_DUPLICATES words)
+    list(FILTER words INCLUDE REGEX "^[A-Za-z]")
+    list(TRANSFORM words REPLACE "(.+)" "#line 1 \"taken \\1\"\ntypedef struct _Probe \\1" OUTPUT_VARIABLE lines)
+    string(REPLACE ";" ";\n" lines "${lines};")
+    file(APPEND ${probe} "struct _Probe;\n${lines}")
+    if(CMAKE_CXX_COMPILER_ID MATCHES "Clang|IntelLLVM")
+        set(all_errors -ferror-limit=0)
+    endif()
+    execute_process(COMMAND ${compile} -fsyntax-only -w ${all_errors} ERROR_VARIABLE errors)
+    string(REGEX MATCHALL "taken [A-Za-z0-9_]+:1:[0-9]+: error" names "${errors}")
+    list(TRANSFORM names REPLACE "taken ([^:]+):.*" "\" \\1\"\n")
+    list(REMOVE_DUPLICATES names)
+    list(JOIN names "" names)
+    file(WRITE ${globals} "${names}\" main \"\n")
+endif()
+target_include_directories(executor_gen PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/hil/rig.hpp"
+#include "tools/hil/scenario.hpp"
+
+namespace executor::hil {
+
+/// What a scenario knows about why a bus may be silent. Threads: one.
+struct Silences {
+    std::vector<Duration> channels;  ///< until when each is off or flooded
+    Duration routes{};               ///< until when a route may have nothing to forward
+    bool is_ecu = false;             ///< so that only frames show that the system is there
+    bool has_heard_system = false;
+};
+
+/// The cyclic frames of the system that a watch relies on. Without them it would pass on what it has not seen.
+/// Threads: one.
+class DueFrames {
+public:
+    struct Lapse {
+        Duration time;
+        std::string text;
+    };
+
+    /// Nothing if none are due. `silences` must outlive it.
+    [[nodiscard]] static std::optional<DueFrames> of(const Expectation& expectation, const model::System& system,
+                                                     const Silences& silences, Duration now);
+
+    void see(const BusFrame& seen);
+    /// Call it for each moment before the frames of that moment are seen, and before `silences` changes.
+    [[nodiscard]] std::optional<Lapse> check(Duration now);
+
+private:
+    DueFrames(std::optional<MessageRef> message, Duration cycle, bool is_routed, const Silences& silences, Duration now)
+        : message_{std::move(message)}, cycle_{cycle}, is_routed_{is_routed}, silences_{&silences}, since_{now} {}
+
+    std::optional<MessageRef> message_;  // nothing: any of the system's
+    Duration cycle_;
+    bool is_routed_;
+    const Silences* silences_;
+    Duration since_;
+};
+
+}  // namespace executor::hil
