@@ -62,7 +62,7 @@ EXECUTOR_HOT void Transmitter::warm_up() const noexcept {
 }
 
 EXECUTOR_HOT Time Transmitter::drain() noexcept {
-    if (outputs_.empty() && routes_.empty()) return never;
+    if ((outputs_.empty() && routes_.empty()) || is_halted_.load(std::memory_order_relaxed)) return never;
     if (is_stopping_.load(std::memory_order_relaxed) && !std::exchange(has_stopped_outputs_, true)) {
         for (const auto& output : outputs_) output->stop();
     }
@@ -108,7 +108,7 @@ EXECUTOR_HOT void Transmitter::note_sent(const Frame& frame, Time now) noexcept 
 
 template <class Source>
 bool Transmitter::send(Source& source, const Frame& frame) noexcept {
-    if (halter_.load(std::memory_order_relaxed) != nullptr) return false;
+    if (is_halted_.load(std::memory_order_relaxed)) return false;
     // Off the bus, a frame would only wait in the kernel and grow stale.
     const SendResult result = health_.state() == BusState::off ? SendResult::failed : bus_.send(frame);
     if (result == SendResult::busy) return false;
@@ -153,28 +153,37 @@ void Transmitter::halt_all(std::span<Transmitter* const> all) noexcept {
     const Time began = monotonic_now();
     for (Transmitter* each : all) {
         each->bus_.set_unread(true);
+        each->is_halted_ = true;
         const void* none = nullptr;
         each->halter_.compare_exchange_strong(none, &began);
     }
-    for (bool is_done = false; !is_done && monotonic_now() < began + 100ms;) {
+    const auto round = [&](bool calls_users_code) {
         // A thread that is sending gives its turn up within microseconds, unless it is the one that has crashed.
         const bool waits_for_turn = monotonic_now() < began + 1ms;
-        is_done = true;
-        // A checksum function may crash too, so it is called when all else is out.
-        for (const bool calls_users_code : {false, true}) {
-            for (Transmitter* each : all) {
-                if (each->halter_ == &began) is_done = each->try_to_halt(waits_for_turn, calls_users_code) && is_done;
-            }
+        bool is_done = true;
+        for (Transmitter* each : all) {
+            if (each->halter_ == &began) is_done = each->try_to_halt(waits_for_turn, calls_users_code) && is_done;
         }
+        return is_done;
+    };
+    while (monotonic_now() < began + 100ms) {
+        // A checksum function may crash too, so it is called when all else is out, or waits for a dead bus.
+        if ((round(false) || monotonic_now() > began + 5ms) && round(true)) break;
         const timespec pause = to_timespec(Time{100us});
-        if (!is_done) ::ppoll(nullptr, 0, &pause, nullptr);  // a sleep that --strict allows
+        ::ppoll(nullptr, 0, &pause, nullptr);  // a sleep that --strict allows
+    }
+    for (Transmitter* each : all) {
+        if (each->halter_ == &began) each->halter_ = nullptr;
     }
 }
 
 bool Transmitter::try_to_halt(bool waits_for_turn, bool calls_users_code) noexcept {
     if (has_finished_.load(std::memory_order_acquire)) return true;
-    halter_has_turn_ = halter_has_turn_ || turn_.take();
-    if (!halter_has_turn_ && waits_for_turn) return false;
+    if (!halter_has_turn_ && turn_.take()) {
+        halter_has_turn_ = true;
+        halted_outputs_ = 0;  // a holder that was preempted may have sent a value behind the substitutes
+    }
+    if (!halter_has_turn_ && waits_for_turn && halted_outputs_ == 0) return false;
     for (; halted_outputs_ < outputs_.size() * (calls_users_code ? 2 : 1); ++halted_outputs_) {
         Output& output = *outputs_[halted_outputs_ % outputs_.size()];
         if (output.calls_users_code() != (halted_outputs_ >= outputs_.size())) continue;
@@ -185,7 +194,7 @@ bool Transmitter::try_to_halt(bool waits_for_turn, bool calls_users_code) noexce
         if (result == SendResult::sent) note_sent(*frame, clock_.now());
         output.count_last_frame(result == SendResult::sent);
     }
-    if (calls_users_code) has_finished_.store(true, std::memory_order_release);
+    if (calls_users_code && halter_has_turn_) has_finished_.store(true, std::memory_order_release);
     return true;
 }
 

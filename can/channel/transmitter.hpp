@@ -36,7 +36,8 @@ public:
     /// Sends every substitute, waiting a short while for a busy bus. Nothing is sent afterwards.
     /// Threads: any, also two at once. Realtime: unsafe.
     static void stop_all(std::span<Transmitter* const> all) noexcept;
-    /// The same at once, whatever the other threads are in the middle of. Threads: any, also in a signal handler.
+    /// The same at once, whatever the other threads are in the middle of. A later call makes good what one of them
+    /// has sent meanwhile. Threads: any, also in a signal handler.
     static void halt_all(std::span<Transmitter* const> all) noexcept;
 
     /// Threads: any.
@@ -70,6 +71,7 @@ private:
     std::atomic<bool> is_stopping_{false};
     bool has_stopped_outputs_ = false;
     std::atomic<bool> has_finished_{false};
+    std::atomic<bool> is_halted_{false};
     std::atomic<const void*> halter_{nullptr};  // the call of halt_all() that has the next two
     bool halter_has_turn_ = false;
     std::size_t halted_outputs_ = 0;  // twice over: first those that call no user's code

@@ -65,10 +65,11 @@ void LogRecorder::write_until(Time time) {
     pending_.erase(pending_.begin(), ripe);
 }
 
-Result<void> LogRecorder::finish() {
+Result<void> LogRecorder::finish(bool is_whole) {
     write_until(never);
     for (Log& log : logs_) {
-        if (log.writer) EXECUTOR_TRY(log.writer->file().commit());
+        if (log.writer && is_whole) EXECUTOR_TRY(log.writer->file().commit());
+        if (log.writer && !is_whole) log.writer->file().salvage();
     }
     EXECUTOR_TRY(outcome_);
     std::uint64_t lost = 0;

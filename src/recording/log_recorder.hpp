@@ -46,8 +46,8 @@ public:
 
     Time step() noexcept override;
 
-    /// Writes the rest. Fails if any frame is missing from a log.
-    Result<void> finish();
+    /// Writes the rest. Fails if any frame is missing from a log. A run that is not whole replaces no earlier log.
+    Result<void> finish(bool is_whole = true);
 
     /// What the logs' formats could not keep. It holds once the host has stopped.
     [[nodiscard]] std::vector<std::string> warnings() const;

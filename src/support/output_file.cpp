@@ -84,7 +84,8 @@ Result<OutputFile> OutputFile::create(const fs::path& path, OldFile old) {
         output.part_ =
             output.target_.parent_path() / fmt::format(".{:.100}.{}.part", path.filename().string(), ::gettid());
     const char* const name = output.part_.empty() ? path.c_str() : output.part_.c_str();
-    output.file_ = UniqueFd{::open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)};
+    output.file_ =
+        UniqueFd{::open(name, O_WRONLY | O_CREAT | O_CLOEXEC | (is_stream(path) ? O_APPEND : O_TRUNC), 0666)};
     if (!output.file_) return write_error(path, errno);
     if (exists && !is_fixed) ::fchmod(output.file_.get(), before.st_mode & ACCESSPERMS);
     return output;

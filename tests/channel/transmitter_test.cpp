@@ -130,6 +130,18 @@ TEST_F(Sending, HaltsWithEverySubstituteFromInsideAChecksumFunctionThatHasTheTur
     EXPECT_THAT(sent_, ElementsAre("A@0", "B@0", "C@0", "C@5", "B@5"));
 }
 
+TEST_F(Sending, HaltsAgainBehindAValueThatWasOnItsWay) {
+    start({{.name = "", .id = {1}, .on_write = true, .substitute = frame_of(1, 'S')}});
+    bus_.on_send = [&, note = bus_.on_send](const Frame& frame) {
+        if (frame.data[0] == 'a') Transmitter::halt_all(std::array{&transmitter_});
+        return note(frame);
+    };
+    write_at(5ms, 'a');
+    for (int i = 0; i < 2; ++i) Transmitter::halt_all(std::array{&transmitter_});
+
+    EXPECT_THAT(sent_, ElementsAre("S@0", "S@5", "a@5", "S@5"));
+}
+
 TEST_F(Sending, KeepsTheMinimumGapAndCountsWhatWasSuperseded) {
     start({{.name = "", .id = {1}, .on_write = true, .min_gap = 10ms}});
     write_at(1ms, 'a');

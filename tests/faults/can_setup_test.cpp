@@ -77,6 +77,21 @@ TEST_F(CanSetup, ASecondSystemDoesNotTakeTheInterfaceDown) {
     EXPECT_EQ(setting("bitrate"), "250000\n");
 }
 
+TEST_F(CanSetup, ARefusedSystemLeavesTheInterfaceToThoseThatUseIt) {
+    can0_.write("cannot-fd", "");
+    ASSERT_THAT(start("a", "bitrate: 500k"), ends_with(0));
+    EXPECT_THAT(start("b", "bitrate: 500k, data_bitrate: 2M"), ends_with(1, "its driver refuses"));
+    EXPECT_TRUE(is_up());
+}
+
+TEST_F(CanSetup, ADataRateAloneKeepsTheInterfacesOwnRate) {
+    EXPECT_THAT(start("a", "data_bitrate: 2M"), ends_with(1, "it has no rate"));
+    can0_.write("bitrate", "250000\n");
+    EXPECT_THAT(start("a", "data_bitrate: 2M"), ends_with(0));
+    EXPECT_EQ(setting("bitrate") + setting("dbitrate"), "250000\n2000000\n");
+    EXPECT_TRUE(is_up());
+}
+
 TEST_F(CanSetup, WaitsForItsDeviceAndFollowsAReplugAndABusOff) {
     can0_.write("cannot-restart", "");
     std::filesystem::remove(can0_ / "index");

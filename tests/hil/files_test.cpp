@@ -86,6 +86,18 @@ TEST_F(MirrorLive, ARestartKeepsTheRecordingOfTheRunBefore) {
     EXPECT_EQ(frames_of(out / "a.log", 256).size(), 10U);
 }
 
+TEST_F(Mirror, AReplayThatFailsAndAStandardStreamEraseNothing) {
+    const std::string log = drive({"wait: 100ms"});
+    const std::string earlier = "(1.000000) can0 123#\n";
+    const std::string out = folder_.write("out.log", earlier);
+    EXPECT_THAT(run(replay(folder_.write("bad.log", read_text(log) + "(9.0) can0 1#x\n"), {"--record", out})),
+                ends_with(1));
+    EXPECT_EQ(read_text(out), earlier);
+    EXPECT_THAT(run({"sh", "-c", R"("$0" --replay "$1" --stats /dev/stdout >>"$2")", replay(log, {})[0], log, out}),
+                ends_with(0));
+    EXPECT_THAT(read_text(out), testing::StartsWith(earlier));
+}
+
 TEST_F(Mirror, CountsASendThatIsReplacedAndOneWithANan) {
     const std::string log = drive({"wait: 100ms", "set: {bus.Request.Value: 2}", "wait: 30ms"});
     EXPECT_THAT(run(replay(log, {"--set", "answer.twice_at=2"})), ends_with(0, "answer: 3 sends were replaced"));

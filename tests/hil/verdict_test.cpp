@@ -45,6 +45,22 @@ TEST_F(Mirror, TheFramesJustAfterAnAnswerAreJudgedByTheNextStep) {
         ends_with(1));
 }
 
+TEST_F(Mirror, TheFramesJustAfterACountersChangeAreJudgedByTheNextStep) {
+    const Arguments job{"set: {bus.Job.Value: 1}", "expect: {counter: tasks.work.runs, rises_by: 1, within: 200ms}"};
+    EXPECT_THAT(play(joined(job, {"never: {signal: bus.Result.Value, is: 2, for: 100ms}"})),
+                ends_with(1, "2 at 0.020"));
+    EXPECT_THAT(play(joined(job, {"expect: {signal: bus.Result.Value, is: 2, within: 100ms}"})), ends_with(0));
+}
+
+TEST_F(Mirror, ALastStimulusIsWatchedThroughItsDelayAndAnyLatencyLimit) {
+    EXPECT_THAT(play({"latency: {from: bus.Job, to: bus.Result, at_most: 150ms}", "set: {bus.Job.Value: 1}",
+                      "wait: 100ms", "bus_off: {channel: bus}", "set: {bus.Job.Value: 2}"}),
+                ends_with(1, "no frame of bus.Result"));
+    EXPECT_THAT(play({"never: {signal: bus.Request.Value, is: 5, allow_silence: true}", "wait: 50ms",
+                      "delay: {message: bus.Request, by: 200ms}", "set: {bus.Request.Value: 5}"}),
+                ends_with(1, "5 at 0.25"));
+}
+
 TEST_F(Mirror, AFrameThatIsTooShortMeetsNothing) {
     for (const char* step :
          {"expect: {signal: bus.Long.Value, is: 0, within: 10ms}", "expect: {message: bus.Long, within: 10ms}",

@@ -45,7 +45,8 @@ Duration Restbus::play(const Curve& curve, Duration now) {
     const auto index = static_cast<std::size_t>(curve.signal.signal - message.message->signals.data());
     stream.playing.insert_or_assign(
         index, Playing{&curve, now, curve.starts_where_it_is ? stream.raw[index] : curve.points[0].raw});
-    const Duration end = now + curve.points.back().time + stream.cycle;
+    const bool is_delayed = now < stream.faulty_until[static_cast<std::size_t>(FrameFault::Kind::delay)];
+    const Duration end = now + curve.points.back().time + stream.cycle + (is_delayed ? stream.delay : Duration{});
     if (stream.cycle > Duration::zero()) return end;
     // A scan goes out whole.
     const auto group =

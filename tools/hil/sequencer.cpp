@@ -94,7 +94,7 @@ Result<void> Sequencer::run() {
         }
         EXECUTOR_TRY(take(scenario_.steps[i], outcome));
     }
-    if (stimuli_end_ && blocked.empty()) EXECUTOR_TRY(run_until(after(*stimuli_end_, last_answer), nullptr));
+    if (stimuli_end_ && blocked.empty()) EXECUTOR_TRY(run_until(after(*stimuli_end_, time_to_answer()), nullptr));
     while (!watches_.empty()) {
         StepOutcome& outcome = *watches_.back().outcome;
         if (!blocked.empty()) EXECUTOR_TRY(read_counter(*watches_.back().check));
@@ -105,6 +105,14 @@ Result<void> Sequencer::run() {
         outcome.seen = "a skipped step cut it short";
     }
     return program_ != nullptr ? program_->check() : Result<void>{};
+}
+
+Duration Sequencer::time_to_answer() const {
+    Duration longest{};
+    for (const Watch& watch : watches_) {
+        if (watch.check->expectation.from) longest = std::max(longest, watch.check->expectation.most);
+    }
+    return last_answer + longest;
 }
 
 bool Sequencer::needs_program(const MessageRef& message) const {
@@ -239,7 +247,7 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
     const auto reads_counter = [](const Watch& watch) {
         return !watch.check->expectation.condition.counter.empty() && !watch.check->is_decided();
     };
-    const bool awaits_frame = awaited != nullptr && awaited->expectation.condition.counter.empty();
+    const bool awaits_counter = awaited != nullptr && !awaited->expectation.condition.counter.empty();
     while (now_ < until && (awaited == nullptr || !awaited->is_decided())) {
         if (stopping) return Error{"it was interrupted"};
         answered_at_.reset();
@@ -249,8 +257,8 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
         if (std::ranges::any_of(watches_, reads_counter)) stop = std::min(stop, std::max(counters_due_, now_ + 1us));
         for (const can::Event& ending : endings_) stop = std::min(stop, ending.time.time_since_epoch());
         // Up to the next frame of its own, the rig can stop the moment that the answer comes.
-        const bool is_idle = awaits_frame && restbus_.next() > now_ + short_stride;
-        if (awaits_frame) stop = std::min(stop, is_idle ? restbus_.next() : now_ + short_stride);
+        const bool is_idle = awaited != nullptr && restbus_.next() > now_ + short_stride;
+        if (awaited != nullptr) stop = std::min(stop, is_idle ? restbus_.next() : now_ + short_stride);
 
         const std::vector<BusFrame> ours = restbus_.emit(stop);
         EXECUTOR_TRY(checksums_);
@@ -263,7 +271,13 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
             return reached.error();
         }
         outcome_.length = now_ = std::max<Duration>(now_, std::chrono::ceil<std::chrono::microseconds>(*reached));
-        show_frames(awaits_frame ? awaited : nullptr);
+        // Frames since the counter was last read may have come after its change, so the next step gets them.
+        const auto first = std::ranges::min_element(ahead_, {}, &BusFrame::time);
+        if (awaits_counter && first != ahead_.end() && first->time() <= now_) {
+            answered_at_ = first->time();
+            counters_due_ = now_;
+        }
+        show_frames(awaits_counter ? nullptr : awaited);
         EXECUTOR_TRY(catch_up());
     }
     return {};

@@ -31,6 +31,7 @@ private:
     void plan_plots();
     Plot& add_plot(Plot plot);
     [[nodiscard]] std::string obstacle(const Step& step) const;
+    [[nodiscard]] Duration time_to_answer() const;
     [[nodiscard]] bool needs_program(const MessageRef& message) const;
     Result<void> take(const Step& step, StepOutcome& outcome);
     Result<void> watch(const Step& step, StepOutcome& outcome);

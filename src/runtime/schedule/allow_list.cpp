@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <poll.h>
 #include <seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -46,8 +47,10 @@ void on_forbidden_call(int /*number*/, siginfo_t* info, void* /*context*/) {
         "error: thread '{}' made system call {}, which --strict forbids\n"
         "hint: a task there allocates, prints, sleeps or uses a file; a debugger stops at the place, with SIGSYS\n",
         confined_name, info->si_syscall);
-    static_cast<void>(write_all(complaints, {text.data(), written.out}));
     last_duty();
+    // A pipe that no one reads must not keep the process alive.
+    if (pollfd stream{complaints, POLLOUT, 0}; ::poll(&stream, 1, 0) == 1)
+        static_cast<void>(write_all(complaints, {text.data(), written.out}));
     ::_exit(exit_failed);
 }
 

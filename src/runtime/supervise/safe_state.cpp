@@ -27,6 +27,28 @@ struct OwedFrames {
     std::deque<can::Frame> frames;
 };
 
+/// Also adds their number to `count`, where an interface cannot be opened too.
+std::vector<OwedFrames> owed_frames(const Options& options, std::string_view cells, bool calls_users_code,
+                                    std::size_t& count) {
+    std::vector<OwedFrames> channels;
+    for (std::size_t i = 0; i < options.config.channels.size(); ++i) {
+        std::deque<can::Frame> frames;
+        for (const can::detail::OutputConfig& output : options.config.channels[i].outputs) {
+            std::uint32_t counter = 0;
+            cells.remove_prefix(cells.copy(reinterpret_cast<char*>(&counter), sizeof counter));
+            const bool has_function = output.protection != nullptr && output.protection->function != nullptr;
+            if (!output.substitute || has_function != calls_users_code) continue;
+            can::Frame& frame = frames.emplace_back(*output.substitute);
+            if (output.protection != nullptr) can::protect(*output.protection, counter, frame);
+        }
+        count += frames.size();
+        if (frames.empty()) continue;
+        auto bus = can::open_socket_can(options.interfaces[i], {.filters = std::vector<can::detail::MessageId>{}});
+        if (bus) channels.push_back({std::move(*bus), std::move(frames)});
+    }
+    return channels;
+}
+
 /// In rounds, so that a dead bus holds up no other. Returns how many left.
 std::size_t send_in_rounds(std::vector<OwedFrames>& channels) {
     std::size_t sent = 0;
@@ -79,23 +101,14 @@ Result<std::size_t> send_owed_substitutes(const Options& options) {
     EXECUTOR_TRY(bytes);
     // After an upgrade the counters are another program's, and these start afresh.
     const std::string heading = heading_of(options.config);
-    std::string_view cells = bytes->starts_with(heading) ? std::string_view{*bytes}.substr(heading.size()) : "";
-    std::vector<OwedFrames> channels;
+    const std::string_view cells = bytes->starts_with(heading) ? std::string_view{*bytes}.substr(heading.size()) : "";
     std::size_t owed = 0;
-    for (std::size_t i = 0; i < options.config.channels.size(); ++i) {
-        std::deque<can::Frame> frames;
-        for (const can::detail::OutputConfig& output : options.config.channels[i].outputs) {
-            std::uint32_t counter = 0;
-            cells.remove_prefix(cells.copy(reinterpret_cast<char*>(&counter), sizeof counter));
-            if (!output.substitute) continue;
-            can::Frame& frame = frames.emplace_back(*output.substitute);
-            if (output.protection != nullptr) can::protect(*output.protection, counter, frame);
-        }
-        owed += frames.size();
-        auto bus = can::open_socket_can(options.interfaces[i], {.filters = std::vector<can::detail::MessageId>{}});
-        if (bus) channels.push_back({std::move(*bus), std::move(frames)});
+    std::size_t sent = 0;
+    // A checksum function may crash again, so it is called when all else is out.
+    for (const bool calls_users_code : {false, true}) {
+        std::vector<OwedFrames> channels = owed_frames(options, cells, calls_users_code, owed);
+        sent += send_in_rounds(channels);
     }
-    const std::size_t sent = send_in_rounds(channels);
     ::unlink(options.safe_state.c_str());
     if (sent == owed) return sent;
     return Error{fmt::format("only {} of {} substitutes could be sent", sent, owed),

@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstdlib>
@@ -16,6 +17,13 @@ namespace executor::runtime {
 namespace {
 
 constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT, SIGQUIT, SIGXCPU};
+
+/// Whether it would end the process now. Those that are no fault are left to whoever handles them.
+bool is_fatal(int number, const struct sigaction& action) {
+    constexpr std::array harmless{SIGCHLD, SIGCONT, SIGURG, SIGWINCH, SIGTSTP, SIGTTIN, SIGTTOU};
+    if (std::ranges::count(crash_signals, number) != 0) return action.sa_handler != SIG_IGN;
+    return action.sa_handler == SIG_DFL && std::ranges::count(harmless, number) == 0;
+}
 
 /// All that a signal handler touches. It outlives every thread.
 struct Guarded {
@@ -46,6 +54,8 @@ void start_finishing(std::string_view cause) noexcept {
 void await_finishing() noexcept {
     const Time give_up = monotonic_now() + std::chrono::seconds{2};
     while (guarded.has_begun && !guarded.may_end && monotonic_now() < give_up) ::poll(nullptr, 0, 1);
+    // For a sender that was preempted in the middle of a frame.
+    if (Dataflow* const dataflow = guarded.dataflow.load(); dataflow != nullptr && guarded.has_begun) dataflow->halt();
 }
 
 void blame_this_thread(std::string_view deed, std::string_view detail) noexcept {
@@ -74,10 +84,12 @@ void on_crash(int number, siginfo_t* info, void* context) {
     // PoCL lets a kernel divide by zero, as OpenCL demands, by catching this signal on its own threads.
     if (number == SIGFPE && Worker::of_this_thread() == nullptr && (earlier.sa_flags & SA_SIGINFO) != 0)
         return earlier.sa_sigaction(number, info, context);
-    if (halt_system()) blame_this_thread("crashed with signal SIG", ::sigabbrev_np(number));
+    const char* const name = ::sigabbrev_np(number);
+    if (halt_system()) blame_this_thread("crashed with signal SIG", name != nullptr ? name : "RT");
     await_finishing();
     // A fault comes again on return, for a sanitizer's or a user's handler, or for the core dump.
-    const bool comes_again = info->si_code > 0 && number != SIGTRAP && number != SIGFPE && info->si_code != SI_KERNEL;
+    const bool comes_again =
+        (number == SIGSEGV || number == SIGBUS || number == SIGILL) && info->si_code > 0 && info->si_code != SI_KERNEL;
     if (comes_again || number == SIGABRT) {
         ::sigaction(number, &earlier, nullptr);
     } else {
@@ -103,17 +115,19 @@ CrashGuard::CrashGuard(Dataflow& dataflow, IWaker& finisher) {
     struct sigaction action {};
     action.sa_sigaction = on_crash;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    for (const int number : crash_signals) {
+    for (int number = 1; number < NSIG; ++number) {
         struct sigaction& earlier = guarded.earlier[static_cast<std::size_t>(number)];
-        if (::sigaction(number, nullptr, &earlier) == 0 && earlier.sa_handler != SIG_IGN)
+        if (::sigaction(number, nullptr, &earlier) == 0 && is_fatal(number, earlier))
             ::sigaction(number, &action, nullptr);
     }
 }
 
 CrashGuard::~CrashGuard() {
     guarded.dataflow = nullptr;
-    for (const int number : crash_signals)
-        ::sigaction(number, &guarded.earlier[static_cast<std::size_t>(number)], nullptr);
+    for (int number = 1; number < NSIG; ++number) {
+        if (struct sigaction now{}; ::sigaction(number, nullptr, &now) == 0 && now.sa_sigaction == on_crash)
+            ::sigaction(number, &guarded.earlier[static_cast<std::size_t>(number)], nullptr);
+    }
     // The thread that began an end also brings it about, and with it the right exit status.
     for (int i = 0; i < 3000 && guarded.has_begun; ++i) ::poll(nullptr, 0, 1);
 }

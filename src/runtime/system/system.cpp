@@ -93,9 +93,9 @@ System::Outcome System::run(const std::function<bool()>& interrupted) {
         if (!result) outcome.errors.push_back(result.error());
         return static_cast<bool>(result);
     };
-    keep(parts.stimuli.finish());
+    const bool is_whole = keep(parts.stimuli.finish());
     if (parts.recorder) {
-        keep(parts.recorder->finish());
+        keep(parts.recorder->finish(is_whole));
         for (const std::string& warning : parts.recorder->warnings()) parts.notify("warning: " + warning);
     }
     const bool was_healthy = keep(DeviceMonitor::health(*parts.dataflow));
