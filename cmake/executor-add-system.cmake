@@ -1,6 +1,6 @@
-# executor_add_system(<name> CONFIG <yaml> [SOURCES <file>...])
+# executor_add_system(<name> CONFIG <yaml> [NO_MAIN] [SOURCES <file>...])
 #
-# Makes the program <name> from a system file. Among SOURCES:
+# Makes the program <name> from a system file. With NO_MAIN, one of SOURCES has the main. Among SOURCES:
 #   *kernels.h   portable kernels, compiled for every backend
 #   *.hpp, *.h   headers that declare the tasks' classes
 #   *.cu         compiled where executor has CUDA, and left out elsewhere
@@ -9,12 +9,36 @@
 function(executor_add_system name)
     add_executable(${name})
     _executor_add_system_code(${name} ${ARGN})
-    target_sources(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.generated/gen/main.cpp)
+    if(NOT NO_MAIN IN_LIST ARGN)
+        target_sources(${name} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name}.generated/gen/main.cpp)
+    endif()
+endfunction()
+
+# executor_add_task_test(<system> [NAME <program>] SOURCES <file>...)
+#
+# Makes a GoogleTest program, by default <system>_tests, that has the system's generated Testers, and adds it to CTest.
+# SOURCES has the tests, and each .cpp of the tasks that they need.
+function(executor_add_task_test system)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "NAME" "SOURCES")
+    if(NOT TARGET ${system}_headers OR NOT test_SOURCES OR test_UNPARSED_ARGUMENTS)
+        message(FATAL_ERROR "usage, after executor_add_system(): executor_add_task_test(<system> SOURCES <file>...)")
+    endif()
+    find_package(GTest QUIET)
+    if(NOT TARGET GTest::gtest_main)
+        message(FATAL_ERROR "executor_add_task_test(${system}) needs GoogleTest. Install libgtest-dev.")
+    endif()
+    if(NOT test_NAME)
+        set(test_NAME ${system}_tests)
+    endif()
+    add_executable(${test_NAME} ${test_SOURCES})
+    target_link_libraries(${test_NAME} PRIVATE ${system}_headers executor::executor GTest::gtest_main)
+    target_compile_options(${test_NAME} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off>)
+    add_test(NAME ${test_NAME} COMMAND ${test_NAME})
 endfunction()
 
 # Adds a system's tables and tasks, with no main, to a program that exists.
 function(_executor_add_system_code name)
-    cmake_parse_arguments(PARSE_ARGV 1 system "" "CONFIG" "SOURCES")
+    cmake_parse_arguments(PARSE_ARGV 1 system "NO_MAIN" "CONFIG" "SOURCES")
     if(NOT system_CONFIG OR system_UNPARSED_ARGUMENTS)
         message(FATAL_ERROR "usage: executor_add_system(${name} CONFIG <yaml> [SOURCES <file>...])")
     endif()

@@ -1,9 +1,10 @@
 executor_add_module(gpu
-    backends.cpp gate_layout.cpp gpu.cpp stage.cpp
+    backends.cpp gate_layout.cpp gpu.cpp recording.cpp stage.cpp stage_bench.cpp
     memory/allocator.cpp memory/memory_pool.cpp
     executor/device_executor.cpp executor/gpu_executor.cpp executor/memory_manager.cpp executor/opencl_program.cpp
     executor/stream.cpp executor/streams.cpp
     host/host_device.cpp host/host_queue.cpp cuda/cuda_loader.cpp)
+set_source_files_properties(stage_bench.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(executor_gpu PUBLIC executor_rt PRIVATE ${CMAKE_DL_LIBS})
 
 if(EXECUTOR_HAS_CUDA)

@@ -51,13 +51,17 @@ Result<void> check_steps(const StagePlan& plan, GpuBackend backend) {
     return plan.dispatch == Dispatch::resident ? check_resident(plan) : Result<void>{};
 }
 
-}  // namespace
-
-std::uint64_t Setup::allocate(std::size_t count, std::size_t size) {
-    const auto address = pool_->reserve(count, size);
-    if (!address) throw std::length_error{address.error().message + "; " + address.error().hint};
-    return *address;
+Result<void> upload_to(IDevice& device, std::uint64_t address, std::span<const std::byte> bytes) {
+    const auto stream = device.create_stream();
+    EXECUTOR_TRY(stream);
+    EXECUTOR_TRY((*stream)->select(0));
+    EXECUTOR_TRY((*stream)->begin({}));
+    EXECUTOR_TRY((*stream)->copy(pointer_to(address), bytes.data(), bytes.size()));
+    EXECUTOR_TRY((*stream)->end({}));
+    return (*stream)->wait();
 }
+
+}  // namespace
 
 Result<std::unique_ptr<Gpu>> Gpu::open(GpuBackend backend, const DeviceOptions& options) {
     auto device = open_device(backend, options);
@@ -122,10 +126,14 @@ Result<Stage*> Gpu::add_stage(StagePlan wanted, const StageFactory& factory) {
     EXECUTOR_TRY(mailbox);
     plan->gate.mailbox = new (*mailbox) detail::Mailbox{};
 
-    Setup setup = detail::Access::setup(pool_, backend_);
+    Setup setup = detail::Access::setup(pool_, backend_, [&](std::uint64_t address, std::span<const std::byte> bytes) {
+        if (const Result<void> copied = upload_to(*device_, address, bytes); !copied)
+            throw std::runtime_error{copied.error().message};
+    });
     Stage::Parts parts{.plan = nullptr, .code = factory(setup), .queue = nullptr};
-    Recorder recorder = detail::Access::recorder(plan->steps, plan->gate.pass);
+    Recorder recorder = detail::Access::recorder(setup, plan->steps, plan->gate.pass);
     parts.code->record(recorder);
+    detail::Access::end_stage(recorder);
     EXECUTOR_TRY(check_steps(*plan, backend_));
     EXECUTOR_TRY(lay_out_gate(*plan, traits_, pool_));
     EXECUTOR_TRY(pin_staging(*plan, parts.staging));

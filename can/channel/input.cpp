@@ -25,7 +25,14 @@ EXECUTOR_HOT bool Guard::admits(const Frame& frame) noexcept {
 }
 
 void Input::start(Time now) noexcept {
-    if (config_.timeout > Duration::zero()) timeout_due_ = just_after(now, std::max(config_.timeout, grace));
+    if (is_watched_ && config_.timeout > Duration::zero())
+        timeout_due_ = just_after(now, std::max(config_.timeout, grace));
+}
+
+void Input::enter_mode(unsigned mode, Time now) noexcept {
+    const bool is_watched = executor::detail::has_mode(config_.timeout_modes, mode);
+    if (std::exchange(is_watched_, is_watched) != is_watched)
+        timeout_due_ = is_watched ? just_after(now, config_.timeout) : never;
 }
 
 EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
@@ -35,6 +42,31 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
         return false;
     }
     if (!config_.protections.empty() && !guards_[index].admits(frame)) return false;
+    if (!config_.pages.empty()) {
+        const auto page = std::ranges::find(config_.pages, detail::read_raw(frame.data.data(), config_.multiplexor));
+        if (page == config_.pages.end()) {
+            --frames_;  // it is none of this scan's
+            return false;
+        }
+        index = index * config_.pages.size() + static_cast<std::size_t>(page - config_.pages.begin());
+    }
+    if (config_.padding == nullptr) [[likely]]
+        return take(frame, config_.is_raw ? 0 : index, read);
+    Frame padded = frame;
+    std::ranges::copy(std::span{config_.padding->data}.subspan(frame.length), padded.data.begin() + frame.length);
+    return take(padded, index, read);
+}
+
+void Input::switch_mode(const Frame& frame, Time now) noexcept {
+    const Modes::State state = modes_->state();
+    for (const detail::SwitchConfig& rule : config_.switches) {
+        if (executor::detail::has_mode(rule.from, state.mode) &&
+            detail::read_raw(frame.data.data(), rule.signal) == rule.raw)
+            return modes_->request(rule.to, state, now);
+    }
+}
+
+EXECUTOR_HOT bool Input::take(const Frame& frame, std::size_t index, Time read) noexcept {
     std::optional<std::uint64_t> counter;
     if (config_.counter) counter = detail::read_raw(frame.data.data(), *config_.counter);
     const bool same_scan = scan_ != nullptr && (counter ? counter == counter_ : !present_[index]);
@@ -55,7 +87,9 @@ EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read
     std::ranges::fill(scan_->origins, monitor::Origin{last_frame_});
     end_scan();
     counters_.complete.add();
-    timeout_due_ = just_after(last_frame_, config_.timeout);
+    if (is_watched_) timeout_due_ = just_after(last_frame_, config_.timeout);
+    // First, so that the sample finds the new mode's tasks.
+    if (!config_.switches.empty()) switch_mode(frame, read);
     topic_.commit({.first_frame = first_frame_, .last_frame = last_frame_, .committed = read, .valid = true});
     return true;
 }

@@ -9,6 +9,7 @@
 
 #include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
+#include "src/core/modes.hpp"
 #include "src/monitor/counter.hpp"
 #include "src/topic/topic.hpp"
 
@@ -44,11 +45,18 @@ public:
     static constexpr Duration grace = std::chrono::seconds{1};
 
     Input(const detail::InputConfig& config, ipc::Topic& topic, const Clock& clock)
-        : config_{config}, topic_{topic}, clock_{clock}, present_(config.messages.size()) {
+        : config_{config},
+          topic_{topic},
+          clock_{clock},
+          present_(config.is_raw ? 1 : config.messages.size() * std::max<std::size_t>(config.pages.size(), 1)) {
         for (const auto& message : config.protections) guards_.emplace_back(message.protection);
     }
 
+    /// Threads: set-up.
+    void follow(Modes& modes) noexcept { modes_ = &modes; }
     void start(Time now) noexcept;
+    /// After a switch. A timeout that the new mode watches counts from `now`.
+    void enter_mode(unsigned mode, Time now) noexcept;
 
     /// Takes the frame of message `index`, read from the bus at `read`. Returns whether a sample was committed.
     bool accept(const Frame& frame, std::size_t index, Time read) noexcept;
@@ -67,6 +75,8 @@ public:
     [[nodiscard]] const std::deque<Guard>& guards() const noexcept { return guards_; }
 
 private:
+    bool take(const Frame& frame, std::size_t index, Time read) noexcept;
+    void switch_mode(const Frame& frame, Time now) noexcept;
     void begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept;
     void end_scan() noexcept;
     bool abandon_scan() noexcept;
@@ -75,6 +85,8 @@ private:
     const detail::InputConfig& config_;
     ipc::Topic& topic_;
     const Clock& clock_;
+    Modes* modes_ = nullptr;
+    bool is_watched_ = executor::detail::has_mode(config_.timeout_modes, 0);
     ipc::Slot* scan_ = nullptr;  // null between scans
     std::vector<bool> present_;
     std::size_t missing_ = 0;

@@ -6,6 +6,7 @@
 
 #include "can/codec/protection.hpp"
 #include "src/core/clock.hpp"
+#include "src/core/modes.hpp"
 #include "src/monitor/chain.hpp"
 #include "src/monitor/counter.hpp"
 #include "src/topic/topic.hpp"
@@ -18,6 +19,13 @@ struct OutputCounters {
     monitor::Counter superseded;  ///< on-write values that were replaced, or grew too old, before they could leave
     monitor::Counter failed;      ///< frames that the bus refused for good
     monitor::Counter missed_periods;
+    monitor::Counter out_of_mode;  ///< values that were not sent, since the mode has no such message
+};
+
+/// What it takes to send a message's substitute after its process has died.
+struct SendingState {
+    std::atomic<std::uint32_t> counter{0};  ///< of the next frame
+    std::atomic<std::uint32_t> is_silent{0};
 };
 
 /// What one transmitted message should say, and when. Threads: one at a time, unless noted. Realtime: safe, but for the
@@ -26,18 +34,19 @@ class Output {
 public:
     Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains)
         : config_{config}, writes_{writes}, chains_{chains} {
-        if (config.protection != nullptr) own_counter_ = protection_.emplace(*config.protection).counter();
+        if (config.protection != nullptr) own_state_.counter = protection_.emplace(*config.protection).counter();
         // A cyclic message is meant to carry only the latest value.
         if (!config.on_write) return;
         for (const std::size_t chain : config.chains)
             writes.carry({&chains[chain], &monitor::Chain::superseded, chain});
     }
 
-    /// From now on `cell` holds the counter of the next frame. Threads: set-up.
-    void show_counter_in(std::atomic<std::uint32_t>& cell) noexcept {
-        cell = next_counter_->load();
-        next_counter_ = &cell;
+    /// These two: set-up.
+    void keep_state_in(SendingState& cell) noexcept {
+        cell.counter = state_->counter.load();
+        state_ = &cell;
     }
+    void follow(const Modes& modes) noexcept { modes_ = config_.modes != detail::every_mode ? &modes : nullptr; }
     void start(Time now) noexcept;
 
     /// Takes in the latest write and its age. Returns the frame to send now, or null.
@@ -58,7 +67,10 @@ public:
     }
 
     /// When poll() may next have a frame.
-    [[nodiscard]] Time due() const noexcept { return std::min(send_due(), expires_); }
+    [[nodiscard]] Time due() const noexcept {
+        if (has_queued_write()) return Time{};
+        return is_silent() ? never : std::min(send_due(), expires_);
+    }
 
     /// Whether each of so many writes was offered to the bus or counted. Threads: any, once its channel has stopped.
     [[nodiscard]] bool balances(std::uint64_t written) const noexcept;
@@ -72,7 +84,17 @@ public:
 
 private:
     const Frame* protect(const Frame& frame) noexcept;
-    void take_write() noexcept;
+    void take_write(Time now) noexcept;
+    void follow_mode(Time now) noexcept;
+    void begin_with_initial(Time now) noexcept;
+    void set_silenced(bool is_silenced, Time now) noexcept;
+    [[nodiscard]] bool is_silent() const noexcept { return is_silenced_ || !is_in_mode_; }
+    [[nodiscard]] bool has_queued_write() const noexcept {
+        return config_.queue != 0 && !unsent_ && !stopped_.load(std::memory_order_relaxed) && !writes_.empty();
+    }
+    [[nodiscard]] std::uint64_t frames_behind() const noexcept {
+        return config_.queue != 0 && unsent_ ? value_->stamp.frames - 1U - position_ : 0;
+    }
     void replace(ipc::Slot* value) noexcept;
     void drop_value() noexcept;
     void advance_period(Time now) noexcept;
@@ -92,11 +114,17 @@ private:
     bool was_withheld_ = false;
     std::uint64_t settled_ = 0;  // writes that were offered to the bus, were invalid, or fell between two cycles
     std::optional<ProtectionSender> protection_;
-    std::atomic<std::uint32_t> own_counter_{0};
-    std::atomic<std::uint32_t>* next_counter_ = &own_counter_;
+    SendingState own_state_;
+    SendingState* state_ = &own_state_;
+    const Modes* modes_ = nullptr;
+    bool is_in_mode_ = executor::detail::has_mode(config_.modes, 0);
+    bool is_silenced_ = false;  // by its task
+    bool sends_initial_ = false;
+    std::uint32_t position_ = 0;  // among the frames of a queued write
     std::atomic<bool> is_protecting_{false};
     Frame protected_;
     OutputCounters counters_;
+    monitor::Counter further_superseded_;  // frames of queued writes, beyond one for each
 };
 
 }  // namespace executor::can

@@ -17,6 +17,20 @@ void Receiver::add(const detail::InputConfig& config, ipc::Topic& topic) {
     }
 }
 
+void Receiver::follow(Modes& modes) noexcept {
+    modes_ = &modes;
+    for (Input& input : inputs_) input.follow(modes);
+}
+
+void Receiver::enter_mode(Time now) noexcept {
+    const unsigned mode = modes_->state().mode;
+    if (std::exchange(mode_, mode) == mode) return;
+    for (Input& input : inputs_) {
+        input.enter_mode(mode, now);
+        earliest_due_ = std::min(earliest_due_, input.due());
+    }
+}
+
 void Receiver::start(Time now) noexcept {
     std::ranges::sort(exact_, {}, &Listener::key);
     std::ranges::sort(masked_, {}, [](const Listener& listener) { return -std::popcount(listener.id.mask); });
@@ -28,6 +42,7 @@ void Receiver::start(Time now) noexcept {
 
 EXECUTOR_HOT Time Receiver::step() noexcept {
     const Time now = clock_.now();
+    if (modes_ != nullptr) enter_mode(now);
     if (next_ < count_) return handle_batch(now);
 
     if (closed_.load(std::memory_order_relaxed)) {

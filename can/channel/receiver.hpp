@@ -31,6 +31,8 @@ public:
     void report_status_to(ipc::Topic& topic) noexcept { health_.report_to(topic); }
     /// See FloodGuard::excuse().
     void excuse(const Duration& work) noexcept { flood_guard_.excuse(work); }
+    /// Once its inputs are added.
+    void follow(Modes& modes) noexcept;
     void start(Time now) noexcept;
 
     /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
@@ -62,6 +64,7 @@ private:
     };
 
     Time handle_batch(Time now) noexcept;
+    void enter_mode(Time now) noexcept;
     bool dispatch(const Frame& frame, Time now) noexcept;
     bool deliver(const Listener& listener, const Frame& frame) noexcept;
     bool expire(Time time) noexcept;
@@ -69,6 +72,8 @@ private:
     IBus& bus_;
     const Clock& clock_;
     Tap* tap_;
+    const Modes* modes_ = nullptr;
+    unsigned mode_ = 0;
     std::deque<Input> inputs_;
     std::vector<Listener> exact_;   // sorted by key
     std::vector<Listener> masked_;  // the narrowest first

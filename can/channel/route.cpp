@@ -6,6 +6,7 @@ namespace executor::can {
 
 void Route::offer(const Frame& frame) noexcept {
     if (std::ranges::none_of(config_.ids, [&](const detail::MessageId& id) { return id.matches(frame); })) return;
+    if (modes_ != nullptr && !modes_->is_in(config_.modes)) return;
     counters_.matched.add();
     if (frame.time + (config_.burst - 1) * config_.min_gap < paid_until_) return counters_.limited.add();
 

@@ -3,7 +3,7 @@
 #include <executor/channel/detail/config.hpp>
 
 #include "can/bus/bus.hpp"
-#include "src/core/runnable.hpp"
+#include "src/core/modes.hpp"
 #include "src/core/spsc_ring.hpp"
 #include "src/monitor/counter.hpp"
 #include "src/monitor/latency.hpp"
@@ -29,6 +29,8 @@ public:
     /// `sender` is woken for each frame. Threads: set-up.
     void deliver_to(IWaker& sender) noexcept { sender_ = &sender; }
 
+    void follow(const Modes& modes) noexcept { modes_ = &modes; }
+
     /// Takes the frame if it is one of this route's. Threads: the source channel's.
     void offer(const Frame& frame) noexcept;
 
@@ -45,6 +47,7 @@ public:
 private:
     const detail::RouteConfig& config_;
     IWaker* sender_ = nullptr;
+    const Modes* modes_ = nullptr;
     Time paid_until_{};  // each frame pays for one min_gap
     SpscRing<Frame> frames_;
     RouteCounters counters_;

@@ -27,7 +27,8 @@ IWaker& Transmitter::waker_for(detail::Sender sender) noexcept {
 }
 
 void Transmitter::add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains) {
-    outputs_.push_back(std::make_unique<Output>(config, topic.subscribe(1, &waker_for(config.sender)), chains));
+    ipc::Subscription& writes = topic.subscribe(std::max(config.queue, 1U), &waker_for(config.sender));
+    outputs_.push_back(std::make_unique<Output>(config, writes, chains));
 }
 
 void Transmitter::add(Route& route) {
@@ -73,11 +74,23 @@ EXECUTOR_HOT Time Transmitter::drain() noexcept {
         const Frame* frame = output->poll(now);
         // Once the bus is full, nothing of lower priority may slip past.
         if (frame != nullptr && !blocked) blocked = !forward_below(key_of(*frame), now) || !send(*output, *frame);
+        if (output->config().queue != 0 && frame != nullptr && !blocked) [[unlikely]]
+            blocked = !send_queued(*output);
         if (frame == nullptr || !blocked) due = std::min(due, output->due());
     }
     blocked = blocked || !forward_below(below_all, now);
     blocked_since_ = blocked ? std::min(blocked_since_, now) : never;
     return blocked ? std::min(due, now + detail::retry_pause(now - blocked_since_)) : due;
+}
+
+/// Returns false if the bus is full. A writer that never rests cannot keep this thread here.
+bool Transmitter::send_queued(Output& output) noexcept {
+    constexpr unsigned most_at_once = 128;
+    for (unsigned i = 0; i < most_at_once && output.due() <= clock_.now(); ++i) {
+        const Frame* frame = output.poll(clock_.now());
+        if (frame != nullptr && !send(output, *frame)) return false;
+    }
+    return true;
 }
 
 /// Sends the routes' frames that beat `key`. Returns false if the bus is full.

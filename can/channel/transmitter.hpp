@@ -53,6 +53,7 @@ private:
     bool try_to_finish(bool gives_up) noexcept;
     bool try_to_halt(bool waits_for_turn, bool calls_users_code) noexcept;
     void note_sent(const Frame& frame, Time now) noexcept;
+    bool send_queued(Output& output) noexcept;
     bool forward_below(std::uint32_t key, Time now) noexcept;
     template <class Source>
     bool send(Source& source, const Frame& frame) noexcept;

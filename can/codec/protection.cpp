@@ -55,13 +55,14 @@ EXECUTOR_HOT std::uint64_t checksum_of(const ProtectionConfig& config, std::uint
         case Checksum::function: return config.function(frame);
         case Checksum::e2e_profile_1:
             return crc8_e2e_profile_1.of(profile_1_prefix(config.data_id_mode, id, counter), before, after);
-        case Checksum::e2e_profile_2: return crc8_h2f.of(after, Bytes{&config.data_id_list[counter % 16], 1});
+        case Checksum::e2e_profile_2: return crc8_h2f.of(before, after, Bytes{&config.data_id_list[counter % 16], 1});
         case Checksum::e2e_profile_5: return crc16_ccitt_false.of(before, after, id);
         case Checksum::crc8_sae_j1850: return crc8_sae_j1850.of(before, after);
         case Checksum::crc8_h2f: return crc8_h2f.of(before, after);
         case Checksum::crc16_ccitt_false: return crc16_ccitt_false.of(before, after);
         case Checksum::crc16_arc: return crc16_arc.of(before, after);
         case Checksum::crc32: return crc32.of(before, after);
+        case Checksum::e2e_profile_4:
         case Checksum::crc32_p4: return crc32_p4.of(before, after);
         case Checksum::crc64_ecma: return crc64_ecma.of(before, after);
     }
@@ -74,6 +75,12 @@ EXECUTOR_HOT void protect(const ProtectionConfig& config, std::uint32_t counter,
     detail::write_raw(frame.data.data(), config.counter, counter);
     if (config.method == Checksum::none) return;
     detail::write_raw(frame.data.data(), config.data_id_nibble, config.data_id >> 8U);
+    if (config.method == Checksum::e2e_profile_4) {
+        // Its header has the length, the counter, the data id and the CRC.
+        const unsigned counter_start = config.counter.start;
+        detail::write_raw(frame.data.data(), {counter_start - 16, 16, detail::ByteOrder::big_endian}, config.length);
+        detail::write_raw(frame.data.data(), {counter_start + 16, 32, detail::ByteOrder::big_endian}, config.data_id);
+    }
     detail::write_raw(frame.data.data(), config.checksum, 0);
     detail::write_raw(frame.data.data(), config.checksum, checksum_of(config, counter, frame));
 }

@@ -1,5 +1,8 @@
 #include "gpu/cuda/gate.hpp"
 
+#define EXECUTOR_DETAIL_REGISTER_CUDA_KERNELS
+#include "gpu/copy_kernels.h"
+
 namespace executor::gpu::cuda {
 namespace {
 

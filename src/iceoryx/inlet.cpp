@@ -27,14 +27,16 @@ struct Inlet::Port {
     }
 
     [[nodiscard]] Refusal check(const ChunkHeader& chunk, const std::byte* payload, const SampleHeader* header,
-                                const detail::TopicConfig& topic, std::size_t alignment) const noexcept {
+                                const detail::TopicConfig& topic, const detail::ImportConfig& import) const noexcept {
         const auto holds_it = [&](std::span<const std::byte> segment) {
             return payload >= segment.data() && payload + topic.size <= segment.data() + segment.size();
         };
         if (chunk.userPayloadSize() != topic.size) return Refusal::size;
         if (header != nullptr && header->layout_hash != topic.layout_hash) return Refusal::type;
-        if (reinterpret_cast<std::uintptr_t>(payload) % alignment != 0) return Refusal::alignment;
-        return std::ranges::any_of(segments, holds_it) ? Refusal::none : Refusal::address;
+        if (reinterpret_cast<std::uintptr_t>(payload) % import.alignment != 0) return Refusal::alignment;
+        if (std::ranges::none_of(segments, holds_it)) return Refusal::address;
+        const bool has_lists = import.has_sound_lists != nullptr && (header == nullptr || header->valid != 0);
+        return has_lists && !import.has_sound_lists(payload) ? Refusal::count : Refusal::none;
     }
 
     /// The samples of this chunk's publisher that the queue has dropped since its last.
@@ -114,7 +116,7 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
 
     const auto* payload = static_cast<const std::byte*>(chunk.userPayload());
     const SampleHeader* header = header_of(chunk);
-    const Refusal refusal = port_->check(chunk, payload, header, topic_.config(), config_.alignment);
+    const Refusal refusal = port_->check(chunk, payload, header, topic_.config(), config_);
     if (refusal != Refusal::none) {
         if (counters_.refused.value() == 0) first_refusal_.store(refusal, std::memory_order_relaxed);
         counters_.refused.add();
@@ -188,6 +190,7 @@ std::string Inlet::first_refusal() const {
         case Refusal::size: return fmt::format("its size is not {} bytes", topic_.config().size);
         case Refusal::type: return "its layout_hash is that of another type";
         case Refusal::alignment: return fmt::format("it is not aligned to {} bytes", config_.alignment);
+        case Refusal::count: return "a list's count is above its capacity";
         case Refusal::address: return "it lies outside iceoryx's memory";
     }
     return {};

@@ -56,7 +56,7 @@ public:
 
 private:
     struct Port;
-    enum class Refusal : std::uint8_t { none, size, type, alignment, address };
+    enum class Refusal : std::uint8_t { none, size, type, alignment, address, count };
 
     bool take_one() noexcept;
     void commit(Slot& slot, const Stamp& stamp) noexcept;

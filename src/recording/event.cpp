@@ -11,7 +11,8 @@
 namespace executor::can {
 namespace {
 
-constexpr std::array<std::string_view, 6> event_names{"link", "slow", "late", "fail", "sample", "invalid"};
+constexpr std::array<std::string_view, 10> event_names{"link",    "slow", "late", "fail", "sample",
+                                                       "invalid", "tune", "mode", "hold", "switched"};
 constexpr std::array<std::string_view, 4> link_names{"up", "off", "down", "unplugged"};
 constexpr std::size_t bytes_in_a_line = 256;
 
@@ -32,7 +33,9 @@ Result<void> parse_details(logs::Fields& fields, Event& event) {
         EXECUTOR_TRY(length);
         if (*length > std::chrono::hours{24}) return Error{"no run takes more than a day"};
         event.length = *length;
-    } else if (event.kind != Event::Kind::fail) {
+    } else if (event.kind == Event::Kind::tune) {
+        while (!fields.at_end()) event.text.append(event.text.empty() ? "" : " ").append(fields.next());
+    } else if (event.kind == Event::Kind::sample || event.kind == Event::Kind::invalid) {
         for (Time* time : {&event.first_frame, &event.last_frame}) {
             const auto seconds = parse_seconds(fields.next());
             EXECUTOR_TRY(seconds);
@@ -63,6 +66,7 @@ void append_event(std::string& text, const Event& event) {
     text += fmt::format("# ({}) {} {}", format_seconds(event.time.time_since_epoch()),
                         event_names[static_cast<std::size_t>(event.kind)], event.name);
     if (event.kind == link) text += fmt::format(" {}", link_names[static_cast<std::size_t>(event.link)]);
+    if (event.kind == tune) text += " " + event.text;
     if (event.kind == slow || event.kind == late) text += fmt::format(" {}", format_seconds(event.length));
     if (event.kind == sample || event.kind == invalid) {
         for (const Time time : {event.first_frame, event.last_frame})

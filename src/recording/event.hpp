@@ -18,6 +18,10 @@ struct Event {
         fail,     ///< a stage loses its device
         sample,   ///< another process publishes a topic
         invalid,  ///< the same, with no good value, or a timeout
+        tune,     ///< the live parameter `name` gets the value `text`
+        mode,     ///< the mode is set from outside
+        hold,     ///< the same, and nothing in the system can leave it
+        switched  ///< the system has changed its mode itself, as it will again in a replay
     };
 
     Time time{};
@@ -29,6 +33,12 @@ struct Event {
     Time last_frame{};
     std::size_t size = 0;  ///< of a sample, whose bytes follow on lines of their own
     std::string bytes{};
+    std::string text{};
+
+    /// Whether it holds until another of its sort comes.
+    [[nodiscard]] bool stands() const noexcept {
+        return kind == Kind::link || kind == Kind::fail || kind >= Kind::tune;
+    }
 };
 
 void append_event(std::string& text, const Event& event);

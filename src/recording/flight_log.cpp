@@ -5,7 +5,7 @@
 #include <charconv>
 
 #include "can/codec/log/fields.hpp"
-#include "can/codec/log/source.hpp"
+#include "can/codec/log/log_file.hpp"
 #include "can/codec/log/text_parser.hpp"
 #include "src/support/text.hpp"
 
@@ -63,7 +63,37 @@ private:
     }
 };
 
+class ChangeParser final : public logs::TextParser {
+public:
+    ChangeParser()
+        : TextParser{"a recorded change must stay as it was written; remove the line to replay without it"} {}
+
+    std::vector<Event> events;
+
+private:
+    Result<bool> parse(std::string_view line, LogEntry& /*entry*/) override {
+        const auto is_among = [&](std::string_view kind) { return line.find(kind) != std::string_view::npos; };
+        if (!line.starts_with("# (") || !(is_among(") tune ") || is_among(") mode ") || is_among(") hold ")))
+            return false;
+        auto event = parse_event(line);
+        EXECUTOR_TRY(event);
+        events.push_back(std::move(*event));
+        return false;
+    }
+};
+
 }  // namespace
+
+Result<std::vector<Event>> read_logged_changes(const std::filesystem::path& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored) || !is_candump_log(path)) return std::vector<Event>{};
+    auto source = logs::Source::open(path);
+    EXECUTOR_TRY(source);
+    ChangeParser parser;
+    LogEntry unused;
+    EXECUTOR_TRY(parser.next(*source, unused));
+    return std::move(parser.events);
+}
 
 void add_setting(std::string& settings, std::string_view assignment) {
     settings += fmt::format("{}--set {}", settings.empty() ? "" : " ", assignment);

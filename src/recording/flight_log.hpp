@@ -35,4 +35,7 @@ void add_setting(std::string& settings, std::string_view assignment);
 /// Reads up to the first frame. Returns nothing for any other log, and leaves a pipe unread.
 [[nodiscard]] Result<std::optional<FlightLog>> read_flight_log(const std::filesystem::path& path);
 
+/// The changes from outside that stand between the frames of a `candump -L` log. None for a pipe.
+[[nodiscard]] Result<std::vector<Event>> read_logged_changes(const std::filesystem::path& path);
+
 }  // namespace executor::can

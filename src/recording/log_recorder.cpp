@@ -42,7 +42,20 @@ Time LogRecorder::step() noexcept {
     return now + 20ms;
 }
 
+void LogRecorder::write_events() {
+    for (Event& event : journal_->take(reader_)) {
+        event.time = timeline_.to_log(event.time);
+        std::string line;
+        append_event(line, event);
+        for (Log& log : logs_) {
+            if (log.writer && !log.sent_only && !log.writer->append_comment(line))
+                has_lost_change_ = has_lost_change_ || event.kind != Event::Kind::switched;
+        }
+    }
+}
+
 void LogRecorder::write_until(Time time) {
+    if (journal_ != nullptr) write_events();
     for (Source& source : sources_) {
         source.tap.frames.read([&](const Frame& frame) { pending_.push_back({frame, &source}); });
     }
@@ -81,6 +94,7 @@ Result<void> LogRecorder::finish(bool is_whole) {
 
 std::vector<std::string> LogRecorder::warnings() const {
     std::vector<std::string> warnings;
+    if (has_lost_change_) warnings.emplace_back("only a .log keeps the changes of parameters, which a replay needs");
     for (const Log& log : logs_) {
         if (log.writer) std::ranges::move(log.writer->warnings(), std::back_inserter(warnings));
     }

@@ -11,6 +11,7 @@
 #include "can/channel/tap.hpp"
 #include "can/codec/log/log_file.hpp"
 #include "src/core/runnable.hpp"
+#include "src/recording/journal.hpp"
 
 namespace executor::can {
 
@@ -35,6 +36,12 @@ public:
 
     /// Null if no log wants these frames.
     Tap* tap(std::string interface, Direction direction);
+
+    /// The log of all frames then has its events too, as comments.
+    void follow(Journal& journal) {
+        journal_ = &journal;
+        reader_ = journal.add_reader();
+    }
 
     /// Returns lines for the user, on where the old files went.
     Result<std::vector<std::string>> open_files();
@@ -73,6 +80,7 @@ private:
     LogRecorder(const Clock& clock, OldFile old, OnFailure on_failure)
         : clock_{clock}, old_{old}, on_failure_{std::move(on_failure)} {}
     void write_until(Time time);
+    void write_events();
 
     const Clock& clock_;
     OldFile old_;
@@ -83,6 +91,9 @@ private:
     std::vector<Log> logs_;
     std::vector<Pending> pending_;
     Result<void> outcome_;
+    Journal* journal_ = nullptr;
+    std::size_t reader_ = 0;
+    bool has_lost_change_ = false;
 };
 
 }  // namespace executor::can

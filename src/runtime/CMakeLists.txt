@@ -1,8 +1,9 @@
+set(optional_parts control/tuning.cpp store/stored_value.cpp store/storing.cpp main/application.cpp)
 executor_add_module(runtime
-    options.cpp
+    options.cpp parameter_set.cpp
     schedule/allow_list.cpp schedule/spinner.cpp schedule/thread_scheduler.cpp schedule/virtual_scheduler.cpp
-    task/cpu_task.cpp task/profiler_ranges.cpp task/release_rule.cpp task/run_counters.cpp task/stage_pipeline.cpp
-    task/stage_task.cpp task/task.cpp task/task_log.cpp task/task_ports.cpp task/work_timing.cpp
+    task/cpu_task.cpp task/profiler_ranges.cpp task/reading.cpp task/release_rule.cpp task/run_counters.cpp
+    task/stage_pipeline.cpp task/stage_task.cpp task/task.cpp task/task_log.cpp task/task_ports.cpp task/work_timing.cpp
     dataflow/audit.cpp dataflow/channel.cpp dataflow/dataflow.cpp dataflow/exports.cpp dataflow/gpus.cpp
     dataflow/imports.cpp dataflow/understudy.cpp
     supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/safe_state.cpp
@@ -11,7 +12,10 @@ executor_add_module(runtime
     observe/stats_table.cpp observe/trace_file.cpp
     simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp simulate/virtual_time.cpp
     system/assembly.cpp system/parts.cpp system/system.cpp
-    main/command_line.cpp main/main.cpp)
+    main/command_line.cpp main/main.cpp
+    ${optional_parts})
+# Each is an object of its own, which a program links only if it needs that.
+set_source_files_properties(${optional_parts} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(executor_runtime
     PUBLIC executor_facade executor_iceoryx executor_recording
     PRIVATE seccomp $<BUILD_INTERFACE:CLI11::CLI11> $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
 
 #include "src/recording/flight_log.hpp"
 #include "src/runtime/lookup.hpp"
@@ -13,40 +11,10 @@
 #include "src/support/time_scale.hpp"
 
 namespace executor::runtime {
-namespace {
-
-/// Reads `text` as the type that `value` has. The error's hint says what that type takes.
-template <class T>
-Result<void> assign(T& value, std::string_view text) {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-        value = text;
-    } else if constexpr (std::is_same_v<T, bool>) {
-        if (text != "true" && text != "false") return Error{"", "give true or false"};
-        value = text == "true";
-    } else if constexpr (std::is_same_v<T, Duration>) {
-        const auto duration = parse_duration(text);
-        EXECUTOR_TRY(duration);
-        value = *duration;
-    } else if (const auto number = parse_typed_number<T>(text); number && std::isfinite(*number)) {
-        value = *number;
-    } else if constexpr (std::is_integral_v<T>) {
-        return Error{"", fmt::format("give a whole number from {} to {}", std::numeric_limits<T>::min(),
-                                     std::numeric_limits<T>::max())};
-    } else {
-        return Error{"", "give a number such as 0.5"};
-    }
-    return {};
-}
-
-}  // namespace
 
 Options::Options(const detail::SystemConfig& system) : config{system} {
     for (const auto& channel : config.channels) interfaces.emplace_back(channel.interface);
     for (const auto& import : config.imports) polls.push_back(import.polls);
-    for (const auto& task : config.tasks) {
-        auto& values = parameters.emplace_back();
-        for (const auto& parameter : task.parameters) values.push_back(parameter.value);
-    }
 }
 
 Result<void> Options::set_interface(std::string_view assignment) {
@@ -81,15 +49,15 @@ Result<void> Options::set_parameter(std::string_view assignment) {
     if (equals == std::string_view::npos || dot == std::string_view::npos) {
         return Error{fmt::format("--set cannot take '{}'", assignment), "write --set TASK.PARAMETER=VALUE"};
     }
-    const auto task = index_of(config.tasks, &detail::TaskConfig::name, name.substr(0, dot), "task");
-    EXECUTOR_TRY(task);
-    const auto parameter =
-        index_of(config.tasks[*task].parameters, &detail::ParameterConfig::name, name.substr(dot + 1), "parameter");
-    EXECUTOR_TRY(parameter);
-    const std::string_view text = assignment.substr(equals + 1);
-    const auto assigned = std::visit([&](auto& value) { return assign(value, text); }, parameters[*task][*parameter]);
-    if (!assigned) return Error{fmt::format("{} cannot be '{}'", name, text), assigned.error().hint};
+    EXECUTOR_TRY(parameters.set(name, assignment.substr(equals + 1)));
     can::add_setting(settings, assignment);
+    return {};
+}
+
+Result<void> Options::load_parameters(const std::filesystem::path& path) {
+    const auto changes = parameters.load(path);
+    EXECUTOR_TRY(changes);
+    for (const std::string& change : *changes) can::add_setting(settings, change);
     return {};
 }
 

@@ -9,6 +9,7 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "src/core/result.hpp"
+#include "src/runtime/parameter_set.hpp"
 #include "src/support/output_file.hpp"
 
 namespace executor::runtime {
@@ -22,8 +23,9 @@ struct Options {
     Result<void> set_interface(std::string_view assignment);
     /// Takes "TOPIC=wait" or "TOPIC=poll".
     Result<void> set_receive(std::string_view assignment);
-    /// Takes "TASK.PARAMETER=VALUE". A text value is not copied, and must outlive the system.
+    /// Takes "TASK.PARAMETER=VALUE".
     Result<void> set_parameter(std::string_view assignment);
+    Result<void> load_parameters(const std::filesystem::path& path);
     /// Refuses combinations that make no sense or would destroy a file.
     [[nodiscard]] Result<void> check() const;
 
@@ -34,9 +36,9 @@ struct Options {
     }
 
     detail::SystemConfig config;
-    std::vector<std::string> interfaces;                 ///< for each channel
-    std::vector<std::vector<detail::Value>> parameters;  ///< for each task
-    std::vector<bool> polls;                             ///< for each import
+    std::vector<std::string> interfaces;  ///< for each channel
+    ParameterSet parameters{config.tasks};
+    std::vector<bool> polls;  ///< for each import
     std::filesystem::path replay;
     std::filesystem::path record;
     std::filesystem::path record_sent;
@@ -44,12 +46,14 @@ struct Options {
     std::filesystem::path trace;
     std::filesystem::path safe_state;
     std::filesystem::path flight_folder;
+    std::filesystem::path state_folder;  ///< empty: the usual one
     Duration flight_length = std::chrono::seconds{5};
     std::string settings;  ///< the flags behind `parameters`
     std::optional<double> speed;
     double time_scale = 1;
     int rig = -1;  ///< a socket
     bool lockstep = false;
+    bool rig_publishes = false;  ///< the topics of other processes
     std::optional<Duration> duration;
     std::optional<gpu::GpuBackend> backend;
     bool best_effort = false;

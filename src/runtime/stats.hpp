@@ -39,6 +39,7 @@ struct OutputStats {
     std::uint64_t superseded = 0;
     std::uint64_t failed = 0;
     std::uint64_t missed_periods = 0;
+    std::uint64_t out_of_mode = 0;
 };
 
 struct ChannelStats {
@@ -97,6 +98,9 @@ struct TaskStats {
     std::uint64_t unwritten = 0;
     std::uint64_t replaced_sends = 0;
     std::uint64_t nan_sends = 0;
+    std::uint64_t refused_sends = 0;
+    std::uint64_t stale_reads = 0;
+    std::uint64_t out_of_mode = 0;
     std::string first_failure{};
     std::optional<StageStats> stage{};
 };
@@ -152,6 +156,13 @@ struct PoolStats {
     std::uint64_t waiting = 0;
 };
 
+struct StoreStats {
+    std::string name;
+    bool was_loaded = false;
+    std::uint64_t writes = 0;
+    std::uint64_t failures = 0;
+};
+
 struct Stats {
     std::string system;
     bool realtime = false;
@@ -167,6 +178,11 @@ struct Stats {
     std::vector<ChainStats> chains{};
     std::vector<SpinStats> spins{};
     PoolStats pool{};
+    std::string mode{};  ///< empty without modes
+    std::uint64_t mode_switches = 0;
+    std::uint64_t modes_overruled = 0;
+    std::optional<std::uint64_t> parameter_changes{};  ///< nothing without a live one
+    std::vector<StoreStats> stores{};
     std::uint64_t watchdog_alarms = 0;
     std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time
 };

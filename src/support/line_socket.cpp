@@ -18,7 +18,8 @@ std::optional<std::string_view> LineSocket::read(Time deadline) {
             return std::string_view{buffer_}.substr(begin, end - begin);
         }
         buffer_.erase(0, std::exchange(taken_, 0));
-        if (fill()) continue;
+        if (buffer_.size() > longest_line) is_closed_ = true;
+        if (buffer_.size() <= longest_line && fill()) continue;
         const Time now = monotonic_now();
         if (is_closed_ || now >= deadline) return std::nullopt;
         now < spin_until ? void(::sched_yield()) : wait(POLLIN, deadline);

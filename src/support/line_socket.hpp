@@ -12,6 +12,9 @@ namespace executor {
 /// Lines of text both ways over a stream socket. Threads: one. Realtime: unsafe.
 class LineSocket {
 public:
+    /// A longer one closes it.
+    static constexpr std::size_t longest_line = std::size_t{1} << 20U;
+
     explicit LineSocket(UniqueFd socket) noexcept : socket_{std::move(socket)} {}
 
     /// The next line, valid until the next call. Nothing at `deadline`, which is monotonic, or once it is closed.

@@ -1,6 +1,7 @@
 #include "src/topic/topic.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "src/core/hot_path.hpp"
@@ -9,6 +10,7 @@ namespace executor::ipc {
 
 void Subscription::drop(Slot& slot) noexcept {
     dropped_.add();
+    if (slot.stamp.frames > 1) further_frames_.add(slot.stamp.frames - 1U);
     for (const auto& [chain, loss, origin] : passengers_) {
         if (!origin || slot.stamp.valid)
             chain->lose(loss, origin ? slot.origins[*origin] : monitor::Origin{slot.stamp.committed});
@@ -66,10 +68,13 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     last_arrival_ = stamp.valid ? stamp.last_frame : never;
     slot.stamp = stamp;
     slot.sequence = written_.value();
+    if (probes_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
+        feed_probes(slot);
     slot.readers.store(subscriptions_.size(), std::memory_order_relaxed);
     for (Subscription& subscription : subscriptions_) {
         subscription.offered_.add();
-        const bool refuses = subscription.drops_newest_ && subscription.queue_.full();
+        const bool refuses =
+            (subscription.drops_newest_ && subscription.queue_.full()) || (!stamp.valid && subscription.skips_invalid_);
         if (Slot* dropped = refuses ? &slot : subscription.queue_.push(&slot)) subscription.drop(*dropped);
     }
     // There is room: the exporter has no more loans open than this ring holds.
@@ -78,6 +83,14 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
         if (subscription.waker_ != nullptr) subscription.waker_->wake();
     }
     if (exchange_) exchange_->exporter->wake();
+}
+
+void Topic::feed_probes(const Slot& slot) noexcept {
+    for (Probe* probe = probes_.load(std::memory_order_acquire); probe != nullptr; probe = probe->next) {
+        Probe::Reading reading{slot.stamp.committed, 0, slot.stamp.valid};
+        if (reading.valid) std::memcpy(&reading.bits, slot.payload + probe->offset, probe->size);
+        probe->readings.write(reading);
+    }
 }
 
 EXECUTOR_HOT void Topic::warm_up() const noexcept {

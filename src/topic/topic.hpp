@@ -17,6 +17,7 @@
 #include "src/core/runnable.hpp"
 #include "src/core/spsc_ring.hpp"
 #include "src/monitor/chain.hpp"
+#include "src/monitor/feed.hpp"
 
 namespace executor::ipc {
 
@@ -25,6 +26,8 @@ struct Stamp {
     Time last_frame{};
     Time committed{};
     bool valid = false;
+    bool is_silence = false;   ///< of a transmitted message, which is then invalid too
+    std::uint16_t frames = 0;  ///< of a queued one
 };
 
 /// One sample. The writer owns it until commit; from then on it is read-only until its last reader lets go.
@@ -57,6 +60,9 @@ public:
     /// What the queue drops counts against it. Threads: set-up.
     void carry(const Passenger& passenger) { passengers_.push_back(passenger); }
 
+    /// An invalid sample then never replaces a good one. Threads: set-up.
+    void skip_invalid() noexcept { skips_invalid_ = true; }
+
     /// The oldest sample, or null. Hold one at a time, and release() it.
     /// Threads: one at a time. Realtime: safe.
     [[nodiscard]] Slot* take() noexcept { return queue_.pop(); }
@@ -65,6 +71,8 @@ public:
     [[nodiscard]] bool empty() const noexcept { return queue_.empty(); }
     [[nodiscard]] std::uint64_t offered() const noexcept { return offered_.value(); }
     [[nodiscard]] std::uint64_t dropped() const noexcept { return dropped_.value(); }
+    /// In those samples, beyond one for each.
+    [[nodiscard]] std::uint64_t further_frames_dropped() const noexcept { return further_frames_.value(); }
 
 private:
     friend class Topic;
@@ -73,8 +81,10 @@ private:
     EvictingRing<Slot> queue_;
     IWaker* waker_;
     bool drops_newest_;
+    bool skips_invalid_ = false;
     monitor::Counter offered_;
     monitor::Counter dropped_;
+    monitor::Counter further_frames_;
     std::vector<Passenger> passengers_;
 };
 
@@ -83,6 +93,20 @@ struct ChunkExchange {
     SpscRing<Slot*> loaned{detail::loans_ahead};
     SpscRing<Slot*> written{detail::loans_ahead};
     IWaker* exporter = nullptr;
+};
+
+/// Notes a few bytes of each of a topic's samples, for an ordinary thread.
+struct Probe {
+    struct Reading {
+        Time time;
+        std::uint64_t bits;
+        bool valid;
+    };
+
+    std::size_t offset = 0;
+    std::size_t size = 0;  ///< up to 8
+    monitor::Feed<Reading> readings{4096};
+    Probe* next = nullptr;
 };
 
 /// Samples from one writer to any number of readers in this process, by pointer. The writer never waits and always
@@ -99,6 +123,12 @@ public:
     /// `waker`, if any, is called on the writer's thread after each commit. The config's `slots` must allow for this
     /// reader. Threads: set-up.
     Subscription& subscribe(std::size_t depth, IWaker* waker, bool drops_newest = false);
+
+    /// `probe` must outlive the writer's work. Threads: one, at any time.
+    void attach(Probe& probe) noexcept {
+        probe.next = probes_.load(std::memory_order_relaxed);
+        probes_.store(&probe, std::memory_order_release);
+    }
 
     /// From now on, write into chunks from the returned exchange. Threads: set-up.
     ChunkExchange& export_through(IWaker& exporter);
@@ -131,6 +161,8 @@ public:
     [[nodiscard]] std::uint64_t written() const noexcept { return written_.value(); }
 
 private:
+    void feed_probes(const Slot& slot) noexcept;
+
     detail::TopicConfig config_;
     std::size_t chains_;
     std::deque<Subscription> subscriptions_;
@@ -138,6 +170,7 @@ private:
     std::vector<Slot> reserve_;
     std::optional<ChunkExchange> exchange_;
     Slot* draft_ = nullptr;
+    std::atomic<Probe*> probes_{nullptr};
     Time begun_ = never;
     Time last_arrival_ = never;
     std::vector<Slot*> returned_loans_;

@@ -142,6 +142,25 @@ TEST_F(Sending, HaltsAgainBehindAValueThatWasOnItsWay) {
     EXPECT_THAT(sent_, ElementsAre("S@0", "S@5", "a@5", "S@5"));
 }
 
+TEST_F(Sending, AQueueKeepsItsOrderOnAFullBusAndCountsEachFrameThatItLoses) {
+    const detail::OutputConfig config{
+        .name = "", .id = {1}, .on_write = true, .sender = detail::Sender::writer, .queue = 2};
+    ipc::Topic topic{{.name = "", .size = 2 * sizeof(Frame), .slots = 6}, 0};
+    transmitter_.add(config, topic, {});
+    transmitter_.start(Time{});
+    answer_ = SendResult::busy;
+    for (const char* letters : {"ab", "cd", "ef", "gh"}) {
+        new (topic.draft().payload) std::array{frame_of(1, letters[0]), frame_of(1, letters[1])};
+        topic.commit({.valid = true, .frames = 2});
+    }
+    answer_ = SendResult::sent;
+    run_until(1ms);
+
+    EXPECT_THAT(sent_, ElementsAre("a@0", "b@0", "e@0", "f@0", "g@0", "h@0"));
+    EXPECT_EQ(output().superseded(), 2U);
+    EXPECT_TRUE(output().balances(4));
+}
+
 TEST_F(Sending, KeepsTheMinimumGapAndCountsWhatWasSuperseded) {
     start({{.name = "", .id = {1}, .on_write = true, .min_gap = 10ms}});
     write_at(1ms, 'a');

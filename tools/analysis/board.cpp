@@ -178,6 +178,7 @@ void shift_indices(System& part, const System& whole) {
     }
     for (model::Task& task : part.tasks) {
         const Kind kind = task.runs_on.kind;
+        if (task.state) *task.state += whole.types.size();
         task.runs_on.index += kind == Kind::channel  ? whole.channels.size()
                               : kind == Kind::thread ? whole.threads.size()
                                                      : whole.gpus.size();
@@ -218,6 +219,8 @@ System join(std::span<const System> systems, model::Diagnostics& diagnostics) {
         };
         append(&System::channels, &System::routes, &System::threads, &System::gpus, &System::types, &System::edges,
                &System::imports, &System::tasks, &System::chains);
+        // Each system switches by itself, so all that any mode has is taken to be active.
+        if (!part.modes.empty() || !whole.modes.empty()) whole.modes = {{"any"}};
         whole.name += ", " + part.name;
         whole.timing = std::max(whole.timing, part.timing);
     }

@@ -32,8 +32,21 @@ Dataflow::Dataflow(const model::System& checked, const plan::Plan& planned, gpu:
 
 Dataflow::Samples Dataflow::releases_of(std::size_t task) const {
     const model::Task& config = system.tasks[task];
-    if (config.period == Duration::zero()) return samples[config.inputs[0]];
-    return {Events::from(Arrivals::every(config.period)), {config.period}};
+    if (const auto trigger = config.only_trigger()) return samples[*trigger];
+    Arrivals arrivals = Arrivals::every(config.period);
+    Pause pause{config.period};
+    bool is_known = true;
+    for (const std::size_t edge : config.triggers()) {
+        arrivals.add(samples[edge].events.arrivals);
+        is_known = is_known && samples[edge].events.arrivals.is_known();
+        // Any one of them bounds it, and one that is promised is the best.
+        const auto rank = [](const Pause& each) {
+            return std::tuple{each.time == Duration::zero(), each.sparse.has_value(), !each.unpromised.empty(),
+                              each.time};
+        };
+        if (rank(samples[edge].pause) < rank(pause)) pause = samples[edge].pause;
+    }
+    return {Events::from(is_known ? arrivals : Arrivals{}), pause};
 }
 
 void Dataflow::follow(std::size_t activity, std::size_t cause) {
@@ -56,6 +69,11 @@ std::size_t Dataflow::add(Activity activity, std::optional<std::size_t> cause) {
     return activities.size() - 1;
 }
 
+Duration Dataflow::switch_cost() const {
+    // It wakes the threads that follow the modes, and after an idle mode the five that have dozed.
+    return system.modes.empty() ? Duration::zero() : target.frame * (std::ranges::count(plan.follows_modes, true) + 5);
+}
+
 void Dataflow::add_readings() {
     const auto reading = [&](std::string name, std::size_t thread) {
         return add({std::move(name), thread, target.frame, Activity::Kind::reading});
@@ -69,8 +87,12 @@ void Dataflow::add_readings() {
     }
     // The many messages that release nothing share their channel's.
     std::set<std::size_t> followed;
-    for (const model::Task& task : system.tasks) {
-        if (task.period == Duration::zero()) followed.insert(task.inputs[0]);
+    for (const model::Task& task : system.tasks) followed.insert(task.triggers().begin(), task.triggers().end());
+    std::set<std::size_t> switching;
+    for (const model::Channel& channel : system.channels) {
+        for (const model::Input& input : channel.inputs) {
+            if (!input.switches.empty()) followed.insert(*switching.insert(input.edge).first);
+        }
     }
     for (const model::Chain& chain : system.chains) {
         if (chain.input) followed.insert(*chain.input);
@@ -88,6 +110,7 @@ void Dataflow::add_readings() {
         if (system.edges[edge].kind != model::Edge::Kind::topic)
             samples[edge].making = reading("receiving " + system.edges[edge].name, *plan.edges[edge].writer);
     }
+    for (const std::size_t edge : switching) activities[*samples[edge].making].cost += switch_cost();
     for (const model::Import& import : system.imports) {
         const std::size_t thread = *plan.edges[import.edge].writer;
         threads[thread].polls = import.polls;
@@ -101,14 +124,15 @@ void Dataflow::add_readings() {
 void Dataflow::add_task(std::size_t index) {
     const model::Task& task = system.tasks[index];
     const plan::Task& planned = plan.tasks[index];
-    const bool is_periodic = task.period > Duration::zero();
-    const auto cause = is_periodic ? std::nullopt : samples[task.inputs[0]].making;
+    const auto cause = task.only_trigger() ? samples[task.inputs[0]].making : std::nullopt;
+    std::int64_t queued = 0;
+    for (const std::size_t edge : task.triggers())
+        queued += static_cast<std::int64_t>(system.edges[edge].depth) + (task.only_trigger() ? 0 : 2);
     add({.name = task.name,
          .thread = planned.stage ? planned.stage->starter : planned.worker,
-         .cost = target.task + (task.on_gpu() ? Duration::zero() : task.budget),
+         .cost = target.task + (task.on_gpu() ? Duration::zero() : task.budget + switch_cost()),
          .position = position_of(index),
-         .most_kept = 1 + std::int64_t{task.in_flight} +
-                      (is_periodic ? 0 : static_cast<std::int64_t>(system.edges[task.inputs[0]].depth)),
+         .most_kept = 1 + std::int64_t{task.in_flight} + queued,
          .is_used = !task.leader,
          .is_unprompted = planned.is_unprompted},
         cause);

@@ -84,6 +84,8 @@ private:
     std::size_t add_thread(const model::Thread& thread);
     /// Its causes are `cause`, and the causes of that.
     std::size_t add(Activity activity, std::optional<std::size_t> cause = std::nullopt);
+    /// What a switch of the mode takes of the thread that causes it.
+    [[nodiscard]] Duration switch_cost() const;
     void add_readings();
     void add_task(std::size_t index);
     void add_stage(std::size_t index, gpu::GpuBackend wanted, bool on_fallbacks);

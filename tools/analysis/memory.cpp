@@ -35,6 +35,9 @@ bool uses_iceoryx(const System& system) { return plan::count_shared_topics(syste
 std::uint64_t count_realtime_threads(const System& system, const plan::Plan& plan) {
     std::uint64_t threads =
         6;  // the links, the exporter, the recorder, the observer, the watchdog and the pool's timers
+    const auto is_stored = [](const model::Edge& edge) { return edge.stored_every > Duration::zero(); };
+    threads += (std::ranges::any_of(system.edges, is_stored) ? 1U : 0U) +
+               (std::ranges::any_of(system.tasks, &model::Task::has_live_parameter) ? 1U : 0U);
     for (const plan::Worker& worker : plan.workers) threads += worker.kind != plan::Worker::Kind::pooled ? 1U : 0U;
     for (std::size_t i = 0; i < plan.tasks.size(); ++i) {
         if (const auto& stage = plan.tasks[i].stage)
@@ -44,21 +47,38 @@ std::uint64_t count_realtime_threads(const System& system, const plan::Plan& pla
     return threads;
 }
 
+std::uint64_t parameter_bytes(const model::Task& task, bool with_files) {
+    std::uint64_t bytes = 16 * task.parameters.size();
+    for (const model::Parameter& parameter : task.parameters) {
+        const auto* numbers = std::get_if<runtime::detail::Numbers>(&parameter.initial.value);
+        const auto* file = std::get_if<runtime::detail::FileBytes>(&parameter.initial.value);
+        bytes += (numbers != nullptr ? numbers->size_bytes() : 0) + (file != nullptr && with_files ? file->size() : 0);
+    }
+    return bytes;
+}
+
 std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
     std::uint64_t bytes = system.pool.queue * pool_slot + (2 * system.tasks.size() + system.chains.size()) * histogram;
     bytes += system.tasks.size() * runtime::detail::log_lines * sizeof(runtime::detail::LogLine);
     for (std::size_t i = 0; i < system.edges.size(); ++i) {
         const model::Edge& edge = system.edges[i];
         if (edge.on_device) continue;
-        std::uint64_t size = sizeof(can::Frame);
+        std::uint64_t size = sizeof(can::Frame) * std::max(edge.burst, 1U);
         if (edge.kind == model::Edge::Kind::topic) {
             size = round_up(system.types[edge.type].size, system.types[edge.type].alignment);
         } else if (edge.kind != model::Edge::Kind::transmitted && edge.is_from_dbc()) {
-            size = edge.messages.size() * edge.messages[0]->signals.size() * sizeof(double);
+            size =
+                edge.messages.size() * edge.messages[0]->signals.size() * sizeof(double) * (edge.pages.empty() ? 1 : 2);
         }
         bytes += round_up(
             round_up(size, ipc::detail::payload_alignment) * (1 + (edge.imported ? 0 : plan.edges[i].slots)), 4096);
     }
+    for (const auto& [index, is_state, slots] : plan.own_topics) {
+        const model::Task& task = system.tasks[index];
+        bytes +=
+            round_up((is_state ? system.types[*task.state].size : parameter_bytes(task, false)) * (1 + slots), 4096);
+    }
+    for (const model::Task& task : system.tasks) bytes += parameter_bytes(task, true);
     for (const model::Route& route : system.routes)
         bytes += std::bit_ceil(route.queue) * sizeof(can::Frame) + histogram;
     return bytes;

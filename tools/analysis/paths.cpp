@@ -40,6 +40,18 @@ std::size_t flow_of_output(const model::Chain& chain, const Dataflow& flow, cons
     return traffic.index_of(edge.channel, *edge.messages[0]);
 }
 
+Error find_overflow(const model::Task& task, Duration response, const Dataflow& flow) {
+    for (const std::size_t edge : task.triggers()) {
+        const model::Edge& trigger = flow.system.edges[edge];
+        const std::int64_t waiting = Demand{&flow.samples[edge].events.arrivals}.jobs_within(response);
+        if (waiting <= static_cast<std::int64_t>(trigger.depth)) continue;
+        return {fmt::format("{} samples of '{}' can wait for '{}', and {} are kept", waiting, trigger.name, task.name,
+                            trigger.depth),
+                trigger.kind == model::Edge::Kind::topic ? "raise the topic's 'depth'" : "run the task on the channel"};
+    }
+    return {};
+}
+
 }  // namespace
 
 Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
@@ -63,6 +75,15 @@ Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& t
 
 Steps steps_from_release(std::size_t task, const Dataflow& flow) {
     Steps steps = steps_of_task(flow, task);
+    if (!flow.system.tasks[task].only_trigger()) {
+        // A sample's release is when its frame was read, which may have been with others.
+        Duration wait{};
+        for (const std::size_t edge : flow.system.tasks[task].triggers()) {
+            const Activity& making = flow.activities[*flow.samples[edge].making];
+            if (making.kind == Activity::Kind::reading) wait = std::max(wait, making.response);
+        }
+        if (wait > 0ns) steps.insert(steps.begin(), wait_for("frames that were read with its own", wait));
+    }
     const std::vector<std::size_t>& causes = flow.activities[task].causes;
     if (causes.size() != 1 || flow.activities[causes[0]].kind != Activity::Kind::reading) return steps;
     const Activity& reading = flow.activities[causes[0]];
@@ -84,18 +105,11 @@ Error find_loss(const model::Chain& chain, const Dataflow& flow, const Traffic& 
         const Duration response = total_of(share_waiting(steps_of_task(flow, index), flow));
         if (task.on_gpu() && task.deadline > 0ns && response > task.deadline)
             return {fmt::format("'{}' gives up a sample that is late", task.name), "give it a longer 'deadline'"};
-        if (task.period > 0ns && is_triggered && response > task.period)
+        if (!is_triggered) continue;
+        if (task.period > 0ns && task.trigger_count == 0 && response > task.period)
             return {fmt::format("'{}' can miss a period", task.name), "give it a longer 'period'"};
-        if (task.period > 0ns || !is_triggered || (!task.on_gpu() && flow.activities[index].most_pending == 1))
-            continue;
-        const model::Edge& trigger = flow.system.edges[task.inputs[0]];
-        const std::int64_t waiting = Demand{&flow.samples[task.inputs[0]].events.arrivals}.jobs_within(response);
-        if (waiting > static_cast<std::int64_t>(trigger.depth)) {
-            return {
-                fmt::format("{} samples of '{}' can wait for '{}', and {} are kept", waiting, trigger.name, task.name,
-                            trigger.depth),
-                trigger.kind == model::Edge::Kind::topic ? "raise the topic's 'depth'" : "run the task on the channel"};
-        }
+        if (!task.on_gpu() && flow.activities[index].most_pending == 1) continue;
+        if (Error loss = find_overflow(task, response, flow); !loss.message.empty()) return loss;
     }
     if (chain.output && can_be_superseded(flow, traffic.bus_of(flow.system.edges[*chain.output].channel),
                                           flow_of_output(chain, flow, traffic))) {

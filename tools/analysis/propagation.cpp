@@ -34,7 +34,8 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
     Activity& reading = flow.activities[*samples.making];
     reading.releases = Events::from(ends);
     samples.events = reading.releases.after(reading.response);
-    samples.pause = {plus(pause, reading.response)};
+    samples.pause = {plus(times(std::max<std::int64_t>(std::ssize(edge.pages), 1), pause), reading.response)};
+    if (edge.is_raw()) samples.pause = {unbounded};  // its period is only the shortest
 }
 
 void propagate_from_buses(Dataflow& flow, const Traffic& traffic) {
@@ -108,13 +109,16 @@ void note_guesses(Dataflow& flow) {
     }
     for (const std::size_t index : plan::in_flow_order(flow.system)) {
         Activity& activity = flow.activities[index];
-        const Activity* source = activity.causes.empty() ? nullptr : &flow.activities[activity.causes[0]];
-        if (source == nullptr || !activity.guess.message.empty()) continue;
-        if (source->kind == Activity::Kind::reading) activity.guess = source->guess;
-        if (activity.releases.arrivals.is_known()) continue;
-        activity.guess = {
-            fmt::format("the rate of '{}' is not known", flow.system.edges[flow.system.tasks[index].inputs[0]].name),
-            "give the message, scan or topic that it stems from a 'period', or its channel 'cycles_from'"};
+        if (!activity.guess.message.empty() || flow.system.tasks[index].leader) continue;
+        for (const std::size_t edge : flow.system.tasks[index].triggers()) {
+            const Activity& making = flow.activities[*flow.samples[edge].making];
+            const Activity& source = making.causes.empty() ? making : flow.activities[making.causes[0]];
+            if (source.kind == Activity::Kind::reading && !source.guess.message.empty()) activity.guess = source.guess;
+            if (flow.samples[edge].events.arrivals.is_known()) continue;
+            activity.guess = {
+                fmt::format("the rate of '{}' is not known", flow.system.edges[edge].name),
+                "give the message, scan or topic that it stems from a 'period', or its channel 'cycles_from'"};
+        }
     }
 }
 

@@ -52,6 +52,12 @@ Duration wait_for_gap(const Arrivals& due, Duration gap, Duration handover) {
     return gap;
 }
 
+Arrivals in_bursts(const Arrivals& writes, std::uint32_t frames) {
+    Arrivals bursts{writes.without_gap()};
+    for (Arrivals::Stream& stream : bursts.streams) stream.count *= frames;
+    return bursts;
+}
+
 /// What no write causes goes to `repeats`.
 Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrivals& repeats) {
     const model::Output& output = *sender.output;
@@ -59,12 +65,17 @@ Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrival
     Activity& sending = flow.activities[state.sending];
     const Dataflow::Samples& writes = flow.samples[output.edge];
     const bool follows_writes = state.sending != flow.channels[sender.channel].repeating;
-    Arrivals due = follows_writes ? writes.events.arrivals : Arrivals::every(output.period);
+    const std::uint32_t burst = flow.system.edges[output.edge].burst;
+    Events written = writes.events;
+    if (burst > 1) written = {in_bursts(written.arrivals, burst), written.latest};
+    Arrivals due = follows_writes ? written.arrivals : Arrivals::every(output.period);
     Arrivals unprompted = follows_writes ? Arrivals{} : due;
     Duration repeat_response = flow.activities[flow.channels[sender.channel].repeating].response;
     for (const Duration silence : {output.period, output.substitute ? output.max_age : 0ns}) {
         if (!follows_writes || silence == 0ns) continue;
-        if (due.is_known() && silence > plus(writes.pause.time, sending.response) && !writes.pause.sparse) continue;
+        // In some mode, whatever feeds it may rest.
+        const bool is_steady = due.is_known() && !writes.pause.sparse && flow.system.modes.empty();
+        if (is_steady && silence > plus(writes.pause.time, sending.response)) continue;
         unprompted.add(Arrivals::every(silence));
     }
     const bool has_rate = due.is_known();
@@ -75,10 +86,10 @@ Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrival
     const Duration held = state.held = std::max(state.held, wait_for_gap(due, output.min_gap, handover));
     repeats.add(unprompted.delayed(held));
     if (follows_writes) {
-        sending.releases = writes.events.after(held);
-        sending.most_pending = 1;
+        sending.releases = written.after(held);
+        if (burst == 0) sending.most_pending = 1;
         sending.released_at.reset();
-        const bool sends_at_once = flow.channels[sender.channel].helping.empty() && held == 0ns &&
+        const bool sends_at_once = flow.channels[sender.channel].helping.empty() && held == 0ns && burst == 0 &&
                                    flow.activities[*writes.making].thread == sending.thread;
         if (sends_at_once) sending.released_at = sending.position;
     }
@@ -250,8 +261,11 @@ bool can_be_superseded(const Dataflow& flow, const Bus& bus, std::size_t index) 
     if (flow.activities[state_of(flow, sender).sending].released_at && !frames.can_wait_for_room) return false;
     const Duration waiting = plus(total_of(wait_for_frame(flow, sender)), handover_of(flow, sender, frames));
     const Duration max_age = sender.output->max_age;
-    const Duration patience = sender.output->on_write ? flow.samples[sender.output->edge].events.arrivals.distance(1)
-                                                      : 2 * sender.output->period;
+    const model::Edge& edge = flow.system.edges[sender.output->edge];
+    const auto writes_kept = static_cast<std::int64_t>(edge.burst > 0 ? edge.depth : 1);
+    const Duration patience = sender.output->on_write
+                                  ? flow.samples[sender.output->edge].events.arrivals.distance(writes_kept)
+                                  : 2 * sender.output->period;
     return patience <= waiting || (max_age > 0ns && max_age <= waiting);
 }
 

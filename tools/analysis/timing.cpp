@@ -61,6 +61,7 @@ Bound bound_of_ours(const Bus& bus, std::size_t index, const Dataflow& flow) {
         bound = bound_with(on_bus);
         if (bound.time) bound.guess = gap;
     }
+    bound.modes = route != nullptr ? route->modes : sender.output->modes;
     bound.states_deadline = route == nullptr && sender.output->states_deadline;
     if (route == nullptr || !bound.time || bound.is_missed()) return bound;
     const std::int64_t waiting = bus.flows[index].arrivals.within(*bound.time);
@@ -98,6 +99,7 @@ void add_task(Timing& timing, std::size_t index, const Dataflow& flow) {
     const model::Task& task = flow.system.tasks[index];
     Bound& bound = timing.bounds.emplace_back(
         bound_of(task, Bound::Kind::task, task.deadline, steps_from_release(task.leader.value_or(index), flow), flow));
+    bound.modes = flow.system.tasks[task.leader.value_or(index)].modes;
     bound.states_deadline = task.states_deadline;
     bound.is_pooled = task.runs_on.kind == model::RunsOn::Kind::pool;
     // Wherever it runs, it cannot do more than one core's work.
@@ -127,6 +129,7 @@ Timing analyse_with(const model::System& system, const plan::Plan& plan, Traffic
         Bound& bound = timing.bounds.emplace_back(
             bound_of(chain, Bound::Kind::chain, chain.deadline, steps_of(chain, flow, traffic), flow));
         bound.states_deadline = true;
+        for (const model::Hop& hop : chain.hops) bound.modes &= system.tasks[hop.task].modes;
         if (bound.time && *bound.time < unbounded) bound.loss = find_loss(chain, flow, traffic);
     }
     for (Bound& bound : timing.bounds) {
@@ -160,8 +163,7 @@ double Load::share() const noexcept {
     return total;
 }
 
-Timing analyse_timing(const model::System& system) {
-    const plan::Plan plan = plan::make_plan(system);
+Timing analyse_plan(const model::System& system, const plan::Plan& plan) {
     const Traffic traffic{system};
     const auto with_each_backend = [&](bool on_fallbacks) {
         std::optional<Timing> worst;

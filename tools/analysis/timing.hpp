@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "tools/analysis/workload.hpp"
-#include "tools/model/model.hpp"
+#include "tools/plan/plan.hpp"
 
 /// The worst-case timing of a system. Threads: any. Realtime: unsafe.
 namespace executor::analysis {
@@ -33,7 +33,9 @@ struct Bound : model::Named {
     std::string backend{};  ///< the slowest, if they differ
     std::map<std::string, Duration> by_backend{};
     std::vector<Part> parts{};
-    bool is_ours = true;  ///< not a message of another node
+    bool is_ours = true;                        ///< not a message of another node
+    model::ModeSet modes = model::every_mode;   ///< in which it runs or is sent
+    std::map<std::string, Duration> by_mode{};  ///< once no work of another mode is left
 
     [[nodiscard]] bool is_too_long(std::optional<Duration> taken) const noexcept {
         return taken && (*taken >= unbounded || (deadline > Duration::zero() && *taken > deadline));
@@ -65,8 +67,13 @@ struct Timing {
     std::vector<Load> gpus{};
     std::vector<std::string> assumptions{};
     std::vector<std::pair<model::Location, Error>> starvations{};
+    /// From a switch until no run or frame of the old mode is left. Nothing without modes, or if it is not known.
+    std::optional<Duration> mode_switch{};
 };
 
+/// With all that any mode has active at once, which holds however it switches.
+[[nodiscard]] Timing analyse_plan(const model::System& system, const plan::Plan& plan);
+/// That, and each mode by itself.
 [[nodiscard]] Timing analyse_timing(const model::System& system);
 
 }  // namespace executor::analysis

@@ -75,6 +75,10 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
     const FrameShape shape{message.length, message.extended, message.fd, message.bit_rate_switch};
     bus.flows.push_back({key_of(message), key_of(message), bus.wire.bitrate != 0 ? frame_time(shape, bus.wire) : 0ns,
                          output != nullptr, Arrivals::every(output != nullptr ? 0ns : message.cycle_time), channel});
+    if (output != nullptr) {
+        const auto [id, extended, mask] = system_.edges[output->edge].sent_id();
+        bus.flows.back().last_key = can::arbitration_key(id | (~mask & can::max_extended_id), extended);
+    }
     const model::Channel& owner = system_.channels[channel];
     bus.senders.push_back(
         {{owner.name + "." + message.name, output != nullptr ? system_.edges[output->edge].location : owner.location},

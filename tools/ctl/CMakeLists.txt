@@ -1,4 +1,5 @@
-executor_add_module(ctl INTERNAL console.cpp convert.cpp decode.cpp play.cpp record.cpp screen.cpp signal_printer.cpp)
+executor_add_module(ctl INTERNAL
+    console.cpp convert.cpp decode.cpp play.cpp record.cpp screen.cpp signal_printer.cpp tune.cpp)
 target_link_libraries(executor_ctl PUBLIC executor_dbc executor_recording)
 # Apart, because all its sources use the JSON library.
 executor_add_module(live INTERNAL attachment.cpp echo.cpp top.cpp)

@@ -15,6 +15,7 @@
 #include "tools/ctl/live.hpp"
 #include "tools/ctl/play.hpp"
 #include "tools/ctl/record.hpp"
+#include "tools/ctl/tune.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -129,6 +130,16 @@ void add_echo(CLI::App& app, Work& work) {
     app.callback([=, &work] { work = [=](Console& console) { return echo(*options, write_output, console); }; });
 }
 
+void add_tune(CLI::App& app, Work& work) {
+    const auto options = std::make_shared<TuneOptions>(TuneOptions{app.get_name(), {}, {}});
+    const bool sets = options->verb == "set";
+    app.add_option(sets ? "CHANGE" : "NAME", options->arguments,
+                   sets ? "TASK.PARAMETER=VALUE; all are made, or none" : "Only this task, or TASK.PARAMETER")
+        ->required(sets);
+    app.add_option("--system", options->system, "Its name, if several are running")->type_name("NAME");
+    app.callback([=, &work] { work = [=](Console&) { return tune(*options, write_output); }; });
+}
+
 void add_doctor(CLI::App& app, Work& work) {
     const auto options = std::make_shared<DoctorOptions>();
     const auto length = std::make_shared<std::string>("10s");
@@ -158,6 +169,8 @@ int run(int argc, const char* const* argv) {
     add_doctor(*app.add_subcommand("doctor", "Try what a system needs of this machine, and change nothing"), work);
     add_top(*app.add_subcommand("top", "Show the load, times and losses of a running system"), work);
     add_echo(*app.add_subcommand("echo", "Show a topic's samples and their rate"), work);
+    add_tune(*app.add_subcommand("get", "Print a running system's parameters, as a file for --parameters"), work);
+    add_tune(*app.add_subcommand("set", "Change live parameters of a running system"), work);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
 
     Console console;

@@ -91,9 +91,10 @@ std::string task_tables(const Json& stats, std::size_t width) {
                        row.text("fallbacks"));
         if (item.value().contains("first_failure"))
             failures += fmt::format("\n{} has failed: {}\n", item.key(), row.text("first_failure"));
-        if (const auto lost = item.value().value("replaced_sends", 0ULL) + item.value().value("nan_sends", 0ULL);
+        if (const auto lost = item.value().value("replaced_sends", 0ULL) + item.value().value("nan_sends", 0ULL) +
+                              item.value().value("refused_sends", 0ULL);
             lost > 0)
-            failures += fmt::format("\n{}: {} sends were replaced or had a NaN\n", item.key(), lost);
+            failures += fmt::format("\n{}: {} sends were replaced or refused, or had a NaN\n", item.key(), lost);
     }
     Table chains{"chain", "count/s", "late", "latency p50", "p99", "max"};
     for (const auto& item : stats.at("chains").items()) {
@@ -118,16 +119,21 @@ std::string memory_tables(const Json& stats) {
         topics.add(item.key(), row.rate("written_per_s"), row.text("not_exported"), row.text("lost"),
                    row.text("free_chunks"));
     }
+    Table stores{"stored", "writes", "failures"};
+    const Json stored = stats.value("stores", Json::object());
+    for (const auto& item : stored.items())
+        stores.add(item.key(), Cells{item.value()}.text("writes"), Cells{item.value()}.text("failures"));
     const Cells pool{stats.at("pool")};
-    return gpus.text() + topics.text() +
+    return gpus.text() + topics.text() + stores.text() +
            fmt::format("\npool: {} jobs waiting, {} refused, {} failed\n", pool.text("waiting"), pool.text("refused"),
                        pool.text("failed"));
 }
 
 std::string view_of(const Json& stats, std::size_t width) {
     const char* mode = stats.at("realtime") == true ? "in real time" : "without realtime rights";
-    return fmt::format("{} has run for {:.0f} s {}\n", Cells{stats}.text("system"), seconds_of(stats),
-                       stats.at("virtual_time") == true ? "in virtual time" : mode) +
+    return fmt::format("{} has run for {:.0f} s {}{}\n", Cells{stats}.text("system"), seconds_of(stats),
+                       stats.at("virtual_time") == true ? "in virtual time" : mode,
+                       stats.contains("mode") ? ", and is in the mode " + Cells{stats}.text("mode") : "") +
            bus_tables(stats, width) + task_tables(stats, width) + memory_tables(stats);
 }
 

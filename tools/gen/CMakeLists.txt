@@ -1,7 +1,7 @@
 executor_add_module(gen INTERNAL
     cpp_text.cpp emit.cpp emit_kernels.cpp emit_messages.cpp emit_ports.cpp emit_service.cpp emit_tables.cpp
-    emit_types.cpp generate.cpp present_html.cpp present_json.cpp present_svg.cpp present_text.cpp
-    protection_literal.cpp starter.cpp)
+    emit_task_table.cpp emit_types.cpp generate.cpp names.cpp parameters.cpp ports.cpp present_html.cpp present_json.cpp
+    present_svg.cpp present_text.cpp protection_literal.cpp starter.cpp)
 target_link_libraries(executor_gen PUBLIC executor_analysis PRIVATE nlohmann_json::nlohmann_json)
 include(${CMAKE_CURRENT_SOURCE_DIR}/taken_names.cmake)
 file(READ can-setup can_setup)

@@ -42,26 +42,40 @@ public:
     [[nodiscard]] const std::string& message(std::size_t channel, const can::dbc::Message& message) const {
         return messages_.at({channel, &message});
     }
+    /// The full name of the struct that this message shares with another, since one class has both at one port.
+    [[nodiscard]] const std::string* alias(std::size_t channel, const can::dbc::Message& message) const {
+        const auto found = aliases_.find({channel, &message});
+        return found != aliases_.end() ? &found->second : nullptr;
+    }
+    /// Of a scan with pages, within its channel's namespace.
+    [[nodiscard]] const std::string& paged_scan(std::size_t edge) const { return paged_scans_.at(edge); }
+    /// The first task whose Io and Parameters this one can share, which may be itself.
+    [[nodiscard]] std::size_t prototype(std::size_t task) const { return prototypes_[task]; }
     /// The full name of the type that an edge carries.
     [[nodiscard]] const std::string& payload(std::size_t edge) const { return payloads_[edge]; }
     /// The full name of an edge's message struct.
     [[nodiscard]] std::string element(const model::System& system, std::size_t edge) const;
 
 private:
+    void share_messages(const model::System& system);
+    void find_prototypes(const model::System& system);
+
     std::map<std::pair<std::size_t, const can::dbc::Message*>, std::string> messages_;
+    std::map<std::pair<std::size_t, const can::dbc::Message*>, std::string> aliases_;
+    std::map<std::size_t, std::string> paged_scans_;
+    std::vector<std::size_t> prototypes_;
     std::vector<std::string> payloads_;
 };
 
 /// "system.yaml:12"
 [[nodiscard]] std::string position_of(const model::Location& location);
 [[nodiscard]] std::string layout_literal(const can::detail::SignalLayout& layout);
-[[nodiscard]] std::string port_type(const model::Task& task, const model::Edge& edge, bool is_input,
-                                    const std::string& payload);
-[[nodiscard]] std::string parameter_type(const model::Parameter& parameter);
-[[nodiscard]] std::string parameter_literal(const model::Parameter& parameter);
 
 /// In the generated code.
 [[nodiscard]] std::string name_of(const model::Type& type);
+
+/// Of its fields, in order.
+[[nodiscard]] std::vector<std::string> field_names(const model::System& system, const model::Type& type);
 
 [[nodiscard]] std::string emit_types(const model::System& system);
 [[nodiscard]] std::string emit_messages(const model::System& system, const Names& names);

@@ -79,6 +79,7 @@ Result<std::string> opencl_source(const model::System& system, const UserCode& u
     model::System portable = system;
     std::vector<bool> needed(system.types.size());
     for (const model::Task& task : system.tasks) {
+        if (task.state) needed[*task.state] = true;
         for (const auto* edges : {&task.inputs, &task.outputs}) {
             for (const std::size_t edge : *edges)
                 needed[system.edges[edge].type] = needed[system.edges[edge].type] || task.on_gpu();

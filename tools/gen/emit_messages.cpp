@@ -71,7 +71,48 @@ public:
         code_.line("    {}}};\n}};", fields_.empty() ? "" : "}");
     }
 
+    /// The struct of a scan over this message's pages.
+    void write_scan(const model::Edge& scan, const std::string& name) {
+        std::vector<std::vector<std::size_t>> pages;
+        std::size_t count = 0;
+        for (const std::uint64_t page : scan.pages) count += pages.emplace_back(signals_on(page)).size();
+        code_.line("\n/// Each message has the signals of all its pages.\nstruct {} : std::array<{}, {}> {{", name,
+                   name_, scan.messages.size());
+        code_.line("    /// Those on pages again: by message, by page, and by their place in the frame.");
+        code_.line("    std::array<double, {}> signals;\n", count * scan.messages.size());
+        code_.line(
+            "    static void decode(const executor::can::Frame& frame, void* sample, std::size_t index) noexcept {{");
+        code_.line("        auto& scan = *static_cast<{}*>(sample);\n        auto& all = scan[index / {}];", name,
+                   pages.size());
+        code_.line("        [[maybe_unused]] double* const signals = scan.signals.data() + index / {} * {};",
+                   pages.size(), count);
+        code_.line("        const auto page = value_type::decode(frame);");
+        for (std::size_t i = 0; i < fields_.size(); ++i) {
+            if (!message_.signals[i].multiplexor) code_.line("        all.{0} = page.{0};", fields_[i]);
+        }
+        code_.line("        switch (index % {}) {{", pages.size());
+        for (std::size_t page = 0, position = 0; page < pages.size(); ++page) {
+            code_.line("            case {}:", page);
+            for (const std::size_t i : pages[page])
+                code_.line("                signals[{0}] = static_cast<double>(all.{1} = page.{1});", position++,
+                           fields_[i]);
+            code_.line("                break;");
+        }
+        code_.line("        }}\n    }}\n}};");
+    }
+
 private:
+    [[nodiscard]] std::vector<std::size_t> signals_on(std::uint64_t page) const {
+        const auto has_page = [&](const can::dbc::Range& range) { return range.first <= page && page <= range.last; };
+        std::vector<std::size_t> signals;
+        for (std::size_t i = 0; i < fields_.size(); ++i) {
+            if (std::ranges::any_of(message_.signals[i].selected_by, has_page)) signals.push_back(i);
+        }
+        std::ranges::stable_sort(signals, {},
+                                 [&](std::size_t i) { return can::detail::bits_before(message_.signals[i].layout); });
+        return signals;
+    }
+
     /// Plain enumerators in a struct: scoped, yet assignable to the field, which may hold any other value too.
     /// A scaled signal gets its physical values as constants.
     void write_choices(const Signal& signal) {
@@ -152,15 +193,30 @@ std::string emit_messages(const model::System& system, const Names& names) {
     Code code{system};
     code.line("#pragma once\n\n#include <array>\n#include <cstdint>\n");
     code.line("#include <executor/codec/detail/signal.hpp>\n#include <executor/codec/frame.hpp>");
+    std::vector<std::string> later;
     for (std::size_t channel = 0; channel < system.channels.size(); ++channel) {
         const std::string scope = identifier(system.channels[channel].name);
         code.line("\nnamespace gen::{} {{\n\nnamespace wire = executor::can::detail;", scope);
         std::set<const Message*> written;
         for (const model::Edge& edge : system.edges) {
             if (!edge.is_from_dbc() || edge.channel != channel || !written.insert(edge.messages[0]).second) continue;
-            MessageWriter{code, *edge.messages[0], names.message(channel, *edge.messages[0])}.write();
+            const std::string& name = names.message(channel, *edge.messages[0]);
+            if (const std::string* shared = names.alias(channel, *edge.messages[0])) {
+                later.push_back(fmt::format("namespace gen::{} {{ using {} = {}; }}", scope, name, *shared));
+            } else {
+                MessageWriter{code, *edge.messages[0], name}.write();
+            }
         }
         code.line("\n}}  // namespace gen::{}", scope);
+    }
+    if (!later.empty()) code.line("\n// One class has these at one port.\n{}", fmt::join(later, "\n"));
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        const model::Edge& edge = system.edges[i];
+        if (edge.pages.empty()) continue;
+        code.line("\nnamespace gen::{} {{", identifier(system.channels[edge.channel].name));
+        MessageWriter{code, *edge.messages[0], names.message(edge.channel, *edge.messages[0])}.write_scan(
+            edge, names.paged_scan(i));
+        code.line("\n}}  // namespace");
     }
     return code.text();
 }

@@ -2,21 +2,15 @@
 #include <cctype>
 
 #include "src/support/backend_names.hpp"
-#include "tools/gen/emit.hpp"
 #include "tools/gen/protection_literal.hpp"
-#include "tools/gen/table_fields.hpp"
+#include "tools/gen/tables.hpp"
 #include "tools/model/enum_names.hpp"
 #include "tools/plan/shared_memory.hpp"
 
 namespace executor::gen {
 namespace {
 
-std::string thread_literal(const plan::Thread& thread) {
-    return fmt::format("{{.name = {}, .priority = {}, .cpu = {}}}", string_literal(thread.proc_name), thread.priority,
-                       thread.cpu);
-}
-
-std::string worker_literal(const plan::Worker& worker) {
+std::string worker_literal(const plan::Worker& worker, bool follows_modes) {
     using Kind = plan::Worker::Kind;
     constexpr auto kinds = std::to_array<EnumName<Kind>>({{Kind::channel, "channel"},
                                                           {Kind::thread, "thread"},
@@ -27,6 +21,7 @@ std::string worker_literal(const plan::Worker& worker) {
         .add("name", string_literal(worker.name))
         .add("kind", fmt::format("WorkerConfig::Kind::{}", name_in(kinds, worker.kind)))
         .add("thread", worker.kind == Kind::pooled ? "" : thread_literal(worker))
+        .flag("follows_modes", follows_modes)
         .text();
 }
 
@@ -44,29 +39,23 @@ std::string sender_literal(can::detail::Sender sender) {
     return sender == writer ? "wire::Sender::writer" : "wire::Sender::writer_unless_live";
 }
 
-std::string received_id_literal(const can::dbc::Message* message) {
-    return id_literal({message->id, message->extended, message->id_mask});
+std::string switch_literal(const can::detail::SwitchConfig& rule) {
+    return Fields{}
+        .number("to", rule.to)
+        .add("from", modes_literal(rule.from))
+        .add("signal", layout_literal(rule.signal))
+        .add("raw", fmt::format("{}U", rule.raw))
+        .text();
 }
 
-std::string backend_literal(gpu::GpuBackend backend) {
-    std::string name{gpu::name_of(backend)};
-    for (char& c : name) c = static_cast<char>(std::toupper(c));
-    return "executor::gpu::GpuBackend::" + name;
+std::string received_id_literal(const can::dbc::Message* message) {
+    return id_literal({message->id, message->extended, message->id_mask});
 }
 
 std::string device_type_literal(gpu::DeviceType type) {
     std::string name{name_in(gpu::device_type_names, type)};
     name[0] = static_cast<char>(std::toupper(name[0]));
     return type == gpu::DeviceType::Any ? "" : "gpu::DeviceType::" + name;
-}
-
-std::string on_backend_literal(const runtime::detail::StageOnBackend& row) {
-    return Fields{}
-        .add("backend", backend_literal(row.backend))
-        .add("budget", row.budget)
-        .flag("starter_spins", row.starter_spins)
-        .flag("gpu_thread_spins", row.gpu_thread_spins)
-        .text();
 }
 
 std::string frame_literal(const can::Frame& frame) {
@@ -86,10 +75,10 @@ std::size_t index_in(const std::vector<Item>& items, const Item& item) {
     return static_cast<std::size_t>(&item - items.data());
 }
 
-class TableWriter {
+class TableWriter : Tables {
 public:
-    TableWriter(Code& code, const model::System& system, const Names& names)
-        : code_{code}, system_{system}, names_{names} {}
+    TableWriter(Code& text, const model::System& system, const Names& names)
+        : Tables{text}, system_{system}, names_{names} {}
 
     /// Returns the fields of the SystemConfig that refers to the tables.
     Fields write() {
@@ -119,10 +108,15 @@ public:
                        .number("overruns", system_.watchdog.overruns)
                        .add("thread", "ThreadConfig" + thread_literal(plan_.watchdog))
                        .text("                 "));
-        fields.add("workers", table("WorkerConfig", "workers", rows_of(plan_.workers, worker_literal)));
+        const auto worker = [&](const plan::Worker& row) {
+            return worker_literal(row, plan_.follows_modes[index_in(plan_.workers, row)]);
+        };
+        fields.add("workers", table("WorkerConfig", "workers", rows_of(plan_.workers, worker)));
         fields.add("fields", table("FieldConfig", "fields", field_rows()));
-        fields.add("topics",
-                   table("TopicConfig", "topics", rows_of(system_.edges, [&](const auto& row) { return topic(row); })));
+        Rows topics = rows_of(system_.edges, [&](const auto& row) { return topic(row); });
+        for (const plan::OwnTopic& row : plan_.own_topics) topics.push_back(own_topic(row));
+        fields.add("topics", table("TopicConfig", "topics", topics));
+        write_list_checks();
         fields.add("imports", table("ipc::detail::ImportConfig", "imports",
                                     rows_of(system_.imports, [&](const auto& row) { return import(row); })));
         fields.add("chunk_pools", table("ChunkPoolConfig", "chunk_pools", rows_of(shared.pools, pool)));
@@ -136,29 +130,69 @@ public:
         fields.add("gpu_groups", table("GpuGroupConfig", "gpu_groups",
                                        rows_of(system_.gpu_groups, [&](const auto& row) { return gpu_group(row); })));
         fields.add("power", table("PowerConfig", "power", rows_of(system_.target.watts, power)));
-        fields.add("tasks",
-                   table("TaskConfig", "tasks", rows_of(system_.tasks, [&](const auto& row) { return task(row); })));
+        const auto task = [&](const model::Task& row) {
+            return task_row(*this, system_, names_, plan_, index_in(system_.tasks, row));
+        };
+        fields.add("tasks", table("TaskConfig", "tasks", rows_of(system_.tasks, task)));
         fields.add("chains", table("ChainConfig", "chains", rows_of(system_.chains, chain)));
         fields.add("spins", table("SpinConfig", "spins", rows_of(plan_.spins, spin)));
+        add_features(fields);
         return fields;
     }
 
 private:
-    /// Returns the table's name, or nothing if it has no rows.
-    std::string table(std::string_view type, std::string_view wanted, const Rows& rows) {
-        if (rows.empty()) return {};
-        std::string name = scope_.claim(wanted);
-        const std::string line = fmt::to_string(fmt::join(rows, ", "));
-        if (line.size() < 50) {
-            code_.line("\nconstexpr {} {}[] = {{{}}};", type, name, line);
-        } else {
-            code_.line("\nconstexpr {} {}[] = {{\n    {},\n}};", type, name, fmt::join(rows, ",\n    "));
+    void add_features(Fields& fields) {
+        Rows modes;
+        for (const model::Named& mode : system_.modes) {
+            const bool is_idle = plan::is_idle(system_, static_cast<unsigned>(modes.size()));
+            modes.push_back(Fields{}.add("name", string_literal(mode.name)).flag("is_idle", is_idle).text());
         }
-        return name;
+        Rows stores;
+        for (const model::Edge& edge : system_.edges) {
+            if (edge.stored_every == Duration::zero()) continue;
+            stores.push_back(
+                Fields{}.number("topic", index_in(system_.edges, edge)).add("every", edge.stored_every).text());
+        }
+        Rows features;
+        if (std::ranges::any_of(system_.tasks, &model::Task::has_live_parameter)) features.emplace_back("&tuning");
+        if (!stores.empty()) features.emplace_back("&storing");
+        fields.add("modes", table("ModeConfig", "modes", modes)).add("stores", table("StoreConfig", "stores", stores));
+        fields.add("features", table("const Feature*", "features", features));
     }
 
-    std::string indices(std::string_view name, const std::vector<std::size_t>& values) {
-        return table("std::size_t", name, rows_of(values, [](std::size_t value) { return fmt::to_string(value); }));
+    [[nodiscard]] std::string own_topic(const plan::OwnTopic& topic) const {
+        const model::Task& task = system_.tasks[topic.task];
+        const std::string type = topic.is_state ? name_of(system_.types[*task.state])
+                                 : task.on_gpu()
+                                     ? name_of(system_.types[*system_.tasks[names_.prototype(topic.task)].live_type])
+                                     : fmt::format("gen::{}::Parameters", identifier(task.name));
+        const std::size_t alignment = topic.is_state ? system_.types[*task.state].alignment : 1;
+        return Fields{}
+            .add("name", string_literal(task.name + (topic.is_state ? "'s state" : "'s parameters")))
+            .add("size", fmt::format("sizeof(::{})", type))
+            .add("alignment", alignment > ipc::detail::payload_alignment ? fmt::to_string(alignment) : "")
+            .number("slots", topic.slots)
+            .text();
+    }
+
+    /// For what another process writes.
+    void write_list_checks() {
+        for (std::size_t index = 0; index < system_.types.size() && !system_.imports.empty(); ++index) {
+            const model::Type& type = system_.types[index];
+            if (!type.has_lists) continue;
+            code.line("\n[[maybe_unused]] bool has_sound_lists_{}(const std::byte* sample) noexcept {{", index);
+            if (type.capacity > 0) code.line("    if (!list_fits(sample, {})) return false;", type.capacity);
+            for (const model::Field& field : type.fields) {
+                if (!field.type || !system_.types[*field.type].has_lists) continue;
+                std::size_t count = 1;
+                for (const std::size_t extent : field.extents) count *= extent;
+                code.line("    for (std::size_t i = 0; i < {}{}; ++i) {{", count,
+                          type.capacity > 0 ? " && !list_fits(sample, i)" : "");
+                code.line("        if (!has_sound_lists_{}(sample + {} + i * {})) return false;\n    }}", *field.type,
+                          field.offset, system_.types[*field.type].size);
+            }
+            code.line("    return true;\n}}");
+        }
     }
 
     [[nodiscard]] Rows field_rows() const {
@@ -187,8 +221,10 @@ private:
         const bool overaligned = type != nullptr && type->alignment > ipc::detail::payload_alignment;
         return Fields{}
             .add("name", string_literal(edge.name))
-            .add("size", fmt::format("sizeof({})", edge.kind == model::Edge::Kind::transmitted ? "executor::can::Frame"
-                                                                                               : names_.payload(index)))
+            .add("size", fmt::format("sizeof({}){}",
+                                     edge.kind == model::Edge::Kind::transmitted ? "executor::can::Frame"
+                                                                                 : names_.payload(index),
+                                     edge.burst > 0 ? fmt::format(" * {}", edge.burst) : ""))
             .add("alignment", overaligned ? fmt::to_string(type->alignment) : "")
             .number("depth", edge.depth)
             .number("slots", plan_.edges[index].slots)
@@ -203,6 +239,7 @@ private:
 
     [[nodiscard]] std::string import(const model::Import& import) const {
         const auto& [service, instance, event] = import.service;
+        const std::size_t type = system_.edges[import.edge].type;
         return Fields{}
             .number("topic", import.edge)
             .add("service", fmt::format("{{{}, {}, {}}}", string_literal(service), string_literal(instance),
@@ -210,6 +247,7 @@ private:
             .add("alignment", fmt::format("alignof({})", names_.payload(import.edge)))
             .flag("polls", import.polls)
             .add("timeout", import.timeout)
+            .add("has_sound_lists", system_.types[type].has_lists ? fmt::format("has_sound_lists_{}", type) : "")
             .text();
     }
 
@@ -220,19 +258,32 @@ private:
             protections.push_back(fmt::format("{{{}, {}}}", string_literal(edge.messages[protections.size()]->name),
                                               protection_literal(protection)));
         }
+        const std::string name = snake_case(edge.name);
+        std::string decode = "wire::copy_frame";
+        if (!edge.is_raw()) decode = fmt::format("wire::decode_into<{}>", names_.element(system_, input.edge));
+        if (!edge.pages.empty()) decode = names_.payload(input.edge) + "::decode";
+        const Rows padding = input.min_length ? Rows{frame_literal(model::start_frame(*edge.messages[0]))} : Rows{};
         return Fields{}
             .add("name", string_literal(edge.local_name()))
             .number("topic", input.edge)
             .add("messages",
-                 table("wire::MessageId", snake_case(edge.name) + "_ids", rows_of(edge.messages, received_id_literal)))
-            .number("length", edge.messages[0]->length)
-            .add("decode", fmt::format("wire::decode_into<{}>", names_.element(system_, input.edge)))
+                 table("wire::MessageId", name + "_ids",
+                       edge.is_raw() ? rows_of(edge.raw_ids, id_literal) : rows_of(edge.messages, received_id_literal)))
+            .number("length", edge.is_raw() ? 0 : input.min_length.value_or(edge.messages[0]->length))
+            .add("decode", decode)
             .add("counter",
                  input.counter != nullptr ? "wire::SignalLayout" + layout_literal(input.counter->layout) : "")
             .add("within", input.within)
             .flag("drop_incomplete", input.drop_incomplete)
             .add("timeout", input.timeout)
-            .add("protections", table("wire::ProtectedMessage", snake_case(edge.name) + "_protections", protections))
+            .add("protections", table("wire::ProtectedMessage", name + "_protections", protections))
+            .add("timeout_modes", modes_literal(input.timeout_modes))
+            .add("switches", table("wire::SwitchConfig", name + "_switches", rows_of(input.switches, switch_literal)))
+            .add("padding", table("executor::can::Frame", name + "_padding", padding))
+            .add("pages", table("std::uint64_t", name + "_pages",
+                                rows_of(edge.pages, [](auto page) { return fmt::format("{}U", page); })))
+            .add("multiplexor", edge.multiplexor != nullptr ? layout_literal(edge.multiplexor->layout) : "")
+            .flag("is_raw", edge.is_raw())
             .text();
     }
 
@@ -242,7 +293,7 @@ private:
         return Fields{}
             .add("name", string_literal(edge.local_name()))
             .number("topic", output.edge)
-            .add("id", id_literal({edge.messages[0]->id, edge.messages[0]->extended}))
+            .add("id", id_literal(edge.sent_id()))
             .flag("fd", edge.messages[0]->fd)
             .flag("on_write", output.on_write)
             .add("period", output.period)
@@ -253,6 +304,10 @@ private:
             .add("chains", indices(snake_case(edge.name) + "_chains", output.chains))
             .add("protection", table("wire::ProtectionConfig", snake_case(edge.name) + "_protection", protection))
             .add("sender", sender_literal(plan_.edges[output.edge].sender))
+            .add("modes", modes_literal(output.modes))
+            .add("initial", table("executor::can::Frame", snake_case(edge.name) + "_initial",
+                                  output.initial ? Rows{frame_literal(*output.initial)} : Rows{}))
+            .add("queue", edge.burst > 0 ? fmt::to_string(edge.depth) : "")
             .text();
     }
 
@@ -289,6 +344,7 @@ private:
             .number("queue", route.queue)
             .add("max_age", route.max_age)
             .add("sender", sender_literal(plan_.routes[index_in(system_.routes, route)].sender))
+            .add("modes", modes_literal(route.modes))
             .text();
     }
 
@@ -316,98 +372,9 @@ private:
             .text();
     }
 
-    /// Writes the struct that makes the task's Parameters and its Io or Ports, and returns its name.
-    std::string wiring(const model::Task& task, const model::Pass& pass) {
-        const std::string scope = "::gen::" + identifier(task.name);
-        std::string name = scope_.claim(task.name + "_wiring");
-        Rows values;
-        for (const model::Parameter& parameter : task.parameters) {
-            values.push_back(fmt::format("std::get<{}>(values[{}])", parameter_type(parameter), values.size()));
-        }
-        code_.line("\n// {}\nstruct {} {{", position_of(task.location), name);
-        code_.line("    using Class = ::{};  // declare it in a header that is listed under SOURCES", task.class_name);
-        code_.line("    static {}::Parameters parameters(Values{}) {{ return {{{}}}; }}", scope,
-                   values.empty() ? "" : " values", fmt::join(values, ", "));
-        Rows ports;
-        if (!task.on_gpu()) ports.emplace_back("executor::TaskIo{cells.now, cells.log}");
-        for (std::size_t i = 0; i < task.inputs.size() + task.outputs.size(); ++i) {
-            const bool is_input = i < task.inputs.size();
-            const std::size_t position = is_input ? i : i - task.inputs.size();
-            const std::size_t edge = (is_input ? task.inputs : task.outputs)[position];
-            ports.push_back(task.on_gpu()
-                                ? fmt::format("executor::gpu::detail::Access::port<{}{}>({})", is_input ? "const " : "",
-                                              names_.payload(edge), pass.port_of(edge))
-                                : fmt::format("{}{{cells.{}[{}]}}",
-                                              port_type(task, system_.edges[edge], is_input, names_.payload(edge)),
-                                              is_input ? "inputs" : "outputs", position));
-        }
-        code_.line("    static {}::{} {{", scope, task.on_gpu() ? "Ports ports()" : "Io io(const Cells& cells)");
-        code_.line("        return {{{}}};\n    }}\n}};", fmt::join(ports, ",\n                "));
-        return name;
-    }
-
-    void add_stage(Fields& fields, const model::Task& task, const plan::Task& planned) {
-        const plan::Stage& stage = *planned.stage;
-        const auto unless = [](auto value, auto usual) { return value == usual ? "" : fmt::to_string(value); };
-        fields.number("starter", stage.starter)
-            .add("feeder", stage.feeder ? fmt::format("Feeder{{.task = {}, .output = {}}}", stage.feeder->task,
-                                                      stage.feeder->output)
-                                        : "")
-            .add("backends",
-                 table("StageOnBackend", task.name + "_backends", rows_of(stage.backends, on_backend_literal)))
-            .add("host_thread", thread_literal(stage.host_thread))
-            .add("fallback_thread", stage.fallback_thread ? thread_literal(*stage.fallback_thread) : "")
-            .add("dispatch", fmt::format("gpu::detail::Dispatch::{}", gpu::name_of(task.dispatch)))
-            .add("in_flight", unless(task.in_flight, 1U))
-            .add("priority", unless(task.priority, highest_priority))
-            .add("reserve_sms", unless(task.reserve_sms, 0U))
-            .add("followers", indices(task.name + "_followers", planned.pass.followers))
-            .add("device_topics", indices(task.name + "_device_topics", planned.pass.device_topics));
-    }
-
-    std::string task(const model::Task& task) {
-        const auto parameter = [](const model::Parameter& row) {
-            return fmt::format("{{{}, {}{{{}}}}}", string_literal(row.name), parameter_type(row),
-                               parameter_literal(row));
-        };
-        const auto link = [](const auto& row) {
-            return Fields{}
-                .number("chain", row.chain)
-                .add("input", row.input ? fmt::to_string(*row.input) : "")
-                .flag("ends", row.ends)
-                .number("next", row.next)
-                .text();
-        };
-        const std::string maker = task.on_gpu() ? "make_stage" : "make_task";
-        const plan::Task& planned = plan_.tasks[index_in(system_.tasks, task)];
-        const model::Pass& pass = planned.pass;
-        const std::string made =
-            fmt::format("{}<{}>", maker, wiring(task, task.leader ? plan_.tasks[*task.leader].pass : pass));
-        Fields fields;
-        fields.add("name", string_literal(task.name))
-            .number("worker", planned.worker)
-            .add("period", task.period)
-            .add("inputs", indices(task.name + "_inputs", pass.inputs))
-            .add("outputs", indices(task.name + "_outputs", pass.outputs))
-            .add("budget", pass.budget)
-            .add("deadline", task.deadline)
-            .flag("drops_newest", task.drops_newest)
-            .flag("is_unprompted", planned.is_unprompted)
-            .add("on_gpu", task.on_gpu() ? fmt::to_string(task.runs_on.index) : "");
-        if (planned.stage) add_stage(fields, task, planned);
-        return fields.add("leader", task.leader ? fmt::to_string(*task.leader) : "")
-            .add("fallback_budget", task.fallback_budget)
-            .add("parameters", table("ParameterConfig", task.name + "_parameters", rows_of(task.parameters, parameter)))
-            .add("links", table("ChainLink", task.name + "_links", rows_of(pass.links, link)))
-            .add(maker, made)
-            .text();
-    }
-
-    Code& code_;
     const model::System& system_;
     const Names& names_;
     const plan::Plan plan_ = plan::make_plan(system_);
-    Scope scope_;
 };
 
 }  // namespace

@@ -8,6 +8,37 @@ std::string type_of(const model::System& system, const model::Field& field) {
 }
 
 void emit_fields(const model::System& system, const model::Type& type, Code& code) {
+    const std::vector<std::string> names = field_names(system, type);
+    for (std::size_t i = 0; i < names.size(); ++i) {
+        const std::string of = type_of(system, type.fields[i]);
+        std::string extents;
+        for (const std::size_t extent : type.fields[i].extents) extents += fmt::format("[{}]", extent);
+        code.line("    {}{} {}{};", std::ranges::count(names, of) > 0 ? "struct " : "", of, names[i], extents);
+    }
+}
+
+/// A count from a kernel or another process cannot make these leave the items.
+void emit_list_functions(const model::System& system, const model::Type& type, Code& code) {
+    code.line(R"(#ifdef __cplusplus
+    static constexpr uint32_t capacity() {{ return {1}; }}
+    constexpr uint32_t size() const {{ return count < {1} ? count : {1}; }}
+    constexpr bool empty() const {{ return count == 0; }}
+    /// Returns false if it is full.
+    constexpr bool push_back(const {0}& item) {{ return count < {1} && (items[count++] = item, true); }}
+    constexpr void clear() {{ count = 0; }}
+    constexpr {0}& operator[](uint32_t index) {{ return items[index]; }}
+    constexpr const {0}& operator[](uint32_t index) const {{ return items[index]; }}
+    constexpr {0}* begin() {{ return items; }}
+    constexpr {0}* end() {{ return items + size(); }}
+    constexpr const {0}* begin() const {{ return items; }}
+    constexpr const {0}* end() const {{ return items + size(); }}
+#endif)",
+              (type.fields[1].type ? "::" : "") + type_of(system, type.fields[1]), type.capacity);
+}
+
+}  // namespace
+
+std::vector<std::string> field_names(const model::System& system, const model::Type& type) {
     // Within a struct, a field hides the type of its name, unless that is written with `struct`.
     std::set<std::string> plain_types;
     for (const model::Field& field : type.fields) {
@@ -19,15 +50,8 @@ void emit_fields(const model::System& system, const model::Type& type, Code& cod
         std::string& name = names.emplace_back(portable_identifier(field.name));
         while (plain_types.contains(name) || !taken.insert(name).second) name += '_';
     }
-    for (std::size_t i = 0; i < names.size(); ++i) {
-        const std::string of = type_of(system, type.fields[i]);
-        std::string extents;
-        for (const std::size_t extent : type.fields[i].extents) extents += fmt::format("[{}]", extent);
-        code.line("    {}{} {}{};", taken.contains(of) ? "struct " : "", of, names[i], extents);
-    }
+    return names;
 }
-
-}  // namespace
 
 std::string name_of(const model::Type& type) {
     return type.header.empty() ? type_identifier(type.name) : portable_identifier(type.name);
@@ -58,6 +82,7 @@ typedef long int64_t;
         if (type.header.empty()) {
             code.line("typedef struct {} {{", name);
             emit_fields(system, type, code);
+            if (type.capacity > 0) emit_list_functions(system, type, code);
             code.line("}} {};", name);
         } else {
             code.line("#include \"{}\"", type.header);

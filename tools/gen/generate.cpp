@@ -3,13 +3,14 @@
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
 #include "tools/gen/emit_service.hpp"
+#include "tools/gen/parameters.hpp"
 
 namespace executor::gen {
 namespace {
 
 namespace fs = std::filesystem;
 
-Result<void> update_file(const fs::path& path, const std::string& text) {
+Result<void> update_file(const fs::path& path, std::string_view text) {
     const auto present = read_file(path, text.size());
     return present && *present == text ? Result<void>{} : write_file(path, text);
 }
@@ -35,6 +36,10 @@ Result<void> generate(const model::System& system, const UserCode& user, const f
     if (code) return write_error(folder / "gen", code.value());
 
     const Names names{system};
+    for (const auto& [symbol, bytes] : files_of(system)) {
+        EXECUTOR_TRY(update_file(folder / "gen" / (symbol + ".bin"),
+                                 {reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+    }
     EXECUTOR_TRY(update_file(folder / "gen/types.h", emit_types(system)));
     EXECUTOR_TRY(update_file(folder / "gen/messages.hpp", emit_messages(system, names)));
     EXECUTOR_TRY(update_file(folder / "gen/system.hpp", emit_ports(system, names)));

@@ -33,6 +33,7 @@ Json json_of(const Bound& bound) {
     if (bound.time && !bound.guess.message.empty()) json["not_proved"] = bound.guess.message;
     if (!bound.loss.message.empty()) json["can_lose"] = bound.loss.message;
     if (bound.on_fallbacks) json["on_fallback_us"] = microseconds(*bound.on_fallbacks);
+    for (const auto& [mode, time] : bound.by_mode) json["modes_us"][mode] = microseconds(time);
     if (bound.kind == Bound::Kind::message) json["ours"] = bound.is_ours;
     if (bound.kind == Bound::Kind::message || bound.kind == Bound::Kind::route) return json;
     for (const auto& [backend, time] : bound.by_backend) json["backends_us"][backend] = microseconds(time);
@@ -169,12 +170,18 @@ Json schema_of(const Key& key) {  // NOLINT(misc-no-recursion): the tables form 
     Json json = scalar_schema(key);
     if (key.kind == Key::Kind::section) {
         json = schema_of(*key.section);
+        if (key.is_list) json = {{"anyOf", {json, {{"type", "array"}, {"items", json}}}}};
+    } else if (key.kind == Key::Kind::ports) {
+        Json port{{"type", {"string", "null"}}};
+        if (key.section != nullptr) port = {{"anyOf", {port, schema_of(*key.section)}}};
+        json = {{"type", {"string", "array", "object", "null"}}, {"items", port}, {"additionalProperties", port}};
     } else if (key.kind == Key::Kind::named) {
         json = {{"type", map}, {"properties", {{"<<", true}}}, {"additionalProperties", schema_of(*key.section)}};
     } else if (key.kind == Key::Kind::values) {
         json = {{"type", map}};
         if (key.section != nullptr)
-            json["additionalProperties"]["anyOf"] = {schema_of(*key.section), {{"type", "object"}}};
+            json["additionalProperties"]["anyOf"] = {
+                schema_of(*key.section), key.name == "types" ? Json{{"type", "object"}} : scalar_schema({})};
     } else if (key.section != nullptr) {
         json = {{"anyOf", {json, schema_of(*key.section)}}};
     } else if (key.is_list) {
@@ -211,6 +218,7 @@ std::string to_json(const analysis::Verdict* verdict, std::span<const model::Sys
         for (const analysis::Load& load : *loads) json[list][load.name]["load"] = load.share();
     }
     for (const analysis::Load& bus : timing.buses) json["buses"][bus.name]["unrated"] = bus.unrated;
+    if (timing.mode_switch) json["mode_switch_us"] = microseconds(*timing.mode_switch);
     json["summary"] = summarise(timing).text;
     for (const Measurement& row : measured) {
         json["measured"][std::string{name_of(row.kind)} + "s"][row.name] = {

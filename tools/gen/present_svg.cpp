@@ -76,7 +76,7 @@ private:
             box.note = format_size(system_.types[edge.type].size) + (edge.imported    ? ", from outside"
                                                                      : edge.on_device ? ", on the GPU"
                                                                                       : "");
-        } else if (edge.is_from_dbc()) {
+        } else if (!edge.messages.empty()) {
             box.note = edge.kind == Kind::scan ? fmt::format("{} frames", edge.messages.size())
                                                : fmt::format("0x{:X}", edge.messages[0]->id);
         }
@@ -89,10 +89,14 @@ private:
                            : kind == RunsOn::Kind::gpu    ? "gpu " + system_.gpus[index].name
                                                           : "pool";
         if (task.period > Duration::zero()) note += ", every " + format_duration(task.period);
+        for (unsigned mode = 0; task.modes != model::every_mode && mode < system_.modes.size(); ++mode) {
+            if (model::has_mode(task.modes, mode)) note += ", " + system_.modes[mode].name;
+        }
         const std::size_t own = boxes_.size();
         Box& box = boxes_.emplace_back(Box{task.name, "on " + note, task.on_gpu() ? "stage" : "task"});
-        if (task.period == Duration::zero()) box.trigger = task.inputs[0];
-        for (const std::size_t edge : task.inputs) arrows_.push_back({edge, own, edge != box.trigger});
+        if (task.trigger_count > 0) box.trigger = task.inputs[0];
+        for (const std::size_t edge : task.inputs)
+            arrows_.push_back({edge, own, std::ranges::count(task.triggers(), edge) == 0});
         for (const std::size_t edge : task.outputs) arrows_.push_back({own, edge});
     }
 

@@ -49,6 +49,20 @@ std::string bound_table(const analysis::Timing& timing, Bound::Kind kind) {
     return table.text() + (hidden > 0 ? fmt::format("and {} with more to spare; --json has all\n", hidden) : "");
 }
 
+std::string mode_table(const analysis::Timing& timing) {
+    Table table{"in a mode", "at most"};
+    std::size_t shown = 0;
+    for (const Bound& bound : timing.bounds) {
+        if (bound.kind < Bound::Kind::task || bound.by_mode.empty() || ++shown > longest_list) continue;
+        std::vector<std::string> modes;
+        for (const auto& [name, time] : bound.by_mode) modes.push_back(name + " " + format_bound(time));
+        table.add(fmt::format("{} {}", name_of(bound.kind), bound.name), fmt::to_string(fmt::join(modes, ", ")));
+    }
+    if (!timing.mode_switch) return table.text();
+    return table.text() + fmt::format("\nAfter a switch, the old mode's runs and frames are over within {}.\n",
+                                      format_bound(*timing.mode_switch));
+}
+
 std::string chain_parts(const analysis::Timing& timing) {
     std::string text;
     std::size_t shown = 0;
@@ -111,8 +125,8 @@ std::string to_text(const analysis::Verdict& verdict, std::span<const Measuremen
                  or_dash(row.limit), row.kind == Bound::Kind::task ? fmt::to_string(row.overruns) : "-",
                  row.kind == Bound::Kind::chain ? fmt::to_string(row.lost) : "-", row.exceeds() ? "OVER" : "");
     }
-    return text + chain_parts(timing) + runs.text() + memory_table(verdict.memory) + caveats(timing) + "\n" +
-           summarise(timing).text;
+    return text + mode_table(timing) + chain_parts(timing) + runs.text() + memory_table(verdict.memory) +
+           caveats(timing) + "\n" + summarise(timing).text;
 }
 
 }  // namespace executor::gen

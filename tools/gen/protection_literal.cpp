@@ -8,9 +8,10 @@ namespace executor::gen {
 
 std::string protection_literal(const model::Protection& protection, std::string_view indent) {
     using can::detail::Checksum;
-    constexpr std::array methods{"none",          "additive",      "exclusive_or",   "function",  "e2e_profile_1",
-                                 "e2e_profile_2", "e2e_profile_5", "crc8_sae_j1850", "crc8_h2f",  "crc16_ccitt_false",
-                                 "crc16_arc",     "crc32",         "crc32_p4",       "crc64_ecma"};
+    constexpr std::array methods{"none",           "additive",      "exclusive_or",      "function",
+                                 "e2e_profile_1",  "e2e_profile_2", "e2e_profile_4",     "e2e_profile_5",
+                                 "crc8_sae_j1850", "crc8_h2f",      "crc16_ccitt_false", "crc16_arc",
+                                 "crc32",          "crc32_p4",      "crc64_ecma"};
     static_assert(methods.size() == static_cast<std::size_t>(Checksum::crc64_ecma) + 1);
     constexpr std::array modes{"both", "low", "alternating", "nibble"};
 

@@ -67,8 +67,10 @@ public:
         if (samples_ == 0) first_ = level;
         plot_.add(now, static_cast<double>(level));
         widen_range(level, [&] { return text; });
-        judge(holds(level, [&](const Condition::Value& value) { return value.text == text || value.level == level; }),
-              text, now);
+        // An invalid sample meets only what asks about that.
+        const bool is_blank = condition_.field && text == "invalid" && !(condition_.is && condition_.is->text == text);
+        const auto equals = [&](const Condition::Value& value) { return value.text == text || value.level == level; };
+        judge(!is_blank && holds(level, equals), text, now);
     }
 
     void close(Duration now) override {
@@ -90,6 +92,10 @@ private:
     }
 
     void close_unseen(Duration now) {
+        if (condition_.field) {
+            const bool is_fine = expectation.kind == Expected::never && expectation.allows_silence;
+            return decide(is_fine ? Verdict::passed : Verdict::failed, now, "no sample of " + condition_.field->topic);
+        }
         if (expectation.kind != Expected::never) return miss(now);
         if (!expectation.allows_silence && silences_.is_ecu && !silences_.has_heard_system)
             return decide(Verdict::skipped, now, "no frame so far shows that an ECU is there");

@@ -38,6 +38,7 @@ public:
     /// Its time is over, and it has no verdict yet.
     virtual void close(Duration now) = 0;
     [[nodiscard]] bool is_decided() const noexcept { return is_decided_; }
+    [[nodiscard]] Duration decided_at() const noexcept { return outcome_.decided; }
 
     const Expectation& expectation;
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bit>
 #include <cctype>
 #include <set>
 
@@ -36,23 +37,31 @@ public:
             }
             for (const model::Output& output : channel.outputs) add_output(output);
         }
+        for (unsigned mode = 0; mode < system_.modes.size(); ++mode) add_mode(mode);
         return std::move(scenarios_);
     }
 
 private:
-    /// Returns the cycle of an input, which is given one if it has none.
-    Duration begin(const char* kind, const model::Edge& edge) {
-        std::string name = fmt::format("{}_{}", kind, edge.name);
+    void begin(const char* kind, const std::string& subject, const std::string& settings = {}) {
+        std::string name = fmt::format("{}_{}", kind, subject);
         std::ranges::replace_if(
             name, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
         while (!names_.insert(name).second) name += '_';
-        std::string text =
-            fmt::format("# Derived by executor-hil from the system file.\nformat: 1\nname: {}\nsystem: {}\n",
-                        json_quoted(fmt::format("{} of {}", kind, edge.name)), yaml_name(file_));
+        const std::string title = fmt::format("{} {}{}", kind, kind == std::string_view{"mode"} ? "" : "of ", subject);
+        scenarios_.push_back(
+            {name,
+             fmt::format("# Derived by executor-hil from the system file.\nformat: 1\nname: {}\nsystem: {}\n{}steps:\n",
+                         json_quoted(title), yaml_name(file_), settings)});
+    }
+
+    /// In the first of `modes`. Returns the cycle of an input, which is given one if it has none.
+    Duration begin(const char* kind, const model::Edge& edge, model::ModeSet modes = model::every_mode) {
         Duration cycle = cycle_of(system_, refer_to(system_, edge.channel, *edge.messages[0]));
-        if (cycle == 0ns && edge.kind != model::Edge::Kind::transmitted)
-            text += fmt::format("cycles: {{{}: {}}}\n", yaml_name(edge.name), yaml_time(cycle = 50ms));
-        scenarios_.push_back({name, text + "steps:\n"});
+        const bool needs_cycle = cycle == 0ns && edge.kind != model::Edge::Kind::transmitted;
+        begin(kind, edge.name,
+              needs_cycle ? fmt::format("cycles: {{{}: {}}}\n", yaml_name(edge.name), yaml_time(cycle = 50ms)) : "");
+        if (modes != model::every_mode)
+            step("hold: " + system_.modes[static_cast<std::size_t>(std::countr_zero(modes))].name);
         return cycle;
     }
 
@@ -69,7 +78,8 @@ private:
 
     void add_timeout(const model::Input& input) {
         const model::Edge& edge = system_.edges[input.edge];
-        const Duration cycle = begin("timeout", edge);
+        const Duration cycle =
+            begin("timeout", edge, input.timeout_modes) * std::max<std::int64_t>(std::ssize(edge.pages), 1);
         const Duration margin = std::max<Duration>(input.timeout / 5, 2ms);
         const std::string timeouts = counter(edge, "timeouts");
         const Duration early = std::max(input.timeout - cycle - margin, 0ns);
@@ -84,7 +94,7 @@ private:
     void add_protected_input(const model::Input& input) {
         const model::Edge& edge = system_.edges[input.edge];
         const Duration cycle = begin("protection", edge);
-        const Duration patience = 6 * cycle + 50ms;
+        const Duration patience = 6 * cycle * std::max<std::int64_t>(std::ssize(edge.pages), 1) + 50ms;
         const auto verdict = [&](std::size_t i, const char* name) {
             return counter(edge, fmt::format("messages.{}.{}", edge.messages[i]->name, name));
         };
@@ -114,14 +124,45 @@ private:
         const char* const optional = output.substitute && output.period > 0ns ? "" : ", optional: true";
         const std::string length = yaml_time(std::max<Duration>(20 * output.period, 1s));
         if (output.period > 0ns) {
-            begin("period", edge);
+            begin("period", edge, output.modes);
             step(fmt::format("period: {{message: {}, {}: {}, jitter: {}, for: {}{}}}", yaml_name(edge.name),
                              output.on_write ? "at_most" : "is", yaml_time(output.period),
                              yaml_time(output.period / 10), length, optional));
         }
         if (!output.protection) return;
-        begin("protection", edge);
+        begin("protection", edge, output.modes);
         step(fmt::format("protected: {{message: {}, for: {}{}}}", yaml_name(edge.name), length, optional));
+    }
+
+    /// What is not in the mode falls silent after a switch from the one before, and its periodic tasks run.
+    void add_mode(unsigned mode) {
+        const std::string& name = system_.modes[mode].name;
+        begin("mode", name);
+        step("hold: " + system_.modes[(mode + system_.modes.size() - 1) % system_.modes.size()].name);
+        step("wait: 500ms");
+        step("hold: " + name);
+        step("wait: 100ms");
+        step(fmt::format("always: {{mode: {}}}", name));
+        for (const model::Channel& channel : system_.channels) {
+            for (const model::Output& output : channel.outputs) {
+                if (!model::has_mode(output.modes, mode) && !system_.edges[output.edge].is_raw())
+                    step(fmt::format("never: {{message: {}, allow_silence: true}}",
+                                     yaml_name(system_.edges[output.edge].name)));
+            }
+        }
+        for (const model::Route& route : system_.routes) {
+            if (!model::has_mode(route.modes, mode))
+                step(fmt::format("never: {{counter: routes.{}.matched, rises_by: 1}}", route.name));
+        }
+        for (const model::Task& task : system_.tasks) {
+            if (!model::has_mode(task.modes, mode))
+                step(fmt::format("never: {{counter: tasks.{}.runs, rises_by: 1}}", task.name));
+        }
+        for (const model::Task& task : system_.tasks) {
+            if (model::has_mode(task.modes, mode) && task.period > 0ns && task.period <= 10s && !task.on_gpu())
+                expect_rise(fmt::format("tasks.{}.runs", task.name), 2 * task.period + 50ms);
+        }
+        step("wait: 1s");
     }
 
     const model::System& system_;

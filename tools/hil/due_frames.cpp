@@ -15,11 +15,23 @@ Duration heartbeat_of(const model::System& system, const MessageRef& but) {
     Duration shortest = Duration::max();
     for (const model::Channel& channel : system.channels) {
         for (const model::Output& output : channel.outputs) {
-            if (output.substitute && output.period > Duration::zero() && &output != output_of(system, but))
+            if (output.substitute && output.period > Duration::zero() && output.modes == model::every_mode &&
+                &output != output_of(system, but))
                 shortest = std::min(shortest, output.period);
         }
     }
     return shortest == Duration::max() ? Duration::zero() : shortest;
+}
+
+model::ModeSet modes_of_routes(const model::System& system, const MessageRef& message) {
+    const can::Frame frame{.id = message.message->id, .extended = message.message->extended};
+    model::ModeSet modes = 0;
+    for (const model::Route& route : system.routes) {
+        if (route.to == message.channel &&
+            std::ranges::any_of(route.sent_ids, [&](const auto& id) { return id.matches(frame); }))
+            modes |= route.modes;
+    }
+    return modes;
 }
 
 }  // namespace
@@ -34,7 +46,9 @@ std::optional<DueFrames> DueFrames::of(const Expectation& expectation, const mod
     if (!wants_none && !check_sendable(system, *watched)) {
         const model::Output* output = output_of(system, *watched);
         const Duration cycle = output != nullptr ? output->period : watched->message->cycle_time;
-        if (cycle > Duration::zero()) return DueFrames{watched, cycle, output == nullptr, silences, now};
+        DueFrames due{watched, cycle, output == nullptr, silences, now};
+        due.modes_ = output != nullptr ? output->modes : modes_of_routes(system, *watched);
+        if (cycle > Duration::zero()) return due;
     }
     const Duration heartbeat = silences.is_ecu ? heartbeat_of(system, *watched) : Duration::zero();
     if (heartbeat == Duration::zero()) return std::nullopt;
@@ -50,7 +64,7 @@ std::optional<DueFrames::Lapse> DueFrames::check(Duration now) {
     const Duration excused =
         std::max(message_ ? silences_->channels[message_->channel] : std::ranges::max(silences_->channels),
                  is_routed_ ? silences_->routes : Duration::zero());
-    since_ = std::max(since_, std::min(excused, now));
+    since_ = std::max(since_, (silences_->modes & ~modes_) != 0 ? now : std::min(excused, now));
     const Duration limit = since_ + longest_silence(cycle_);
     if (now <= limit) return std::nullopt;
     return Lapse{limit, fmt::format("no frame of {} from {} to {}, though one is due every {}; if that is fine, add "

@@ -15,6 +15,7 @@ struct Silences {
     Duration routes{};               ///< until when a route may have nothing to forward
     bool is_ecu = false;             ///< so that only frames show that the system is there
     bool has_heard_system = false;
+    model::ModeSet modes = 0;  ///< that the system has lately been in, if it tells
 };
 
 /// The cyclic frames of the system that a watch relies on. Without them it would pass on what it has not seen.
@@ -43,6 +44,7 @@ private:
     bool is_routed_;
     const Silences* silences_;
     Duration since_;
+    model::ModeSet modes_ = model::every_mode;  // in which they are due
 };
 
 }  // namespace executor::hil

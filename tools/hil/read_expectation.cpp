@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "src/support/text.hpp"
+#include "tools/hil/fields.hpp"
 #include "tools/hil/readers.hpp"
 #include "tools/hil/values.hpp"
 
@@ -75,8 +76,8 @@ void check_bounds(const Mapping& keys, const Condition& condition) {
 }
 
 void check_counter(const Mapping& keys, const Condition& condition) {
-    constexpr std::array words{"state",    "backend", "device", "dispatch", "interface",
-                               "realtime", "receive", "roudi",  "system",   "virtual_time"};
+    constexpr std::array words{"state",   "backend", "device", "dispatch",     "interface", "realtime",
+                               "receive", "roudi",   "system", "virtual_time", "mode"};
     const std::string last = condition.counter.substr(condition.counter.rfind('.') + 1);
     const bool is_number = std::ranges::count(words, last) == 0;
     for (const char* key : {"is", "is_not"}) {
@@ -115,9 +116,13 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
     };
     const bool compares = given({"is", "is_not", "above", "below", "rises_by"}) > 0;
     if (keys.has_unknown_key()) return condition;
-    if (given({"signal", "message", "counter"}) != 1) {
-        node.error("this needs one of 'signal', 'message' and 'counter'",
+    if (given({"signal", "message", "counter", "field", "mode"}) != 1) {
+        node.error("this needs one of 'signal', 'message', 'counter', 'field' and 'mode'",
                    "write {signal: vehicle.Warning.State, is: 1}");
+    } else if (keys["mode"]) {
+        if (compares) node.error("a mode is compared with nothing", "write {mode: active}, under 'expect' or 'never'");
+        static_cast<void>(read_mode(keys["mode"], system));
+        condition = {.counter = "the mode", .is_mode = true, .is = Condition::Value{keys["mode"].text(), NAN}};
     } else if (keys["message"] && compares) {
         node.error("a message has no value to compare", "name a 'signal' instead");
     } else if (!keys["message"] && !compares) {
@@ -130,6 +135,12 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
         keys["is"].error("'is' leaves nothing for another comparison", "remove one of them");
     } else if (condition.signal) {
         check_bounds(keys, condition);
+    } else if (keys["field"]) {
+        condition.field = look_up(keys["field"], system, find_field);
+        condition.counter = keys["field"].text();
+        for (const char* key : {"is", "is_not"}) {
+            if (keys[key].text() != "invalid") static_cast<void>(read_number(keys[key]));
+        }
     } else if (keys["counter"]) {
         check_counter(keys, condition);
     }

@@ -16,7 +16,7 @@ using model::Node;
 std::string summary_of(const Node& node) {  // NOLINT(misc-no-recursion): as deep as a step
     std::vector<std::string> parts;
     if (node.is_sequence()) {
-        for (const Node& item : node.items()) parts.push_back(item.text());
+        for (const Node& item : node.items()) parts.push_back(flow_text(item));
     } else if (node.is_mapping()) {
         for (const model::Entry& entry : node.entries()) {
             if (!entry.value.is_mapping()) parts.push_back(entry.name + ": " + summary_of(entry.value));
@@ -64,6 +64,12 @@ private:
         if (action == "set") return read_set(node);
         if (action == "ramp") return read_ramp(node);
         if (action == "play") return read_played_file(node, system_, diagnostics_);
+        if (action == "tune") return read_tune(node, system_);
+        if (action == "publish") return read_publication(node, system_);
+        if (action == "switch" || action == "hold") {
+            static_cast<void>(read_mode(node, system_));
+            return Order{{{{}, action == "hold" ? can::Event::Kind::hold : can::Event::Kind::mode, node.text()}}};
+        }
         if (action == "flood") return read_flood(node);
         if (action == "bus_off") return read_bus_off(node);
         if (action == "slow" || action == "fail") return read_stage_fault(node, action == "slow");
@@ -209,15 +215,9 @@ private:
 };
 
 void read_settings(const Mapping& keys, Scenario& scenario) {
-    std::vector<std::string> parameters;
-    for (const model::Task& task : scenario.system->tasks) {
-        for (const model::Parameter& parameter : task.parameters)
-            parameters.push_back(task.name + "." + parameter.name);
-    }
     for (const model::Entry& entry : keys["parameters"].entries()) {
-        if (std::ranges::count(parameters, entry.name) == 0)
-            entry.key.error(fmt::format("there is no parameter '{}'", entry.name), suggest(entry.name, parameters));
-        scenario.settings.push_back(entry.name + "=" + entry.value.text());
+        if (find_parameter(entry, *scenario.system) != nullptr)
+            scenario.settings.push_back(entry.name + "=" + flow_text(entry.value));
     }
     for (const model::Entry& entry : keys["cycles"].entries()) {
         const Duration cycle = entry.value.duration_or_zero();
@@ -300,7 +300,7 @@ std::vector<Scenario> ScenarioReader::read(const std::filesystem::path& path) {
     if (!root) return {};
     std::vector<Scenario> scenarios;
     const auto marks_a_system = [](const model::Entry& entry) {
-        return entry.name == "channels" || entry.name == "tasks";
+        return entry.name == "channels" || entry.name == "tasks" || entry.name == "extends";
     };
     if (std::ranges::none_of(root.entries(), marks_a_system)) {
         scenarios.push_back(read_scenario(root, nullptr));

@@ -26,6 +26,13 @@ auto look_up(const model::Node& node, const model::System& system, Find find)
 
 [[nodiscard]] Expectation read_expectation(const model::Node& node, Expectation::Kind kind,
                                            const model::System& system);
+/// A value with its lists and mappings, on one line.
+[[nodiscard]] std::string flow_text(const model::Node& node);
+/// Null after an error.
+[[nodiscard]] const model::Parameter* find_parameter(const model::Entry& entry, const model::System& system);
+[[nodiscard]] std::optional<std::size_t> read_mode(const model::Node& node, const model::System& system);
+[[nodiscard]] Order read_tune(const model::Node& node, const model::System& system);
+[[nodiscard]] Publication read_publication(const model::Node& node, const model::System& system);
 [[nodiscard]] Play read_played_file(const model::Node& node, const model::System& system,
                                     model::Diagnostics& diagnostics);
 

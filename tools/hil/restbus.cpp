@@ -129,11 +129,19 @@ void Restbus::produce(Stream& stream, Duration now) {
     turn_page(stream, now);
     // The count goes on through every fault, so that the messages of a scan stay in step.
     const std::uint64_t count = stream.count++;
+    const model::Edge* const edge = stream.input != nullptr ? &system_.edges[stream.input->edge] : nullptr;
+    const std::size_t pages = edge != nullptr ? std::max<std::size_t>(edge->pages.size(), 1) : 1;
+    if (edge != nullptr && !edge->pages.empty()) {
+        const auto multiplexor = static_cast<std::size_t>(
+            std::ranges::find_if(stream.of.message->signals, &can::dbc::Signal::is_multiplexor) -
+            stream.of.message->signals.begin());
+        if (!stream.playing.contains(multiplexor)) stream.raw[multiplexor] = edge->pages[count % pages];
+    }
     if (!has(Kind::freeze)) stream.shown_count = count;
     if (has(Kind::silence)) return;
     can::Frame frame = model::frame_of(*stream.of.message, stream.raw);
     if (stream.input != nullptr && stream.input->counter != nullptr)
-        can::detail::write_raw(frame.data.data(), stream.input->counter->layout, stream.shown_count);
+        can::detail::write_raw(frame.data.data(), stream.input->counter->layout, stream.shown_count / pages);
     if (stream.protector) stream.protector->fill(stream.shown_count, frame);
     if (stream.protector && has(Kind::corrupt)) stream.protector->spoil(frame);
     buses_[stream.of.channel].coming.emplace(now + (has(Kind::delay) ? stream.delay : Duration::zero()), frame);

@@ -76,6 +76,7 @@ private:
             add("--interface", fmt::format("{}={}", channel, interface));
         if (options_.socketcan) add("--time-scale", fmt::to_string(options_.time_scale));
         if (!options_.socketcan) command.emplace_back("--lockstep");
+        if (Publisher::is_needed(scenario_)) command.emplace_back("--rig-publishes");
         if (options_.best_effort) command.emplace_back("--best-effort");
 
         auto program = Program::start(std::move(command));

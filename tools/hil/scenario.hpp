@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "src/recording/event.hpp"
 #include "tools/model/model.hpp"
 #include "tools/model/yaml.hpp"
 
@@ -86,10 +87,32 @@ struct StageFault {
     Duration length = to_the_end;
 };
 
+/// Changes of live parameters or of the mode, which the program makes at once.
+struct Order {
+    std::vector<can::Event> events;
+};
+
+/// Samples of a topic that another process would write.
+struct Publication {
+    std::size_t import = 0;
+    std::optional<std::string> bytes{};  ///< nothing: they are invalid
+    Duration every{};                    ///< zero: once
+    Duration length = to_the_end;
+};
+
+/// A number within a topic's samples.
+struct FieldRef {
+    std::string topic;
+    std::size_t offset = 0;
+    std::string scalar{};  ///< such as "f32"
+
+    friend bool operator==(const FieldRef&, const FieldRef&) = default;
+};
+
 /// A value as it is compared. For a signal that is an integer on the bus, it counts steps, so nothing is rounded.
 using Level = long double;  // which holds any 64-bit integer
 
-/// About a signal, a message or a counter. Every comparison that is given must hold.
+/// About a signal, a message, a counter, a field or the mode. Every comparison that is given must hold.
 struct Condition {
     struct Value {
         std::string text;
@@ -101,12 +124,17 @@ struct Condition {
     std::optional<SignalRef> signal{};
     std::string counter{};
     model::Location location{};  ///< of the counter, whose name only the program can check
+    /// With either of these, `counter` is only its name, and every value is seen.
+    std::optional<FieldRef> field{};
+    bool is_mode = false;
     std::optional<Value> is{};
     std::optional<Value> is_not{};
     std::optional<Value> above{};
     std::optional<Value> below{};
     std::optional<Value> rises_by{};
     std::optional<Value> tolerance{};
+
+    [[nodiscard]] bool is_probed() const noexcept { return field || is_mode; }
 };
 
 struct Expectation {
@@ -125,13 +153,15 @@ struct Expectation {
 struct Step {
     std::string name;
     int line = 0;
-    std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Expectation> action{};
+    std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Order, Publication, Expectation> action{};
 
     /// Whether it starts something that ends by itself, later.
     [[nodiscard]] bool starts_lasting_stimulus() const {
         const auto lasts = []<class Action>(const Action& each) {
             if constexpr (std::is_same_v<Action, Play>) {
                 return std::ranges::any_of(each.curves, [](const Curve& curve) { return curve.points.size() > 1; });
+            } else if constexpr (std::is_same_v<Action, Order>) {
+                return false;
             } else {
                 return !std::is_same_v<Action, Wait> && !std::is_same_v<Action, Expectation> &&
                        each.length != to_the_end;

@@ -41,6 +41,12 @@ void fill_stimuli(ScenarioKeys& all) {
     for (model::Section* fault : {&all.slow, &all.fail})
         KeyTable{*fault}.add("stage", text, "A task on a GPU").required("predict");
     KeyTable{all.slow}.add("takes", duration, "The time of each run").required("50ms");
+    KeyTable{all.publish}
+        .add("topic", text, "One that another process writes")
+        .required("camera_objects")
+        .add("fields", values, "Their values; the others are zero")
+        .add("valid", boolean, "Whether the samples have a good value")
+        .add("every", duration, "By default there is one sample");
 }
 
 void fill_expectations(ScenarioKeys& all) {
@@ -50,6 +56,8 @@ void fill_expectations(ScenarioKeys& all) {
             .add("signal", text, "A signal to look at")
             .add("message", text, "Or any frame of a message")
             .add("counter", text, "Or a path in the system's --stats")
+            .add("field", text, "Or a number in a topic, such as lead.distance")
+            .add("mode", text, "Or that the system is in this mode")
             .add("is", text, "A number or a label")
             .add("is_not", text, "A number or a label")
             .add("tolerance", text, "For those two")
@@ -81,8 +89,8 @@ void fill_expectations(ScenarioKeys& all) {
 
 void fill_steps(ScenarioKeys& all) {
     using enum KeyKind;
-    for (model::Section* lasting : {&all.frames, &all.delay, &all.flood, &all.bus_off, &all.slow, &all.watch,
-                                    &all.period, &all.latency, &all.protection}) {
+    for (model::Section* lasting : {&all.frames, &all.delay, &all.flood, &all.bus_off, &all.slow, &all.publish,
+                                    &all.watch, &all.period, &all.latency, &all.protection}) {
         KeyTable{*lasting}.add("for", duration, "How long; by default until the scenario ends");
     }
     KeyTable{all.step}
@@ -91,6 +99,10 @@ void fill_steps(ScenarioKeys& all) {
         .add("set", values, "Signals and their values")
         .nest("ramp", section, all.ramp, "Changes a signal evenly")
         .nest("play", section, all.play, "Takes signals from a file")
+        .nest("publish", section, all.publish, "Stands in for the process that writes a topic")
+        .add("tune", values, "Live parameters and their new values")
+        .add("switch", text, "Puts the system into this mode")
+        .add("hold", text, "The same, and keeps it there until the next 'switch' or 'hold'")
         .nest("silence", section, all.frames, "Leaves frames out")
         .nest("corrupt", section, all.frames, "Spoils checksums")
         .nest("freeze", section, all.frames, "Stops counters")

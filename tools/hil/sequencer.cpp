@@ -125,8 +125,11 @@ std::string Sequencer::obstacle(const Step& step) const {
         return "software cannot drive a real controller bus-off";
     if (program_ != nullptr) return {};
     if (std::holds_alternative<StageFault>(step.action)) return "the rig cannot reach into another ECU";
+    if (std::holds_alternative<Order>(step.action) || std::holds_alternative<Publication>(step.action))
+        return "the rig cannot reach into another ECU";
     const auto* expectation = std::get_if<Expectation>(&step.action);
     if (expectation == nullptr) return {};
+    if (expectation->condition.is_probed()) return "another ECU does not show its mode or its topics";
     if (!expectation->condition.counter.empty()) return "another ECU does not show its counters";
     if (expectation->kind == Expectation::Kind::protection && needs_program(*expectation->condition.message))
         return "only the system's program can compute this checksum";
@@ -168,6 +171,13 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
         const Event::Kind kind = stage->takes ? Event::Kind::slow : Event::Kind::fail;
         inject({{}, kind, stage->stage, stage->takes.value_or(0ns)}, stage->length, {{}, kind, stage->stage});
         last(stage->length);
+    } else if (const auto* order = std::get_if<Order>(&step.action)) {
+        tell(order->events);
+        has_untaken_switch_ = has_untaken_switch_ || order->events[0].kind != Event::Kind::tune;
+        note_stimulus(now_);
+    } else if (const auto* publication = std::get_if<Publication>(&step.action)) {
+        publisher_.begin(*publication, now_);
+        last(publication->length);
     }
     outcome.verdict = Verdict::passed;
     outcome.seen.clear();
@@ -180,12 +190,29 @@ void Sequencer::inject(can::Event event, Duration length, can::Event ending) {
     // It replaces an earlier fault of its kind, and with that its end.
     std::erase_if(endings_,
                   [&](const can::Event& other) { return other.kind == event.kind && other.name == event.name; });
-    event.time = Time{now_};
-    std::string order;
-    can::append_event(order, events_.emplace_back(std::move(event)));
-    program_->tell(order);
+    tell({std::move(event)});
     ending.time = Time{after(now_, length)};
     if (length != to_the_end) endings_.push_back(std::move(ending));
+}
+
+void Sequencer::tell(std::vector<can::Event> events) {
+    std::string orders;
+    for (can::Event& event : events) {
+        event.time = Time{now_};
+        can::append_event(orders, events_.emplace_back(std::move(event)));
+    }
+    if (!orders.empty()) program_->tell(orders);
+}
+
+Result<void> Sequencer::read_probes() {
+    EXECUTOR_TRY(probes_.read([&](const FieldRef* field, const std::string& value, Duration time) {
+        for (const Watch& watch : watches_) {
+            const Condition& condition = watch.check->expectation.condition;
+            if (field != nullptr ? condition.field == *field : condition.is_mode) watch.check->read(value, time);
+        }
+    }));
+    silences_.modes = probes_.recent_modes();
+    return {};
 }
 
 Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
@@ -202,6 +229,10 @@ Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
         *watches_.emplace_back(Watch{make_check({expectation, outcome, plot, system_, silences_}, ask_), &outcome})
              .check;
     EXECUTOR_TRY(read_counter(check));
+    // A value from before a stimulus is no answer to it, but the mode is a state.
+    const Condition& condition = expectation.condition;
+    const bool takes_latest = condition.is_mode ? !has_untaken_switch_ : condition.field && !stimuli_end_;
+    if (const auto latest = takes_latest ? probes_.latest(condition) : std::nullopt) check.read(*latest, now_);
     if (follows_answer) show_spare_frames(check, until);
     if (expectation.length == to_the_end) return {};
     EXECUTOR_TRY(run_until(until, is_awaited ? &check : nullptr));
@@ -230,7 +261,7 @@ Result<void> Sequencer::close_last_watch() {
 
 Result<void> Sequencer::read_counter(Check& check) {
     const Condition& condition = check.expectation.condition;
-    if (condition.counter.empty() || check.is_decided()) return {};
+    if (condition.counter.empty() || condition.is_probed() || check.is_decided()) return {};
     const auto value = program_->counter(condition.counter);
     if (!value && value.error().message.empty()) {
         return Error{fmt::format("{}:{}:{}: there is no counter '{}'", condition.location.file->path.string(),
@@ -243,22 +274,31 @@ Result<void> Sequencer::read_counter(Check& check) {
     return {};
 }
 
-Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
+Duration Sequencer::next_stop(Duration until, const Check* awaited, bool is_idle) const {
     const auto reads_counter = [](const Watch& watch) {
-        return !watch.check->expectation.condition.counter.empty() && !watch.check->is_decided();
+        const Condition& condition = watch.check->expectation.condition;
+        return !condition.counter.empty() && !condition.is_probed() && !watch.check->is_decided();
     };
+    Duration stop = std::min(until, now_ + long_stride);
+    if (std::ranges::any_of(watches_, reads_counter)) stop = std::min(stop, std::max(counters_due_, now_ + 1us));
+    for (const can::Event& ending : endings_) stop = std::min(stop, ending.time.time_since_epoch());
+    if (program_ != nullptr) stop = std::min(stop, std::max(after(publisher_.next(), 0ns), now_ + 1us));
+    return awaited != nullptr ? std::min(stop, is_idle ? restbus_.next() : now_ + short_stride) : stop;
+}
+
+Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
     const bool awaits_counter = awaited != nullptr && !awaited->expectation.condition.counter.empty();
     while (now_ < until && (awaited == nullptr || !awaited->is_decided())) {
         if (stopping) return Error{"it was interrupted"};
         answered_at_.reset();
         spare_.clear();
         stimuli_end_.reset();
-        Duration stop = std::min(until, now_ + long_stride);
-        if (std::ranges::any_of(watches_, reads_counter)) stop = std::min(stop, std::max(counters_due_, now_ + 1us));
-        for (const can::Event& ending : endings_) stop = std::min(stop, ending.time.time_since_epoch());
+        has_untaken_switch_ = false;
+        if (program_ != nullptr) tell(publisher_.emit(now_));
         // Up to the next frame of its own, the rig can stop the moment that the answer comes.
-        const bool is_idle = awaited != nullptr && restbus_.next() > now_ + short_stride;
-        if (awaited != nullptr) stop = std::min(stop, is_idle ? restbus_.next() : now_ + short_stride);
+        const bool is_idle =
+            awaited != nullptr && !awaited->expectation.condition.is_probed() && restbus_.next() > now_ + short_stride;
+        const Duration stop = next_stop(until, awaited, is_idle);
 
         const std::vector<BusFrame> ours = restbus_.emit(stop);
         EXECUTOR_TRY(checksums_);
@@ -271,6 +311,7 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
             return reached.error();
         }
         outcome_.length = now_ = std::max<Duration>(now_, std::chrono::ceil<std::chrono::microseconds>(*reached));
+        EXECUTOR_TRY(read_probes());
         // Frames since the counter was last read may have come after its change, so the next step gets them.
         const auto first = std::ranges::min_element(ahead_, {}, &BusFrame::time);
         if (awaits_counter && first != ahead_.end() && first->time() <= now_) {
@@ -278,6 +319,9 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
             counters_due_ = now_;
         }
         show_frames(awaits_counter ? nullptr : awaited);
+        // The time of a field or of the mode is known.
+        if (awaits_counter && awaited->expectation.condition.is_probed() && awaited->is_decided())
+            std::erase_if(spare_, [&](const BusFrame& seen) { return seen.time() <= awaited->decided_at(); });
         EXECUTOR_TRY(catch_up());
     }
     return {};

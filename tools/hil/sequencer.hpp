@@ -6,6 +6,8 @@
 
 #include "src/recording/flight_log.hpp"
 #include "tools/hil/checks.hpp"
+#include "tools/hil/probes.hpp"
+#include "tools/hil/publisher.hpp"
 #include "tools/hil/restbus.hpp"
 
 namespace executor::hil {
@@ -36,6 +38,9 @@ private:
     Result<void> take(const Step& step, StepOutcome& outcome);
     Result<void> watch(const Step& step, StepOutcome& outcome);
     void inject(can::Event event, Duration length, can::Event ending);
+    void tell(std::vector<can::Event> events);
+    Result<void> read_probes();
+    [[nodiscard]] Duration next_stop(Duration until, const Check* awaited, bool is_idle) const;
     Result<void> run_until(Duration until, const Check* awaited);
     Result<void> catch_up();
     void show_frames(const Check* awaited);
@@ -53,6 +58,8 @@ private:
     Result<void> checksums_;  // the first error in asking for one
     Protector::AskProgram ask_;
     Restbus restbus_;
+    Publisher publisher_{scenario_};
+    Probes probes_{scenario_, program_};
     Duration now_{};
     Duration counters_due_{};
     std::vector<Watch> watches_;
@@ -65,6 +72,7 @@ private:
     std::optional<Duration> answered_at_;
     std::vector<BusFrame> spare_;
     std::optional<Duration> stimuli_end_;  // of those that no time has passed for
+    bool has_untaken_switch_ = false;      // one of those has ordered another mode
     std::vector<can::Event> events_;
     std::vector<can::Event> endings_;  // of faults, not yet ordered
 };

@@ -1,5 +1,6 @@
 executor_add_module(model INTERNAL
-    board_setup.cpp diagnostics.cpp keys.cpp read_chains.cpp read_channels.cpp read_protection.cpp read_routes.cpp
+    board_setup.cpp check_tasks.cpp diagnostics.cpp keys.cpp read_chains.cpp read_channels.cpp read_modes.cpp
+    read_pages.cpp read_parameters.cpp read_protection.cpp read_raw.cpp read_routes.cpp
     read_stage.cpp read_system.cpp read_target.cpp read_tasks.cpp read_topics.cpp read_types.cpp recorded_cycles.cpp
     sending_defaults.cpp stage_groups.cpp substitute.cpp yaml.cpp)
 target_link_libraries(executor_model

@@ -31,6 +31,8 @@ public:
             .number("cpu", 0, 1023, "The core to pin the thread to");
     }
 
+    KeyTable& in_modes(const char* help) { return add("in_modes", Key::Kind::text, help).or_list(); }
+
     KeyTable& among(std::vector<std::string> choices) {
         keys_.back().choices = std::move(choices);
         return *this;

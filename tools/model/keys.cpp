@@ -30,7 +30,7 @@ void fill_messages(Keys& all) {
         .or_list()
         .add("data_id_mode", choice, "Which bytes of the data id enter the CRC")
         .among(names_of(data_id_modes))
-        .add("data_id_list", text, "The 16 bytes of profile 2")
+        .add("data_id_list", text, "The 16 bytes of profiles 2 and 22")
         .or_list()
         .add("offset", text, "The byte at which the E2E header starts");
     KeyTable{all.scan}
@@ -38,13 +38,31 @@ void fill_messages(Keys& all) {
         .or_list()
         .required("\"Track{0..15}\"")
         .add("counter", text, "The signal that is equal in all frames of one scan")
+        .add("pages", text, "The multiplexor's values that must come for each message, or 'all'")
+        .or_list()
         .add("within", duration, "The longest time from the first frame to the last")
         .one_of("incomplete", {"invalid", "drop"}, "What readers get for a scan that lacks a frame");
     for (Section* input : {&all.received, &all.scan})
         KeyTable{*input}
             .add("period", duration, "Its cycle time, in place of that of the DBC or of 'cycles_from'")
             .add("spin", duration, "How long the channel stays awake for each sample, to save the wake-up")
-            .add("timeout", duration, "After this silence, readers get an invalid sample");
+            .add("timeout", duration, "After this silence, readers get an invalid sample")
+            .in_modes("The modes in which the timeout is watched")
+            .number("min_length", 0, 64, "Frames of this many bytes count; what they lack has its start values");
+    KeyTable{all.mode_switch}
+        .add("to", text, "The new mode")
+        .required("active")
+        .add("from", text, "The only modes that it leaves")
+        .or_list()
+        .add("signal", text, "The signal that decides; by default any frame switches")
+        .add("is", text, "Its value or label");
+    KeyTable{all.received}.nest("switches", section, all.mode_switch, "The first that fits changes the mode").or_list();
+    KeyTable{all.raw}
+        .add("receive", text, "Ids, and ranges such as 0x7A0..0x7A7")
+        .or_list()
+        .add("transmit", text, "An id, or an aligned range")
+        .add("fd", boolean, "Whether it may send CAN FD frames")
+        .add("period", duration, "The shortest time between received frames, for the analysis");
     KeyTable{all.transmitted}
         .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
         .add("period", duration, "The cycle; for on_write, the repeat through a silence")
@@ -52,7 +70,14 @@ void fill_messages(Keys& all) {
         .add("min_gap", duration, "The shortest time between two frames")
         .add("max_age", duration, "How long a written value stays good")
         .add("deadline", duration, "From falling due to the last bit; by default the period")
-        .add("substitute", values, "Signal values to send when there is no good one");
+        .add("substitute", values, "Signal values to send when there is no good one")
+        .add("initial", values, "Signal values to send until the first write");
+    for (Section* output : {&all.transmitted, &all.raw}) {
+        KeyTable{*output}
+            .number("queue", 1, 128, "Every send leaves, in order, and those of so many runs can wait")
+            .number("burst", 1, 128, "The most sends in one run; by default 'queue'")
+            .in_modes("The modes in which it is sent");
+    }
     for (Section* message : {&all.received, &all.scan, &all.transmitted}) {
         KeyTable{*message}
             .add("source_address", text, "The J1939 source")
@@ -87,7 +112,8 @@ void fill_channels(Keys& all) {
         .nest("restart", section, all.restart, "The pause after a bus-off")
         .nest("receive", named, all.received, "Messages that tasks can read")
         .nest("scans", named, all.scan, "Arrays of like messages")
-        .nest("transmit", named, all.transmitted, "The only messages that can be sent");
+        .nest("transmit", named, all.transmitted, "The only messages that can be sent")
+        .nest("raw", named, all.raw, "Frames with no DBC, for tasks to read and send");
     KeyTable{all.route}
         .add("from", text, "The channel to read")
         .required("vehicle")
@@ -101,7 +127,8 @@ void fill_channels(Keys& all) {
         .add("min_gap", duration, "On average, one frame in this time")
         .number("burst", 1, 65536, "How many frames may come at once")
         .number("queue", 1, 65536, "How many frames may wait for the bus")
-        .add("max_age", duration, "How long a frame may wait");
+        .add("max_age", duration, "How long a frame may wait")
+        .in_modes("The modes in which it forwards");
 }
 
 void fill_dataflow(Keys& all) {
@@ -111,11 +138,13 @@ void fill_dataflow(Keys& all) {
         .required("64")
         .number("align", 1, 4096, "Its alignof")
         .required("8");
+    KeyTable{all.persist}.add("every", duration, "The shortest time between two writes of its file").required("10s");
     KeyTable{all.topic}
         .add("type", text, "One of 'types'")
         .required("Scene")
         .number("depth", 1, 128, "How many samples wait for each triggered reader")
         .one_of("memory", {"shared", "device"}, "Where the samples lie")
+        .nest("persist", section, all.persist, "Keeps its last good value across restarts")
         .one_of("receive", {"wait", "poll"}, "Another process writes it")
         .add("from", text, "That system's name, or [service, instance, event]")
         .or_list()
@@ -125,17 +154,33 @@ void fill_dataflow(Keys& all) {
         .scheduling();
     for (const auto& backend : gpu::backend_names)
         all.budgets.push_back({std::string{backend.name}, duration, "The budget with this backend"});
+    KeyTable{all.port}
+        .add("input", text, "A topic, a message or a scan")
+        .required("radar.tracks")
+        .number("history", 2, 64, "How many samples are kept")
+        .add("max_age", duration, "An older sample is invalid");
+    KeyTable{all.parameter}
+        .add("value", text, "A number, a duration, a text, true or false, or a list of numbers")
+        .add("at", text, "A curve's axis")
+        .add("rows", text, "A map's first axis")
+        .add("columns", text, "A map's second axis")
+        .add("values", text, "A curve's values, or a map's rows of values")
+        .add("file", text, "A file whose bytes become part of the program")
+        .add("min", text, "The lowest value")
+        .add("max", text, "The highest value")
+        .add("unit", text, "For people")
+        .add("live", boolean, "Whether it can be changed while the system runs");
     KeyTable{all.task}
         .add("class", text, "The C++ class")
         .required("my::Task")
         .add("runs_on", text, "A channel, a thread, a GPU, a topic from another process, or 'pool'")
         .required("pool")
-        .add("trigger", text, "Run for each sample of this input")
+        .in_modes("The modes in which it runs")
+        .nest("trigger", ports, all.port, "Run for each sample of these inputs")
         .add("period", duration, "Run at this period")
-        .add("reads", text, "Further inputs")
-        .or_list()
-        .add("writes", text, "Topics and transmitted messages")
-        .or_list()
+        .nest("reads", ports, all.port, "Further inputs")
+        .add("writes", ports, "Topics and transmitted messages")
+        .add("state", text, "One of 'types', which a stage carries from sample to sample")
         .nest("budget", duration, all.budgets, "The time that a run may take")
         .add("deadline", duration, "From release to the end of the run; by default the period")
         .add("always_writes", boolean, "Whether every run writes all its outputs, for the analysis")
@@ -147,7 +192,7 @@ void fill_dataflow(Keys& all) {
         .among(names_of(stage_priorities))
         .number("reserve_sms", 1, 1024, "SMs that run only this stage")
         .number("in_flight", 1, gpu::detail::max_in_flight, "How many samples the device has at once")
-        .add("parameters", values, "Named values for the constructor");
+        .nest("parameters", values, all.parameter, "Named values, lists, curves, maps and files");
     KeyTable{all.chain}
         .add("path", text, "An input, the tasks in order, and a transmitted message")
         .or_list()
@@ -187,6 +232,9 @@ void fill_system(Keys& all) {
         .required("1")
         .add("name", text, "The system's name")
         .required("my_system")
+        .add("extends", text, "A system file whose keys this one changes")
+        .add("modes", text, "Its modes; it starts in the first")
+        .or_list()
         .add("target", text, "A built-in target, or a folder with a target.yaml")
         .add("timing", choice, "Whether a deadline that can be missed, or cannot be checked, fails the build")
         .among(names_of(strictnesses))

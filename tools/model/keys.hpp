@@ -22,7 +22,8 @@ struct Key {
         choice,
         section,  ///< the keys of `section`
         named,    ///< any names, each with the keys of `section`
-        values    ///< any names, each with a value
+        values,   ///< any names, each with a value
+        ports     ///< texts; or any names, each with a text or the keys of `section`
     };
 
     std::string name;
@@ -39,7 +40,7 @@ struct Key {
 struct Keys {
     Section protection, received, scan, transmitted, restart, bus_errors, channel, route, thread, pool, gpu, own_type,
         topic, budgets, task, chain, watchdog, system;
-    Section device_filter, gpu_group;
+    Section device_filter, gpu_group, mode_switch, raw, persist, port, parameter;
     Section overheads, throttling, watts, target;
 };
 

@@ -16,11 +16,16 @@
 
 #include "can/codec/dbc.hpp"
 #include "src/core/priority.hpp"
+#include "src/support/parameter_text.hpp"
 #include "tools/model/diagnostics.hpp"
 #include "tools/model/read_protection.hpp"
 
 /// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
 namespace executor::model {
+
+using executor::detail::every_mode;
+using executor::detail::has_mode;
+using executor::detail::ModeSet;
 
 struct Named {
     std::string name;
@@ -67,8 +72,18 @@ struct Edge : Named {
     Duration spin{};                      ///< of an input: how long its thread stays awake for each sample
     bool imported = false;                ///< a topic that another process writes
     bool on_device = false;               ///< a topic between two stages of one pass
+    Duration stored_every{};              ///< of a topic that is kept across restarts
+    std::vector<std::uint64_t> pages{};   ///< of a scan: the values of `multiplexor` that must come
+    const can::dbc::Signal* multiplexor = nullptr;
+    std::uint32_t burst = 0;  ///< of a queued message, the most frames in one write; `depth` writes can wait
+    std::vector<can::detail::MessageId> raw_ids{};  ///< of a raw port, whose one message is made up
 
-    [[nodiscard]] bool is_from_dbc() const noexcept { return kind != Kind::topic && kind != Kind::status; }
+    [[nodiscard]] bool is_raw() const noexcept { return !raw_ids.empty(); }
+    [[nodiscard]] bool is_from_dbc() const noexcept { return kind != Kind::topic && kind != Kind::status && !is_raw(); }
+    /// Of a transmitted message or raw port.
+    [[nodiscard]] can::detail::MessageId sent_id() const {
+        return is_raw() ? raw_ids[0] : can::detail::MessageId{messages[0]->id, messages[0]->extended};
+    }
     /// The name without its channel.
     [[nodiscard]] std::string local_name() const { return name.substr(name.find('.') + 1); }
 };
@@ -80,6 +95,9 @@ struct Input {
     bool drop_incomplete = false;
     Duration timeout{};
     std::vector<Protection> protections{};  ///< none, or one for each message
+    ModeSet timeout_modes = every_mode;
+    std::vector<can::detail::SwitchConfig> switches{};
+    std::optional<unsigned> min_length{};
 };
 
 struct Output {
@@ -94,6 +112,8 @@ struct Output {
     bool states_deadline = false;
     std::optional<Duration> offset{};
     std::optional<Protection> protection{};
+    ModeSet modes = every_mode;
+    std::optional<can::Frame> initial{};
 };
 
 struct BusErrors {
@@ -129,6 +149,7 @@ struct Channel : Thread {
     std::shared_ptr<const can::dbc::Database> database{};
     /// What 'cycles_from' has and the DBC files lack. Null without that key.
     std::shared_ptr<const std::vector<can::dbc::Message>> unlisted{};
+    std::vector<std::shared_ptr<const can::dbc::Message>> raw_messages{};
     BusErrors bus_errors{};
     std::vector<Input> inputs{};
     std::vector<Output> outputs{};
@@ -149,6 +170,7 @@ struct Route : Named {
     std::uint32_t burst = 1;
     std::size_t queue = 64;
     Duration max_age = std::chrono::milliseconds{100};
+    ModeSet modes = every_mode;
 };
 
 struct Import {
@@ -191,12 +213,21 @@ struct Type : Named {
     std::size_t size = 0;
     std::size_t alignment = 1;
     std::uint64_t layout_hash = 0;
+    std::size_t capacity = 0;  ///< of a bounded list, whose fields are `count` and `items`
+    bool has_lists = false;    ///< it is one, or holds one
 };
 
 struct Parameter : Named {
-    /// A text value is kept in `text`.
-    runtime::detail::Value value{};
-    std::string text{};
+    OwnedValue initial{};
+    runtime::detail::ParameterRules rules{};
+    std::string unit{};
+};
+
+/// How a task reads one of its inputs.
+struct Reading {
+    std::string name{};  ///< of the port, if the file gives it
+    std::size_t history = 0;
+    Duration max_age{};
 };
 
 struct RunsOn {
@@ -220,9 +251,15 @@ template <class Stage>
 struct Task : Named {
     std::string class_name{};
     RunsOn runs_on{};
-    Duration period{};                  ///< zero: the first input triggers it
+    Duration period{};
+    std::size_t trigger_count = 0;      ///< of its first inputs
     std::vector<std::size_t> inputs{};  ///< edges
     std::vector<std::size_t> outputs{};
+    std::vector<Reading> readings{};          ///< for each input
+    std::vector<std::string> output_names{};  ///< for each output, as in a Reading
+    ModeSet modes = every_mode;
+    std::optional<std::size_t> state{};      ///< of a stage: a type
+    std::optional<std::size_t> live_type{};  ///< in which a stage's kernels get its live parameters
     Duration budget{};
     std::vector<BackendBudget> backend_budgets{};
     Duration deadline{};
@@ -239,6 +276,18 @@ struct Task : Named {
     std::vector<runtime::detail::ChainLink> links{};
 
     [[nodiscard]] bool on_gpu() const noexcept { return runs_on.kind == RunsOn::Kind::gpu; }
+    [[nodiscard]] std::span<const std::size_t> triggers() const noexcept { return {inputs.data(), trigger_count}; }
+    /// If nothing else releases it.
+    [[nodiscard]] std::optional<std::size_t> only_trigger() const noexcept {
+        return trigger_count == 1 && period == Duration::zero() ? std::optional{inputs[0]} : std::nullopt;
+    }
+    [[nodiscard]] bool has_live_parameter() const noexcept {
+        return std::ranges::any_of(parameters, [](const Parameter& parameter) { return parameter.rules.is_live; });
+    }
+    [[nodiscard]] bool names_ports() const noexcept {
+        return std::ranges::any_of(readings, [](const Reading& reading) { return !reading.name.empty(); }) ||
+               std::ranges::any_of(output_names, [](const std::string& port) { return !port.empty(); });
+    }
 };
 
 struct Hop {
@@ -264,6 +313,7 @@ struct System : Named {
     std::string group{};
     bool only_joins_roudi = false;
     runtime::detail::WatchdogConfig watchdog{};
+    std::vector<Named> modes{};
     std::vector<Channel> channels{};
     std::vector<Route> routes{};
     std::vector<Thread> threads{};

@@ -21,7 +21,7 @@ public:
         for (const Node& hop : hops) {
             const std::string name = hop.text();
             const auto task = index_named(system_.tasks, name);
-            const auto edge = index_named(system_.edges, name);
+            const auto edge = find_edge(name);
             if (!task && !edge) {
                 return hop.error(fmt::format("there is no task, message or scan '{}'", name),
                                  suggest(name, names_of(system_.tasks, system_.edges)));
@@ -38,6 +38,13 @@ public:
     }
 
 private:
+    /// A raw port is two edges of one name, of which the second is sent.
+    [[nodiscard]] std::optional<std::size_t> find_edge(const std::string& name) const {
+        const auto first = index_named(system_.edges, name);
+        const bool has_twin = first && *first + 1 < system_.edges.size() && system_.edges[*first + 1].name == name;
+        return has_twin && !previous_.empty() ? *first + 1 : first;
+    }
+
     bool pass_task(Task& task) {
         const auto input = std::ranges::find_first_of(task.inputs, carriers_);
         const bool seen = !task.links.empty() && task.links.back().chain == chain_;
@@ -45,8 +52,7 @@ private:
         if (last_task_ != nullptr) last_task_->links.back().next = *input;
         task.links.push_back({.chain = chain_});
         if (!previous_.empty()) task.links.back().input = static_cast<std::size_t>(input - task.inputs.begin());
-        const bool is_triggered =
-            previous_.empty() || (task.period == Duration::zero() && input == task.inputs.begin());
+        const bool is_triggered = previous_.empty() || *task.links.back().input < task.trigger_count;
         system_.chains.back().hops.push_back({static_cast<std::size_t>(&task - system_.tasks.data()), is_triggered});
         carriers_ = task.outputs;
         last_task_ = &task;

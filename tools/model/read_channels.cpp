@@ -77,6 +77,7 @@ public:
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
+        read_raw_ports(keys_["raw"], channel_, system_);
         read_cycles(keys_["cycles_from"]);
         if (keys_["bus_errors"]) read_bus_errors(keys_["bus_errors"]);
         choose_offsets(channel_);
@@ -278,10 +279,29 @@ private:
         const Mapping keys{entry.value, fmt::format("message '{}'", entry.name), all_keys().received};
         const std::size_t edge =
             add_edge(entry, Edge::Kind::received, {use_message(entry.key, entry.name, keys, false)});
-        system_.edges[edge].spin = keys["spin"].duration();
-        channel_.inputs.push_back({.edge = edge,
-                                   .timeout = keys["timeout"].duration(),
-                                   .protections = read_protections(keys["protection"], system_.edges[edge].messages)});
+        Input& input = add_input(edge, keys);
+        for (const Message* message : system_.edges[edge].messages)
+            input.switches = read_switches(keys["switches"], *message, system_);
+    }
+
+    /// With the keys that messages and scans share.
+    Input& add_input(std::size_t index, const Mapping& keys) {
+        Edge& edge = system_.edges[index];
+        edge.spin = keys["spin"].duration();
+        Input& input =
+            channel_.inputs.emplace_back(Input{.edge = index,
+                                               .timeout = keys["timeout"].duration(),
+                                               .protections = read_protections(keys["protection"], edge.messages),
+                                               .timeout_modes = read_mode_set(keys["in_modes"], system_)});
+        if (keys["in_modes"] && !keys["timeout"])
+            keys["in_modes"].error("this is about a timeout, and there is none", "add 'timeout', or remove 'in_modes'");
+        if (!keys["min_length"] || edge.messages.empty()) return input;
+        input.min_length = static_cast<unsigned>(keys["min_length"].integer(0));
+        if (*input.min_length > edge.messages[0]->length)
+            keys["min_length"].error("that is more than the DBC's length", "shorten it, or remove it");
+        if (keys["protection"])
+            keys["min_length"].error("a short frame cannot pass a 'protection'", "correct the length in the DBC");
+        return input;
     }
 
     std::vector<const Message*> read_scan_messages(const Mapping& keys) {
@@ -308,17 +328,14 @@ private:
     void read_scan(const Entry& entry) {
         const Mapping keys{entry.value, fmt::format("scan '{}'", entry.identifier()), all_keys().scan};
         const auto messages = read_scan_messages(keys);
-        Input input{.edge = add_edge(entry, Edge::Kind::scan, messages),
-                    .within = keys["within"].duration(),
-                    .drop_incomplete = keys["incomplete"].choice() == "drop",
-                    .timeout = keys["timeout"].duration(),
-                    .protections = read_protections(keys["protection"], messages)};
-        system_.edges[input.edge].spin = keys["spin"].duration();
+        Input& input = add_input(add_edge(entry, Edge::Kind::scan, messages), keys);
+        input.within = keys["within"].duration();
+        input.drop_incomplete = keys["incomplete"].choice() == "drop";
+        read_pages(keys["pages"], system_.edges[input.edge]);
         if (!messages.empty()) {
             const auto& signals = messages[0]->signals;
             if (const auto index = keys["counter"].index_in(names_of(signals))) input.counter = &signals[*index];
         }
-        channel_.inputs.push_back(input);
     }
 
     void read_transmitted(const Entry& entry) {
@@ -333,7 +350,12 @@ private:
                                                  .period = keys["period"].period(),
                                                  .min_gap = keys["min_gap"].duration(),
                                                  .max_age = keys["max_age"].duration()});
-        const std::string send = keys["send"].choice();
+        output.modes = read_mode_set(keys["in_modes"], system_);
+        read_queue(keys, system_.edges[output.edge], 0);
+        std::string send = keys["send"].choice();
+        if (keys["queue"] && (send == "cyclic" || keys["min_gap"]))
+            keys["queue"].error("a queued message leaves as fast as it is sent", "remove 'send' and 'min_gap'");
+        if (keys["queue"]) send = "on_write";
         if (message == nullptr) return;
         for (const Flaw& flaw : can::dbc::sending_flaws(*message)) {
             diagnostics_.error({files_[message->file], flaw.line},
@@ -352,6 +374,7 @@ private:
                                   "shorten it to at most " + format_duration(output.period));
         }
         if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], *message);
+        if (keys["initial"]) output.initial = read_substitute(keys["initial"], *message);
         output.deadline = keys["deadline"].duration(output.period);
         output.states_deadline = static_cast<bool>(keys["deadline"]);
         output.protection = read_protection(keys["protection"], *message);

@@ -28,8 +28,10 @@ constexpr std::array methods{
     Method{"function", Checksum::function},
     Method{"e2e_p01", Checksum::e2e_profile_1, 8},
     Method{"e2e_p02", Checksum::e2e_profile_2, 8},
+    Method{"e2e_p04", Checksum::e2e_profile_4, 32},
     Method{"e2e_p05", Checksum::e2e_profile_5, 16},
     Method{"e2e_p11", Checksum::e2e_profile_1, 8},
+    Method{"e2e_p22", Checksum::e2e_profile_2, 8},
     Method{"crc8_sae_j1850", Checksum::crc8_sae_j1850, 8},
     Method{"crc8_h2f", Checksum::crc8_h2f, 8},
     Method{"crc16_ccitt_false", Checksum::crc16_ccitt_false, 16},
@@ -39,8 +41,9 @@ constexpr std::array methods{
     Method{"crc64_ecma", Checksum::crc64_ecma, 64},
 };
 
-std::vector<std::string> keys_of(Checksum checksum) {
-    switch (checksum) {
+std::vector<std::string> keys_of(const Method& method) {
+    if (method.name == "e2e_p22") return {"method", "data_id_list", "offset", "max_lost"};
+    switch (method.checksum) {
         case Checksum::none: return {"method", "counter", "counter_max", "max_lost"};
         case Checksum::additive:
         case Checksum::exclusive_or:
@@ -49,6 +52,7 @@ std::vector<std::string> keys_of(Checksum checksum) {
         case Checksum::e2e_profile_1:
             return {"method", "data_id", "data_id_mode", "offset", "checksum", "counter", "max_lost"};
         case Checksum::e2e_profile_2: return {"method", "data_id_list", "max_lost"};
+        case Checksum::e2e_profile_4:
         case Checksum::e2e_profile_5: return {"method", "data_id", "offset", "max_lost"};
         default: return {"method", "checksum", "counter", "counter_max", "max_lost"};
     }
@@ -61,8 +65,7 @@ public:
           method_{method},
           message_{message},
           position_{position},
-          keys_{node, fmt::format("protection by '{}'", method.name), all_keys().protection, keys_of(method.checksum)} {
-    }
+          keys_{node, fmt::format("protection by '{}'", method.name), all_keys().protection, keys_of(method)} {}
 
     std::optional<Protection> read() {
         config_.method = method_.checksum;
@@ -191,6 +194,11 @@ private:
         const unsigned start = 8 * number(keys_["offset"], 0, 63, 0);
         config_.checksum = {start, method_.crc_bits};
         config_.counter = {start + method_.crc_bits, config_.method == Checksum::e2e_profile_5 ? 8U : 4U};
+        const bool is_profile_4 = config_.method == Checksum::e2e_profile_4;
+        if (is_profile_4) {
+            config_.counter = {start + 23, 16, can::detail::ByteOrder::big_endian};
+            config_.checksum = {start + 71, 32, can::detail::ByteOrder::big_endian};
+        }
         if (config_.method == Checksum::e2e_profile_2) return read_data_id_list(require("data_id_list", "[1, 2, ...]"));
 
         if (config_.method == Checksum::e2e_profile_1) {
@@ -204,8 +212,8 @@ private:
         const bool nibble = config_.data_id_mode == DataIdMode::nibble;
         if (nibble) config_.data_id_nibble = {start + 12, 4};
         const Node id = require("data_id", "0x123");
-        config_.data_id =
-            static_cast<std::uint16_t>(number(own_part(id, id.is_sequence()), 0, nibble ? 0xFFF : 0xFFFF, 0));
+        const std::uint32_t highest = is_profile_4 ? UINT32_MAX : (nibble ? 0xFFF : 0xFFFF);
+        config_.data_id = number(own_part(id, id.is_sequence()), 0, highest, 0);
     }
 
     void read_data_id_list(const Node& node) {
@@ -241,13 +249,17 @@ private:
 
     /// A signal within the profile's bytes only marks their place. One that reaches beyond them is data.
     void check_header() {
-        const unsigned first = config_.checksum.start / 8;
-        const unsigned end = can::detail::bytes_needed(config_.counter);
+        const bool is_profile_4 = config_.method == Checksum::e2e_profile_4;
+        const unsigned first = config_.checksum.start / 8 - (is_profile_4 ? 8 : 0);
+        const unsigned end = can::detail::bytes_needed(is_profile_4 ? config_.checksum : config_.counter);
+        const SignalLayout before_crc{8 * first, is_profile_4 ? 64U : 0U};
         for (const Signal& signal : message_.signals) {
             const auto hit = [&](const SignalLayout& field) { return can::dbc::overlap(field, signal.layout); };
             const bool within =
                 can::detail::bits_before(signal.layout) / 8 >= first && can::detail::bytes_needed(signal.layout) <= end;
-            if (within || !(hit(config_.checksum) || hit(config_.counter) || hit(config_.data_id_nibble))) continue;
+            if (within ||
+                !(hit(config_.checksum) || hit(config_.counter) || hit(config_.data_id_nibble) || hit(before_crc)))
+                continue;
             return fail(
                 node_,
                 fmt::format("the profile's bytes {} to {} cut into the signal '{}'", first, end - 1, signal.name),

@@ -35,10 +35,6 @@ void add_range(std::vector<MessageId>& ids, std::uint32_t first, std::uint32_t l
 
 std::uint32_t last_of(const MessageId& id) { return (id.id | ~id.mask) & highest_id(id.extended); }
 
-bool overlap(const MessageId& left, const MessageId& right) {
-    return left.extended == right.extended && ((left.id ^ right.id) & left.mask & right.mask) == 0;
-}
-
 class RouteReader {
 public:
     RouteReader(const Entry& entry, System& system, Diagnostics& diagnostics)
@@ -52,6 +48,7 @@ public:
         const auto from = keys_["from"].index_in(names_of(system_.channels));
         const auto to = keys_["to"].index_in(names_of(system_.channels));
         read_limits();
+        route_.modes = read_mode_set(keys_["in_modes"], system_);
         if (!from || !to) return;
         route_.from = *from;
         route_.to = *to;
@@ -62,7 +59,7 @@ public:
                 "remove 'listen_only', or the route");
         }
         for (const Node& item : keys_["messages"].items()) read_message(item);
-        for (const Node& item : keys_["ids"].items()) read_ids(item);
+        for (const Node& item : keys_["ids"].items()) read_id_range(item, route_.ids);
         if (diagnostics_.errors() != earlier_errors) return;
         const bool takes_all = !keys_["messages"] && !keys_["ids"];
         if (takes_all) route_.ids = {{0, false, 0}, {0, true, 0}};
@@ -103,18 +100,6 @@ private:
         route_.sends_fd = route_.sends_fd || message->fd;
     }
 
-    void read_ids(const Node& node) {
-        const std::string text = node.text();
-        const std::size_t dots = text.find("..");
-        const auto first = parse_id(std::string_view{text}.substr(0, dots));
-        const auto last = dots == std::string::npos ? first : parse_id(std::string_view{text}.substr(dots + 2));
-        if (!first || !last || last->id < first->id) {
-            return node.error(fmt::format("'{}' is neither an id nor a range of ids", text),
-                              "write 0x1A5 or 0x700..0x7FF, up to 0x1FFFFFFF");
-        }
-        add_range(route_.ids, first->id, last->id, first->extended || last->extended);
-    }
-
     void read_new_id(const Node& node) {
         const std::uint32_t span = last_of(route_.ids.back()) - route_.ids[0].id;
         const bool is_block =
@@ -143,7 +128,7 @@ private:
         };
         for (const Output& output : system_.channels[route_.to].outputs) {
             const Edge& edge = system_.edges[output.edge];
-            if (!edge.messages.empty()) compare({edge.messages[0]->id, edge.messages[0]->extended}, edge);
+            if (!edge.messages.empty()) compare(edge.sent_id(), edge);
         }
         for (const Route& other : system_.routes) {
             for (const MessageId& id : other.to == route_.to ? std::span{other.sent_ids} : std::span<const MessageId>{})
@@ -164,6 +149,22 @@ private:
 };
 
 }  // namespace
+
+bool overlap(const MessageId& left, const MessageId& right) {
+    return left.extended == right.extended && ((left.id ^ right.id) & left.mask & right.mask) == 0;
+}
+
+void read_id_range(const Node& node, std::vector<MessageId>& ids) {
+    const std::string text = node.text();
+    const std::size_t dots = text.find("..");
+    const auto first = parse_id(std::string_view{text}.substr(0, dots));
+    const auto last = dots == std::string::npos ? first : parse_id(std::string_view{text}.substr(dots + 2));
+    if (!first || !last || last->id < first->id) {
+        return node.error(fmt::format("'{}' is neither an id nor a range of ids", text),
+                          "write 0x1A5 or 0x700..0x7FF, up to 0x1FFFFFFF");
+    }
+    add_range(ids, first->id, last->id, first->extended || last->extended);
+}
 
 void read_routes(const Node& node, System& system, Diagnostics& diagnostics) {
     for (const Entry& entry : node.entries()) RouteReader{entry, system, diagnostics}.read();

@@ -37,19 +37,22 @@ void read_fallback(const Node& node, Task& task) {
 
 void read_stage(const Entry& entry, const Mapping& keys, const System& system, Task& task) {
     const bool follows = keys["trigger"] && !task.inputs.empty() && system.edges[task.inputs[0]].on_device;
-    for (const char* key : {"dispatch", "fallback", "priority", "reserve_sms", "in_flight"}) {
+    for (const char* key : {"dispatch", "fallback", "priority", "reserve_sms", "in_flight", "state"}) {
         if (keys[key] && !task.on_gpu()) {
             keys[key].error(fmt::format("only a task on a GPU has a '{}'", key), "remove it, or change 'runs_on'");
         }
     }
     if (!task.on_gpu()) return;
+    if (task.trigger_count > 0 && !task.only_trigger())
+        keys["trigger"].error("a stage has one trigger, or a period", "put a task on a CPU thread before it");
+    task.state = keys["state"].index_in(names_of(system.types));
     for (const char* key :
-         {"dispatch", "fallback", "priority", "reserve_sms", "in_flight", "deadline", "when_behind"}) {
+         {"dispatch", "fallback", "priority", "reserve_sms", "in_flight", "deadline", "when_behind", "in_modes"}) {
         if (!keys[key] || !follows) continue;
         keys[key].error(fmt::format("stage '{}' runs in one pass with the stage that feeds it", task.name),
                         fmt::format("move '{}' to the first stage of that pass, where it holds for all", key));
     }
-    if (keys["writes"].items().empty()) {
+    if (keys["writes"].is_mapping() ? keys["writes"].entries().empty() : keys["writes"].items().empty()) {
         entry.key.error(fmt::format("the GPU stage '{}' writes nothing", task.name), "add 'writes: [TOPIC]'");
     } else if (task.inputs.size() + task.outputs.size() > gpu::detail::max_ports) {
         entry.key.error(fmt::format("a GPU stage has at most {} inputs and outputs", gpu::detail::max_ports),

@@ -2,6 +2,7 @@
 
 #include "src/support/backend_names.hpp"
 #include "src/support/file.hpp"
+#include "src/support/output_file.hpp"
 #include "src/support/text.hpp"
 #include "tools/model/board_setup.hpp"
 #include "tools/model/enum_names.hpp"
@@ -118,7 +119,6 @@ void read_gpu_groups(const Node& node, System& system) {
     }
 }
 
-/// Blanks are left out, so that another machine's line ends give the same.
 void check_spins(const System& system, Diagnostics& diagnostics) {
     const auto check = [&](const Edge& edge, Duration period) {
         if (period == Duration::zero() || edge.spin <= period / 2) return;
@@ -131,15 +131,49 @@ void check_spins(const System& system, Diagnostics& diagnostics) {
     }
 }
 
-std::uint64_t hash_files(const std::vector<std::filesystem::path>& files) {
+/// Blanks are left out of texts, so that another machine's line ends give the same.
+std::uint64_t hash_files(const System& system) {
     std::uint64_t hash = hash_of("");
-    for (const std::filesystem::path& path : files) {
+    for (const Task& task : system.tasks) {
+        for (const Parameter& parameter : task.parameters) {
+            if (const auto* bytes = std::get_if<runtime::detail::FileBytes>(&parameter.initial.value))
+                hash = hash_of({reinterpret_cast<const char*>(bytes->data()), bytes->size()}, hash);
+        }
+    }
+    for (const std::filesystem::path& path : system.files) {
         auto text = read_file(path, std::size_t{1} << 30U);
         if (!text || path.filename() == "target.yaml") continue;
         std::erase_if(*text, [](unsigned char c) { return c <= ' '; });
         hash = hash_of(without_bom(*text), hash);
     }
     return hash;
+}
+
+/// A system file, laid over those that it extends.
+std::optional<Node> load_system_file(const std::filesystem::path& path, System& system, Diagnostics& diagnostics) {
+    constexpr std::size_t most_layers = 16;
+    std::vector<Node> layers{Node::load(path, {}, diagnostics)};
+    system.files.push_back(path);
+    while (layers.back()) {
+        const std::size_t errors = diagnostics.errors();
+        const std::vector<Entry> entries = layers.back().entries();
+        const auto extends = index_named(entries, "extends");
+        if (!extends) break;
+        const Node& node = entries[*extends].value;
+        const std::filesystem::path base = path_beside(node, node.text());
+        const auto is_base = [&](const std::filesystem::path& file) { return is_same_file(file, base); };
+        if (std::ranges::any_of(system.files, is_base) || layers.size() == most_layers) {
+            node.error(fmt::format("files extend each other in a circle, or more than {} deep", most_layers),
+                       "let the base file extend nothing");
+        }
+        if (diagnostics.errors() != errors) return std::nullopt;
+        layers.push_back(Node::load(base, node.location(), diagnostics));
+        system.files.push_back(base);
+    }
+    if (!layers.back()) return std::nullopt;
+    Node merged = layers.back();
+    for (std::size_t i = layers.size() - 1; i-- > 0;) merged = layers[i].over(merged);
+    return merged;
 }
 
 }  // namespace
@@ -175,13 +209,13 @@ std::filesystem::path path_beside(const Node& node, const std::string& path) {
 std::optional<System> read_system(const std::filesystem::path& path, const std::filesystem::path& targets,
                                   Diagnostics& diagnostics) {
     const std::size_t earlier_errors = diagnostics.errors();
-    const Node root = Node::load(path, {}, diagnostics);
-    if (!root) return std::nullopt;
-    const Mapping file{root, "the system", all_keys().system};
     System system;
-    system.files.push_back(path);
+    const auto root = load_system_file(path, system, diagnostics);
+    if (!root) return std::nullopt;
+    const Mapping file{*root, "the system", all_keys().system};
     check_format(file);
     read_name(file["name"], system);
+    read_modes(file["modes"], system);
     read_target(file["target"], targets, system, diagnostics);
     system.timing = value_in(strictnesses, file["timing"].choice()).value_or(system.timing);
     read_channels(file["channels"], system, diagnostics);
@@ -200,7 +234,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_chains(file["chains"], system);
     check_spins(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
-    system.hash = hash_files(system.files);
+    system.hash = hash_files(system);
     return system;
 }
 

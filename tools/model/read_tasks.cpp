@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <cmath>
+#include <set>
 
 #include "src/support/backend_names.hpp"
 #include "src/support/text.hpp"
@@ -10,30 +10,27 @@
 namespace executor::model {
 namespace {
 
-/// A parameter has the first of these types that its default value can be read as.
-Parameter read_parameter(const Entry& entry) {
-    Parameter parameter{{entry.identifier(), entry.key.location()}, std::string_view{}, entry.value.text()};
-    const std::string& text = parameter.text;
-    if (entry.value.is_quoted()) return parameter;
-    const auto read_as = [&]<class Number>(Number) {
-        const auto number = parse_typed_number<Number>(text);
-        if (number && std::isfinite(*number)) parameter.value = *number;
-        return number && std::isfinite(*number);
+/// One entry of `trigger`, `reads` or `writes`.
+struct Port {
+    Node edge;
+    Reading reading{};
+};
+
+/// A list of edges, or a mapping from the ports' names to them.
+std::vector<Port> read_ports(const Node& node, bool is_input) {
+    const auto read_port = [&](const Node& value, const std::string& name) -> Port {
+        if (!value.is_mapping() || !is_input) return {value, {name}};
+        const Mapping keys{value, "this port", all_keys().port};
+        return {keys["input"],
+                {name, static_cast<std::size_t>(keys["history"].integer(0)), keys["max_age"].duration()}};
     };
-    const bool is_true = text == "true" || text == "True" || text == "TRUE";
-    if (const std::string meant{trim(without_lookalikes(text))};
-        meant != text && (parse_typed_number<double>(meant) || parse_duration(meant))) {
-        entry.value.error(fmt::format("'{}' only looks like a number", text),
-                          "if it is meant as text, put it in quotes");
-    } else if (is_true || text == "false" || text == "False" || text == "FALSE") {
-        parameter.value = is_true;
-    } else if (const auto duration = parse_duration(text)) {
-        parameter.value = *duration;
+    std::vector<Port> ports;
+    if (node.is_mapping()) {
+        for (const Entry& entry : node.entries()) ports.push_back(read_port(entry.value, entry.identifier()));
     } else {
-        static_cast<void>(read_as(std::uint32_t{}) || read_as(std::int32_t{}) || read_as(std::uint64_t{}) ||
-                          read_as(std::int64_t{}) || read_as(double{}));
+        for (const Node& item : node.items()) ports.push_back(read_port(item, ""));
     }
-    return parameter;
+    return ports;
 }
 
 class TaskReader {
@@ -52,17 +49,17 @@ public:
         read_class(keys_["class"]);
         const bool is_known = read_runs_on(keys_["runs_on"]);
         read_release();
-        for (const Node& item : keys_["reads"].items()) connect(item, task_.inputs);
-        for (const Node& item : keys_["writes"].items()) connect(item, task_.outputs);
+        for (const Port& port : read_ports(keys_["reads"], true)) add_input(port, true);
+        for (const Port& port : read_ports(keys_["writes"], false)) add_output(port);
+        task_.modes = read_mode_set(keys_["in_modes"], system_);
         task_.deadline = keys_["deadline"].duration(task_.period);
         task_.states_deadline = static_cast<bool>(keys_["deadline"]);
         if (keys_["always_writes"]) task_.always_writes = keys_["always_writes"].boolean(true);
         if (task_.on_gpu() && task_.always_writes == false)
             keys_["always_writes"].error("a stage writes its outputs in every run", "remove 'always_writes'");
         if (is_known) read_budget(keys_["budget"]);
+        read_parameters(keys_["parameters"], task_, system_);
         if (is_known) read_stage(entry_, keys_, system_, task_);
-        for (const Entry& parameter : keys_["parameters"].entries())
-            task_.parameters.push_back(read_parameter(parameter));
         return std::move(task_);
     }
 
@@ -111,54 +108,104 @@ private:
     void read_release() {
         const Node trigger = keys_["trigger"];
         task_.period = keys_["period"].period();
-        if (static_cast<bool>(trigger) == static_cast<bool>(keys_["period"])) {
+        const std::vector<Port> triggers = read_ports(trigger, true);
+        if (triggers.empty() && !keys_["period"]) {
             entry_.key.error(fmt::format("task '{}' needs either 'trigger' or 'period'", task_.name),
-                             "give exactly one; further inputs go under 'reads'");
+                             "give one or both; further inputs go under 'reads'");
         }
-        if (trigger) connect(trigger, task_.inputs);
+        for (const Port& port : triggers) add_input(port, false);
+        task_.trigger_count = task_.inputs.size();
         // With no trigger that could be found, the checks that follow take it for periodic.
         if (task_.inputs.empty() && task_.period == Duration::zero()) task_.period = std::chrono::seconds{1};
         task_.drops_newest = keys_["when_behind"].choice() == "drop_newest";
-        if (keys_["when_behind"] && keys_["period"]) {
+        if (keys_["when_behind"] && !trigger) {
             keys_["when_behind"].error("a periodic task has no queue to drop from", "remove it, or use a 'trigger'");
         }
     }
 
-    void connect(const Node& node, std::vector<std::size_t>& edges) {
+    /// With `may_name_trigger`, a port that has a name or a history can say so of a trigger.
+    void add_input(const Port& port, bool may_name_trigger) {
+        const auto index = find_edge(port.edge, false);
+        if (!index) return;
+        check_name(port);
+        const auto& [name, history, max_age] = port.reading;
+        const bool is_plain = history == 0 && max_age == Duration::zero();
+        if (task_.on_gpu() && !is_plain)
+            port.edge.error("a stage has no 'history' or 'max_age'", "put a task on a CPU thread before it");
+        const auto position = static_cast<std::size_t>(std::ranges::find(task_.inputs, *index) - task_.inputs.begin());
+        if (position == task_.inputs.size()) {
+            task_.inputs.push_back(*index);
+            task_.readings.push_back(port.reading);
+        } else if (may_name_trigger && position < task_.trigger_count && task_.readings[position].name.empty() &&
+                   (!name.empty() || !is_plain)) {
+            task_.readings[position] = port.reading;
+        } else {
+            refuse_twice(port.edge);
+        }
+    }
+
+    void add_output(const Port& port) {
+        const auto index = find_edge(port.edge, true);
+        if (!index) return;
+        check_name(port);
+        Edge& edge = system_.edges[*index];
+        // A stored value is the one thing that a task cannot keep in a member.
+        const bool reads_it_back = edge.stored_every > Duration::zero() && !task_.on_gpu() &&
+                                   std::ranges::count(task_.triggers(), *index) == 0;
+        if (std::ranges::count(task_.outputs, *index) > 0 ||
+            (std::ranges::count(task_.inputs, *index) > 0 && !reads_it_back))
+            return refuse_twice(port.edge);
+        if (edge.imported) {
+            return port.edge.error(fmt::format("'{}' is written by another process", edge.name),
+                                   "remove the topic's 'receive', or write another");
+        }
+        if (edge.writer) {
+            const Task& other = system_.tasks[*edge.writer];
+            return port.edge.error(
+                fmt::format("'{}' is also written by task '{}' (line {})", edge.name, other.name, other.location.line),
+                "give each writer a topic of its own");
+        }
+        edge.writer = system_.tasks.size();
+        task_.outputs.push_back(*index);
+        task_.output_names.push_back(port.reading.name);
+    }
+
+    void refuse_twice(const Node& node) const {
+        node.error(fmt::format("task '{}' names '{}' twice", task_.name, node.text()),
+                   "a trigger is read anyway, and a task keeps its own last output in a member");
+    }
+
+    void check_name(const Port& port) {
+        const std::string& name = port.reading.name;
+        constexpr std::array members{"now", "log", "mode", "set_mode", "parameters", "run", "object"};
+        if (name.empty() || (port_names_.insert(name).second && std::ranges::count(members, name) == 0)) return;
+        port.edge.error(fmt::format("the name '{}' is taken", name), "give this port another");
+    }
+
+    std::optional<std::size_t> find_edge(const Node& node, bool writes) {
         const std::string name = node.text();
-        if (name.empty()) return;
-        const bool writes = &edges == &task_.outputs;
+        if (name.empty()) return std::nullopt;
         auto index = index_named(system_.edges, name);
         if (!index) index = add_status(node, name);
         has_unknown_output_ = has_unknown_output_ || (writes && !index);
-        if (!index)
-            return node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
-        Edge& edge = system_.edges[*index];
+        if (!index) {
+            node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
+            return std::nullopt;
+        }
+        // A raw port is two edges of one name, of which the second is sent.
+        if (writes && *index + 1 < system_.edges.size() && system_.edges[*index + 1].name == name) ++*index;
+        const Edge& edge = system_.edges[*index];
         if (edge.kind != Edge::Kind::topic && writes != (edge.kind == Edge::Kind::transmitted)) {
-            return node.error(fmt::format("'{}' is {}, so no task can {} it", name, writes ? "received" : "transmitted",
-                                          writes ? "write" : "read"),
-                              "tasks read what a channel receives, and write what it transmits");
-        }
-        if (std::ranges::count(task_.inputs, *index) + std::ranges::count(task_.outputs, *index) > 0) {
-            return node.error(fmt::format("task '{}' names '{}' twice", task_.name, name),
-                              "a trigger is read anyway, and a task keeps its own last output in a member");
-        }
-        if (writes && edge.imported) {
-            return node.error(fmt::format("'{}' is written by another process", name),
-                              "remove the topic's 'receive', or write another");
-        }
-        if (writes && edge.writer) {
-            const Task& other = system_.tasks[*edge.writer];
-            return node.error(
-                fmt::format("'{}' is also written by task '{}' (line {})", name, other.name, other.location.line),
-                "give each writer a topic of its own");
+            node.error(fmt::format("'{}' is {}, so no task can {} it", name, writes ? "received" : "transmitted",
+                                   writes ? "write" : "read"),
+                       "tasks read what a channel receives, and write what it transmits");
+            return std::nullopt;
         }
         if (task_.on_gpu() && edge.kind != Edge::Kind::topic) {
             node.error(fmt::format("a GPU stage works on topics, and '{}' is none", name),
                        "put a task on a CPU thread between");
         }
-        if (writes) edge.writer = system_.tasks.size();
-        edges.push_back(*index);
+        return index;
     }
 
     /// Only when it is asked for, and no message or scan has that name.
@@ -203,50 +250,9 @@ private:
     System& system_;
     Mapping keys_;
     Task task_;
+    std::set<std::string> port_names_;
     bool has_unknown_output_ = false;
 };
-
-void check_writers(System& system, Diagnostics& diagnostics) {
-    for (const Edge& edge : system.edges) {
-        if (edge.kind != Edge::Kind::topic || edge.writer || edge.imported) continue;
-        diagnostics.error(edge.location,
-                          {fmt::format("no task writes the topic '{}'", edge.name),
-                           "add it to a task's 'writes', or give it 'receive: wait' if another process does"});
-    }
-    for (Channel& channel : system.channels) {
-        for (Output& output : channel.outputs) {
-            const Edge& edge = system.edges[output.edge];
-            if (edge.writer || output.substitute || edge.messages.empty()) continue;
-            if (output.period > Duration::zero()) {
-                output.substitute = start_frame(*edge.messages[0]);
-            } else {
-                diagnostics.warning(edge.location, {fmt::format("'{}' is never sent", edge.name),
-                                                    "add it to a task's 'writes', or give it a 'period'"});
-            }
-        }
-    }
-}
-
-void check_cycles(const System& system, Diagnostics& diagnostics) {
-    const auto upstream = [&](std::size_t index) {
-        const Task& task = system.tasks[index];
-        return task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
-    };
-    for (std::size_t first = 0; first < system.tasks.size(); ++first) {
-        std::string path = system.tasks[first].name;
-        auto task = upstream(first);
-        // Only from its first member, so that a cycle is reported once.
-        for (std::size_t hops = 0; task && *task > first && hops < system.tasks.size();
-             ++hops, task = upstream(*task)) {
-            path += " <- " + system.tasks[*task].name;
-        }
-        if (task != first) continue;
-        diagnostics.error(system.tasks[first].location,
-                          {fmt::format("these tasks wait for each other, so none ever runs: {} <- {}", path,
-                                       system.tasks[first].name),
-                           "give one a 'period', and move its trigger to 'reads'"});
-    }
-}
 
 }  // namespace
 
@@ -258,8 +264,7 @@ void read_tasks(const Node& node, System& system, Diagnostics& diagnostics) {
         system.tasks.push_back(reader.read());
         writers_are_known = writers_are_known && !reader.may_write_more();
     }
-    if (writers_are_known) check_writers(system, diagnostics);
-    check_cycles(system, diagnostics);
+    check_tasks(system, writers_are_known, diagnostics);
     if (diagnostics.errors() == earlier_errors) group_stages(system, diagnostics);
 }
 

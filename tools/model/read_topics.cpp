@@ -48,6 +48,18 @@ void read_import(const Entry& entry, const Mapping& keys, System& system) {
     system.imports.push_back(import);
 }
 
+void read_persist(const Node& node, Edge& edge, const System& system) {
+    constexpr std::size_t largest_stored = std::size_t{16} << 20U;
+    const Mapping keys{node, "'persist'", all_keys().persist};
+    edge.stored_every = keys["every"].duration(std::chrono::seconds{10});
+    if (edge.stored_every < std::chrono::milliseconds{10})
+        keys["every"].error("no disk lasts with that", "give at least 10ms, and on flash far more");
+    if (edge.imported || edge.on_device)
+        node.error("only a topic that a task writes in shared memory can be stored", "remove 'receive' and 'memory'");
+    if (edge.type < system.types.size() && system.types[edge.type].size > largest_stored)
+        node.error("a stored topic has at most 16 MiB", "store only what cannot be worked out again");
+}
+
 }  // namespace
 
 void read_topics(const Node& node, System& system) {
@@ -63,6 +75,7 @@ void read_topics(const Node& node, System& system) {
         if (edge.imported && std::exchange(edge.on_device, false)) {
             keys["memory"].error("another process cannot write to this one's device memory", "remove 'memory'");
         }
+        if (keys["persist"]) read_persist(keys["persist"], edge, system);
         for (const char* key : {"from", "period", "spin", "timeout", "priority", "cpu"}) {
             if (edge.imported || !keys[key]) continue;
             keys[key].error(fmt::format("only a topic that another process writes has a '{}'", key),

@@ -37,39 +37,86 @@ std::vector<std::size_t> read_extents(const Node& node, std::string_view text) {
     return extents;
 }
 
-/// Appends the field to `type`, and returns its part of the text that is hashed. Being part of the sample format, that
-/// text must not change.
-std::string read_field(const Entry& entry, const System& system, Type& type) {
-    const std::string text = entry.value.text("u8");
+/// Builds a struct, a field at a time.
+class TypeBuilder {
+public:
+    TypeBuilder(Named named, System& system) : type_{std::move(named)}, system_{system} {}
+
+    /// Returns false if there is no type `element`.
+    bool add(std::string name, std::string element, std::vector<std::size_t> extents = {}) {
+        Field field{std::move(name), element, index_named(system_.types, element), std::move(extents)};
+        std::size_t size = 1;
+        std::size_t alignment = 1;
+        const auto* scalar = std::ranges::find(scalars, element, &Scalar::name);
+        if (scalar != scalars.end()) {
+            field.c_type = scalar->c_type;
+            field.type.reset();
+            size = alignment = scalar->size;
+        } else if (field.type) {
+            const Type& nested = system_.types[*field.type];
+            size = nested.size;
+            alignment = nested.alignment;
+            element = fmt::format("{:016x}", nested.layout_hash);
+            type_.has_lists = type_.has_lists || nested.has_lists;
+        }
+        field.offset = round_up(type_.size, alignment);
+        field.scalar = field.type ? "" : element;
+        for (const std::size_t extent : field.extents) {
+            size = std::min(size * extent, largest_type + 1);
+            element += fmt::format("[{}]", extent);
+        }
+        type_.size = std::min(field.offset + size, largest_type + 1);
+        type_.alignment = std::max(type_.alignment, alignment);
+        description_ += fmt::format("{}:{};", field.name, element);
+        return type_.fields.emplace_back(std::move(field)).type || scalar != scalars.end();
+    }
+
+    Type& finish() {
+        type_.size = round_up(type_.size, type_.alignment);
+        type_.layout_hash = hash_of(description_);
+        return system_.types.emplace_back(std::move(type_));
+    }
+
+private:
+    Type type_;
+    System& system_;
+    std::string description_;  // being part of the sample format, this text must not change
+};
+
+void refuse_element(const Node& node, const std::string& element) {
+    node.error(fmt::format("there is no type '{}'", element),
+               "use u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, or a type declared above this one");
+}
+
+/// Returns the name of the type that "Object[<=64]" stands for, which all such fields share.
+std::string add_list(const Node& node, const std::string& element, std::size_t capacity, System& system) {
+    std::string name = fmt::format("{}_list{}", element, capacity);
+    if (const auto known = index_named(system.types, name)) {
+        if (system.types[*known].capacity == 0)
+            node.error(fmt::format("this list needs the name '{}'", name), "rename the type that has it");
+        return name;
+    }
+    TypeBuilder builder{{name, node.location()}, system};
+    builder.add("count", "u32");
+    if (!builder.add("items", element, {capacity})) refuse_element(node, element);
+    Type& list = builder.finish();
+    list.capacity = capacity;
+    list.has_lists = true;
+    return name;
+}
+
+void read_field(const Entry& entry, System& system, TypeBuilder& builder) {
+    std::string text = entry.value.text("u8");
+    const std::size_t bound = text.find("<=");
+    const bool is_list = bound != std::string::npos && bound > text.find('[');
+    if (is_list) text.erase(bound, 2);
     const std::size_t bracket = std::min(text.find('['), text.size());
     std::string element{trim(std::string_view{text}.substr(0, bracket))};
-    Field field{entry.identifier(), element, index_named(system.types, element),
-                read_extents(entry.value, text.substr(bracket))};
-    std::size_t size = 1;
-    std::size_t alignment = 1;
-    if (const auto* scalar = std::ranges::find(scalars, element, &Scalar::name); scalar != scalars.end()) {
-        field.c_type = scalar->c_type;
-        field.type.reset();
-        size = alignment = scalar->size;
-    } else if (field.type) {
-        const Type& nested = system.types[*field.type];
-        size = nested.size;
-        alignment = nested.alignment;
-        element = fmt::format("{:016x}", nested.layout_hash);
-    } else {
-        entry.value.error(fmt::format("there is no type '{}'", element),
-                          "use u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, or a type declared above this one");
-    }
-    field.offset = round_up(type.size, alignment);
-    field.scalar = field.type ? "" : element;
-    for (const std::size_t extent : field.extents) {
-        size = std::min(size * extent, largest_type + 1);
-        element += fmt::format("[{}]", extent);
-    }
-    type.size = std::min(round_up(type.size, alignment) + size, largest_type + 1);
-    type.alignment = std::max(type.alignment, alignment);
-    type.fields.push_back(std::move(field));
-    return fmt::format("{}:{};", entry.name, element);
+    std::vector<std::size_t> extents = read_extents(entry.value, text.substr(bracket));
+    if (is_list && extents.size() > 1)
+        entry.value.error("a bounded list has one dimension", "declare a type for its element");
+    if (is_list && !extents.empty()) element = add_list(entry.value, element, std::exchange(extents, {})[0], system);
+    if (!builder.add(entry.identifier(), element, std::move(extents))) refuse_element(entry.value, element);
 }
 
 bool is_users_own(const std::vector<Entry>& entries) {
@@ -96,23 +143,41 @@ void read_users_own(const Entry& entry, Type& type) {
 
 void read_types(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
-        Type type{{entry.identifier(), entry.key.location()}};
+        const Named named{entry.identifier(), entry.key.location()};
+        if (index_named(system.types, entry.name))
+            entry.key.error(fmt::format("the name '{}' is taken by a bounded list", entry.name), "rename this type");
         if (const auto fields = entry.value.entries(); is_users_own(fields)) {
-            read_users_own(entry, type);
+            read_users_own(entry, system.types.emplace_back(Type{named}));
         } else {
             if (fields.empty())
                 entry.key.error(fmt::format("type '{}' has no fields", entry.name), "write {speed: f32, count: u32}");
-            std::string description;
-            for (const Entry& field : fields) description += read_field(field, system, type);
-            type.size = round_up(type.size, type.alignment);
-            type.layout_hash = hash_of(description);
+            TypeBuilder builder{named, system};
+            for (const Entry& field : fields) read_field(field, system, builder);
+            builder.finish();
         }
-        if (type.size > largest_type) {
+        if (system.types.back().size > largest_type) {
             entry.key.error(fmt::format("type '{}' is larger than {}", entry.name, format_size(largest_type)),
                             "shrink its arrays");
         }
-        system.types.push_back(std::move(type));
     }
+}
+
+std::size_t add_live_type(const Task& stage, System& system) {
+    // By the alternatives of a Value. Not every device has doubles.
+    constexpr std::array elements{"u32", "u32", "i32", "u64", "i64", "f32", "i64", "", "f32", ""};
+    TypeBuilder builder{{stage.name + "_parameters", stage.location}, system};
+    for (const Parameter& parameter : stage.parameters) {
+        const runtime::detail::ParameterRules& rules = parameter.rules;
+        if (!rules.is_live) continue;
+        std::vector<std::size_t> extents;
+        const auto* numbers = std::get_if<runtime::detail::Numbers>(&parameter.initial.value);
+        if (numbers != nullptr) extents = {rules.rows > 0 ? rules.rows : numbers->size()};
+        if (rules.rows > 0) builder.add(parameter.name + (rules.columns > 0 ? "_rows" : "_at"), "f32", extents);
+        if (rules.columns > 0) builder.add(parameter.name + "_columns", "f32", {extents.emplace_back(rules.columns)});
+        builder.add(parameter.name, elements.at(parameter.initial.value.index()), extents);
+    }
+    builder.finish();
+    return system.types.size() - 1;
 }
 
 }  // namespace executor::model

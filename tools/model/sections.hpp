@@ -11,6 +11,7 @@
 /// The readers of a system file's sections. Each needs those above it to have run.
 namespace executor::model {
 
+void read_modes(const Node& node, System& system);
 void read_target(const Node& node, const std::filesystem::path& built_in, System& system, Diagnostics& diagnostics);
 void read_channels(const Node& node, System& system, Diagnostics& diagnostics);
 void read_routes(const Node& node, System& system, Diagnostics& diagnostics);
@@ -18,6 +19,23 @@ void read_types(const Node& node, System& system);
 void read_topics(const Node& node, System& system);
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
 void read_chains(const Node& node, System& system);
+
+/// Every mode, if `node` is absent.
+[[nodiscard]] ModeSet read_mode_set(const Node& node, const System& system);
+[[nodiscard]] std::vector<can::detail::SwitchConfig> read_switches(const Node& node, const can::dbc::Message& message,
+                                                                   const System& system);
+/// Appends an id or a range, as the fewest aligned blocks.
+void read_id_range(const Node& node, std::vector<can::detail::MessageId>& ids);
+[[nodiscard]] bool overlap(const can::detail::MessageId& left, const can::detail::MessageId& right);
+/// For the channel that is about to be added to `system`, once its messages are read.
+void read_raw_ports(const Node& node, Channel& channel, System& system);
+/// Reads `queue` and `burst`.
+void read_queue(const Mapping& keys, Edge& edge, std::size_t usual);
+void read_pages(const Node& node, Edge& scan);
+void read_parameters(const Node& node, Task& task, System& system);
+/// Adds the type of a stage's live parameters.
+[[nodiscard]] std::size_t add_live_type(const Task& stage, System& system);
+void check_tasks(System& system, bool writers_are_known, Diagnostics& diagnostics);
 
 /// Gives an offset to each cyclic message that has none, so that they do not bunch.
 void choose_offsets(Channel& channel);

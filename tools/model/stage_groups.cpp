@@ -95,8 +95,16 @@ void check_pass(System& system, std::size_t index, Diagnostics& diagnostics) {
     const auto refuse = [&](const std::string& why, const std::string& hint) {
         diagnostics.error(leader.location, {fmt::format("the pass of stage '{}' {}", leader.name, why), hint});
     };
-    if (pass.inputs.size() + pass.outputs.size() + pass.device_topics.size() > gpu::detail::max_ports) {
-        refuse(fmt::format("has more than {} topics", gpu::detail::max_ports), "merge some");
+    std::size_t ports = pass.inputs.size() + pass.outputs.size() + pass.device_topics.size();
+    for (const Task& member : system.tasks) {
+        if (&member != &leader && member.leader != index) continue;
+        ports += (member.live_type ? 1U : 0U) + (member.state ? 2U : 0U);
+        if (member.state && leader.in_flight > 1)
+            refuse("has a state, which each sample needs from the one before", "remove 'in_flight'");
+    }
+    if (ports > gpu::detail::max_ports) {
+        refuse(fmt::format("has more than {} topics", gpu::detail::max_ports),
+               "merge some; live parameters count as one, and a state as two");
     }
     if (pass.outputs.empty()) refuse("writes nothing that leaves the device", "remove one topic's 'memory: device'");
     for (const std::size_t edge : pass.outputs) {

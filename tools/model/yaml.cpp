@@ -182,9 +182,32 @@ std::vector<Node> Node::items() const {
     return items;
 }
 
-std::vector<Entry> Node::entries() const {
-    std::vector<Entry> entries;
-    collect_entries(entries, 0);
+Node Node::over(const Node& base) const {
+    Node merged = *this;
+    if (is_mapping() && base.is_mapping()) merged.base_ = std::make_shared<const Node>(base);
+    return merged;
+}
+
+std::vector<Entry> Node::entries() const {  // NOLINT(misc-no-recursion): as deep as files extend each other
+    std::vector<Entry> own;
+    collect_entries(own, 0);
+    if (!base_) return own;
+    // In the base's order, since a type or a task may rely on those above it.
+    std::vector<Entry> entries = base_->entries();
+    std::map<std::string, std::size_t> positions;
+    for (const Entry& entry : entries) positions.emplace(entry.name, positions.size());
+    for (Entry& entry : own) {
+        const auto position = positions.find(entry.name);
+        if (position == positions.end()) {
+            entries.push_back(std::move(entry));
+            continue;
+        }
+        Entry& earlier = entries[position->second];
+        earlier.value = entry.value.over(earlier.value);
+        if (!earlier.value.base_) earlier.key = entry.key;
+        if (entry.value.yaml_->IsNull()) earlier.value.yaml_.reset();
+    }
+    std::erase_if(entries, [](const Entry& entry) { return !entry.value; });
     return entries;
 }
 

@@ -31,6 +31,9 @@ public:
 
     [[nodiscard]] static Node from_text(SourceFile source, Diagnostics& diagnostics);
 
+    /// Laid over `base`: mappings are merged at every depth, and an empty value removes the base's key.
+    [[nodiscard]] Node over(const Node& base) const;
+
     explicit operator bool() const noexcept { return yaml_ != nullptr; }
     [[nodiscard]] bool is_mapping() const;
     [[nodiscard]] bool is_sequence() const;
@@ -73,6 +76,7 @@ private:
     std::shared_ptr<const YAML::Node> yaml_;
     Location location_;
     std::string key_;
+    std::shared_ptr<const Node> base_;
     const Key* rules_ = nullptr;  // if it came from a Mapping
 };
 

@@ -84,7 +84,9 @@ Stage plan_stage(Plan& plan, const System& system, std::size_t index) {
         stage.fallback_thread = device_thread("fallback-" + task.name, task.location, gpu);
 
     const auto writer = task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
-    if (writer && !system.tasks[*writer].on_gpu() && plan.tasks[*writer].worker == stage.starter) {
+    // Rung ahead, it would run in a mode that it is not in.
+    if (writer && task.modes == model::every_mode && !system.tasks[*writer].on_gpu() &&
+        plan.tasks[*writer].worker == stage.starter) {
         const auto& outputs = system.tasks[*writer].outputs;
         stage.feeder = {*writer,
                         static_cast<std::size_t>(std::ranges::find(outputs, task.inputs[0]) - outputs.begin())};
@@ -119,35 +121,77 @@ void limit_spinning(Plan& plan) {
     }
 }
 
-/// Whatever it takes to release a task: the first of the tasks that trigger each other.
-const model::Task& first_cause(const System& system, const model::Task& task) {
-    const model::Task* first = &task;
-    while (first->period == Duration::zero() && system.edges[first->inputs[0]].writer)
-        first = &system.tasks[*system.edges[first->inputs[0]].writer];
-    return *first;
+/// Whether each of its releases stems from the frames of that worker.
+bool stems_from(const Plan& plan, const System& system, const model::Task& task, std::size_t worker) {
+    std::vector<const model::Task*> causes{&task};
+    for (std::size_t i = 0; i < causes.size(); ++i) {
+        if (causes[i]->period > Duration::zero()) return false;
+        for (const std::size_t edge : causes[i]->triggers()) {
+            const auto writer = system.edges[edge].writer;
+            if (!writer && plan.edges[edge].writer != worker) return false;
+            if (writer && std::ranges::count(causes, &system.tasks[*writer]) == 0)
+                causes.push_back(&system.tasks[*writer]);
+        }
+    }
+    return true;
 }
 
 bool is_unprompted(const Plan& plan, const System& system, const model::Task& task) {
-    if (task.runs_on.kind != RunsOn::Kind::channel) return false;
-    const model::Task& first = first_cause(system, task);
-    return first.period > Duration::zero() || plan.edges[first.inputs[0]].writer != worker_of(system, task.runs_on);
+    return task.runs_on.kind == RunsOn::Kind::channel &&
+           !stems_from(plan, system, task, worker_of(system, task.runs_on));
+}
+
+void find_mode_followers(Plan& plan, const System& system) {
+    plan.follows_modes.resize(plan.workers.size());
+    const auto note = [&](model::ModeSet modes, std::size_t worker) {
+        if (modes != model::every_mode) plan.follows_modes[worker] = true;
+    };
+    for (std::size_t i = 0; i < system.channels.size(); ++i) {
+        for (const model::Input& input : system.channels[i].inputs) note(input.timeout_modes, i);
+        for (const model::Output& output : system.channels[i].outputs) note(output.modes, i);
+    }
+    for (std::size_t i = 0; i < system.tasks.size(); ++i)
+        note(system.tasks[i].modes, plan.tasks[i].stage ? plan.tasks[i].stage->starter : plan.tasks[i].worker);
+}
+
+void add_own_topics(Plan& plan, const System& system) {
+    namespace sizing = ipc::detail;
+    for (std::size_t i = 0; i < system.tasks.size(); ++i) {
+        const model::Task& task = system.tasks[i];
+        const std::size_t for_stage =
+            task.on_gpu() ? sizing::slots_for_stage(system.tasks[task.leader.value_or(i)].in_flight) : 0;
+        const auto add = [&](bool is_state) {
+            plan.own_topics.push_back(
+                {i, is_state, sizing::slots_for_writer + sizing::slots_for_reader(1) + (is_state ? 2 : 1) * for_stage});
+            return plan.own_topics.size() - 1;
+        };
+        if (task.has_live_parameter()) plan.tasks[i].live_topic = add(false);
+        if (task.state) plan.tasks[i].state_topic = add(true);
+    }
 }
 
 /// So many that the writer finds a free one, whatever the readers hold.
 void count_slots(Plan& plan, const System& system) {
     namespace sizing = ipc::detail;
     for (std::size_t i = 0; i < system.edges.size(); ++i) {
-        const bool has_transmitter = system.edges[i].kind == model::Edge::Kind::transmitted;
-        plan.edges[i].slots = sizing::slots_for_writer + (has_transmitter ? sizing::slots_for_reader(1) : 0);
+        const model::Edge& edge = system.edges[i];
+        plan.edges[i].slots = sizing::slots_for_writer;
+        if (edge.kind == model::Edge::Kind::transmitted || edge.stored_every > Duration::zero())
+            plan.edges[i].slots += sizing::slots_for_reader(edge.burst > 0 ? edge.depth : 1);
     }
     for (std::size_t i = 0; i < system.tasks.size(); ++i) {
         const model::Task& task = system.tasks[i];
         const model::Pass& pass = plan.tasks[i].pass;
         const std::size_t for_stage = task.on_gpu() ? sizing::slots_for_stage(task.in_flight) : 0;
         for (const std::size_t edge : pass.outputs) plan.edges[edge].slots += for_stage;
-        for (const std::size_t edge : pass.inputs) {
-            const bool triggers = task.period == Duration::zero() && pass.inputs[0] == edge;
-            plan.edges[edge].slots += for_stage + sizing::slots_for_reader(triggers ? system.edges[edge].depth : 1);
+        for (std::size_t port = 0; port < pass.inputs.size(); ++port) {
+            const std::size_t edge = pass.inputs[port];
+            const std::size_t history = task.on_gpu() ? 0 : task.readings[port].history;
+            const bool triggers = port < task.trigger_count;
+            // Of several triggers, the next sample of each is taken ahead, to find the oldest.
+            const std::size_t ahead = triggers && !task.only_trigger() ? 1 : 0;
+            const std::size_t queue = triggers ? system.edges[edge].depth : std::max<std::size_t>(history, 1);
+            plan.edges[edge].slots += for_stage + sizing::slots_for_reader(queue) + history + ahead;
         }
     }
 }
@@ -179,24 +223,42 @@ Plan make_plan(const System& system) {
     }
     choose_senders(plan, system);
     count_slots(plan, system);
+    add_own_topics(plan, system);
+    find_mode_followers(plan, system);
     plan.watchdog = plan_watchdog(plan);
     name_threads(plan);
     return plan;
 }
 
 std::vector<std::size_t> in_flow_order(const System& system) {
-    const auto upstream_of = [&](std::size_t index) {
-        const model::Task& task = system.tasks[index];
-        return task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
-    };
     std::vector<std::size_t> depths(system.tasks.size());
-    for (std::size_t i = 0; i < depths.size(); ++i) {
-        for (auto task = upstream_of(i); task; task = upstream_of(*task)) ++depths[i];
+    for (bool has_grown = true; std::exchange(has_grown, false);) {
+        for (std::size_t i = 0; i < depths.size(); ++i) {
+            for (const std::size_t edge : system.tasks[i].triggers()) {
+                const auto writer = system.edges[edge].writer;
+                if (!writer || depths[i] > depths[*writer]) continue;
+                depths[i] = depths[*writer] + 1;
+                has_grown = true;
+            }
+        }
     }
     std::vector<std::size_t> order(depths.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::size_t task) { return depths[task]; });
     return order;
+}
+
+bool is_idle(const System& system, unsigned mode) {
+    const auto is_in_it = [&](const auto& item) { return model::has_mode(item.modes, mode); };
+    const auto is_awaited = [&](const model::Input& input) {
+        return input.timeout > Duration::zero() && model::has_mode(input.timeout_modes, mode);
+    };
+    const auto is_busy = [&](const model::Channel& channel) {
+        return std::ranges::any_of(channel.outputs, is_in_it) || std::ranges::any_of(channel.inputs, is_awaited);
+    };
+    const auto has_period = [&](const model::Task& task) { return task.period > Duration::zero() && is_in_it(task); };
+    return std::ranges::none_of(system.tasks, has_period) && std::ranges::none_of(system.routes, is_in_it) &&
+           std::ranges::none_of(system.channels, is_busy);
 }
 
 bool is_gated(const model::Task& stage, GpuBackend backend) {

@@ -34,6 +34,16 @@ struct Task {
     model::Pass pass{};
     std::optional<Stage> stage{};  ///< not of one that follows in another's pass
     bool is_unprompted = false;    ///< it runs on a channel, but not because of that channel's frames
+    /// Among the plan's own topics.
+    std::optional<std::size_t> live_topic{};
+    std::optional<std::size_t> state_topic{};
+};
+
+/// A topic that no file names. It brings a task its live parameters, or a stage its state.
+struct OwnTopic {
+    std::size_t task = 0;
+    bool is_state = false;
+    std::size_t slots = 0;
 };
 
 struct Edge {
@@ -53,13 +63,18 @@ struct Plan {
     std::vector<Edge> edges;
     std::vector<Route> routes;
     std::vector<runtime::detail::SpinConfig> spins;
+    std::vector<OwnTopic> own_topics;  ///< in the tables, they follow the edges
+    std::vector<bool> follows_modes;   ///< for each worker: whether a switch wakes it
     Thread watchdog;
 };
 
 [[nodiscard]] Plan make_plan(const model::System& system);
 
-/// The tasks, each after the writer of its trigger.
+/// The tasks, each after the writers of its triggers.
 [[nodiscard]] std::vector<std::size_t> in_flow_order(const model::System& system);
+
+/// Whether nothing has a period, is sent or is awaited in that mode.
+[[nodiscard]] bool is_idle(const model::System& system, unsigned mode);
 
 /// Whether a pass of the stage waits at a gate for its sample.
 [[nodiscard]] bool is_gated(const model::Task& stage, gpu::GpuBackend backend);

@@ -63,6 +63,8 @@ bool is_named_or_reads_as_log(const std::filesystem::path& path) {
 
 }  // namespace
 
+bool is_candump_log(const std::filesystem::path& path) { return format_of(path).extension == ".log"; }
+
 Result<void> check_log_output(const std::filesystem::path& path, OldFile old,
                               std::span<const std::filesystem::path> inputs) {
     EXECUTOR_TRY(
@@ -107,6 +109,7 @@ Result<LogWriter> LogWriter::create(const std::filesystem::path& path, OldFile o
     auto file = OutputFile::create(path, old);
     EXECUTOR_TRY(file);
     LogWriter writer{std::move(*file), format_of(path).make_encoder()};
+    writer.takes_comments_ = is_candump_log(path);
     if (const int code = writer.is_regular_ ? writer.write_header() : 0; code != 0) return write_error(path, code);
     return writer;
 }

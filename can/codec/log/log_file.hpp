@@ -51,6 +51,12 @@ public:
     /// Buffers the entry until flush().
     void append(const LogEntry& entry) { encoder_->append(buffer_, entry, measurement_); }
 
+    /// A whole line that starts with '#'. Returns false unless the log is the text of `candump -L`.
+    bool append_comment(std::string_view line) {
+        if (takes_comments_) buffer_ += line;
+        return takes_comments_;
+    }
+
     /// After a failure, the file is as the last flush left it.
     Result<void> flush();
 
@@ -70,8 +76,12 @@ private:
     std::string buffer_;
     std::uint64_t header_size_ = 0;
     std::uint64_t body_size_ = 0;
+    bool takes_comments_ = false;
     bool is_regular_;  // and not a pipe or a device, whose header cannot be written again
 };
+
+/// By its name. Threads: any.
+[[nodiscard]] bool is_candump_log(const std::filesystem::path& path);
 
 /// As check_output(), and also refuses the name of a format that is not written. Threads: any. Realtime: unsafe.
 Result<void> check_log_output(const std::filesystem::path& path, OldFile old,

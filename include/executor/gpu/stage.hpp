@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -18,6 +20,8 @@ namespace executor::gpu {
 namespace detail {
 class MemoryPool;
 struct Access;
+/// Copies from the host into the pool, and waits for that.
+using Upload = std::function<void(std::uint64_t address, std::span<const std::byte> bytes)>;
 }  // namespace detail
 
 /// A view of memory in the GPU's pool, which lives as long as the system.
@@ -65,15 +69,32 @@ public:
         return {allocate(count, sizeof(T)), count};
     }
 
+    /// A copy of `values`, made now, which kernels read: an array, a vector or a span.
+    template <class Range>
+    [[nodiscard]] auto constant(const Range& values) {
+        using T = std::remove_cvref_t<decltype(*std::data(values))>;
+        return constant<T>(std::as_bytes(std::span{std::data(values), std::size(values)}));
+    }
+    /// The same from bytes, such as those of a `file` parameter. They must be a whole number of T.
+    template <class T>
+    [[nodiscard]] Buffer<const T> constant(std::span<const std::byte> bytes) {
+        static_assert(std::is_trivially_copyable_v<T>, "device memory holds plain data");
+        return {upload(bytes, sizeof(T)), bytes.size() / sizeof(T)};
+    }
+
     [[nodiscard]] GpuBackend backend() const noexcept { return backend_; }
 
 private:
     friend struct detail::Access;
-    Setup(detail::MemoryPool& pool, GpuBackend backend) noexcept : pool_{&pool}, backend_{backend} {}
+    friend class Recorder;
+    Setup(detail::MemoryPool& pool, GpuBackend backend, detail::Upload upload) noexcept
+        : pool_{&pool}, backend_{backend}, upload_{std::move(upload)} {}
     std::uint64_t allocate(std::size_t count, std::size_t size);
+    std::uint64_t upload(std::span<const std::byte> bytes, std::size_t element_size);
 
     detail::MemoryPool* pool_;
     GpuBackend backend_;
+    detail::Upload upload_;
 };
 
 /// What native CUDA work leaves behind.
@@ -116,10 +137,20 @@ public:
         return reinterpret_cast<T* const*>(pass_->ports + port.index_);
     }
 
+    /// For a library that binds its tensors once: the port's sample at an address that never changes. An input is
+    /// copied there at this point of the steps, and an output from there after the stage's last. Not on OpenCL.
+    template <class T>
+    [[nodiscard]] Buffer<T> fixed(Port<T> port) {
+        return {fix(port.index_, sizeof(T), std::is_const_v<T>), 1};
+    }
+
 private:
     friend struct detail::Access;
     using Kind = detail::ArgumentType::Kind;
-    Recorder(detail::Steps& steps, const detail::Pass* pass) noexcept : steps_{&steps}, pass_{pass} {}
+    Recorder(Setup& setup, detail::Steps& steps, const detail::Pass* pass) noexcept
+        : setup_{&setup}, steps_{&steps}, pass_{pass} {}
+    std::uint64_t fix(std::int8_t port, std::size_t size, bool is_input);
+    void end_stage();
 
     static void add(detail::KernelStep& step, detail::ArgumentType type, std::uint64_t value, std::int8_t port = -1) {
         step.launch.values[step.types.size()] = value;
@@ -152,7 +183,9 @@ private:
         add(step, {std::is_floating_point_v<Parameter> ? Kind::floating : integer, sizeof value}, bytes);
     }
 
+    Setup* setup_;
     detail::Steps* steps_;
+    detail::Steps last_steps_;
     const detail::Pass* pass_;
 };
 
@@ -160,13 +193,29 @@ namespace detail {
 
 /// Lets the library and generated code make what users only receive.
 struct Access {
-    static Setup setup(MemoryPool& pool, GpuBackend backend) noexcept { return {pool, backend}; }
-    static Recorder recorder(Steps& steps, const Pass* pass) noexcept { return {steps, pass}; }
+    static Setup setup(MemoryPool& pool, GpuBackend backend, Upload upload) noexcept {
+        return {pool, backend, std::move(upload)};
+    }
+    static Recorder recorder(Setup& setup, Steps& steps, const Pass* pass) noexcept { return {setup, steps, pass}; }
+    /// After each stage's record().
+    static void end_stage(Recorder& recorder) { recorder.end_stage(); }
     template <class T>
     static Port<T> port(std::int8_t index) noexcept {
         return Port<T>{index};
     }
 };
+
+/// From a live parameter to the field in which kernels get it.
+template <class Field, class Value>
+void narrow(Field& field, const Value& value) noexcept {
+    if constexpr (std::is_array_v<Field>) {
+        for (std::size_t i = 0; i < std::extent_v<Field>; ++i) narrow(field[i], value[i]);
+    } else if constexpr (std::is_arithmetic_v<Value>) {
+        field = static_cast<Field>(value);
+    } else {
+        field = value.count();
+    }
+}
 
 /// A user's stage object, behind its generated adapter.
 class IStageCode {

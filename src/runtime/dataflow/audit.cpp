@@ -7,6 +7,12 @@ namespace executor::runtime {
 void fill_stats(Stats& stats, Dataflow& dataflow) {
     const bool has_stopped = dataflow.has_stopped();
     stats.judges_deadlines = dataflow.is_judged();
+    if (const auto modes = dataflow.config().modes; !modes.empty()) {
+        const Modes::State state = dataflow.modes().state();
+        stats.mode = modes[state.mode].name;
+        stats.mode_switches = state.switches;
+        stats.modes_overruled = dataflow.modes().overruled();
+    }
     for (const Channel& channel : dataflow.channels()) stats.channels.push_back(channel.stats(has_stopped));
     for (const can::Route& route : dataflow.routes()) {
         const RouteStats& row = stats.routes.emplace_back(stats_of(route, has_stopped));
@@ -49,9 +55,12 @@ Result<void> audit(const Stats& stats, Dataflow& dataflow) {
     for (std::size_t i = 0; i < dataflow.tasks().size(); ++i) {
         const detail::TaskConfig& config = dataflow.config().tasks[i];
         const TaskStats& task = stats.tasks[i];
-        if (config.period != Duration::zero() || config.leader) continue;
-        if (dataflow.topics()[config.inputs[0]]->written() != task.runs + task.skipped + task.dropped)
-            wrong.push_back(config.name);
+        if (config.triggers() == 0) continue;
+        const ReleaseRule& rule = dataflow.tasks()[i].ports.rule();
+        std::uint64_t due = rule.periods() + rule.missed_periods();
+        for (const std::size_t topic : config.inputs.first(config.triggers()))
+            due += dataflow.topics()[topic]->written();
+        if (due != task.runs + task.skipped + task.dropped + task.out_of_mode) wrong.push_back(config.name);
     }
     if (wrong.empty()) return {};
     return Error{

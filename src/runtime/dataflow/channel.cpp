@@ -63,7 +63,8 @@ ChannelStats Channel::stats(bool has_stopped) const {
                                                    .substitutes = counters.substitutes.value(),
                                                    .superseded = output->superseded(),
                                                    .failed = counters.failed.value(),
-                                                   .missed_periods = counters.missed_periods.value()});
+                                                   .missed_periods = counters.missed_periods.value(),
+                                                   .out_of_mode = counters.out_of_mode.value()});
         stats.sent += row.sent;
         stats.dropped += row.superseded + row.failed + row.missed_periods;
     }

@@ -15,6 +15,8 @@ Dataflow::Dataflow(const detail::SystemConfig& config, const Clock& clock, bool 
         topics_.push_back(std::make_shared<ipc::Topic>(topic, chains_.size()));
     }
     for (const auto& task : config.tasks) tasks_.emplace_back(task, topics_, chains_);
+    for (std::size_t mode = 0; mode < config.modes.size(); ++mode)
+        idle_modes_ |= config.modes[mode].is_idle ? detail::ModeSet{1} << mode : 0;
 }
 
 void Dataflow::add_channel(std::string interface, std::unique_ptr<can::IBus> bus, can::LogRecorder* recorder) {
@@ -50,7 +52,36 @@ Result<void> Dataflow::add_tasks(const Options& options, std::span<const LoadedS
         if (feeder && stage.on_gpu->can_ring_ahead()) tasks_[feeder->task].on_cpu->feed(*stage.on_gpu, feeder->output);
     }
     for (Channel& channel : channels_) channel.worker.add(channel.transmitter);
+    if (!config_.modes.empty()) follow_modes();
+    fill_own_topics(options);
     return {};
+}
+
+void Dataflow::follow_modes() {
+    for (Worker& worker : workers_) {
+        if (worker.config.follows_modes) modes_.wake_at_switch(worker.waker);
+    }
+    for (Task& task : tasks_) task.ports.follow(modes_, config_.modes.size());
+    for (can::Route& route : routes_) route.follow(modes_);
+    for (Channel& channel : channels_) {
+        channel.receiver.follow(modes_);
+        for (const auto& output : channel.transmitter.outputs()) output->follow(modes_);
+    }
+}
+
+void Dataflow::fill_own_topics(const Options& options) {
+    for (std::size_t i = 0; i < tasks_.size(); ++i) {
+        const detail::TaskConfig& task = config_.tasks[i];
+        if (task.live) {
+            task.live->fill(options.parameters[i], topics_[task.live->topic]->draft().payload);
+            topics_[task.live->topic]->commit({.valid = true});
+        }
+        for (std::size_t output = 0; output < task.writes.size(); ++output) {
+            if (!task.writes[output].is_state) continue;
+            ipc::Topic& state = *topics_[task.outputs[output]];
+            state.commit(state.claim(), {.valid = true});  // a slot that was never used has zeros
+        }
+    }
 }
 
 void Dataflow::add_spinners() {

@@ -11,6 +11,9 @@
 
 namespace executor::runtime {
 
+/// How long the helpers doze in an idle mode.
+inline constexpr Duration idle_pause = std::chrono::seconds{1};
+
 /// The tables made into objects: topics, channels and tasks, wired to each other and to their workers. It decides
 /// nothing, starts no thread and opens no device. Threads: the one that runs the system. Realtime: unsafe.
 class Dataflow {
@@ -28,6 +31,9 @@ public:
     Worker& add_helper(std::string_view name) {
         return workers_.emplace_back(detail::WorkerConfig{.name = name, .thread = {name}}, clock_);
     }
+
+    /// `helper` is woken when is_idle() changes.
+    void wake_from_idle(IWaker& helper) { modes_.wake_at_switch(helper, idle_modes_); }
 
     /// None is judged until this is called. Threads: any, once it has been; else the scheduler's.
     void judge_deadlines() noexcept;
@@ -47,6 +53,11 @@ public:
     /// From here on: any thread.
     [[nodiscard]] bool is_judged() const noexcept { return is_judged_; }
     [[nodiscard]] bool has_stopped() const noexcept { return has_stopped_; }
+    /// Whether the mode has nothing to do, so that the helpers may doze.
+    [[nodiscard]] bool is_idle() const noexcept {
+        return idle_modes_ != 0 && executor::detail::has_mode(idle_modes_, modes_.state().mode);
+    }
+    [[nodiscard]] Modes& modes() noexcept { return modes_; }
     [[nodiscard]] const detail::SystemConfig& config() const noexcept { return config_; }
     [[nodiscard]] const Clock& clock() const noexcept { return clock_; }
     [[nodiscard]] std::span<monitor::Chain> chains() noexcept { return chains_; }
@@ -58,6 +69,10 @@ public:
     [[nodiscard]] const std::vector<std::shared_ptr<ipc::Topic>>& topics() const noexcept { return topics_; }
 
 private:
+    void follow_modes();
+    /// Gives each task its first live parameters and state.
+    void fill_own_topics(const Options& options);
+
     const detail::SystemConfig& config_;
     const Clock& clock_;
     std::deque<Worker> workers_;
@@ -68,6 +83,8 @@ private:
     std::vector<can::Transmitter*> transmitters_;
     std::deque<Task> tasks_;
     std::deque<Spinner> spinners_;
+    detail::ModeSet idle_modes_ = 0;
+    Modes modes_;
     bool is_judged_ = false;
     std::atomic<bool> has_stopped_{false};
 };

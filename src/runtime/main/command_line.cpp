@@ -26,6 +26,9 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     app.add_option("--interface", interfaces_, "Put a channel on another interface")->type_name("CHANNEL=NAME");
     app.add_option("--receive", receives_, "Wait for a polled topic's samples instead")->type_name("TOPIC=wait");
     app.add_option("--set", settings_, "Give a parameter another value")->type_name("TASK.PARAMETER=VALUE");
+    add_path("--parameters", parameter_file_, "FILE",
+             "Take the parameters from a file, as `executor-ctl get` prints it");
+    add_path("--state", options_.state_folder, "FOLDER", "Keep the stored topics there");
     app.add_option("--backend", backend_, "Use this GPU backend or fail: cuda, opencl or host")->type_name("NAME");
     app.add_option("--duration", duration_, "Stop after this time, such as 10s")->type_name("TIME");
     app.add_flag("--best-effort", options_.best_effort, "Run even without realtime priority, cores or locked memory");
@@ -48,6 +51,8 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
                  "End with an error if a channel or task thread makes a system call of its own");
     app.add_option("--rig", options_.rig, "For executor-hil: take orders on this socket")->type_name("FD");
     app.add_flag("--lockstep", options_.lockstep, "For executor-hil: take frames and virtual time from it too");
+    app.add_flag("--rig-publishes", options_.rig_publishes, "For executor-hil: and the topics of other processes")
+        ->needs("--rig");
     const std::string version =
         fmt::format("{} {:016x}, {}", options_.config.name, options_.config.hash, release_name());
     if (const auto status = parse_or_explain(app, argc, argv, version)) return status;
@@ -58,6 +63,7 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
 Result<void> CommandLine::apply() {
     for (const std::string& assignment : interfaces_) EXECUTOR_TRY(options_.set_interface(assignment));
     for (const std::string& assignment : receives_) EXECUTOR_TRY(options_.set_receive(assignment));
+    if (!parameter_file_.empty()) EXECUTOR_TRY(options_.load_parameters(parameter_file_));
     for (const std::string& assignment : settings_) EXECUTOR_TRY(options_.set_parameter(assignment));
     if (backend_) {
         options_.backend = gpu::backend_named(*backend_);

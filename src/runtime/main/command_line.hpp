@@ -16,7 +16,6 @@ public:
     /// Returns an exit status if the program should not run, having printed the help or the mistake.
     [[nodiscard]] std::optional<int> parse(int argc, const char* const* argv);
 
-    /// Its text parameters point into this object.
     [[nodiscard]] const Options& options() const noexcept { return options_; }
 
 private:
@@ -26,6 +25,7 @@ private:
     std::vector<std::string> interfaces_;
     std::vector<std::string> receives_;
     std::vector<std::string> settings_;
+    std::filesystem::path parameter_file_;
     std::optional<std::string> backend_;
     std::optional<std::string> duration_;
     std::optional<std::string> flight_length_;

@@ -13,6 +13,7 @@
 #include "src/core/clock.hpp"
 #include "src/iceoryx/guard.hpp"
 #include "src/runtime/main/command_line.hpp"
+#include "src/runtime/main/program.hpp"
 #include "src/runtime/observe/flight_recorder.hpp"
 #include "src/runtime/supervise/safe_state.hpp"
 #include "src/runtime/supervise/sudden_end.hpp"
@@ -62,19 +63,22 @@ void on_signal(int number) {
         ::ualarm(900'000, 0);
     }
     Time first = never;
-    if (interrupted_at.compare_exchange_strong(first, now) || now - first <= std::chrono::seconds{2}) return;
+    const bool is_first = interrupted_at.compare_exchange_strong(first, now);
+    main_thread_bell.wake();
+    if (is_first || now - first <= std::chrono::seconds{2}) return;
     prepare_sudden_end("a second signal to stop");
     ::_exit(exit_failed);
 }
 
-void catch_signals(const Options& options) {
+void catch_signals(const Options& options, const Host* host) {
     struct sigaction action {};
     action.sa_handler = on_signal;
     action.sa_flags = SA_RESTART;
-    ::sigaction(SIGINT, &action, nullptr);
-    ::sigaction(SIGTERM, &action, nullptr);
-    if (struct sigaction hangup{}; ::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN) {
-        ::sigaction(SIGHUP, &action, nullptr);
+    if (host == nullptr) {
+        ::sigaction(SIGINT, &action, nullptr);
+        ::sigaction(SIGTERM, &action, nullptr);
+        if (struct sigaction hangup{}; ::sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+            ::sigaction(SIGHUP, &action, nullptr);
     }
     action.sa_handler = [](int /*number*/) { FlightRecorder::is_requested = true; };
     if (!options.flight_folder.empty()) ::sigaction(SIGUSR1, &action, nullptr);
@@ -147,22 +151,26 @@ int send_substitutes(const Options& options) {
     return exit_fine;
 }
 
-int run(const Options& options) {
+int run(const Options& options, const Host* host) {
     if (options.sends_owed_substitutes) return send_substitutes(options);
     if (!options.stats.empty()) {
         if (const auto writable = check_output(options.stats, stats_file); !writable) return complain(writable.error());
     }
-    prepare_cuda(options.config);
-    catch_signals(options);
+    is_reporting = false;
+    reported_status = -1;
+    if (host == nullptr) prepare_cuda(options.config);
+    catch_signals(options, host);
     auto system = System::create(
         options, [](const std::string& line) { print(line + "\n"); }, environment_for(options));
     if (!system) return complain(system.error());
-    catch_signals(options);  // again: PoCL's LLVM installs handlers of its own
-    if (!options.virtual_time()) print(std::string{options.config.name} + " is running; Ctrl-C stops it\n");
+    catch_signals(options, host);  // again: PoCL's LLVM installs handlers of its own
+    if (!options.virtual_time())
+        print(fmt::format("{} is running{}\n", options.config.name, host == nullptr ? "; Ctrl-C stops it" : ""));
     is_supervised = !options.virtual_time();
 
-    const int status =
-        report(options, (*system)->run([] { return interrupted_at.load(std::memory_order_relaxed) != never; }));
+    if (host != nullptr) host->on_start();
+    const auto is_interrupted = [] { return interrupted_at.load(std::memory_order_relaxed) != never; };
+    const int status = report(options, (*system)->run(host != nullptr ? host->is_to_stop : is_interrupted));
     if ((*system)->is_stuck()) ::_exit(exit_failed);
     return status;
 }
@@ -170,11 +178,15 @@ int run(const Options& options) {
 }  // namespace
 
 int detail::run_main(const SystemConfig& config, int argc, const char* const* argv) noexcept {
+    return run_program(config, argc, argv, nullptr);
+}
+
+int run_program(const detail::SystemConfig& config, int argc, const char* const* argv, const Host* host) noexcept {
     int status = exit_failed;
     try {
         CommandLine command_line{config};
         if (const auto early = command_line.parse(argc, argv)) return *early;
-        status = run(command_line.options());
+        status = run(command_line.options(), host);
     } catch (const std::bad_alloc&) {
         complain(
             {"there is not enough memory", "free some, raise `ulimit -l`, or make the topics smaller or shallower"});

@@ -27,6 +27,11 @@ can::Link link_of(can::BusState state) noexcept {
     return state == can::BusState::unplugged ? can::Link::unplugged : can::Link::up;
 }
 
+/// Of standing events, a later one replaces those of its sort.
+std::string sort_of(const Event& event) {
+    return event.kind >= Event::Kind::mode ? "mode" : fmt::format("{} {}", static_cast<int>(event.kind), event.name);
+}
+
 /// A name that no file has yet.
 std::filesystem::path name_recording(const std::filesystem::path& folder, std::string_view system) {
     return dated_name(folder / fmt::format("{}.log", system), std::time(nullptr));
@@ -99,7 +104,7 @@ void FlightRecorder::add(std::size_t task, const RunRecord& run) {
 }
 
 void FlightRecorder::keep(Event event) {
-    bytes_ += sizeof event + event.bytes.size();
+    bytes_ += sizeof event + event.bytes.size() + event.text.size();
     events_.push_back(std::move(event));
 }
 
@@ -147,9 +152,8 @@ void FlightRecorder::forget(Time now) {
             continue;
         }
         const Event& event = events_[0];
-        bytes_ -= sizeof event + event.bytes.size();
-        if (event.kind == Event::Kind::link || event.kind == Event::Kind::fail)
-            standing_[(event.kind == Event::Kind::link ? "link " : "fail ") + event.name] = event;
+        bytes_ -= sizeof event + event.bytes.size() + event.text.size();
+        if (event.stands()) standing_[sort_of(event)] = event;
         events_.pop_front();
     }
 }
@@ -200,11 +204,12 @@ can::FlightLog FlightRecorder::describe(Time now) const {
 
     for (const auto& [key, event] : standing_) log.events.push_back(event);
     for (const Event& event : events_) {
-        if (event.time >= start || event.kind == Event::Kind::link || event.kind == Event::Kind::fail)
-            log.events.push_back(event);
+        if (event.time >= start || event.stands()) log.events.push_back(event);
     }
     std::ranges::stable_sort(log.events, {}, &Event::time);
     for (Event& event : log.events) {
+        // The replay does not have what has caused it.
+        if (event.kind == Event::Kind::switched && event.time < start) event.kind = Event::Kind::mode;
         event.time = timeline_.to_log(std::max(event.time, start));
         event.first_frame = timeline_.to_log(event.first_frame);
         event.last_frame = timeline_.to_log(event.last_frame);

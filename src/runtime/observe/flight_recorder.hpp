@@ -26,6 +26,7 @@ public:
     }
     void start(const can::LogTimeline& timeline) noexcept;
     void add(std::size_t task, const RunRecord& run);
+    void keep(can::Event event);
     /// Makes a recording due at once, however many there have been.
     void demand(const std::string& reason);
     /// Collects the input, and writes a recording if one is due.
@@ -57,7 +58,6 @@ private:
     void watch_channel(Channel& channel);
     void watch_import(ipc::Inlet& inlet);
     void collect(Time now);
-    void keep(can::Event event);
     void forget(Time now);
     void raise(const std::string& reason, Time now);
     [[nodiscard]] can::FlightLog describe(Time now) const;

@@ -44,11 +44,28 @@ Time Observer::step() noexcept {
     print_logs();
     drain_records();
     if (flight_recorder_) flight_recorder_->step();
-    return now + std::chrono::milliseconds{20};
+    const bool dozes = dataflow_.is_idle() && !flight_recorder_ && !trace_ && !options_.virtual_time();
+    return now + (dozes ? idle_pause : std::chrono::milliseconds{20});
+}
+
+void Observer::read_changes(Lines& lines) {
+    using enum can::Event::Kind;
+    const std::uint32_t lost = dataflow_.modes().read_switches(switches_read_, [&](const Modes::Switch& change) {
+        const can::Event::Kind kind = change.state.is_held ? hold : (change.state.was_ordered ? mode : switched);
+        journal_.note({change.time, kind, std::string{options_.config.modes[change.state.mode].name}});
+    });
+    if (lost > 0) notify_(fmt::format("warning: {} switches of the mode came too fast to be recorded", lost));
+    for (can::Event& event : journal_.take(reader_)) {
+        const std::string text = event.kind == tune ? fmt::format("{} is now {}", event.name, excerpt(event.text, 200))
+                                                    : "the mode is now " + event.name;
+        lines.emplace_back(event.time, fmt::format("[{:>11}] {}", can::format_seconds(event.time - start_), text));
+        if (flight_recorder_) flight_recorder_->keep(std::move(event));
+    }
 }
 
 void Observer::print_logs() {
-    std::vector<std::pair<Time, std::string>> lines;
+    Lines lines;
+    read_changes(lines);
     for (std::size_t task = 0; task < options_.config.tasks.size(); ++task) {
         std::optional<CpuTask>& on_cpu = dataflow_.tasks()[task].on_cpu;
         if (!on_cpu) continue;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "src/recording/journal.hpp"
 #include "src/runtime/observe/flight_recorder.hpp"
 #include "src/runtime/observe/trace_file.hpp"
 
@@ -13,11 +14,16 @@ namespace executor::runtime {
 /// Threads: set-up, then its host's, an ordinary one. Realtime: unsafe.
 class Observer final : public IRunnable {
 public:
-    Observer(const Options& options, Dataflow& dataflow, const Clock& clock, Notify notify)
-        : options_{options}, dataflow_{dataflow}, clock_{clock}, notify_{std::move(notify)} {}
+    Observer(const Options& options, Dataflow& dataflow, can::Journal& journal, Notify notify)
+        : options_{options},
+          dataflow_{dataflow},
+          clock_{dataflow.clock()},
+          journal_{journal},
+          notify_{std::move(notify)} {}
 
     [[nodiscard]] static bool is_needed(const Options& options) noexcept {
-        return !options.config.tasks.empty() || !options.trace.empty() || !options.flight_folder.empty();
+        return !options.config.tasks.empty() || !options.config.modes.empty() || !options.trace.empty() ||
+               !options.flight_folder.empty();
     }
 
     /// Once the tasks are made. `alarms` are the watchdog's, if there is one.
@@ -29,12 +35,18 @@ public:
     [[nodiscard]] std::vector<Error> finish(const std::string& crash = {});
 
 private:
+    using Lines = std::vector<std::pair<Time, std::string>>;
+
     void print_logs();
+    void read_changes(Lines& lines);
     void drain_records();
 
     const Options& options_;
     Dataflow& dataflow_;
     const Clock& clock_;
+    can::Journal& journal_;
+    std::size_t reader_ = journal_.add_reader();
+    std::uint32_t switches_read_ = 0;
     Notify notify_;
     Time start_{};
     std::deque<monitor::Feed<RunRecord>> runs_;

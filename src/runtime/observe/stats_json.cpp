@@ -37,11 +37,8 @@ Json json_of(const RouteStats& route) {
 }
 
 Json json_of(const OutputStats& output) {
-    return {{"sent", output.sent},
-            {"substitutes", output.substitutes},
-            {"superseded", output.superseded},
-            {"failed", output.failed},
-            {"missed_periods", output.missed_periods}};
+    return {{"sent", output.sent},     {"substitutes", output.substitutes},       {"superseded", output.superseded},
+            {"failed", output.failed}, {"missed_periods", output.missed_periods}, {"out_of_mode", output.out_of_mode}};
 }
 
 Json json_of(const TaskStats& task) {
@@ -57,7 +54,10 @@ Json json_of(const TaskStats& task) {
               {"log_lines_lost", task.log_lines_lost},
               {"unwritten", task.unwritten},
               {"replaced_sends", task.replaced_sends},
-              {"nan_sends", task.nan_sends}};
+              {"nan_sends", task.nan_sends},
+              {"refused_sends", task.refused_sends},
+              {"stale_reads", task.stale_reads},
+              {"out_of_mode", task.out_of_mode}};
     if (!task.first_failure.empty()) json["first_failure"] = task.first_failure;
     if (task.stage) {
         json["dispatch"] = gpu::name_of(task.stage->dispatch);
@@ -106,6 +106,10 @@ Json json_of(const SpinStats& spin) {
     return {{"time_us", microseconds(spin.time)}, {"caught", spin.caught}, {"samples", spin.samples}};
 }
 
+Json json_of(const StoreStats& store) {
+    return {{"loaded", store.was_loaded ? 1 : 0}, {"writes", store.writes}, {"failures", store.failures}};
+}
+
 Json json_of(const ChannelStats& channel);
 
 template <class Entry>
@@ -132,21 +136,28 @@ Json json_of(const ChannelStats& channel) {
 }
 
 Json json_of(const Stats& stats) {
-    return {{"system", stats.system},
-            {"realtime", stats.realtime},
-            {"virtual_time", stats.virtual_time},
-            {"roudi", stats.roudi},
-            {"elapsed_us", microseconds(stats.elapsed)},
-            {"channels", by_name(stats.channels)},
-            {"routes", by_name(stats.routes)},
-            {"tasks", by_name(stats.tasks)},
-            {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}, {"waiting", stats.pool.waiting}}},
-            {"topics", by_name(stats.topics)},
-            {"gpus", by_name(stats.gpus)},
-            {"chains", by_name(stats.chains)},
-            {"spins", by_name(stats.spins)},
-            {"watchdog", {{"alarms", stats.watchdog_alarms}}},
-            {"page_faults", stats.page_faults}};
+    Json json{
+        {"system", stats.system},
+        {"realtime", stats.realtime},
+        {"virtual_time", stats.virtual_time},
+        {"roudi", stats.roudi},
+        {"elapsed_us", microseconds(stats.elapsed)},
+        {"channels", by_name(stats.channels)},
+        {"routes", by_name(stats.routes)},
+        {"tasks", by_name(stats.tasks)},
+        {"pool", {{"refused", stats.pool.refused}, {"failed", stats.pool.failed}, {"waiting", stats.pool.waiting}}},
+        {"topics", by_name(stats.topics)},
+        {"gpus", by_name(stats.gpus)},
+        {"chains", by_name(stats.chains)},
+        {"spins", by_name(stats.spins)},
+        {"watchdog", {{"alarms", stats.watchdog_alarms}}},
+        {"page_faults", stats.page_faults}};
+    if (!stats.mode.empty())
+        json.update(
+            {{"mode", stats.mode}, {"mode_switches", stats.mode_switches}, {"modes_overruled", stats.modes_overruled}});
+    if (stats.parameter_changes) json["parameter_changes"] = *stats.parameter_changes;
+    if (!stats.stores.empty()) json["stores"] = by_name(stats.stores);
+    return json;
 }
 
 std::string text_of(const Json& json, int indent = -1) {

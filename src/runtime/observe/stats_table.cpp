@@ -69,6 +69,8 @@ std::string list_losses(const Stats& stats) {
         lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
         lines.add(task.name, task.replaced_sends, "sends were replaced by a later one of the same run");
         lines.add(task.name, task.nan_sends, "sends had a NaN, and so were invalid");
+        lines.add(task.name, task.refused_sends, "sends were beyond a run's burst, or did not fit their raw port");
+        lines.add(task.name, task.stale_reads, "runs found an input too old");
         lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");
         const StageStats stage = task.stage.value_or(StageStats{});
         lines.add(task.name, stage.unarmed, "samples found the stage not armed");
@@ -81,6 +83,8 @@ std::string list_losses(const Stats& stats) {
         lines.add("chain " + chain.name, chain.dropped, "samples dropped");
         lines.add("chain " + chain.name, chain.abandoned, "samples abandoned");
     }
+    for (const StoreStats& store : stats.stores) lines.add(store.name, store.failures, "values could not be stored");
+    lines.add("modes", stats.modes_overruled, "switches were overruled");
     lines.add("watchdog", stats.watchdog_alarms, "alarms");
     for (const auto& [thread, faults] : stats.page_faults)
         lines.add(thread, stats.realtime ? faults : 0, "page faults");
@@ -128,8 +132,10 @@ std::string to_table(const Stats& stats) {
     }
     Table spins{"spinning for", "samples", "caught", "cpu time"};
     for (const auto& row : stats.spins) spins.add(row.name, row.samples, row.caught, format_duration(row.time));
-    return fmt::format("\n{} ran for {} {}\n", stats.system, format_duration(stats.elapsed), mode) + channels.text() +
-           routes.text() + gpus.text() + tasks.text() + chains.text() + spins.text() + list_losses(stats);
+    const std::string last_mode = stats.mode.empty() ? "" : fmt::format(", and ended in the mode '{}'", stats.mode);
+    return fmt::format("\n{} ran for {} {}{}\n", stats.system, format_duration(stats.elapsed), mode, last_mode) +
+           channels.text() + routes.text() + gpus.text() + tasks.text() + chains.text() + spins.text() +
+           list_losses(stats);
 }
 
 }  // namespace executor::runtime

@@ -8,14 +8,26 @@
 
 namespace executor::runtime {
 
-Injector::Injector(Dataflow& dataflow, const Clock& clock, std::span<can::SimulatedBus* const> buses, IWaker& host)
-    : dataflow_{dataflow}, clock_{clock}, buses_{buses}, host_{host}, faults_(dataflow.config().tasks.size()) {
+Injector::Injector(Dataflow& dataflow, const Clock& clock, std::span<can::SimulatedBus* const> buses, IWaker& host,
+                   ITuner* tuner)
+    : dataflow_{dataflow},
+      clock_{clock},
+      buses_{buses},
+      host_{host},
+      tuner_{tuner},
+      faults_(dataflow.config().tasks.size()) {
     for (std::size_t task = 0; task < faults_.size(); ++task) dataflow.tasks()[task].ports.obey(faults_[task]);
 }
 
 Result<std::size_t> Injector::target_of(const can::Event& event) const {
     using enum can::Event::Kind;
     const detail::SystemConfig& config = dataflow_.config();
+    if (event.kind >= mode) return index_of(config.modes, &detail::ModeConfig::name, event.name, "mode");
+    if (event.kind == tune) {
+        if (tuner_ == nullptr) return Error{"it has no live parameter"};
+        EXECUTOR_TRY(tuner_->check({event.name, event.text}));
+        return std::size_t{0};
+    }
     if (event.kind == link) {
         if (buses_.empty()) return Error{"a real bus cannot be made to fail"};
         return index_of(config.channels, &can::detail::ChannelConfig::name, event.name, "channel");
@@ -53,11 +65,30 @@ Result<void> Injector::schedule(can::Event event) {
 }
 
 Time Injector::step() noexcept {
-    const std::lock_guard lock{mutex_};
     const Time now = clock_.now();
+    apply_changes(now);
+    const std::lock_guard lock{mutex_};
     for (; !pending_.empty() && pending_.begin()->first <= now; pending_.erase(pending_.begin()))
         apply(pending_.begin()->second.event, pending_.begin()->second.target);
     return std::min(announce_late_runs(now), pending_.empty() ? never : pending_.begin()->first);
+}
+
+void Injector::apply_changes(Time time) {
+    using enum can::Event::Kind;
+    const std::lock_guard lock{mutex_};
+    std::vector<Pending> due;
+    for (auto next = pending_.begin(); next != pending_.end() && next->first <= time;) {
+        const auto each = next++;
+        if (each->second.event.kind >= tune) due.push_back(std::move(pending_.extract(each).mapped()));
+    }
+    std::vector<ITuner::Change> changes;
+    for (const auto& [event, target] : due) {
+        if (event.kind == tune) changes.push_back({event.name, event.text});
+    }
+    if (!changes.empty()) static_cast<void>(tuner_->apply(changes));  // target_of() has checked each
+    for (const auto& [event, target] : due) {
+        if (event.kind != tune) apply(event, target);
+    }
 }
 
 Time Injector::announce_late_runs(Time now) {
@@ -82,7 +113,12 @@ void Injector::apply(const can::Event& event, std::size_t target) {
     } else if (event.kind == slow) {
         dataflow_.judge_deadlines();
         faults_[target].each_run.store(event.length, std::memory_order_relaxed);
-    } else {
+    } else if (event.kind == tune) {
+        const ITuner::Change change{event.name, event.text};  // it came just after apply_changes()
+        static_cast<void>(tuner_->apply({&change, 1}));
+    } else if (event.kind == mode || event.kind == hold) {
+        dataflow_.modes().order(static_cast<unsigned>(target), event.kind == hold, clock_.now());
+    } else if (event.kind == sample || event.kind == invalid) {
         ipc::Topic& topic = *dataflow_.topics()[target];
         ipc::Slot& slot = topic.draft();
         std::memcpy(slot.payload, event.bytes.data(), event.bytes.size());

@@ -37,12 +37,9 @@ Result<void> RigLink::obey(std::string_view line, const Run& run) {
     const std::string_view verb = line.substr(0, line.find(' '));
     const std::string_view rest = trim(line.substr(verb.size()));
     if (verb == "until" && !buses_.empty()) return advance(rest, run);
-    if (verb == "#") {
-        auto event = can::parse_event(line);
-        EXECUTOR_TRY(event);
-        event->time = run.timeline.to_clock(event->time);
-        return injector_.schedule(std::move(*event));
-    }
+    if (verb == "#") return take_event(line, run);
+    if (verb == "probe") return add_probe(rest);
+    if (verb == "probes") return report_probes(run);
     if (verb == "counter") {
         const auto value = find_counter(run.stats(), rest);
         say(value ? "is " + *value + "\n" : "unknown " + value.error().hint + "\n");
@@ -63,9 +60,60 @@ Result<void> RigLink::obey(std::string_view line, const Run& run) {
     return {};
 }
 
+Result<void> RigLink::take_event(std::string_view line, const Run& run) {
+    if (sample_) {
+        EXECUTOR_TRY(can::append_bytes(*sample_, line));
+    } else {
+        auto event = can::parse_event(line);
+        EXECUTOR_TRY(event);
+        for (Time* time : {&event->time, &event->first_frame, &event->last_frame}) *time = run.timeline.to_clock(*time);
+        sample_ = std::move(*event);
+    }
+    if (sample_->bytes.size() < sample_->size) return {};
+    EXECUTOR_TRY(injector_.schedule(*std::exchange(sample_, std::nullopt)));
+    return {};
+}
+
+Result<void> RigLink::add_probe(std::string_view request) {
+    const auto topic =
+        index_of(dataflow_.config().topics, &ipc::detail::TopicConfig::name, take_until(request, ' '), "topic");
+    EXECUTOR_TRY(topic);
+    const auto offset = parse_number<std::uint32_t>(take_until(request, ' '));
+    const auto size = parse_number<std::size_t>(request);
+    if (!offset || !size || *size > sizeof(std::uint64_t) || *offset + *size > dataflow_.config().topics[*topic].size)
+        return Error{"the topic has no such field"};
+    ipc::Probe& probe = probes_.emplace_back();
+    probe.offset = *offset;
+    probe.size = *size;
+    dataflow_.topics()[*topic]->attach(probe);
+    return {};
+}
+
+/// A line for each value since the last time: "mode" or the probe's number, a time, and the bits or "invalid".
+Result<void> RigLink::report_probes(const Run& run) {
+    std::string text;
+    const auto add = [&](const std::string& source, Time time, const std::string& value) {
+        text +=
+            fmt::format("{} {} {}\n", source, can::format_seconds(run.timeline.to_log(time).time_since_epoch()), value);
+    };
+    std::uint64_t lost = dataflow_.modes().read_switches(switches_read_, [&](const Modes::Switch& change) {
+        add("mode", change.time, std::to_string(change.state.mode));
+    });
+    for (std::size_t i = 0; i < probes_.size(); ++i) {
+        lost += probes_[i].readings.lost();
+        probes_[i].readings.read([&](const ipc::Probe::Reading& reading) {
+            add(std::to_string(i), reading.time, reading.valid ? std::to_string(reading.bits) : "invalid");
+        });
+    }
+    if (lost > 0) return Error{"more samples or switches came meanwhile than can be kept"};
+    say(text + "end\n");
+    return {};
+}
+
 Result<void> RigLink::advance(std::string_view request, const Run& run) {
     const auto limit = can::parse_seconds(request.substr(0, request.find(' ')));
     EXECUTOR_TRY(limit);
+    injector_.apply_changes(clock_.now());
     const bool stops_at_frame = request.ends_with(" or frame");
     const auto has_frame = [](const can::Tap& tap) { return !tap.frames.empty(); };
     run.scheduler.run_until(run.timeline.to_clock(Time{*limit}),

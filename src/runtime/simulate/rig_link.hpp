@@ -30,6 +30,9 @@ public:
 
 private:
     Result<void> obey(std::string_view line, const Run& run);
+    Result<void> take_event(std::string_view line, const Run& run);
+    Result<void> add_probe(std::string_view request);
+    Result<void> report_probes(const Run& run);
     Result<void> advance(std::string_view request, const Run& run);
     [[nodiscard]] Result<std::pair<std::size_t, can::Frame>> read_frame(std::string_view line) const;
     [[nodiscard]] Result<std::uint64_t> checksum_of(std::string_view line) const;
@@ -41,6 +44,9 @@ private:
     Injector& injector_;
     std::span<can::SimulatedBus* const> buses_;
     std::deque<can::Tap> sent_;
+    std::optional<can::Event> sample_;  // whose bytes are still coming
+    std::deque<ipc::Probe> probes_;
+    std::uint32_t switches_read_ = 0;
 };
 
 }  // namespace executor::runtime

@@ -23,7 +23,8 @@ Result<void> Stimuli::open_log() {
     std::vector<std::string> interfaces = options_.interfaces;
     if (flight_log_) {
         tell_differences();
-        feeds_imports_ = std::ranges::any_of(flight_log_->events, [](const can::Event& event) {
+        events_ = std::move(flight_log_->events);
+        feeds_imports_ = std::ranges::any_of(events_, [](const can::Event& event) {
             return event.kind == can::Event::Kind::sample || event.kind == can::Event::Kind::invalid;
         });
         timeline_.log_start = flight_log_->start;
@@ -32,6 +33,10 @@ Result<void> Stimuli::open_log() {
             if (recorded != flight_log_->interfaces.end()) interfaces[i] = recorded->second;
         }
         if (!flight_log_->has_frames) return {};
+    } else if (!options_.config.modes.empty() || !options_.config.features.empty()) {
+        auto changes = can::read_logged_changes(options_.replay);
+        EXECUTOR_TRY(changes);
+        events_ = std::move(*changes);
     }
     if (interfaces.empty()) return Error{"this system has no channel to replay a log on", "leave --replay out"};
     auto replay = can::Replay::open(options_.replay, std::move(interfaces));
@@ -63,19 +68,21 @@ std::unique_ptr<can::IBus> Stimuli::make_bus(const Clock& clock, IWaker& channel
     return bus;
 }
 
-Result<void> Stimuli::attach(Dataflow& dataflow, const Clock& clock) {
+Result<void> Stimuli::attach(Dataflow& dataflow, const Clock& clock, ITuner* tuner) {
     if (!replay_ && !injects_faults()) return {};
     Worker& worker = dataflow.add_helper("replay");
     if (replay_) worker.add(*replay_);
     if (!injects_faults()) return {};
-    worker.add(injector_.emplace(dataflow, clock, buses_, worker.waker));
+    worker.add(injector_.emplace(dataflow, clock, buses_, worker.waker, tuner));
     if (options_.rig >= 0)
         rig_.emplace(UniqueFd{::fcntl(options_.rig, F_DUPFD_CLOEXEC, 0)}, dataflow, clock, *injector_, buses_);
-    for (std::size_t i = 0; flight_log_ && i < flight_log_->events.size(); ++i) {
-        if (const auto target = injector_->target_of(flight_log_->events[i]); !target) {
+    for (const can::Event& event : events_) {
+        if (const auto target = injector_->target_of(event); !target) {
             return Error{
                 fmt::format("'{}' does not fit this system: {}", options_.replay.string(), target.error().message),
-                fmt::format("replay it with the program of '{}' that wrote it", excerpt(flight_log_->system))};
+                flight_log_
+                    ? fmt::format("replay it with the program of '{}' that wrote it", excerpt(flight_log_->system))
+                    : "replay it with the program that wrote it, or remove that comment from it"};
         }
     }
     return {};
@@ -90,12 +97,13 @@ can::LogTimeline Stimuli::start(const Clock& clock) {
         replay_->start(clock, timeline_.clock_start, timeline_.speed, buses_);
         replay_->step();
     }
-    for (std::size_t i = 0; flight_log_ && i < flight_log_->events.size(); ++i) {
-        can::Event& event = flight_log_->events[i];
+    const Time latest = flight_log_ ? flight_log_->end : timeline_.log_start + std::chrono::hours{24 * 365};
+    for (can::Event& event : events_) {
         for (Time* time : {&event.time, &event.first_frame, &event.last_frame})
-            *time = timeline_.to_clock(std::clamp(*time, flight_log_->start - std::chrono::hours{1}, flight_log_->end));
+            *time = timeline_.to_clock(std::clamp(*time, timeline_.log_start - std::chrono::hours{1}, latest));
         static_cast<void>(injector_->schedule(std::move(event)));  // attach() has checked it
     }
+    if (injector_) injector_->apply_changes(timeline_.clock_start);
     return timeline_;
 }
 

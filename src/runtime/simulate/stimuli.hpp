@@ -18,13 +18,13 @@ public:
     /// Reads the files. Returns the system's clock.
     [[nodiscard]] Result<Clock> open();
     [[nodiscard]] bool simulates_buses() const noexcept { return !options_.replay.empty() || options_.lockstep; }
-    [[nodiscard]] bool injects_faults() const noexcept { return flight_log_ || options_.rig >= 0; }
-    [[nodiscard]] bool feeds_imports() const noexcept { return feeds_imports_; }
+    [[nodiscard]] bool injects_faults() const noexcept { return flight_log_ || !events_.empty() || options_.rig >= 0; }
+    [[nodiscard]] bool feeds_imports() const noexcept { return feeds_imports_ || options_.rig_publishes; }
 
     /// For each channel in order, if simulates_buses().
     [[nodiscard]] std::unique_ptr<can::IBus> make_bus(const Clock& clock, IWaker& channel);
     /// Once the channels are there. Adds its workers.
-    Result<void> attach(Dataflow& dataflow, const Clock& clock);
+    Result<void> attach(Dataflow& dataflow, const Clock& clock, ITuner* tuner);
     /// Just before the workers run. The timeline tells when the system starts.
     [[nodiscard]] can::LogTimeline start(const Clock& clock);
     /// Returns at `limit`, at the end of the input, or when `is_over` holds.
@@ -41,6 +41,7 @@ private:
     const Notify& notify_;
     std::unique_ptr<can::Replay> replay_;
     std::optional<can::FlightLog> flight_log_;
+    std::vector<can::Event> events_;  // of either kind of log
     bool feeds_imports_ = false;
     std::vector<can::SimulatedBus*> buses_;
     std::optional<Injector> injector_;

@@ -47,7 +47,10 @@ VirtualTables::VirtualTables(const detail::SystemConfig& real, bool can_fail)
     }
     const auto starters =
         std::ranges::find(real.workers, detail::WorkerConfig::Kind::starter, &detail::WorkerConfig::kind);
-    config_.workers = {real.workers.begin(), starters};
+    workers_.assign(real.workers.begin(), starters);
+    for (const detail::TaskConfig& task : tasks_)
+        workers_[task.worker].follows_modes |= task.modes != detail::every_mode;
+    config_.workers = workers_;
     config_.channels = channels_;
     config_.tasks = tasks_;
     config_.spins = {};

@@ -21,6 +21,7 @@ public:
 private:
     std::vector<can::detail::ChannelConfig> channels_;
     std::vector<detail::TaskConfig> tasks_;
+    std::vector<detail::WorkerConfig> workers_;
     detail::SystemConfig config_;
 };
 

@@ -34,7 +34,11 @@ Time LinkMonitor::step() noexcept {
             tell(maintained.error().message + (maintained.error().hint.empty() ? "" : "; " + maintained.error().hint));
         }
     }
-    return clock_.now() + std::chrono::milliseconds{20};
+    const auto is_sound = [](const Channel& channel) {
+        return channel.receiver.health().state() == can::BusState::active;
+    };
+    const bool dozes = dataflow_.is_idle() && std::ranges::all_of(channels_, is_sound);
+    return dataflow_.clock().now() + (dozes ? idle_pause : std::chrono::milliseconds{20});
 }
 
 }  // namespace executor::runtime

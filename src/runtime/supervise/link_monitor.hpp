@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "src/runtime/dataflow/channel.hpp"
+#include "src/runtime/dataflow/dataflow.hpp"
 #include "src/runtime/notify.hpp"
 
 namespace executor::runtime {
@@ -14,8 +14,8 @@ namespace executor::runtime {
 /// them, and tells the user. Threads: its host's, an ordinary one. Realtime: unsafe.
 class LinkMonitor final : public IRunnable {
 public:
-    LinkMonitor(std::deque<Channel>& channels, const Clock& clock, Notify notify)
-        : channels_{channels}, clock_{clock}, notify_{std::move(notify)}, told_(channels.size()) {}
+    LinkMonitor(Dataflow& dataflow, Notify notify)
+        : dataflow_{dataflow}, channels_{dataflow.channels()}, notify_{std::move(notify)}, told_(channels_.size()) {}
 
     Time step() noexcept override;
 
@@ -26,8 +26,8 @@ private:
         std::string trouble{};
     };
 
+    const Dataflow& dataflow_;
     std::deque<Channel>& channels_;
-    const Clock& clock_;
     Notify notify_;
     std::vector<Told> told_;
 };

@@ -74,6 +74,11 @@ bool ProgressMonitor::has_trouble() const noexcept {
     return std::ranges::any_of(threads_, &WatchedThread::is_stuck) || std::ranges::count(overrunning_, true) > 0;
 }
 
+bool ProgressMonitor::has_busy_worker() const noexcept {
+    return std::ranges::any_of(
+        threads_, [](const WatchedThread& thread) { return thread.worker != nullptr && thread.worker->activity(); });
+}
+
 bool ProgressMonitor::has_stuck_worker() const noexcept {
     return std::ranges::any_of(threads_,
                                [](const WatchedThread& thread) { return thread.is_stuck && thread.worker != nullptr; });

@@ -26,6 +26,7 @@ public:
     void expect_silence() noexcept { expects_silence_.store(true, std::memory_order_relaxed); }
 
     [[nodiscard]] bool has_trouble() const noexcept;
+    [[nodiscard]] bool has_busy_worker() const noexcept;
     [[nodiscard]] bool has_stuck_worker() const noexcept;
     [[nodiscard]] bool is_stuck(const Worker& worker) const noexcept;
     [[nodiscard]] bool is_overrunning(std::size_t task) const noexcept { return overrunning_[task]; }

@@ -13,11 +13,9 @@
 namespace executor::runtime {
 namespace {
 
-using CounterCell = std::atomic<std::uint32_t>;
-
 constexpr FileKind safe_state_file{"safe state", "executor safe state "};
 
-/// The counters follow it, in the order of the tables. Its length keeps them aligned.
+/// The messages' states follow it, in the order of the tables. Its length keeps them aligned.
 std::string heading_of(const detail::SystemConfig& config) {
     return fmt::format("{}1 {:016x} \n", safe_state_file.opening, config.hash);
 }
@@ -34,10 +32,12 @@ std::vector<OwedFrames> owed_frames(const Options& options, std::string_view cel
     for (std::size_t i = 0; i < options.config.channels.size(); ++i) {
         std::deque<can::Frame> frames;
         for (const can::detail::OutputConfig& output : options.config.channels[i].outputs) {
-            std::uint32_t counter = 0;
-            cells.remove_prefix(cells.copy(reinterpret_cast<char*>(&counter), sizeof counter));
+            std::array<std::uint32_t, 2> state{0, executor::detail::has_mode(output.modes, 0) ? 0U : 1U};
+            static_assert(sizeof state == sizeof(can::SendingState));
+            cells.remove_prefix(cells.copy(reinterpret_cast<char*>(state.data()), sizeof state));
+            const auto [counter, is_silent] = state;
             const bool has_function = output.protection != nullptr && output.protection->function != nullptr;
-            if (!output.substitute || has_function != calls_users_code) continue;
+            if (!output.substitute || is_silent != 0 || has_function != calls_users_code) continue;
             can::Frame& frame = frames.emplace_back(*output.substitute);
             if (output.protection != nullptr) can::protect(*output.protection, counter, frame);
         }
@@ -73,7 +73,7 @@ Result<std::unique_ptr<SafeState>> SafeState::create(const std::filesystem::path
     std::string bytes = heading_of(dataflow.config());
     const std::size_t start = bytes.size();
     for (const auto& channel : dataflow.config().channels)
-        bytes.append(channel.outputs.size() * sizeof(CounterCell), '\0');
+        bytes.append(channel.outputs.size() * sizeof(can::SendingState), '\0');
     EXECUTOR_TRY(check_output(path, safe_state_file));
     EXECUTOR_TRY(write_file(path, bytes));
     const UniqueFd file{::open(path.c_str(), O_RDWR | O_CLOEXEC)};
@@ -84,7 +84,7 @@ Result<std::unique_ptr<SafeState>> SafeState::create(const std::filesystem::path
     for (Channel& channel : dataflow.channels()) {
         // They are still in the tables' order.
         for (const auto& output : channel.transmitter.outputs())
-            output->show_counter_in(*new (std::exchange(cell, cell + sizeof(CounterCell))) CounterCell);
+            output->keep_state_in(*new (std::exchange(cell, cell + sizeof(can::SendingState))) can::SendingState);
     }
     return state;
 }

@@ -28,6 +28,7 @@ Result<std::unique_ptr<Watchdog>> Watchdog::create(Dataflow& dataflow, const mon
     auto loop = rt::Loop::create(std::string{planned.name});
     EXECUTOR_TRY(loop);
     watchdog->loop_ = std::move(*loop);
+    dataflow.wake_from_idle(*watchdog->loop_);
     if (planned.priority == 0) return watchdog;
     // A limit on priorities may allow the workers' and no more.
     rt::Thread& thread = watchdog->loop_->thread();
@@ -65,6 +66,7 @@ bool Watchdog::report(const Notify& notify) {
 
 void Watchdog::begin_stop() {
     is_stopping_.store(true, std::memory_order_relaxed);
+    loop_->wake();
     manager_.tell("STOPPING=1");
 }
 
@@ -81,12 +83,21 @@ Time Watchdog::step() noexcept {
     const bool has_system = lock && has_system_;
     Time due = now + watch_period(config_);
     if (has_system) {
-        if (now - inspected_ >= (due - now) / 2) inspect(now);
+        if (may_doze()) {
+            inspected_ = now;
+            due = now + idle_pause / 2;  // so that it still sees a SIGTERM in time
+        }
+        if (now - inspected_ >= watch_period(config_) / 2) inspect(now);
         if (!untold_.empty()) hand_news_over();
         if (!progress_.has_trouble()) manager_.feed(now);
         if (config_.action != Action::report) due = std::min(due, send_for_stuck_channels(dataflow_, progress_));
     }
     return std::min(due, watch_stop(now, has_system));
+}
+
+bool Watchdog::may_doze() {
+    return dataflow_.is_idle() && !is_stopping_.load(std::memory_order_relaxed) && !progress_.has_trouble() &&
+           !progress_.has_busy_worker();
 }
 
 void Watchdog::inspect(Time now) {

@@ -52,6 +52,7 @@ private:
           progress_{dataflow, exporting, slowness} {}
 
     Time step() noexcept override;
+    [[nodiscard]] bool may_doze();
     void inspect(Time now);
     void hand_news_over();
     Time watch_stop(Time now, bool has_system);

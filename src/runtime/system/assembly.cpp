@@ -15,6 +15,7 @@ Result<void> open_logs(Parts& parts) {
         [&](const Error& error) { parts.notify("warning: a recording has stopped: " + error.message); });
     EXECUTOR_TRY(recorder);
     parts.recorder = std::move(*recorder);
+    parts.recorder->follow(parts.journal);
     return {};
 }
 
@@ -55,15 +56,31 @@ Result<void> open_channels(Parts& parts) {
     return {};
 }
 
+Result<void> add_features(Parts& parts) {
+    for (const detail::Feature* feature : parts.options.config.features) {
+        auto created = feature->create(parts);
+        EXECUTOR_TRY(created);
+        parts.features.push_back(std::move(*created));
+    }
+    return {};
+}
+
 Result<void> host_workers(Parts& parts) {
     Dataflow& dataflow = *parts.dataflow;
-    EXECUTOR_TRY(parts.stimuli.attach(dataflow, parts.clock));
-    if (Observer::is_needed(parts.options))
-        dataflow.add_helper("observe").add(
-            parts.observing.emplace(parts.observer.emplace(parts.options, dataflow, parts.clock, parts.notify)));
+    const auto add_dozing_helper = [&](std::string_view name, IRunnable& work) {
+        Worker& worker = dataflow.add_helper(name);
+        worker.add(work);
+        dataflow.wake_from_idle(worker.waker);
+    };
+    EXECUTOR_TRY(parts.stimuli.attach(dataflow, parts.clock, parts.tuner));
+    if (Observer::is_needed(parts.options)) {
+        add_dozing_helper("observe", parts.observing.emplace(
+                                         parts.observer.emplace(parts.options, dataflow, parts.journal, parts.notify)));
+    }
     if (parts.recorder) dataflow.add_helper("record").add(parts.recording.emplace(*parts.recorder));
     if (!parts.stimuli.simulates_buses() && !dataflow.channels().empty())
-        dataflow.add_helper("links").add(parts.link_monitor.emplace(dataflow.channels(), parts.clock, parts.notify));
+        add_dozing_helper("links", parts.link_monitor.emplace(dataflow, parts.notify));
+    dataflow.wake_from_idle(main_thread_bell);
     for (Worker& worker : dataflow.workers()) EXECUTOR_TRY(parts.time.scheduler->host(worker));
     return {};
 }
@@ -155,6 +172,7 @@ Result<void> assemble(Parts& parts, const System::Environment& environment) {
     IScheduler& scheduler = *parts.time.scheduler;
     Dataflow& dataflow = parts.dataflow.emplace(options.config, parts.clock, parts.stimuli.feeds_imports());
     EXECUTOR_TRY(open_channels(parts));
+    EXECUTOR_TRY(add_features(parts));
     EXECUTOR_TRY(host_workers(parts));
     EXECUTOR_TRY(open_iceoryx(parts));
     EXECUTOR_TRY(parts.gpus.open(

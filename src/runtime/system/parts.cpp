@@ -67,6 +67,7 @@ Stats Parts::stats(Duration length) {
     gpus.fill(stats, options.config);
     exports.fill(stats, *dataflow);
     imports.fill(stats);
+    for (const auto& feature : features) feature->fill(stats);
     return stats;
 }
 

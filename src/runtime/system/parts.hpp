@@ -12,6 +12,7 @@
 #include "src/runtime/supervise/safe_state.hpp"
 #include "src/runtime/supervise/sentinel.hpp"
 #include "src/runtime/supervise/watchdog.hpp"
+#include "src/runtime/system/feature.hpp"
 #include "src/runtime/system/system.hpp"
 #include "src/runtime/system/time_base.hpp"
 
@@ -39,12 +40,15 @@ struct Parts {
     std::optional<VirtualTables> virtual_tables;
     std::unique_ptr<Watchdog> watchdog;  // it stands down first, and then times the rest
     Clock clock;
+    can::Journal journal;
     std::unique_ptr<can::LogRecorder> recorder;
     Exports exports;
     std::unique_ptr<SafeState> safe_state;
     std::optional<Dataflow> dataflow;
     std::vector<std::span<std::byte>> segments;  // where the topics' chunks are
     Imports imports;
+    std::vector<std::unique_ptr<IFeature>> features;
+    ITuner* tuner = nullptr;  // one of those
     std::optional<LinkMonitor> link_monitor;
     Stimuli stimuli{options, notify};
     std::optional<Observer> observer;

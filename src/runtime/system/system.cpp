@@ -16,6 +16,7 @@ void start_parts(Parts& parts) {
     if (parts.observer) parts.observer->start(timeline);
     parts.dataflow->start(parts.started);
     parts.imports.start(parts.started);
+    for (const auto& feature : parts.features) feature->start(parts.started);
     if (parts.sentinel) parts.sentinel->start();
     if (parts.watchdog) parts.watchdog->start();  // first, since a task may spin from its first run on
     parts.time.scheduler->start();
@@ -25,15 +26,19 @@ void run_parts(Parts& parts, const std::function<bool()>& interrupted) {
     const auto stats = [&] { return parts.stats(parts.elapsed()); };
     DeviceMonitor devices;
     bool must_end = false;
+    const std::optional<Duration>& duration = parts.options.duration;
+    const Time end = duration ? parts.started + *duration : never;
+    const bool may_doze = parts.options.replay.empty() && parts.options.rig < 0;
     const auto is_over = [&] {
+        if (may_doze && parts.dataflow->is_idle() && !interrupted())
+            main_thread_bell.doze_until(std::min(parts.clock.to_monotonic(end), monotonic_now() + idle_pause));
         devices.watch(*parts.dataflow, parts.notify);
         parts.imports.watch(parts.notify);
         if (parts.exports.is_status_due()) parts.exports.post_status(to_status(stats(), parts.options.config));
         must_end = must_end || (parts.watchdog && parts.watchdog->report(parts.notify));
         return must_end || interrupted();
     };
-    const std::optional<Duration>& duration = parts.options.duration;
-    parts.stimuli.run(*parts.time.scheduler, parts.clock, duration ? parts.started + *duration : never, is_over, stats);
+    parts.stimuli.run(*parts.time.scheduler, parts.clock, end, is_over, stats);
 }
 
 void stop_parts(Parts& parts) {
@@ -98,6 +103,7 @@ System::Outcome System::run(const std::function<bool()>& interrupted) {
         keep(parts.recorder->finish(is_whole));
         for (const std::string& warning : parts.recorder->warnings()) parts.notify("warning: " + warning);
     }
+    for (const auto& feature : parts.features) keep(feature->finish());
     const bool was_healthy = keep(DeviceMonitor::health(*parts.dataflow));
     is_stuck_ = !keep(parts.gpus.drain(parts.options.config));
     if (was_healthy) keep(parts.gpus.check(parts.options.config));

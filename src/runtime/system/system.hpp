@@ -7,6 +7,7 @@
 
 #include "gpu/backends.hpp"
 #include "src/core/result.hpp"
+#include "src/rt/bell.hpp"
 #include "src/runtime/notify.hpp"
 #include "src/runtime/options.hpp"
 #include "src/runtime/stats.hpp"
@@ -15,6 +16,9 @@ namespace executor::runtime {
 
 class Dataflow;
 struct Parts;
+
+/// In an idle mode, System::run() looks at its `interrupted` only once a second, and when this is rung.
+inline rt::Bell main_thread_bell;
 
 /// Sets the variables that CUDA reads at its start, for a system with waiting gates, unless the user has set them.
 /// Threads: the only one of the process. Realtime: unsafe.

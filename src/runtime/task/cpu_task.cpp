@@ -11,6 +11,10 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
     if (!outcome_) {
         const Time now = clock_.now();
         if (!ports_.begin(run_, now)) return ports_.due();
+        if (!run_.is_in_mode) [[unlikely]] {
+            ports_.finish(run_, now, TaskPorts::Outcome::skipped);
+            return ports_.due();
+        }
         if (stage_ != nullptr && worker_.spinners == 0) {
             // These misses then overlap with each other and with the task, instead of coming one by one after it.
             ports_.warm_up_outputs(run_);
@@ -22,6 +26,8 @@ EXECUTOR_HOT Time CpuTask::step() noexcept {
     }
     const bool has_rung = stage_ != nullptr && ring_ahead();
     const Time ended = clock_.now();
+    if (mode_.wanted && outcome_ == TaskPorts::Outcome::ran) [[unlikely]]
+        ports_.request_mode(run_, *mode_.wanted, ended);
     ports_.finish(run_, ended, *outcome_);
     if (ports_.config().is_unprompted) worker_.unprompted_work += ended - run_.began;
     if (has_rung) stage_->catch_up();
@@ -42,7 +48,8 @@ EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
         has_failed_.store(true, std::memory_order_release);
     };
     try {
-        code_->run({run_.began, run_.inputs, run_.outputs, log_.get()});
+        mode_ = {static_cast<std::uint8_t>(run_.mode.mode)};
+        code_->run({run_.began, run_.inputs, run_.outputs, log_.get(), &mode_});
         return TaskPorts::Outcome::ran;
     } catch (const std::exception& error) {
         keep(error.what());

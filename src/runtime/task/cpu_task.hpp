@@ -46,6 +46,7 @@ private:
     const Clock& clock_;
     const IWorkTiming& timing_;
     Run run_;
+    detail::ModeCell mode_;
     std::optional<TaskPorts::Outcome> outcome_;  // of a run that is still taking its budget in virtual time
     std::unique_ptr<TaskLog> log_ = std::make_unique<TaskLog>();
     std::atomic<bool> has_failed_{false};

@@ -1,42 +1,55 @@
 #pragma once
 
 #include <atomic>
+#include <vector>
 
 #include "src/core/clock.hpp"
 #include "src/runtime/task/run.hpp"
 
 namespace executor::runtime {
 
-/// Decides when a task runs: for each sample of its trigger, or else once a period.
+/// Decides when a task runs: for each sample of each trigger and once a period, the oldest first.
 /// Threads: one at a time, unless noted. Realtime: safe.
 class ReleaseRule {
 public:
-    /// `trigger` is null for a task with a period.
-    ReleaseRule(ipc::Subscription* trigger, Duration period) noexcept : trigger_{trigger}, period_{period} {}
+    /// `period` may be zero.
+    explicit ReleaseRule(Duration period) noexcept : period_{period} {}
 
-    void start(Time now) noexcept { next_period_ = now; }
-    /// Returns false if no run is due. Otherwise it sets the run's `released_at`, and its first slot to the trigger.
+    /// Threads: set-up.
+    void add(ipc::Subscription& trigger) { triggers_.push_back({&trigger}); }
+    void start(Time now) noexcept { next_period_ = period_ > Duration::zero() ? now : never; }
+    /// While it rests there are no periods, and afterwards they go on in their grid.
+    void rest(bool rests, Time now) noexcept;
+    /// Returns false if no run is due. Otherwise it sets the run's `released_at` and `trigger`, and that one's slot.
     [[nodiscard]] bool release(Run& run, Time now) noexcept;
     /// When release() is next worth calling without a wake-up.
-    [[nodiscard]] Time due() const noexcept;
+    [[nodiscard]] Time due() const noexcept { return has_waiting_trigger() ? Time{} : period_due(); }
+    [[nodiscard]] bool has_waiting_trigger() const noexcept;
 
-    /// From here on: any thread.
-    [[nodiscard]] bool is_triggered() const noexcept { return trigger_ != nullptr; }
-    [[nodiscard]] bool has_waiting_trigger() const noexcept { return is_triggered() && !trigger_->empty(); }
-    /// Ends periodic releases.
+    /// From here on: any thread. This one ends periodic releases.
     void close() noexcept { is_closed_.store(true, std::memory_order_relaxed); }
-    [[nodiscard]] std::uint64_t released() const noexcept {
-        return is_triggered() ? trigger_->offered() : periods_.value();
-    }
+    [[nodiscard]] std::uint64_t released() const noexcept { return periods() + sum(&ipc::Subscription::offered); }
+    [[nodiscard]] std::uint64_t periods() const noexcept { return periods_.value(); }
     /// Of those released, the ones that a full queue lost.
-    [[nodiscard]] std::uint64_t dropped() const noexcept { return is_triggered() ? trigger_->dropped() : 0; }
+    [[nodiscard]] std::uint64_t dropped() const noexcept { return sum(&ipc::Subscription::dropped); }
     /// These do not count as released.
     [[nodiscard]] std::uint64_t missed_periods() const noexcept { return missed_periods_.value(); }
 
 private:
-    ipc::Subscription* trigger_;
+    struct Trigger {
+        ipc::Subscription* queue;
+        ipc::Slot* next = nullptr;  // taken ahead, to see its time
+    };
+
+    [[nodiscard]] Time period_due() const noexcept {
+        return rests_ || is_closed_.load(std::memory_order_relaxed) ? never : next_period_;
+    }
+    [[nodiscard]] std::uint64_t sum(std::uint64_t (ipc::Subscription::*count)() const noexcept) const noexcept;
+
+    std::vector<Trigger> triggers_;
     Duration period_;
     Time next_period_ = never;
+    bool rests_ = false;
     std::atomic<bool> is_closed_{false};
     monitor::Counter periods_;
     monitor::Counter missed_periods_;

@@ -4,6 +4,7 @@
 
 #include <executor/runtime/detail/config.hpp>
 
+#include "src/core/modes.hpp"
 #include "src/topic/topic.hpp"
 
 namespace executor::runtime {
@@ -17,6 +18,7 @@ struct Run {
           inputs(config.inputs.size()),
           outputs(config.outputs.size()) {}
 
+    /// And it is in its mode.
     [[nodiscard]] bool inputs_valid() const noexcept;
     /// Prefetches what TaskPorts::begin() and finish() touch of it.
     void warm_up() const noexcept;
@@ -24,6 +26,9 @@ struct Run {
     std::vector<ipc::Slot*> slots;  ///< the inputs', of which some may be null, and then the outputs'
     std::vector<detail::InputCell> inputs;
     std::vector<detail::OutputCell> outputs;
+    std::optional<std::size_t> trigger;  ///< the input whose sample has released it
+    Modes::State mode;
+    bool is_in_mode = true;  ///< or else it only tells the readers that there is no more good value
     Time released_at{};
     Time began{};
     bool abandoned = false;

@@ -7,10 +7,6 @@
 namespace executor::runtime {
 namespace {
 
-bool has_trigger(const detail::TaskConfig& config) noexcept {
-    return config.period == Duration::zero() && !config.leader;
-}
-
 EXECUTOR_HOT monitor::Origin origin_of(const Run& run, const detail::ChainLink& link) noexcept {
     if (!link.input) return {run.released_at};
     const detail::InputCell& cell = run.inputs[*link.input];
@@ -21,7 +17,9 @@ EXECUTOR_HOT monitor::Origin origin_of(const Run& run, const detail::ChainLink& 
 
 }  // namespace
 
-EXECUTOR_HOT bool Run::inputs_valid() const noexcept { return std::ranges::all_of(inputs, &detail::InputCell::valid); }
+EXECUTOR_HOT bool Run::inputs_valid() const noexcept {
+    return is_in_mode && std::ranges::all_of(inputs, &detail::InputCell::valid);
+}
 
 EXECUTOR_HOT void Run::warm_up() const noexcept {
     prefetch(slots.data(), slots.size() * sizeof(void*));
@@ -42,32 +40,24 @@ EXECUTOR_HOT void TaskPorts::warm_up_outputs(const Run& run) const noexcept {
 
 TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
                      std::span<monitor::Chain> chains, IWaker& waker)
-    : config_{config},
-      chains_{chains},
-      readings_{subscribe(config, topics, waker)},
-      rule_{has_trigger(config) ? readings_[0].subscription : nullptr, config.period},
-      counters_{config.deadline} {
+    : config_{config}, chains_{chains}, rule_{config.period}, counters_{config.deadline} {
     if (ProfilerRanges::are_wanted()) ranges_ = std::make_unique<ProfilerRanges>(config.name);
+    const bool has_one_trigger = config.triggers() == 1 && config.period == Duration::zero();
+    for (std::size_t i = 0; i < config.inputs.size(); ++i) {
+        const bool triggers = i < config.triggers();
+        readings_.emplace_back(*topics[config.inputs[i]], config.reads.empty() ? detail::ReadConfig{} : config.reads[i],
+                               triggers ? &waker : nullptr, config.drops_newest, triggers && has_one_trigger);
+        if (triggers) rule_.add(readings_[i].subscription());
+    }
     for (const std::size_t index : config.outputs) writings_.push_back(topics[index].get());
     // Of its other inputs, a task is meant to see only the latest.
     for (const detail::ChainLink& link : config.links) {
-        if (!has_trigger(config) || link.input.value_or(0) != 0) continue;
-        readings_[0].subscription->carry(
-            {&chains[link.chain], &monitor::Chain::dropped, link.input ? std::optional{link.chain} : std::nullopt});
+        for (std::size_t i = 0; i < config.triggers(); ++i) {
+            if (link.input.value_or(i) != i) continue;
+            readings_[i].subscription().carry(
+                {&chains[link.chain], &monitor::Chain::dropped, link.input ? std::optional{link.chain} : std::nullopt});
+        }
     }
-}
-
-std::vector<TaskPorts::Reading> TaskPorts::subscribe(const detail::TaskConfig& config,
-                                                     std::span<const std::shared_ptr<ipc::Topic>> topics,
-                                                     IWaker& waker) {
-    std::vector<Reading> readings;
-    for (const std::size_t index : config.inputs) {
-        ipc::Topic& topic = *topics[index];
-        const bool triggers = has_trigger(config) && readings.empty();
-        readings.push_back({&topic, triggers ? &topic.subscribe(topic.config().depth, &waker, config.drops_newest)
-                                             : &topic.subscribe(1, nullptr)});
-    }
-    return readings;
 }
 
 void TaskPorts::start(Time now, Duration budget) {
@@ -78,33 +68,38 @@ void TaskPorts::start(Time now, Duration budget) {
 EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     counters_.flush();
     const std::uint64_t missed_before = rule_.missed_periods();
-    if (!rule_.release(run, now)) return false;
+    if (modes_ != nullptr ? !release_in_mode(run, now) : !rule_.release(run, now)) return false;
     if (rule_.missed_periods() != missed_before) [[unlikely]]
         lose_periods(rule_.missed_periods() - missed_before, now);
     run.began = now;
     run.abandoned = false;
     if (ranges_) run.profiler_range = ranges_->begin();
-    for (std::size_t i = 0; i < readings_.size(); ++i) {
-        Reading& reading = readings_[i];
-        bool fresh = i == 0 && rule_.is_triggered();
-        if (!fresh) {
-            if (ipc::Slot* const newer = reading.subscription->take()) {
-                if (reading.latest != nullptr) reading.latest->release();
-                reading.latest = newer;
-                fresh = true;
-            }
-            run.slots[i] = reading.latest;
-            if (reading.latest != nullptr) reading.latest->share();
-        }
-        const ipc::Stamp stamp = run.slots[i] != nullptr ? run.slots[i]->stamp : ipc::Stamp{};
-        run.inputs[i] = {.payload = stamp.valid ? run.slots[i]->payload : reading.topic->zeros(),
-                         .first_frame = stamp.first_frame,
-                         .last_frame = stamp.last_frame,
-                         .valid = stamp.valid,
-                         .fresh = fresh};
-    }
+    for (std::size_t i = 0; i < readings_.size(); ++i)
+        run.slots[i] = readings_[i].show(run.trigger == i ? run.slots[i] : nullptr, now, run.inputs[i]);
     claim_outputs(run);
     return true;
+}
+
+/// The first release after its mode has ended makes the outputs invalid. So no reader keeps a last good value, and a
+/// switch brings no sample that the analysis does not know of.
+bool TaskPorts::release_in_mode(Run& run, Time now) noexcept {
+    const auto look = [&] {
+        run.mode = modes_->state();
+        run.is_in_mode = executor::detail::has_mode(config_.modes, run.mode.mode);
+    };
+    look();
+    rule_.rest(!run.is_in_mode && !has_run_in_mode_, now);
+    if (!rule_.release(run, now)) return false;
+    if (run.trigger) look();  // again, since what wrote the sample may have switched it
+    if (std::exchange(has_run_in_mode_, run.is_in_mode) || run.is_in_mode) return true;
+    if (run.trigger) readings_[*run.trigger].pass_over(*run.slots[*run.trigger]);
+    out_of_mode_.add();
+    finished_.fetch_add(1, std::memory_order_release);
+    return false;
+}
+
+void TaskPorts::request_mode(const Run& run, unsigned mode, Time now) noexcept {
+    if (modes_ != nullptr && mode != run.mode.mode && mode < mode_count_) modes_->request(mode, run.mode, now);
 }
 
 void TaskPorts::lose_periods(std::uint64_t missed, Time now) noexcept {
@@ -137,10 +132,15 @@ EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcep
     commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
         if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(run, link), now, now);
-        if (outcome != Outcome::ran) chains_[link.chain].lose(&monitor::Chain::abandoned, origin_of(run, link));
+        if (outcome != Outcome::ran && run.is_in_mode)
+            chains_[link.chain].lose(&monitor::Chain::abandoned, origin_of(run, link));
     }
     if (ranges_) ranges_->end(run.profiler_range);
-    if (RunRecord* const record = counters_.note(run, now, outcome)) add_cause(*record, run);
+    if (!run.is_in_mode) [[unlikely]] {
+        out_of_mode_.add();
+    } else if (RunRecord* const record = counters_.note(run, now, outcome)) {
+        add_cause(*record, run);
+    }
     for (ipc::Slot* slot : std::span{run.slots}.first(readings_.size())) {
         if (slot != nullptr) slot->release();
     }
@@ -149,7 +149,7 @@ EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcep
 
 EXECUTOR_HOT void TaskPorts::add_cause(RunRecord& record, const Run& run) const noexcept {
     record.cause = cause_of(run);
-    if (rule_.is_triggered()) record.fed = run.released_at;
+    if (run.trigger) record.fed = run.released_at;
     for (const detail::ChainLink& link : config_.links) {
         if (!link.input || !run.inputs[*link.input].fresh) continue;
         record.input = static_cast<std::uint16_t>(*link.input);
@@ -172,19 +172,33 @@ EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome ou
     for (std::size_t i = 0; i < writings_.size(); ++i) {
         ipc::Slot& slot = *run.slots[readings_.size() + i];
         const detail::Written written = run.outputs[i].written;
-        if (run.outputs[i].sends > 1) [[unlikely]]
-            replaced_sends_.add(run.outputs[i].sends - 1);
-        if (run.outputs[i].nan_sends > 0) [[unlikely]]
-            nan_sends_.add(run.outputs[i].nan_sends);
+        if (run.outputs[i].sends > 1 || run.outputs[i].nan_sends > 0 || !config_.writes.empty()) [[unlikely]]
+            count_sends(run.outputs[i], i);
         const bool is_left = written == detail::Written::nothing && outcome == Outcome::ran && run.inputs_valid();
         stamp.valid = written == detail::Written::value && outcome == Outcome::ran;
-        pass_chains_on(run, i, stamp.valid, !stamp.valid && !is_left && outcome == Outcome::ran);
+        stamp.is_silence = written == detail::Written::silence && outcome == Outcome::ran;
+        stamp.frames = stamp.valid ? static_cast<std::uint16_t>(run.outputs[i].frames) : 0;
+        if (!stamp.valid && !config_.writes.empty() && config_.writes[i].is_state) [[unlikely]] {
+            writings_[i]->give_back(slot);
+            continue;
+        }
+        pass_chains_on(run, i, stamp.valid, !stamp.valid && !stamp.is_silence && !is_left && outcome == Outcome::ran);
         if (is_left) {
             writings_[i]->give_back(slot);
             unwritten_.add();
         } else {
             writings_[i]->commit(slot, stamp);
         }
+    }
+}
+
+void TaskPorts::count_sends(const detail::OutputCell& cell, std::size_t output) noexcept {
+    nan_sends_.add(cell.nan_sends);
+    if (config_.writes.empty() || config_.writes[output].frames == 0) {
+        replaced_sends_.add(std::max(cell.sends, 1U) - 1);
+    } else {
+        refused_sends_.add(cell.sends - cell.frames - cell.nan_sends);
+        if (cell.written != detail::Written::value) replaced_sends_.add(cell.frames);
     }
 }
 
@@ -205,10 +219,11 @@ EXECUTOR_HOT void TaskPorts::pass_chains_on(const Run& run, std::size_t output, 
 }
 
 EXECUTOR_HOT ipc::Stamp TaskPorts::stamp_of_inputs(const Run& run) const noexcept {
-    if (rule_.is_triggered()) return run.slots[0]->stamp;
+    if (run.trigger) return run.slots[*run.trigger]->stamp;
     ipc::Stamp span{.first_frame = never, .last_frame = Time::min()};
-    for (const detail::InputCell& cell : run.inputs) {
-        if (!cell.valid) continue;
+    for (std::size_t i = 0; i < readings_.size(); ++i) {
+        const detail::InputCell& cell = run.inputs[i];
+        if (!cell.valid || readings_[i].is_own()) continue;
         span.first_frame = std::min(span.first_frame, cell.first_frame);
         span.last_frame = std::max(span.last_frame, cell.last_frame);
     }
@@ -223,6 +238,9 @@ TaskStats TaskPorts::stats() const {
     stats.unwritten = unwritten_.value();
     stats.replaced_sends = replaced_sends_.value();
     stats.nan_sends = nan_sends_.value();
+    stats.refused_sends = refused_sends_.value();
+    stats.out_of_mode = out_of_mode_.value();
+    for (const Reading& reading : readings_) stats.stale_reads += reading.stale();
     counters_.fill(stats);
     return stats;
 }

@@ -7,6 +7,7 @@
 
 #include "src/monitor/chain.hpp"
 #include "src/runtime/task/profiler_ranges.hpp"
+#include "src/runtime/task/reading.hpp"
 #include "src/runtime/task/release_rule.hpp"
 #include "src/runtime/task/run_counters.hpp"
 
@@ -18,17 +19,23 @@ class TaskPorts {
 public:
     using Outcome = Run::Outcome;
 
-    /// `waker` is called for each sample of the trigger.
+    /// `waker` is called for each sample of a trigger.
     TaskPorts(const detail::TaskConfig& config, std::span<const std::shared_ptr<ipc::Topic>> topics,
               std::span<monitor::Chain> chains, IWaker& waker);
 
     /// Threads: set-up.
     void obey(InjectedFaults& faults) noexcept { faults_ = &faults; }
+    void follow(Modes& modes, std::size_t count) noexcept {
+        modes_ = &modes;
+        mode_count_ = count;
+    }
     void start(Time now, Duration budget);
 
     /// Returns false if no run is due. Otherwise finish() must follow, in the order of the beginnings.
     [[nodiscard]] bool begin(Run& run, Time now) noexcept;
     void finish(Run& run, Time now, Outcome outcome) noexcept;
+    /// Just before finish().
+    void request_mode(const Run& run, unsigned mode, Time now) noexcept;
     /// When begin() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept {
         return counters_.noted_at() != never ? counters_.noted_at() : rule_.due();
@@ -70,21 +77,15 @@ public:
     [[nodiscard]] TaskStats stats() const;
 
 private:
-    struct Reading {
-        ipc::Topic* topic;
-        ipc::Subscription* subscription;
-        ipc::Slot* latest = nullptr;  // not of the trigger
-    };
-
     /// The last sample of a chain, and what its first run made of it.
     struct Passed {
         Time origin = never;
         bool is_valid = false;
     };
 
-    [[nodiscard]] static std::vector<Reading> subscribe(const detail::TaskConfig& config,
-                                                        std::span<const std::shared_ptr<ipc::Topic>> topics,
-                                                        IWaker& waker);
+    /// Returns false if the release gets no run.
+    [[nodiscard]] bool release_in_mode(Run& run, Time now) noexcept;
+    void count_sends(const detail::OutputCell& cell, std::size_t output) noexcept;
     [[nodiscard]] ipc::Stamp stamp_of_inputs(const Run& run) const noexcept;
     void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;
     /// An output is spoilt if a run that went well has left it invalid.
@@ -92,7 +93,7 @@ private:
     void lose_periods(std::uint64_t missed, Time now) noexcept;
     void claim_outputs(Run& run) noexcept;
     [[nodiscard]] Time cause_of(const Run& run) const noexcept {
-        return rule_.is_triggered() ? run.slots[0]->stamp.last_frame : run.released_at;
+        return run.trigger ? run.slots[*run.trigger]->stamp.last_frame : run.released_at;
     }
     void add_cause(RunRecord& record, const Run& run) const noexcept;
 
@@ -104,11 +105,16 @@ private:
     ReleaseRule rule_;
     RunCounters counters_;
     InjectedFaults* faults_ = nullptr;
+    Modes* modes_ = nullptr;
+    std::size_t mode_count_ = 0;
+    bool has_run_in_mode_ = false;  // so that its outputs may hold good values
     std::unique_ptr<ProfilerRanges> ranges_;
     std::atomic<std::uint64_t> finished_{0};
     monitor::Counter unwritten_;
     monitor::Counter replaced_sends_;
     monitor::Counter nan_sends_;
+    monitor::Counter refused_sends_;
+    monitor::Counter out_of_mode_;
 };
 
 }  // namespace executor::runtime

@@ -18,6 +18,10 @@ executor_add_package(starter)
 
 enable_testing()
 executor_add_scenario(starter test/overspeed.yaml system.yaml)
+find_package(GTest QUIET)
+if(GTest_FOUND)
+    executor_add_task_test(starter SOURCES test/watch_test.cpp)
+endif()
 
 # In virtual time, the same log gives the same frames on every run.
 add_test(NAME replay COMMAND starter --replay ${PROJECT_SOURCE_DIR}/test/drive.log --record-sent sent.log)

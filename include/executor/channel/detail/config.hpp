@@ -12,10 +12,14 @@
 #include <executor/codec/detail/protection.hpp>
 #include <executor/codec/detail/signal.hpp>
 #include <executor/codec/frame.hpp>
+#include <executor/core/detail/mode_set.hpp>
 #include <executor/core/time.hpp>
 
 /// Throughout, a duration of zero turns its feature off.
 namespace executor::can::detail {
+
+using executor::detail::every_mode;
+using executor::detail::ModeSet;
 
 struct MessageId {
     std::uint32_t id = 0;
@@ -53,6 +57,14 @@ struct ProtectedMessage {
     ProtectionConfig protection;
 };
 
+/// A frame that changes the mode.
+struct SwitchConfig {
+    unsigned to = 0;
+    ModeSet from = every_mode;
+    SignalLayout signal{};  ///< of no bits: any frame
+    std::uint64_t raw = 0;
+};
+
 /// A scan, or a received message: a scan of one.
 struct InputConfig {
     std::string_view name;
@@ -65,11 +77,22 @@ struct InputConfig {
     bool drop_incomplete = false;
     Duration timeout{};
     std::span<const ProtectedMessage> protections{};  ///< none, or one for each message
+    ModeSet timeout_modes = every_mode;
+    std::span<const SwitchConfig> switches{};
+    const Frame* padding = nullptr;  ///< has the bytes that a short frame lacks
+    /// Each of these values of the multiplexor must come for each message. `decode` counts both, pages first.
+    std::span<const std::uint64_t> pages{};
+    SignalLayout multiplexor{};
+    bool is_raw = false;  ///< any one of its ids makes a sample
 };
 
 template <class Message>
 void decode_into(const Frame& frame, void* sample, std::size_t index) noexcept {
     static_cast<Message*>(sample)[index] = Message::decode(frame);
+}
+
+inline void copy_frame(const Frame& frame, void* sample, std::size_t /*index*/) noexcept {
+    *static_cast<Frame*>(sample) = frame;
 }
 
 /// A transmitted message. Its topic carries encoded frames.
@@ -87,6 +110,9 @@ struct OutputConfig {
     std::span<const std::size_t> chains{};  ///< those that end here
     const ProtectionConfig* protection = nullptr;
     Sender sender = Sender::channel;
+    ModeSet modes = every_mode;
+    const Frame* initial = nullptr;  ///< stands in until the first write
+    std::uint32_t queue = 0;         ///< writes that can wait; 0: the latest replaces the others
 };
 
 struct RouteConfig {
@@ -102,6 +128,7 @@ struct RouteConfig {
     std::size_t queue = 1;
     Duration max_age{};
     Sender sender = Sender::channel;  ///< the writer is the thread of `from`
+    ModeSet modes = every_mode;
 };
 
 /// The pause between a bus-off and the restart doubles while they keep coming.

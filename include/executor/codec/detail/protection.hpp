@@ -14,7 +14,8 @@ enum class Checksum : std::uint8_t {
     exclusive_or,
     function,
     e2e_profile_1,  ///< also profile 11, which has the same bytes
-    e2e_profile_2,
+    e2e_profile_2,  ///< also profile 22, which adds an offset
+    e2e_profile_4,
     e2e_profile_5,
     crc8_sae_j1850,
     crc8_h2f,
@@ -44,7 +45,7 @@ struct ProtectionConfig {
     std::uint32_t initial = 0;
 
     // E2E.
-    std::uint16_t data_id = 0;
+    std::uint32_t data_id = 0;
     DataIdMode data_id_mode = DataIdMode::both;
     SignalLayout data_id_nibble{};
     std::array<std::uint8_t, 16> data_id_list{};

@@ -59,6 +59,7 @@ struct ImportConfig {
     std::size_t alignment = 1;  ///< of its type
     bool polls = false;
     Duration timeout{};
+    bool (*has_sound_lists)(const std::byte* sample) noexcept = nullptr;
 };
 
 struct ChunkPoolConfig {

@@ -1,32 +1,13 @@
 #pragma once
 
 #include <memory>
-#include <type_traits>
 
 #include <executor/runtime/detail/config.hpp>
+#include <executor/runtime/detail/construct.hpp>
 
 /// Joins a user's class to the runtime. `Wiring` is generated for each task: the Class, parameters(Values), and
-/// io(Cells) or ports().
+/// io(Cells, Parameters) or ports().
 namespace executor::runtime::detail {
-
-/// The parameters are optional in the constructor. They outlive the object.
-template <class Class, class Parameters, class... Leading>
-Class construct(const Parameters& parameters, Leading&... leading) {
-    // An aggregate would take the parameters as its first member.
-    if constexpr (std::is_aggregate_v<Class>) {
-        return Class{};
-    } else if constexpr (std::is_constructible_v<Class, Leading&..., const Parameters&>) {
-        return Class(leading..., parameters);
-    } else if constexpr (std::is_constructible_v<Class, Leading&..., Parameters&>) {
-        static_assert(!sizeof(Class*), "a task's constructor takes its Parameters by const reference");
-    } else if constexpr (std::is_constructible_v<Class, Leading&...>) {
-        return Class(leading...);
-    } else {
-        static_assert(std::is_default_constructible_v<Class>,
-                      "a task's constructor takes nothing or its Parameters; a GPU stage's takes gpu::Setup& first");
-        return Class();
-    }
-}
 
 template <class Wiring, class Class = typename Wiring::Class>
 class TaskAdapter final : public ITaskCode {
@@ -34,7 +15,7 @@ public:
     explicit TaskAdapter(Values values)
         : parameters_{Wiring::parameters(values)}, object_(construct<Class>(parameters_)) {}
 
-    void run(const Cells& cells) override { call(object_, cells); }
+    void run(const Cells& cells) override { call(object_, cells, parameters_); }
 
     /// The start of the object, and of its code.
     void warm_up() const noexcept override {
@@ -45,12 +26,14 @@ public:
     }
 
 private:
-    [[gnu::noinline]] static void call(Class& object, const Cells& cells) {
-        auto io = Wiring::io(cells);
+    using Parameters = decltype(Wiring::parameters({}));
+
+    [[gnu::noinline]] static void call(Class& object, const Cells& cells, const Parameters& parameters) {
+        auto io = Wiring::io(cells, parameters);
         object.run(io);
     }
 
-    decltype(Wiring::parameters({})) parameters_;
+    Parameters parameters_;
     Class object_;
 };
 
@@ -63,6 +46,7 @@ public:
     void record(gpu::Recorder& recorder) override {
         auto ports = Wiring::ports();
         object_.record(recorder, ports);
+        gpu::detail::Access::end_stage(recorder);
     }
 
 private:
@@ -78,6 +62,13 @@ std::unique_ptr<ITaskCode> make_task(Values values) {
 template <class Wiring, class Class = typename Wiring::Class>
 std::unique_ptr<gpu::detail::IStageCode> make_stage(gpu::Setup& setup, Values values) {
     return std::make_unique<StageAdapter<Wiring, Class>>(setup, values);
+}
+
+/// Whether the count that a bounded list starts with is within its capacity.
+inline bool list_fits(const std::byte* list, std::size_t capacity) noexcept {
+    std::uint32_t count = 0;
+    std::memcpy(&count, list, sizeof count);
+    return count <= capacity;
 }
 
 }  // namespace executor::runtime::detail

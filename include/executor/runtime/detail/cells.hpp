@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include <executor/core/time.hpp>
@@ -15,15 +16,23 @@ struct InputCell {
     Time last_frame{};
     bool valid = false;
     bool fresh = false;
+    std::uint16_t kept = 0;  ///< samples in `history`, the newest first
+    const InputCell* history = nullptr;
 };
 
-enum class Written : std::uint8_t { nothing, value, invalid };
+enum class Written : std::uint8_t { nothing, value, invalid, silence };
 
 struct OutputCell {
     void* payload = nullptr;
     Written written = Written::nothing;
     std::uint32_t sends = 0;  ///< calls of send() in this run
     std::uint32_t nan_sends = 0;
+    std::uint32_t frames = 0;  ///< that a queued message has taken
+};
+
+struct ModeCell {
+    std::uint8_t mode = 0;  ///< when the run began
+    std::optional<std::uint8_t> wanted{};
 };
 
 struct Cells {
@@ -31,6 +40,7 @@ struct Cells {
     std::span<const InputCell> inputs;
     std::span<OutputCell> outputs;
     ILog* log = nullptr;
+    ModeCell* mode = nullptr;
 };
 
 /// A user's task object, behind its generated adapter.

@@ -7,25 +7,19 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <variant>
 
 #include <executor/channel/detail/config.hpp>
 #include <executor/gpu/stage.hpp>
 #include <executor/ipc/detail/config.hpp>
 #include <executor/rt/detail/config.hpp>
 #include <executor/runtime/detail/cells.hpp>
+#include <executor/runtime/detail/parameter.hpp>
 
 /// The constant tables that executor-gen writes. Indices refer to the lists of SystemConfig.
 namespace executor::runtime::detail {
 
-using Value =
-    std::variant<bool, std::uint32_t, std::int32_t, std::uint64_t, std::int64_t, double, Duration, std::string_view>;
-using Values = std::span<const Value>;
-
-struct ParameterConfig {
-    std::string_view name;
-    Value value;
-};
+using executor::detail::every_mode;
+using executor::detail::ModeSet;
 
 /// What steps channels and tasks.
 struct WorkerConfig {
@@ -40,6 +34,7 @@ struct WorkerConfig {
     std::string_view name;
     Kind kind = Kind::thread;
     rt::detail::ThreadConfig thread{};
+    bool follows_modes = false;  ///< a switch wakes it
 };
 
 struct GpuConfig {
@@ -102,12 +97,35 @@ struct ChainLink {
     std::size_t next = 0;  ///< unless it ends, the topic in which it goes on
 };
 
+/// How a task reads one of its inputs.
+struct ReadConfig {
+    std::size_t history = 0;
+    Duration max_age{};
+    bool is_own = false;  ///< its live parameters or its state, which are always valid and have no time
+};
+
+/// How it writes one of its outputs.
+struct WriteConfig {
+    std::uint32_t frames = 0;  ///< of a queued message, the most in one run
+    bool is_state = false;     ///< a run that has no result leaves it as it was
+};
+
+/// The topic that brings a task its live parameters.
+struct LiveConfig {
+    std::size_t topic = 0;
+    void (*fill)(Values, void* sample) = nullptr;
+};
+
 struct TaskConfig {
     std::string_view name;
-    std::size_t worker = 0;                  ///< of a stage, its GPU's
-    Duration period{};                       ///< zero: the first input triggers it
+    std::size_t worker = 0;         ///< of a stage, its GPU's
+    Duration period{};              ///< zero: the first input triggers it
+    std::size_t more_triggers = 0;  ///< besides that one or the period; they are the next inputs
+    ModeSet modes = every_mode;
     std::span<const std::size_t> inputs{};   ///< topics
     std::span<const std::size_t> outputs{};  ///< topics
+    std::span<const ReadConfig> reads{};     ///< none, or one for each input
+    std::span<const WriteConfig> writes{};   ///< none, or one for each output
     Duration budget{};                       ///< zero: not judged
     Duration deadline{};                     ///< zero: not judged
     bool drops_newest = false;               ///< or else the oldest, when its trigger's queue is full
@@ -128,10 +146,32 @@ struct TaskConfig {
     std::optional<std::size_t> leader{};  ///< of a follower, which has no ports of its own
     Duration fallback_budget{};           ///< zero: the stage has no fallback
     std::span<const ParameterConfig> parameters{};
+    std::optional<LiveConfig> live{};
     std::span<const ChainLink> links{};
     std::unique_ptr<ITaskCode> (*make_task)(Values) = nullptr;
     std::unique_ptr<gpu::detail::IStageCode> (*make_stage)(gpu::Setup&, Values) = nullptr;
+
+    /// How many of the first inputs trigger it.
+    [[nodiscard]] constexpr std::size_t triggers() const noexcept {
+        return more_triggers + (period == Duration::zero() && !leader ? 1 : 0);
+    }
 };
+
+struct ModeConfig {
+    std::string_view name;
+    bool is_idle = false;  ///< nothing has a period, is sent or is awaited in it
+};
+
+/// A topic that is kept across restarts.
+struct StoreConfig {
+    std::size_t topic = 0;
+    Duration every{};
+};
+
+/// A part of the runtime that is linked only if the tables name it.
+struct Feature;
+extern const Feature tuning;
+extern const Feature storing;
 
 struct ChainConfig {
     std::string_view name;
@@ -194,6 +234,9 @@ struct SystemConfig {
     std::span<const TaskConfig> tasks{};
     std::span<const ChainConfig> chains{};
     std::span<const SpinConfig> spins{};
+    std::span<const ModeConfig> modes{};
+    std::span<const StoreConfig> stores{};
+    std::span<const Feature* const> features{};
     std::string_view opencl_source{};
 };
 
