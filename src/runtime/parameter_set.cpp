@@ -36,7 +36,7 @@ Result<ParameterSet::Place> ParameterSet::find(std::string_view name) const {
 }
 
 Result<ParameterSet::Place> ParameterSet::set(std::string_view name, std::string_view text) {
-    const auto place = find(name);
+    auto place = find(name);
     EXECUTOR_TRY(place);
     detail::Value& value = values_[place->task][place->parameter];
     auto parsed = parse_parameter(text, value, config_of(*place).rules);

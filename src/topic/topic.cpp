@@ -88,6 +88,11 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
 void Topic::feed_probes(const Slot& slot) noexcept {
     for (Probe* probe = probes_.load(std::memory_order_acquire); probe != nullptr; probe = probe->next) {
         Probe::Reading reading{slot.stamp.committed, 0, slot.stamp.valid};
+        for (const auto& [offset, index] : probe->in_lists) {
+            std::uint32_t count = 0;
+            if (reading.valid) std::memcpy(&count, slot.payload + offset, sizeof count);
+            reading.valid = index < count;
+        }
         if (reading.valid) std::memcpy(&reading.bits, slot.payload + probe->offset, probe->size);
         probe->readings.write(reading);
     }

@@ -105,6 +105,8 @@ struct Probe {
 
     std::size_t offset = 0;
     std::size_t size = 0;  ///< up to 8
+    /// They are there only if each count, at the first offset, is above the second number.
+    std::vector<std::pair<std::size_t, std::size_t>> in_lists{};
     monitor::Feed<Reading> readings{4096};
     Probe* next = nullptr;
 };

@@ -17,7 +17,9 @@
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
 
-static int stamp_requests = 0;
+namespace {
+int stamp_requests = 0;
+}  // namespace
 
 // NOLINTBEGIN(*-reserved-identifier,*-identifier-naming): the linker's names
 extern "C" int __real_ioctl(int descriptor, unsigned long request, void* argument);

@@ -1,5 +1,7 @@
 executor_add_system(ecu CONFIG system.yaml NO_MAIN SOURCES main.cpp tasks.hpp ecu_kernels.h)
 executor_add_system(starts CONFIG starts/system.yaml SOURCES starts/tasks.hpp)
+target_link_libraries(ecu PRIVATE test_allocations test_support)
+target_include_directories(ecu PRIVATE ${PROJECT_SOURCE_DIR})
 foreach(system ecu starts)
     executor_set_options(${system})
     executor_compile_quickly(${system})

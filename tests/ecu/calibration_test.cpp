@@ -84,6 +84,25 @@ TEST_F(EcuLive, ARecordingRepeatsAChange) {
     EXPECT_THAT(read_text(sent_), AllOf(HasSubstr("200#0A"), HasSubstr("200#14")));
 }
 
+TEST_F(EcuLive, NoRealtimeThreadAllocatesThroughSwitchesChangesBurstsAndStores) {
+    Arguments frames;
+    for (int round = 0; round < 1000; ++round) {
+        int time = round * 40;
+        for (const char* frame : {"100#010A", "100#0303", "100#0505", "100#0600", "7A1#01", "100#0401", "100#0400"})
+            frames.push_back(fmt::format("{} {}", time += 5, frame));
+    }
+    Arguments command = replay(log_of(frames), {"--speed", "1", "--best-effort", "--backend", "host", "--strict",
+                                                "--state", folder_ / "state", "--record", folder_ / "all.log"});
+    command.insert(command.begin() + 1, "watched");
+    ecu_.emplace(command);
+    ASSERT_TRUE(ecu_->prints("watching"));
+    EXPECT_THAT(ctl({"set", "obey.scale=2", "filter.gain=3"}), ends_with(0));
+
+    EXPECT_THAT(ecu_->wait(), ends_with(0, "\n0 threads have allocated"));
+    EXPECT_GT(stats()["mode_switches"], 1);
+    EXPECT_GT(stats()["tasks"]["filter"]["runs"], 0);
+}
+
 TEST_F(EcuLive, NoRunSeesHalfAChange) {
     start();
     for (int value = 0; value < 100; ++value)

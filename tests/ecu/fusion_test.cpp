@@ -43,6 +43,14 @@ TEST_F(Ecu, TheRigRefusesFieldsThatAreNotThereAndPassesNothingUnseen) {
                 ends_with(1, "this has 3 elements"));
     EXPECT_THAT(play({"publish: {topic: camera, fields: {objects: [{tags: [256]}]}}"}), ends_with(1, "'256' is no u8"));
     EXPECT_THAT(play({"expect: {field: fused.caus, is: 1, within: 1s}"}), ends_with(1, "did you mean 'cause'"));
+    EXPECT_THAT(play({command(number, 1), "wait: 1s", "always: {field: copied.value, is: 101, for: 1s}"}),
+                ends_with(1, "no sample of copied"));
+    EXPECT_THAT(
+        play({"publish: {topic: camera}", "expect: {field: 'camera.objects[2].distance', below: 5, within: 9ms}"}),
+        ends_with(1, "invalid"));
+    EXPECT_THAT(play({"never: {field: fused.objects, is: 1}", "publish: {topic: camera, fields: {objects: [{}]}}",
+                      "publish: {topic: camera}", "wait: 9ms"}),
+                ends_with(1, "seen      1 at"));
     EXPECT_THAT(play({"never: {field: filtered.value, is: 1, for: 1s}"}), ends_with(1, "no sample of filtered"));
     EXPECT_THAT(play({"wait: 5ms", "switch: quiet", "always: {field: tuned.sum, is_not: 0, for: 1s}"}),
                 ends_with(1, "invalid"));

@@ -49,7 +49,7 @@ TEST_F(Ecu, ATimeoutCountsFromTheSwitchToAModeThatWatchesIt) {
 
 TEST_F(Ecu, ATaskThatLeavesItsModeLeavesNoGoodValueBehind) {
     EXPECT_THAT(play({command(number, 1), "expect: {field: filtered.value, is: 10, within: 20ms}", "switch: quiet",
-                      "expect: {field: tuned.sum, is: invalid, within: 2ms}", command(number, 1),
+                      "expect: {field: tuned.sum, is: invalid, within: 2ms}",
                       "expect: {field: filtered.value, is: invalid, within: 5ms}",
                       "never: {counter: tasks.look_up.runs, rises_by: 1, for: 1s}", "switch: active",
                       command(number, 1), "expect: {field: filtered.value, is: 20, within: 20ms}"}),

@@ -131,7 +131,7 @@ class StoreLive : public Ecu {
 protected:
     void SetUp() override { SKIP_IF(iceoryx_obstacle()); }
 
-    [[nodiscard]] Finished start_once(const std::string& kept) const {
+    [[nodiscard]] static Finished start_once(const std::string& kept) {
         return run({build_folder() / "tests/bin/starts", "--best-effort", "--duration", "100ms", "--state", kept});
     }
 };

@@ -120,7 +120,30 @@ TEST_F(EcuFile, EachTriggerAndEachFrameOfABurstIsCharged) {
         "tasks: {a: {class: A, runs_on: t, trigger: [c.A, c.B], period: 100ms, writes: c.C, budget: 1ms}}\n");
     EXPECT_NEAR(both["cores"]["1"]["load"].get<double>(), 0.16, 0.01);
     EXPECT_GT(both["tasks"]["a"]["response_us"], 3000);
+    EXPECT_GT(both["messages"]["c.C"]["response_us"], 6 * 270);
     EXPECT_NEAR(both["buses"]["c"]["load"].get<double>(), (150 + 2 * 160) * 270e-6, 0.001);
+}
+
+TEST_F(EcuFile, ALongQueueTakesItsTimeOnTheBus) {
+    folder_.write("a.dbc", "BO_ 3 C: 8 X\n");
+    const nlohmann::json json = bounds(
+        "channels: {c: {interface: can0, bitrate: 500k, dbc: a.dbc, cpu: 0, transmit: {C: {queue: 64}}}}\n"
+        "tasks: {a: {class: A, runs_on: c, period: 100ms, writes: c.C, budget: 1ms}}\n");
+    EXPECT_GT(json["messages"]["c.C"]["response_us"], 64 * 270);
+}
+
+TEST_F(EcuFile, AChainHasNoBoundIfWhatTriggersItsTaskCanRest) {
+    const auto with = [&](const char* modes) {
+        return bounds(fmt::format(
+            "modes: [x, y]\nthreads: {{t: {{cpu: 0}}}}\ntypes: {{T: {{v: u8}}}}\n"
+            "topics: {{tick: {{type: T}}, in: {{type: T, receive: wait, period: 10ms, cpu: 1}}}}\ntasks:\n"
+            "  a: {{class: A, runs_on: t, in_modes: {}, period: 10ms, writes: tick, always_writes: true, budget: "
+            "1ms}}\n"
+            "  b: {{class: B, runs_on: t, trigger: tick, reads: in, budget: 1ms}}\nchains: {{c: {{path: [in, b]}}}}\n",
+            modes))["chains"]["c"];
+    };
+    EXPECT_THAT(with("x")["not_analysed"], HasSubstr("does not run in each mode"));
+    EXPECT_GT(with("[x, y]")["bound_us"], 10'000);
 }
 
 TEST_F(Ecu, ASystemLinksOnlyTheFeaturesThatItsFileNames) {

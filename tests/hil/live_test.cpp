@@ -55,7 +55,7 @@ TEST_F(MirrorLive, TopFitsASmallTerminalScrollsAndQuitsAtQ) {
     const UniqueFd keyboard{ends[0]};
     const UniqueFd terminal{ends[1]};
     ::fcntl(keyboard.get(), F_SETFL, O_NONBLOCK);
-    Process top{ctl({"top"}), [&] { ::login_tty(terminal.get()); }};
+    Process top{ctl({"top"}), [&] { ::login_tty(terminal.get()); }};  // NOLINT(concurrency-mt-unsafe)
     std::string page;
     const auto shows = [&](const char* text) {
         return eventually([&] {

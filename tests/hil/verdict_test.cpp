@@ -54,8 +54,8 @@ TEST_F(Mirror, TheFramesJustAfterACountersChangeAreJudgedByTheNextStep) {
 
 TEST_F(Mirror, ALastStimulusIsWatchedThroughItsDelayAndAnyLatencyLimit) {
     EXPECT_THAT(play({"latency: {from: bus.Job, to: bus.Result, at_most: 150ms}", "set: {bus.Job.Value: 1}",
-                      "wait: 100ms", "bus_off: {channel: bus}", "set: {bus.Job.Value: 2}"}),
-                ends_with(1, "no frame of bus.Result"));
+                      "wait: 100ms", "slow: {stage: work, takes: 90ms}", "set: {bus.Job.Value: 2}"}),
+                ends_with(0, "20 ms to 100 ms, 2 times"));
     EXPECT_THAT(play({"never: {signal: bus.Request.Value, is: 5, allow_silence: true}", "wait: 50ms",
                       "delay: {message: bus.Request, by: 200ms}", "set: {bus.Request.Value: 5}"}),
                 ends_with(1, "5 at 0.25"));

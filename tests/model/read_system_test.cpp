@@ -197,7 +197,7 @@ constexpr std::array mistakes{
             "give the task a longer"},
     Mistake{"FallbackWithoutBudget", "budget: {cuda: 200us, opencl: 15ms, host: 15ms}", "fallback: host",
             "a budget of its own", "write 'budget:"},
-    Mistake{"NoRelease", "    period: 10ms\n", "", "either 'trigger' or 'period'", "give exactly one"},
+    Mistake{"NoRelease", "    period: 10ms\n", "", "either 'trigger' or 'period'", "give one or both"},
     Mistake{"Cycle", "trigger: radar.tracks", "trigger: risk", "track <- predict <- track", "give one a 'period'"},
     Mistake{"MessageOnGpu", "trigger: scene", "trigger: radar.tracks", "works on topics", "put a task on a CPU thread"},
     Mistake{"MissingBudget", ", host: 15ms}", "}", "needs 'host'", "add a line such as"},

@@ -40,9 +40,11 @@ EXECUTOR_KERNEL(add_to_sum, EXECUTOR_IN(Number) in, EXECUTOR_BUFFER(uint32_t) su
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wold-style-cast"
+// NOLINTBEGIN(*-use-auto, *-c-style-cast): OpenCL compiles this as C
 /// Scaled so that the integer has every bit of the float.
 EXECUTOR_KERNEL(divide_root, EXECUTOR_IN(Number) in, EXECUTOR_OUT(Number) out) {
     const float wide = (float)in->value;
     out->value = (uint32_t)(sqrtf(wide) / (wide + 3.0F) * 4294967296.0F);
 }
+// NOLINTEND(*-use-auto, *-c-style-cast)
 #pragma GCC diagnostic pop

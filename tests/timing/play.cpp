@@ -253,12 +253,18 @@ private:
     void run(std::size_t index, const Cells& cells) {
         const model::Task& task = system_.tasks[index];
         machine_.spend(system_.target.task + efforts_[index](task.budget));
-        if (task.always_writes == false && chance() < 0.6) return;
+        if (!system_.modes.empty() && chance() < 0.2) cells.mode->wanted = cells.mode->mode == 0 ? 1 : 0;
+        // Until every input has come, the start is not over, and an output that is left alone would be invalid.
+        const bool has_all_inputs = std::ranges::all_of(cells.inputs, &runtime::detail::InputCell::valid);
+        if (task.always_writes == false && chance() < 0.6 && has_all_inputs) return;
         for (std::size_t i = 0; i < cells.outputs.size(); ++i) {
             const model::Edge& edge = system_.edges[task.outputs[i]];
             cells.outputs[i].written = runtime::detail::Written::value;
-            if (!edge.messages.empty())
-                (new (cells.outputs[i].payload) can::Frame{frame_of(*edge.messages[0])})->time = machine_.now();
+            cells.outputs[i].frames = edge.burst;
+            for (std::uint32_t frame = 0; frame < std::max(edge.burst, 1U) && !edge.messages.empty(); ++frame) {
+                can::Frame* const place = static_cast<can::Frame*>(cells.outputs[i].payload) + frame;
+                (new (place) can::Frame{frame_of(*edge.messages[0])})->time = machine_.now() + Duration{frame};
+            }
         }
     }
 

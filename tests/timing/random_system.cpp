@@ -14,7 +14,7 @@ namespace {
 
 class RandomSystem {
 public:
-    explicit RandomSystem(unsigned seed) : random_{seed} {
+    explicit RandomSystem(unsigned seed) : random_{seed}, is_ecu_{seed >= first_ecu_seed} {
         std::iota(ids_.begin(), ids_.end(), 1);
         std::ranges::shuffle(ids_, random_);
     }
@@ -26,13 +26,15 @@ public:
             for (unsigned i = pick(9); i-- > 0;) add_message(side, cycle());
             for (unsigned i = pick(4); i-- > 0;) {
                 const std::string name = add_message(side, 0);
-                side.transmit += fmt::format("{}: {{period: {}ms}}, ", name, period());
+                side.transmit += fmt::format("{}: {{period: {}ms", name, period());
+                side.transmit += in_modes() + "}, ";
             }
         }
         for (unsigned chain = 1 + pick(3); chain-- > 0;) add_chain(chain);
         for (unsigned i = pick(3); i-- > 0;) add_background(i);
         if (one_in(3)) add_route();
-        std::string yaml = "format: 1\nname: random\ntarget: ./\nchannels:\n";
+        std::string yaml =
+            fmt::format("format: 1\nname: random\ntarget: ./\n{}channels:\n", is_ecu_ ? "modes: [a, b]\n" : "");
         for (std::size_t i = 0; i < sides_.size(); ++i) yaml += channel(i);
         for (const char* thread : {"threads:\n  t0", "  t1"}) yaml += fmt::format("{}: {{{}}}\n", thread, scheduling());
         yaml += fmt::format("gpus: {{g: {{backend: {}, ", backend_);
@@ -59,6 +61,7 @@ private:
         return values.begin()[pick(values.size())];
     }
     std::string maybe(unsigned in, const char* keys) { return one_in(in) ? keys : ""; }
+    std::string in_modes() { return is_ecu_ ? one_of({"", ", in_modes: a", ", in_modes: b"}) : ""; }
     int cycle() { return one_of({5, 7, 10, 10, 20, 33, 50}); }
     int period() { return one_of({5, 8, 10, 10, 20, 40}); }
     std::string budget() { return fmt::format("{}us", 20U << pick(8)); }
@@ -129,6 +132,8 @@ private:
         const char* way = one_of({"send: on_write", "send: on_write", "send: on_write", "send: on_write, min_gap: 4ms",
                                   "send: on_write, min_gap: 2ms, period: 25ms, max_age: 30ms, substitute: {}",
                                   "send: on_write, period: 12ms", "period: 10ms", "period: 5ms, min_gap: 4ms"});
+        if (is_ecu_ && one_in(3))
+            way = one_of({"queue: 4, burst: 2", "queue: 3", "queue: 1", "queue: 2, period: 15ms"});
         sides_[to].transmit += fmt::format("{}: {{{}}}, ", name, way);
         return fmt::format("c{}.{}", to, name);
     }
@@ -150,6 +155,12 @@ private:
 
     /// How a task that is not a stage gets its chain's sample.
     std::string release(const std::string& name, const std::string& edge) {
+        if (is_ecu_ && one_in(5)) return fmt::format("period: {}ms, trigger: {}", period(), edge);
+        if (is_ecu_ && one_in(3)) {
+            const std::string other = add_input(++last_input_);
+            return one_in(2) ? fmt::format("trigger: [{}, {}]", edge, other)
+                             : fmt::format("trigger: [{}, {}]", other, edge);
+        }
         if (one_in(6)) return fmt::format("period: {}ms, reads: {}", period(), edge);
         if (!one_in(12)) return "trigger: " + edge;
         const std::string tick = add_topic(name + "_tick");
@@ -188,8 +199,9 @@ private:
     }
 
     void add_background(unsigned index) {
-        const std::string keys = one_in(8) ? one_of({"period: 40ms, budget: 8ms", "period: 17ms, budget: 12ms"})
-                                           : "period: 20ms, budget: " + budget();
+        std::string keys = one_in(8) ? one_of({"period: 40ms, budget: 8ms", "period: 17ms, budget: 12ms"})
+                                     : "period: 20ms, budget: " + budget();
+        keys += in_modes();
         tasks_ += fmt::format("  other{}: {{class: X, runs_on: {}, {}}}\n", index, place(), keys);
     }
 
@@ -202,6 +214,8 @@ private:
     }
 
     std::mt19937 random_;
+    bool is_ecu_;
+    unsigned last_input_ = 10;  // above the chains' numbers
     unsigned cores_ = 2 + pick(2);
     std::string backend_ = one_of({"cuda", "cuda", "opencl", "host"});
     std::array<std::uint32_t, 128> ids_{};

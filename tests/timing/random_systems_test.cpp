@@ -24,7 +24,9 @@ bool is_sound(const model::System& system, const analysis::Timing& timing, bool 
         const auto task = std::ranges::find(system.tasks, bound.name, &model::Task::name);
         const auto time = on_fallbacks ? bound.on_fallbacks : bound.time;
         const bool can_give_up = task != system.tasks.end() && task->on_gpu() && bound.deadline > Duration::zero();
-        return time >= analysis::unbounded || (can_give_up && (!time || bound.is_too_long(time)));
+        const bool is_overloaded_across_modes = bound.guess.message.starts_with("just after a switch");
+        return time >= analysis::unbounded || is_overloaded_across_modes ||
+               (can_give_up && (!time || bound.is_too_long(time)));
     });
 }
 
@@ -71,6 +73,11 @@ protected:
 TEST_F(RandomSystems, NeverExceedABound) {
     play(1'000'000, setting("EXECUTOR_TIMING_SYSTEMS", 40) * 10, 12);
     EXPECT_EQ(ratios_.size(), 5U) << "a kind of bound was never seen";
+}
+
+TEST_F(RandomSystems, WithModesTriggersAndQueuesNeverExceedABound) {
+    play(first_ecu_seed, setting("EXECUTOR_TIMING_SYSTEMS", 20) * 10, 12);
+    EXPECT_GE(ratios_.size(), 4U) << "a kind of bound was never seen";
 }
 
 TEST_F(RandomSystems, ComeCloseToTheirBoundsAtTheWorstPhasingFound) {

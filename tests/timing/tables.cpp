@@ -6,12 +6,13 @@ using can::detail::MessageId;
 
 Tables::Tables(const model::System& system, const plan::Plan& plan, MakeTask make_task) : system_{system}, plan_{plan} {
     using namespace runtime::detail;
-    config_.workers = table<WorkerConfig>(plan.workers, [](const plan::Worker& worker, std::size_t) {
-        return WorkerConfig{worker.name, worker.kind, {worker.proc_name, worker.priority, worker.cpu}};
+    config_.workers = table<WorkerConfig>(plan.workers, [&](const plan::Worker& worker, std::size_t i) {
+        return WorkerConfig{
+            worker.name, worker.kind, {worker.proc_name, worker.priority, worker.cpu}, plan.follows_modes[i]};
     });
     config_.topics = table<ipc::detail::TopicConfig>(system.edges, [&](const model::Edge& edge, std::size_t i) {
         return ipc::detail::TopicConfig{.name = edge.name,
-                                        .size = sizeof(can::Frame),
+                                        .size = sizeof(can::Frame) * std::max(edge.burst, 1U),
                                         .depth = edge.depth,
                                         .slots = plan.edges[i].slots,
                                         .writer = plan.edges[i].writer,
@@ -20,13 +21,15 @@ Tables::Tables(const model::System& system, const plan::Plan& plan, MakeTask mak
     config_.channels = table<can::detail::ChannelConfig>(
         system.channels, [&](const auto& row, std::size_t i) { return channel(row, i); });
     config_.routes = table<can::detail::RouteConfig>(system.routes, [&](const model::Route& route, std::size_t i) {
-        return can::detail::RouteConfig{route.name,     route.from,   route.to,       route.ids,
-                                        route.sent_ids, route.new_id, route.sends_fd, route.min_gap,
-                                        route.burst,    route.queue,  route.max_age,  plan.routes[i].sender};
+        return can::detail::RouteConfig{
+            route.name,    route.from,  route.to,    route.ids,     route.sent_ids,        route.new_id, route.sends_fd,
+            route.min_gap, route.burst, route.queue, route.max_age, plan.routes[i].sender, route.modes};
     });
     config_.tasks =
         table<TaskConfig>(system.tasks, [&](const auto& row, std::size_t i) { return task(row, i, make_task); });
     config_.spins = plan.spins;
+    config_.modes =
+        table<ModeConfig>(system.modes, [](const model::Named& mode, std::size_t) { return ModeConfig{mode.name}; });
     config_.chains = table<ChainConfig>(system.chains, [](const model::Chain& chain, std::size_t) {
         return ChainConfig{chain.name, chain.deadline};
     });
@@ -60,7 +63,10 @@ can::detail::ChannelConfig Tables::channel(const model::Channel& channel, std::s
                                          row.substitute,
                                          row.chains,
                                          nullptr,
-                                         plan_.edges[row.edge].sender};
+                                         plan_.edges[row.edge].sender,
+                                         row.modes,
+                                         nullptr,
+                                         edge.burst > 0 ? static_cast<std::uint32_t>(edge.depth) : 0};
     };
     return {.name = channel.name,
             .worker = index,
@@ -79,6 +85,8 @@ runtime::detail::TaskConfig Tables::task(const model::Task& task, std::size_t in
     return {.name = task.name,
             .worker = planned.worker,
             .period = task.period,
+            .more_triggers = task.trigger_count - (task.period == Duration::zero() ? 1 : 0),
+            .modes = task.modes,
             .inputs = planned.pass.inputs,
             .outputs = planned.pass.outputs,
             .budget = planned.pass.budget,

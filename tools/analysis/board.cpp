@@ -220,7 +220,8 @@ System join(std::span<const System> systems, model::Diagnostics& diagnostics) {
         append(&System::channels, &System::routes, &System::threads, &System::gpus, &System::types, &System::edges,
                &System::imports, &System::tasks, &System::chains);
         // Each system switches by itself, so all that any mode has is taken to be active.
-        if (!part.modes.empty() || !whole.modes.empty()) whole.modes = {{"any"}};
+        if (part.modes.size() > whole.modes.size()) whole.modes = part.modes;
+        whole.is_joined = true;
         whole.name += ", " + part.name;
         whole.timing = std::max(whole.timing, part.timing);
     }

@@ -72,8 +72,8 @@ private:
         const QueueOrder in_order{bus_};
         for (Flow* own : bus_.ours) {
             if (own->arrivals.is_known() && own->response < unbounded) {
-                Duration response = by_priority(*own, !own->is_route);
-                if (queue_.depth == 1 && !own->is_route) response = std::min(response, by_priority(*own, false));
+                Duration response = by_priority(*own, !own->is_queued);
+                if (queue_.depth == 1 && !own->is_queued) response = std::min(response, by_priority(*own, false));
                 if (response > own->response) raise(*own, std::min(response, in_order.response_of(*own, response)));
             }
             if (is_plain(*own)) plain_above_.add(*own);

@@ -54,7 +54,7 @@ struct Flow {
     Duration least_time = time;            ///< of a route, with its shortest frame
     Duration response{};                   ///< from being queued to the last bit
     Duration without_holdups = unbounded;  ///< with the queue's holdups added, this too bounds the response
-    bool is_route = false;                 ///< a message has only its latest frame waiting in the channel
+    bool is_queued = false;                ///< a message has only its latest frame waiting in the channel
     bool can_wait_for_room = false;        ///< in the channel's queue
 
     [[nodiscard]] Duration wait() const noexcept {

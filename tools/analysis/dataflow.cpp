@@ -40,9 +40,9 @@ Dataflow::Samples Dataflow::releases_of(std::size_t task) const {
         arrivals.add(samples[edge].events.arrivals);
         is_known = is_known && samples[edge].events.arrivals.is_known();
         // Any one of them bounds it, and one that is promised is the best.
-        const auto rank = [](const Pause& each) {
-            return std::tuple{each.time == Duration::zero(), each.sparse.has_value(), !each.unpromised.empty(),
-                              each.time};
+        const auto rank = [&](const Pause& each) {
+            return std::tuple{each.time == Duration::zero(), (config.modes & system.all_modes() & ~each.modes) != 0,
+                              each.sparse.has_value(), !each.unpromised.empty(), each.time};
         };
         if (rank(samples[edge].pause) < rank(pause)) pause = samples[edge].pause;
     }

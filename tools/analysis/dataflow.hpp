@@ -12,8 +12,9 @@ namespace executor::analysis {
 /// The longest time between two samples.
 struct Pause {
     Duration time{};
-    std::set<std::size_t> unpromised{};   ///< the tasks on the way that do not say whether they always write
-    std::optional<std::size_t> sparse{};  ///< one that says it does not
+    std::set<std::size_t> unpromised{};        ///< the tasks on the way that do not say whether they always write
+    std::optional<std::size_t> sparse{};       ///< one that says it does not
+    model::ModeSet modes = model::every_mode;  ///< in which all those tasks run
 };
 
 /// The work of a plan: what each thread and device does, and what that costs, with one backend for each GPU. What is

@@ -65,7 +65,7 @@ void add_modes(Bound& across, std::size_t index, const model::System& system, co
 Timing analyse_timing(const model::System& system) {
     const plan::Plan plan = plan::make_plan(system);
     Timing timing = analyse_plan(system, plan);
-    if (system.modes.size() < 2) return timing;
+    if (system.modes.size() < 2 || system.is_joined) return timing;
     timing.mode_switch = bound_switch(timing);
     std::vector<Timing> by_mode;
     for (unsigned mode = 0; mode < system.modes.size(); ++mode) by_mode.push_back(analyse_mode(system, plan, mode));
@@ -76,7 +76,9 @@ Timing analyse_timing(const model::System& system) {
             (timing.*loads)[i] = ((*std::ranges::max_element(by_mode, {}, share)).*loads)[i];
         }
     }
-    timing.assumptions.emplace_back("A chain's sample passes while all its tasks are in the mode.");
+    timing.assumptions.emplace_back(
+        "A chain's sample passes while all its tasks are in the mode, and no task's mode ends twice within one of the "
+        "bounds.");
     return timing;
 }
 

@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 /// A sample that a task only reads waits for the task's next run.
-Step wait_for_release(const Dataflow& flow, std::size_t task) {
+Step wait_for_release(const Dataflow& flow, std::size_t task, model::ModeSet modes) {
     const std::vector<model::Task>& tasks = flow.system.tasks;
     const Pause pause = flow.releases_of(task).pause;
     Step step = wait_for("the next release of " + tasks[task].name, pause.time);
@@ -22,7 +22,10 @@ Step wait_for_release(const Dataflow& flow, std::size_t task) {
     };
     const std::string otherwise =
         fmt::format("give '{}' a 'period', or trigger it by the chain's sample", tasks[task].name);
-    if (pause.sparse) {
+    if ((modes & ~pause.modes) != 0) {
+        step.gap = {fmt::format("what triggers '{}' does not run in each mode of the chain", tasks[task].name),
+                    otherwise};
+    } else if (pause.sparse) {
         step.gap = {waits_for(*pause.sparse) + "which it does not always do", otherwise};
     } else if (!pause.unpromised.empty()) {
         const std::size_t writer = *pause.unpromised.begin();
@@ -54,6 +57,13 @@ Error find_overflow(const model::Task& task, Duration response, const Dataflow& 
 
 }  // namespace
 
+model::ModeSet modes_of(const model::Chain& chain, const model::System& system) {
+    model::ModeSet modes = system.all_modes();
+    for (const model::Hop& hop : chain.hops)
+        modes &= system.tasks[system.tasks[hop.task].leader.value_or(hop.task)].modes;
+    return modes;
+}
+
 Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
     Steps steps;
     const auto append = [&](Steps more) { std::ranges::move(more, std::back_inserter(steps)); };
@@ -62,7 +72,7 @@ Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& t
     for (const auto& [index, is_triggered] : chain.hops) {
         const std::size_t task = flow.system.tasks[index].leader.value_or(index);
         if (std::exchange(previous, task) == task) continue;
-        if (!is_triggered || task != index) steps.push_back(wait_for_release(flow, task));
+        if (!is_triggered || task != index) steps.push_back(wait_for_release(flow, task, modes_of(chain, flow.system)));
         append(steps_of_task(flow, task));
     }
     if (!chain.output) return steps;

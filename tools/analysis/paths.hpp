@@ -6,6 +6,9 @@
 /// The ways of chains and tasks. Threads: one at a time. Realtime: unsafe.
 namespace executor::analysis {
 
+/// Those in which all its tasks run.
+[[nodiscard]] model::ModeSet modes_of(const model::Chain& chain, const model::System& system);
+
 /// From the last bit of its input frame to the last bit of its output frame.
 [[nodiscard]] Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic);
 

@@ -77,6 +77,26 @@ void propagate_to_spins(Dataflow& flow) {
     }
 }
 
+/// Whether the invalid sample that ends its mode is more work for something that goes on.
+bool is_missed_elsewhere(const Dataflow& flow, std::size_t index) {
+    const model::ModeSet others = ~flow.system.tasks[index].modes & flow.system.all_modes();
+    for (const std::size_t edge :
+         others != 0 ? std::span{flow.plan.tasks[index].pass.outputs} : std::span<const std::size_t>{}) {
+        const auto is_triggered = [&](const model::Task& task) {
+            return (task.modes & others) != 0 && std::ranges::count(task.triggers(), edge) > 0;
+        };
+        const auto is_sent = [&](const model::Output& output) {
+            return output.edge == edge && output.on_write && output.substitute && (output.modes & others) != 0;
+        };
+        const model::Edge& written = flow.system.edges[edge];
+        if (written.kind == model::Edge::Kind::topic
+                ? std::ranges::any_of(flow.system.tasks, is_triggered)
+                : std::ranges::any_of(flow.system.channels[written.channel].outputs, is_sent))
+            return true;
+    }
+    return false;
+}
+
 bool propagate_through(Dataflow& flow, std::size_t index) {
     const model::Task& task = flow.system.tasks[index];
     if (task.leader) return false;
@@ -90,7 +110,10 @@ bool propagate_through(Dataflow& flow, std::size_t index) {
     // However late it is, as on the pool, no more results come at once than it can have waiting.
     const Duration backlog = times(activity.most_kept, releases.events.arrivals.longest_period());
     if (backlog < response) written.arrivals = releases.events.arrivals.delayed(backlog);
+    if (is_missed_elsewhere(flow, index))
+        written = {written.arrivals.delayed(written.arrivals.longest_period()), written.latest};
     Pause pause = releases.pause;
+    pause.modes &= task.modes;
     pause.time = plus(pause.time, response);
     if (!task.on_gpu() && !task.always_writes) pause.unpromised.insert(index);
     if (task.always_writes == false) pause.sparse = index;

@@ -52,10 +52,24 @@ Duration wait_for_gap(const Arrivals& due, Duration gap, Duration handover) {
     return gap;
 }
 
-Arrivals in_bursts(const Arrivals& writes, std::uint32_t frames) {
-    Arrivals bursts{writes.without_gap()};
+Events in_bursts(const Events& writes, std::uint32_t frames) {
+    if (frames <= 1) return writes;
+    Arrivals bursts{writes.arrivals.without_gap()};
     for (Arrivals::Stream& stream : bursts.streams) stream.count *= frames;
-    return bursts;
+    return {bursts, writes.latest};
+}
+
+/// What a message that is sent on write also sends when there is none.
+Arrivals fillers_of(const Dataflow& flow, const model::Output& output, Duration sending) {
+    const Dataflow::Samples& writes = flow.samples[output.edge];
+    // In some mode, whatever feeds it may rest.
+    const bool is_steady = writes.events.arrivals.is_known() && !writes.pause.sparse && flow.system.modes.empty();
+    Arrivals fillers;
+    for (const Duration silence : {output.period, output.substitute ? output.max_age : 0ns}) {
+        if (silence == 0ns || (is_steady && silence > plus(writes.pause.time, sending))) continue;
+        fillers.add(Arrivals::every(silence));
+    }
+    return fillers;
 }
 
 /// What no write causes goes to `repeats`.
@@ -66,18 +80,10 @@ Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrival
     const Dataflow::Samples& writes = flow.samples[output.edge];
     const bool follows_writes = state.sending != flow.channels[sender.channel].repeating;
     const std::uint32_t burst = flow.system.edges[output.edge].burst;
-    Events written = writes.events;
-    if (burst > 1) written = {in_bursts(written.arrivals, burst), written.latest};
+    const Events written = in_bursts(writes.events, burst);
     Arrivals due = follows_writes ? written.arrivals : Arrivals::every(output.period);
-    Arrivals unprompted = follows_writes ? Arrivals{} : due;
+    const Arrivals unprompted = follows_writes ? fillers_of(flow, output, sending.response) : due;
     Duration repeat_response = flow.activities[flow.channels[sender.channel].repeating].response;
-    for (const Duration silence : {output.period, output.substitute ? output.max_age : 0ns}) {
-        if (!follows_writes || silence == 0ns) continue;
-        // In some mode, whatever feeds it may rest.
-        const bool is_steady = due.is_known() && !writes.pause.sparse && flow.system.modes.empty();
-        if (is_steady && silence > plus(writes.pause.time, sending.response)) continue;
-        unprompted.add(Arrivals::every(silence));
-    }
     const bool has_rate = due.is_known();
     if (follows_writes && has_rate && unprompted.is_known()) due.add(unprompted);
     if (!follows_writes || !unprompted.is_known()) repeat_response = 0ns;

@@ -129,7 +129,7 @@ Timing analyse_with(const model::System& system, const plan::Plan& plan, Traffic
         Bound& bound = timing.bounds.emplace_back(
             bound_of(chain, Bound::Kind::chain, chain.deadline, steps_of(chain, flow, traffic), flow));
         bound.states_deadline = true;
-        for (const model::Hop& hop : chain.hops) bound.modes &= system.tasks[hop.task].modes;
+        bound.modes = modes_of(chain, system);
         if (bound.time && *bound.time < unbounded) bound.loss = find_loss(chain, flow, traffic);
     }
     for (Bound& bound : timing.bounds) {

@@ -78,6 +78,7 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
     if (output != nullptr) {
         const auto [id, extended, mask] = system_.edges[output->edge].sent_id();
         bus.flows.back().last_key = can::arbitration_key(id | (~mask & can::max_extended_id), extended);
+        bus.flows.back().is_queued = system_.edges[output->edge].burst > 0;
     }
     const model::Channel& owner = system_.channels[channel];
     bus.senders.push_back(
@@ -89,7 +90,7 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
 
 void Traffic::add_route(const model::Route& route) {
     Bus& bus = buses_[bus_of_channel_[route.to]];
-    Flow flow{.first_key = UINT32_MAX, .is_ours = true, .channel = route.to, .is_route = true};
+    Flow flow{.first_key = UINT32_MAX, .is_ours = true, .channel = route.to, .is_queued = true};
     for (const auto& [id, extended, mask] : route.sent_ids) {
         const std::uint32_t last = (id | ~mask) & (extended ? can::max_extended_id : can::max_standard_id);
         flow.first_key = std::min(flow.first_key, can::arbitration_key(id, extended));

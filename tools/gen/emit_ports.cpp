@@ -139,7 +139,7 @@ private:
                                         names_.payload(port.edge), ports.size()));
         }
         for (const OwnPort& port : own_ports_of(system_, names_, index_)) {
-            samples.push_back(port.name == "parameters" ? "&live" : (port.name == "state" ? "&*state" : "&*next"));
+            samples.emplace_back(port.name == "parameters" ? "&live" : (port.name == "state" ? "&*state" : "&*next"));
             ports.push_back(fmt::format("executor::gpu::detail::Access::port<{}>({})", port.type, ports.size()));
         }
         const char* const base = "executor::gpu::StageTester<Class, Parameters, Ports>";

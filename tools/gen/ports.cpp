@@ -3,22 +3,27 @@
 #include "tools/gen/table_fields.hpp"
 
 namespace executor::gen {
+namespace {
+
+std::string short_name_of(const Port& port, const model::Task& task, const model::System& system) {
+    const model::Edge& edge = system.edges[port.edge];
+    if (edge.kind == model::Edge::Kind::status) return system.channels[edge.channel].name + "_status";
+    if (edge.is_raw()) return edge.local_name() + (port.is_input ? "_in" : "_out");
+    if (port.is_input && std::ranges::count(task.outputs, port.edge) > 0) return "last_" + edge.name;
+    return edge.kind == model::Edge::Kind::received || edge.kind == model::Edge::Kind::transmitted
+               ? snake_case(edge.local_name())
+               : edge.local_name();
+}
+
+}  // namespace
 
 std::vector<Port> ports_of(const model::System& system, const model::Task& task) {
-    using Kind = model::Edge::Kind;
     std::vector<Port> ports;
     for (std::size_t i = 0; i < task.inputs.size(); ++i)
         ports.push_back({task.readings[i].name, task.inputs[i], true, i});
     for (std::size_t i = 0; i < task.outputs.size(); ++i)
         ports.push_back({task.output_names[i], task.outputs[i], false, i});
-    const auto short_name = [&](const Port& port) {
-        const model::Edge& edge = system.edges[port.edge];
-        if (edge.kind == Kind::status) return system.channels[edge.channel].name + "_status";
-        if (edge.is_raw()) return edge.local_name() + (port.is_input ? "_in" : "_out");
-        if (port.is_input && std::ranges::count(task.outputs, port.edge) > 0) return "last_" + edge.name;
-        return edge.kind == Kind::received || edge.kind == Kind::transmitted ? snake_case(edge.local_name())
-                                                                             : edge.local_name();
-    };
+    const auto short_name = [&](const Port& port) { return short_name_of(port, task, system); };
     std::set<std::string> taken{"now", "Io", "Ports"};
     if (task.live_type) taken.insert("parameters");
     if (task.state) taken.insert({"state", "next_state"});
@@ -31,7 +36,7 @@ std::vector<Port> ports_of(const model::System& system, const model::Task& task)
         if (!port.name.empty()) continue;
         const model::Edge& edge = system.edges[port.edge];
         const std::string name = short_name(port);
-        const bool qualified = edge.kind != Kind::topic && std::ranges::count(ports, name, short_name) > 1;
+        const bool qualified = edge.kind != model::Edge::Kind::topic && std::ranges::count(ports, name, short_name) > 1;
         port.name = scope.claim(qualified ? system.channels[edge.channel].name + "_" + name : name);
     }
     return ports;

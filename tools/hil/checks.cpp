@@ -70,12 +70,19 @@ public:
         // An invalid sample meets only what asks about that.
         const bool is_blank = condition_.field && text == "invalid" && !(condition_.is && condition_.is->text == text);
         const auto equals = [&](const Condition::Value& value) { return value.text == text || value.level == level; };
+        has_frames_ = has_frames_ || (!is_blank && now >= outcome_.began);
         judge(!is_blank && holds(level, equals), text, now);
     }
 
     void close(Duration now) override {
         if (expectation.kind == Expected::never && now == outcome_.began)
             return decide(Verdict::failed, now, "nothing, since the scenario ended as it began");
+        const bool is_watch = expectation.kind != Expected::expect;
+        if (condition_.field && (is_watch ? !has_frames_ && !expectation.allows_silence : samples_ == 0)) {
+            return decide(Verdict::failed, now,
+                          fmt::format("no sample of {} that has this field{}", condition_.field->topic,
+                                      is_watch ? "; if that is fine, add 'allow_silence: true'" : ""));
+        }
         if (samples_ == 0) return close_unseen(now);
         const std::string range =
             lowest_.level < highest_.level ? fmt::format("; from {} to {} before", lowest_.text, highest_.text) : "";
@@ -92,10 +99,6 @@ private:
     }
 
     void close_unseen(Duration now) {
-        if (condition_.field) {
-            const bool is_fine = expectation.kind == Expected::never && expectation.allows_silence;
-            return decide(is_fine ? Verdict::passed : Verdict::failed, now, "no sample of " + condition_.field->topic);
-        }
         if (expectation.kind != Expected::never) return miss(now);
         if (!expectation.allows_silence && silences_.is_ecu && !silences_.has_heard_system)
             return decide(Verdict::skipped, now, "no frame so far shows that an ECU is there");
@@ -132,7 +135,7 @@ private:
 
     const Condition& condition_ = expectation.condition;
     bool is_cyclic_output_ = false;
-    bool has_frames_ = false;
+    bool has_frames_ = false;  // or valid samples
     std::uint64_t samples_ = 0;
     Level first_ = 0;
     Condition::Value lowest_{"", HUGE_VALL};

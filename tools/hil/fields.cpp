@@ -17,6 +17,7 @@ struct Part {
     std::string scalar{};
     std::span<const std::size_t> extents{};
     std::size_t offset = 0;
+    decltype(FieldRef::in_lists) in_lists{};
 
     [[nodiscard]] bool is_list() const { return extents.empty() && type != nullptr && type->capacity > 0; }
 };
@@ -33,11 +34,14 @@ Result<Part> member_of(const model::System& system, const Part& part, std::strin
     }
     const model::Field& field = part.type->fields[*index];
     return Part{field.type ? &system.types[*field.type] : nullptr, field.scalar, field.extents,
-                part.offset + field.offset};
+                part.offset + field.offset, part.in_lists};
 }
 
 Result<Part> element_of(const model::System& system, Part part, std::optional<std::size_t> index) {
-    if (part.is_list()) part = *member_of(system, part, "items");
+    if (part.is_list()) {
+        part.in_lists.emplace_back(part.offset, index.value_or(0));
+        part = *member_of(system, part, "items");
+    }
     if (part.extents.empty()) return Error{"this is no array or list", "remove the index or the brackets"};
     if (!index || *index >= part.extents[0])
         return Error{fmt::format("this has {} elements", part.extents[0]), "count them from 0"};
@@ -126,7 +130,7 @@ Result<FieldRef> find_field(const model::System& system, std::string_view path) 
     EXECUTOR_TRY(part);
     if (part->type != nullptr || !part->extents.empty())
         return Error{"this is no single number", "go on with .FIELD or [INDEX]; a list has a .count"};
-    return FieldRef{edge.name, part->offset, part->scalar};
+    return FieldRef{edge.name, part->offset, part->scalar, part->in_lists};
 }
 
 std::string read_sample(const model::Node& fields, const model::System& system, const model::Type& type) {

@@ -14,7 +14,9 @@ Probes::Probes(const Scenario& scenario, Program* program) : system_{*scenario.s
         const FieldRef& field = *expectation->condition.field;
         if (std::ranges::count(fields_, field) > 0) continue;
         fields_.push_back(field);
-        program->tell(fmt::format("probe {} {} {}\n", field.topic, field.offset, size_of_scalar(field.scalar)));
+        std::string order = fmt::format("probe {} {} {}", field.topic, field.offset, size_of_scalar(field.scalar));
+        for (const auto& [count, index] : field.in_lists) order += fmt::format(" {} {}", count, index);
+        program->tell(order + "\n");
     }
     latest_.resize(fields_.size());
 }
@@ -34,8 +36,8 @@ Result<void> Probes::read(const Visit& visit) {
         if (!time || (field ? *field >= fields_.size() : number.value_or(UINT64_MAX) >= system_.modes.size()))
             return Error{"the program reports a value that was not asked for", "build it from this system file"};
         if (field) {
-            visit(&fields_[*field], *(latest_[*field] = number ? field_text(fields_[*field], *number) : "invalid"),
-                  *time);
+            latest_[*field] = {number ? field_text(fields_[*field], *number) : "invalid", *time};
+            visit(&fields_[*field], latest_[*field]->text, *time);
         } else {
             recent_modes_ |= model::ModeSet{1} << (mode_ = *number);
             visit(nullptr, system_.modes[mode_].name, *time);
@@ -43,8 +45,8 @@ Result<void> Probes::read(const Visit& visit) {
     }
 }
 
-std::optional<std::string> Probes::latest(const Condition& condition) const {
-    if (condition.is_mode) return system_.modes[mode_].name;
+std::optional<Probes::Value> Probes::latest(const Condition& condition, Duration now) const {
+    if (condition.is_mode) return Value{system_.modes[mode_].name, now};
     return latest_[static_cast<std::size_t>(std::ranges::find(fields_, *condition.field) - fields_.begin())];
 }
 

@@ -13,6 +13,10 @@ namespace executor::hil {
 /// Every value of the mode, and of the fields that a scenario looks at. Threads: one.
 class Probes {
 public:
+    struct Value {
+        std::string text;
+        Duration time;
+    };
     /// `field` is null for the mode.
     using Visit = std::function<void(const FieldRef* field, const std::string& value, Duration time)>;
 
@@ -22,7 +26,7 @@ public:
     /// Calls `visit` for each value since the last time.
     Result<void> read(const Visit& visit);
     /// The last value that was read for a condition.
-    [[nodiscard]] std::optional<std::string> latest(const Condition& condition) const;
+    [[nodiscard]] std::optional<Value> latest(const Condition& condition, Duration now) const;
     /// All that the system was in since the read before the last. None if that is not known.
     [[nodiscard]] model::ModeSet recent_modes() const noexcept { return recent_modes_; }
 
@@ -30,7 +34,7 @@ private:
     const model::System& system_;
     Program* program_;
     std::vector<FieldRef> fields_;
-    std::vector<std::optional<std::string>> latest_;
+    std::vector<std::optional<Value>> latest_;
     std::size_t mode_ = 0;
     model::ModeSet recent_modes_ = 0;
 };

@@ -94,6 +94,14 @@ void check_counter(const Mapping& keys, const Condition& condition) {
         keys["counter"].error("a counter's name is one line", "write it as in tasks.warn.runs");
 }
 
+void read_field(const Mapping& keys, const model::System& system, Condition& condition) {
+    condition.field = look_up(keys["field"], system, find_field);
+    condition.counter = keys["field"].text();
+    for (const char* key : {"is", "is_not"}) {
+        if (keys[key].text() != "invalid") static_cast<void>(read_number(keys[key]));
+    }
+}
+
 Condition read_condition(const Node& node, const Mapping& keys, const model::System& system) {
     Condition condition{.message = read_message(keys["message"], system),
                         .counter = keys["counter"].text(),
@@ -136,11 +144,7 @@ Condition read_condition(const Node& node, const Mapping& keys, const model::Sys
     } else if (condition.signal) {
         check_bounds(keys, condition);
     } else if (keys["field"]) {
-        condition.field = look_up(keys["field"], system, find_field);
-        condition.counter = keys["field"].text();
-        for (const char* key : {"is", "is_not"}) {
-            if (keys[key].text() != "invalid") static_cast<void>(read_number(keys[key]));
-        }
+        read_field(keys, system, condition);
     } else if (keys["counter"]) {
         check_counter(keys, condition);
     }

@@ -105,6 +105,8 @@ struct FieldRef {
     std::string topic;
     std::size_t offset = 0;
     std::string scalar{};  ///< such as "f32"
+    std::vector<std::pair<std::size_t, std::size_t>>
+        in_lists{};  ///< the offset of each one's count, and the index in it
 
     friend bool operator==(const FieldRef&, const FieldRef&) = default;
 };

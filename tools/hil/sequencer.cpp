@@ -22,6 +22,12 @@ constexpr std::size_t most_stimulus_plots = 12;
 
 Duration after(Duration now, Duration length) { return std::chrono::ceil<std::chrono::microseconds>(now + length); }
 
+/// How long it keeps frames from the system.
+std::optional<Duration> silence_of(const FrameFault& fault) {
+    if (fault.kind == FrameFault::Kind::silence) return fault.length;
+    return fault.kind == FrameFault::Kind::delay ? std::optional{fault.delay} : std::nullopt;
+}
+
 }  // namespace
 
 Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, bool is_virtual, Outcome& outcome,
@@ -94,11 +100,15 @@ Result<void> Sequencer::run() {
         }
         EXECUTOR_TRY(take(scenario_.steps[i], outcome));
     }
-    if (stimuli_end_ && blocked.empty()) EXECUTOR_TRY(run_until(after(*stimuli_end_, time_to_answer()), nullptr));
+    return finish(!blocked.empty());
+}
+
+Result<void> Sequencer::finish(bool is_cut_short) {
+    if (stimuli_end_ && !is_cut_short) EXECUTOR_TRY(run_until(after(*stimuli_end_, time_to_answer()), nullptr));
     while (!watches_.empty()) {
         StepOutcome& outcome = *watches_.back().outcome;
-        if (!blocked.empty()) EXECUTOR_TRY(read_counter(*watches_.back().check));
-        const bool stands = blocked.empty() || watches_.back().check->is_decided();
+        if (is_cut_short) EXECUTOR_TRY(read_counter(*watches_.back().check));
+        const bool stands = !is_cut_short || watches_.back().check->is_decided();
         EXECUTOR_TRY(close_last_watch());
         if (stands) continue;
         outcome.verdict = Verdict::skipped;
@@ -151,8 +161,7 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
         for (const Curve& curve : play->curves) note_stimulus(restbus_.play(curve, now_));
     } else if (const auto* fault = std::get_if<FrameFault>(&step.action)) {
         restbus_.apply(*fault, now_);
-        if (fault->kind == FrameFault::Kind::silence) excuse(silences_.routes, fault->length);
-        if (fault->kind == FrameFault::Kind::delay) excuse(silences_.routes, fault->delay);
+        if (const auto silence = silence_of(*fault)) excuse(silences_.routes, *silence);
         last(fault->length);
     } else if (const auto* flood = std::get_if<Flood>(&step.action)) {
         restbus_.apply(*flood, now_);
@@ -173,10 +182,11 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
         last(stage->length);
     } else if (const auto* order = std::get_if<Order>(&step.action)) {
         tell(order->events);
-        has_untaken_switch_ = has_untaken_switch_ || order->events[0].kind != Event::Kind::tune;
+        has_untaken_switch_ |= order->events[0].kind != Event::Kind::tune;
         note_stimulus(now_);
     } else if (const auto* publication = std::get_if<Publication>(&step.action)) {
         publisher_.begin(*publication, now_);
+        tell(publisher_.emit(now_));
         last(publication->length);
     }
     outcome.verdict = Verdict::passed;
@@ -232,7 +242,8 @@ Result<void> Sequencer::watch(const Step& step, StepOutcome& outcome) {
     // A value from before a stimulus is no answer to it, but the mode is a state.
     const Condition& condition = expectation.condition;
     const bool takes_latest = condition.is_mode ? !has_untaken_switch_ : condition.field && !stimuli_end_;
-    if (const auto latest = takes_latest ? probes_.latest(condition) : std::nullopt) check.read(*latest, now_);
+    if (const auto latest = takes_latest ? probes_.latest(condition, now_) : std::nullopt)
+        check.read(latest->text, latest->time);
     if (follows_answer) show_spare_frames(check, until);
     if (expectation.length == to_the_end) return {};
     EXECUTOR_TRY(run_until(until, is_awaited ? &check : nullptr));

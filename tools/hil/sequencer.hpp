@@ -34,6 +34,7 @@ private:
     Plot& add_plot(Plot plot);
     [[nodiscard]] std::string obstacle(const Step& step) const;
     [[nodiscard]] Duration time_to_answer() const;
+    Result<void> finish(bool is_cut_short);
     [[nodiscard]] bool needs_program(const MessageRef& message) const;
     Result<void> take(const Step& step, StepOutcome& outcome);
     Result<void> watch(const Step& step, StepOutcome& outcome);

@@ -314,6 +314,7 @@ struct System : Named {
     bool only_joins_roudi = false;
     runtime::detail::WatchdogConfig watchdog{};
     std::vector<Named> modes{};
+    bool is_joined = false;  ///< of several, whose modes have nothing to do with each other
     std::vector<Channel> channels{};
     std::vector<Route> routes{};
     std::vector<Thread> threads{};
@@ -326,6 +327,10 @@ struct System : Named {
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
 
+    /// With no `modes`, it has one.
+    [[nodiscard]] ModeSet all_modes() const noexcept {
+        return every_mode >> (executor::detail::most_modes - std::max<std::size_t>(modes.size(), 1));
+    }
     /// `channel` is one of `channels`.
     [[nodiscard]] bool has_route_to(const Channel& channel) const {
         return std::ranges::any_of(routes, [&](const Route& route) { return &channels[route.to] == &channel; });

@@ -79,12 +79,17 @@ Result<void> RigLink::add_probe(std::string_view request) {
         index_of(dataflow_.config().topics, &ipc::detail::TopicConfig::name, take_until(request, ' '), "topic");
     EXECUTOR_TRY(topic);
     const auto offset = parse_number<std::uint32_t>(take_until(request, ' '));
-    const auto size = parse_number<std::size_t>(request);
+    const auto size = parse_number<std::size_t>(take_until(request, ' '));
     if (!offset || !size || *size > sizeof(std::uint64_t) || *offset + *size > dataflow_.config().topics[*topic].size)
         return Error{"the topic has no such field"};
     ipc::Probe& probe = probes_.emplace_back();
     probe.offset = *offset;
     probe.size = *size;
+    while (!request.empty()) {
+        const auto count = parse_number<std::uint32_t>(take_until(request, ' '));
+        if (!count || *count + sizeof *count > *offset) return Error{"the topic has no such list"};
+        probe.in_lists.emplace_back(*count, parse_number<std::size_t>(take_until(request, ' ')).value_or(0));
+    }
     dataflow_.topics()[*topic]->attach(probe);
     return {};
 }

@@ -123,6 +123,7 @@ void Watchdog::hand_news_over() {
     untold_.clear();
     must_end_ = !verdict_.empty();
     has_news_.store(true, std::memory_order_relaxed);
+    if (hooks_.reporter != nullptr) hooks_.reporter->wake();
 }
 
 Time Watchdog::watch_stop(Time now, bool has_system) {

@@ -23,6 +23,8 @@ public:
         std::function<Time()> terminated_at;
         /// Ends the process. `why` is null after stand_down(), when only the clearing up is late.
         std::function<void(const Error* why)> give_up;
+        /// Has report() called soon.
+        IWaker* reporter = nullptr;
     };
 
     /// `exporting` and `slowness` are as for a ProgressMonitor.

@@ -110,7 +110,7 @@ Result<void> confine_workers(Dataflow& dataflow) {
 Result<void> supervise(Parts& parts, const System::Environment& environment) {
     parts.dataflow->judge_deadlines();
     if (parts.options.strict) EXECUTOR_TRY(confine_workers(*parts.dataflow));
-    Watchdog::Hooks hooks{environment.terminated_at, {}};
+    Watchdog::Hooks hooks{environment.terminated_at, {}, &main_thread_bell};
     if (environment.end) {
         hooks.give_up = [&parts, end = environment.end](const Error* why) {
             if (why == nullptr) return end(nullptr);

@@ -22,6 +22,12 @@ public:
     void rest(bool rests, Time now) noexcept;
     /// Returns false if no run is due. Otherwise it sets the run's `released_at` and `trigger`, and that one's slot.
     [[nodiscard]] bool release(Run& run, Time now) noexcept;
+    /// One beyond the rule, which counts as a period.
+    void release_now(Run& run, Time now) noexcept {
+        periods_.add();
+        run.trigger.reset();
+        run.released_at = now;
+    }
     /// When release() is next worth calling without a wake-up.
     [[nodiscard]] Time due() const noexcept { return has_waiting_trigger() ? Time{} : period_due(); }
     [[nodiscard]] bool has_waiting_trigger() const noexcept;

@@ -47,6 +47,8 @@ TaskPorts::TaskPorts(const detail::TaskConfig& config, std::span<const std::shar
         const bool triggers = i < config.triggers();
         readings_.emplace_back(*topics[config.inputs[i]], config.reads.empty() ? detail::ReadConfig{} : config.reads[i],
                                triggers ? &waker : nullptr, config.drops_newest, triggers && has_one_trigger);
+        // A stored value that it reads back outlasts a run that had no good one.
+        if (std::ranges::count(config.outputs, config.inputs[i]) > 0) readings_[i].subscription().skip_invalid();
         if (triggers) rule_.add(readings_[i].subscription());
     }
     for (const std::size_t index : config.outputs) writings_.push_back(topics[index].get());
@@ -80,16 +82,18 @@ EXECUTOR_HOT bool TaskPorts::begin(Run& run, Time now) noexcept {
     return true;
 }
 
-/// The first release after its mode has ended makes the outputs invalid. So no reader keeps a last good value, and a
-/// switch brings no sample that the analysis does not know of.
+/// When its mode has ended, one more release makes the outputs invalid, so that no reader keeps a last good value.
 bool TaskPorts::release_in_mode(Run& run, Time now) noexcept {
     const auto look = [&] {
         run.mode = modes_->state();
         run.is_in_mode = executor::detail::has_mode(config_.modes, run.mode.mode);
     };
     look();
-    rule_.rest(!run.is_in_mode && !has_run_in_mode_, now);
-    if (!rule_.release(run, now)) return false;
+    rule_.rest(!run.is_in_mode, now);
+    if (!rule_.release(run, now)) {
+        if (run.is_in_mode || !has_run_in_mode_) return false;
+        rule_.release_now(run, now);
+    }
     if (run.trigger) look();  // again, since what wrote the sample may have switched it
     if (std::exchange(has_run_in_mode_, run.is_in_mode) || run.is_in_mode) return true;
     if (run.trigger) readings_[*run.trigger].pass_over(*run.slots[*run.trigger]);

@@ -92,7 +92,7 @@ private:
     void pass_chains_on(const Run& run, std::size_t output, bool is_valid, bool is_spoilt) noexcept;
     void lose_periods(std::uint64_t missed, Time now) noexcept;
     void claim_outputs(Run& run) noexcept;
-    [[nodiscard]] Time cause_of(const Run& run) const noexcept {
+    [[nodiscard]] static Time cause_of(const Run& run) noexcept {
         return run.trigger ? run.slots[*run.trigger]->stamp.last_frame : run.released_at;
     }
     void add_cause(RunRecord& record, const Run& run) const noexcept;
