@@ -140,6 +140,13 @@ TEST_F(Commands, GiveASchemaWithEveryKeyThatTheManualHas) {
     }
 }
 
+TEST_F(Commands, GiveASchemaThatRequiresNothingOfAVariant) {
+    const auto schema = nlohmann::json::parse(gen({"schema"}).output);
+    EXPECT_EQ(schema.at("if").dump(), R"({"required":["extends"]})");
+    EXPECT_THAT(schema.at("then").dump(), testing::Not(HasSubstr("\"required\":")));
+    EXPECT_THAT(schema.at("else").at("required").dump(), HasSubstr("name"));
+}
+
 using CommandsLive = Commands;
 
 TEST_F(CommandsLive, WriteAConfigurationWithWhichTwoSystemsShareARouDi) {

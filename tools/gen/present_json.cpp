@@ -6,7 +6,6 @@
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "tools/gen/present.hpp"
-#include "tools/model/keys.hpp"
 #include "tools/model/sections.hpp"
 #include "tools/plan/threads.hpp"
 
@@ -15,7 +14,6 @@ namespace {
 
 using analysis::Bound;
 using Json = nlohmann::json;
-using model::Key;
 
 std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
 
@@ -140,67 +138,6 @@ std::vector<Measurement> compare(const model::System& system, const Json& stats,
     return rows;
 }
 
-Json schema_of(const model::Section& section);
-
-/// Any scalar may be quoted.
-Json scalar_schema(const Key& key) {
-    const auto quantity = [](const char* units, bool may_be_plain) {
-        return Json{{"type", may_be_plain ? Json{"string", "number"} : Json("string")},
-                    {"pattern", fmt::format("^ *\\+?[0-9.]+ *({}){} *$", units, may_be_plain ? "?" : "")}};
-    };
-    switch (key.kind) {
-        case Key::Kind::integer: {
-            Json forms{{{"type", "integer"}, {"minimum", key.lowest}, {"maximum", key.highest}},
-                       {{"type", "string"}, {"pattern", "^ *\\+?[0-9]+ *$"}}};
-            if (!key.choices.empty()) forms.push_back({{"enum", key.choices}});
-            return {{"anyOf", forms}};
-        }
-        case Key::Kind::boolean: return {{"type", {"boolean", "string"}}, {"examples", {true, false}}};
-        case Key::Kind::duration:
-            return {{"anyOf", {quantity("[^ 0-9.]+", false), {{"const", 0}}}}, {"examples", {"10ms", "50us"}}};
-        case Key::Kind::size:
-        case Key::Kind::bitrate: return quantity("[^ 0-9.]+", true);
-        case Key::Kind::choice: return {{"enum", key.choices}};
-        default: return {{"type", {"string", "number", "boolean", "array"}}};
-    }
-}
-
-Json schema_of(const Key& key) {  // NOLINT(misc-no-recursion): the tables form a tree
-    const Json map{"object", "null"};
-    Json json = scalar_schema(key);
-    if (key.kind == Key::Kind::section) {
-        json = schema_of(*key.section);
-        if (key.is_list) json = {{"anyOf", {json, {{"type", "array"}, {"items", json}}}}};
-    } else if (key.kind == Key::Kind::ports) {
-        Json port{{"type", {"string", "null"}}};
-        if (key.section != nullptr) port = {{"anyOf", {port, schema_of(*key.section)}}};
-        json = {{"type", {"string", "array", "object", "null"}}, {"items", port}, {"additionalProperties", port}};
-    } else if (key.kind == Key::Kind::named) {
-        json = {{"type", map}, {"properties", {{"<<", true}}}, {"additionalProperties", schema_of(*key.section)}};
-    } else if (key.kind == Key::Kind::values) {
-        json = {{"type", map}};
-        if (key.section != nullptr)
-            json["additionalProperties"]["anyOf"] = {
-                schema_of(*key.section), key.name == "types" ? Json{{"type", "object"}} : scalar_schema({})};
-    } else if (key.section != nullptr) {
-        json = {{"anyOf", {json, schema_of(*key.section)}}};
-    } else if (key.is_list) {
-        json = {{"anyOf", {json, {{"type", {"array", "null"}}, {"items", json}}}}};
-    }
-    json["description"] = key.help;
-    return json;
-}
-
-Json schema_of(const model::Section& section) {  // NOLINT(misc-no-recursion)
-    Json json{
-        {"type", {"object", "null"}}, {"additionalProperties", false}, {"patternProperties", {{"^(x-|<<$)", true}}}};
-    for (const Key& key : section) {
-        json["properties"][key.name] = schema_of(key);
-        if (!key.example.empty()) json["required"].push_back(key.name);
-    }
-    return json;
-}
-
 }  // namespace
 
 std::string to_json(const analysis::Verdict* verdict, std::span<const model::System> systems,
@@ -269,14 +206,6 @@ Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stat
             fmt::format("'{}' does not fit: {}", stats.string(), excerpt(reason.substr(reason.find(' ') + 1), 200)),
             "give what a program built from this file wrote with --stats"};
     }
-}
-
-std::string schema(bool of_target) {
-    Json json = schema_of(of_target ? model::all_keys().target : model::all_keys().system);
-    json["$schema"] = "http://json-schema.org/draft-07/schema#";
-    json["title"] = of_target ? "An executor target" : "An executor system";
-    json["type"] = "object";
-    return text_of(json);
 }
 
 }  // namespace executor::gen
