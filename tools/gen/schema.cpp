@@ -48,12 +48,15 @@ Json schema_of(const Key& key, bool is_variant) {  // NOLINT(misc-no-recursion):
         if (key.section != nullptr) port = {{"anyOf", {port, schema_of(*key.section, is_variant)}}};
         json = {{"type", {"string", "array", "object", "null"}}, {"items", port}, {"additionalProperties", port}};
     } else if (key.kind == Key::Kind::named) {
-        json = {{"type", map}, {"properties", {{"<<", true}}}, {"additionalProperties", schema_of(*key.section, is_variant)}};
+        json = {{"type", map},
+                {"properties", {{"<<", true}}},
+                {"additionalProperties", schema_of(*key.section, is_variant)}};
     } else if (key.kind == Key::Kind::values) {
         json = {{"type", map}};
         if (key.section != nullptr)
-            json["additionalProperties"]["anyOf"] = {
-                schema_of(*key.section, is_variant), key.name == "types" ? Json{{"type", "object"}} : scalar_schema({})};
+            json["additionalProperties"]["anyOf"] = {schema_of(*key.section, is_variant), key.name == "types"
+                                                                                              ? Json{{"type", "object"}}
+                                                                                              : scalar_schema({})};
     } else if (key.section != nullptr) {
         json = {{"anyOf", {json, schema_of(*key.section, is_variant)}}};
     } else if (key.is_list) {
