@@ -254,9 +254,10 @@ private:
         const model::Task& task = system_.tasks[index];
         machine_.spend(system_.target.task + efforts_[index](task.budget));
         if (!system_.modes.empty() && chance() < 0.2) cells.mode->wanted = cells.mode->mode == 0 ? 1 : 0;
-        // Until every input has come, the start is not over, and an output that is left alone would be invalid.
-        const bool has_all_inputs = std::ranges::all_of(cells.inputs, &runtime::detail::InputCell::valid);
-        if (task.always_writes == false && chance() < 0.6 && has_all_inputs) return;
+        // Until every trigger has come, the start is not over, and an output that is left alone would be invalid.
+        const bool has_started =
+            std::ranges::all_of(cells.inputs.first(task.triggers().size()), &runtime::detail::InputCell::valid);
+        if (task.always_writes == false && chance() < 0.6 && has_started) return;
         for (std::size_t i = 0; i < cells.outputs.size(); ++i) {
             const model::Edge& edge = system_.edges[task.outputs[i]];
             cells.outputs[i].written = runtime::detail::Written::value;
