@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <ctime>
 
@@ -13,6 +14,8 @@
 
 namespace executor {
 namespace {
+
+std::atomic<bool> awaits_disk{true};
 
 namespace fs = std::filesystem;
 
@@ -113,7 +116,8 @@ Result<void> OutputFile::set_old_aside() {
 
 Result<void> OutputFile::commit() {
     if (part_.empty()) return {};
-    if (::fsync(file_.get()) != 0 || ::rename(part_.c_str(), target_.c_str()) != 0) return write_error(path_, errno);
+    if (awaits_disk && ::fsync(file_.get()) != 0) return write_error(path_, errno);
+    if (::rename(part_.c_str(), target_.c_str()) != 0) return write_error(path_, errno);
     part_.clear();
     return {};
 }
@@ -133,6 +137,8 @@ fs::path dated_name(const fs::path& path, std::time_t time) {
         if (std::error_code ignored; !fs::exists(dated, ignored)) return dated;
     }
 }
+
+void stop_awaiting_disk() noexcept { awaits_disk = false; }
 
 Result<void> write_file(const fs::path& path, std::string_view bytes) {
     auto output = OutputFile::create(path, OldFile::stays_until_commit);

@@ -70,6 +70,10 @@ private:
 /// "a/b.log" gives "a/b-20260131T120000Z-1.log", with a number that no file has yet.
 [[nodiscard]] std::filesystem::path dated_name(const std::filesystem::path& path, std::time_t time);
 
+/// From now on a commit does not wait for the disk, which can take longer than a process has left to end.
+/// Safe in a signal handler.
+void stop_awaiting_disk() noexcept;
+
 /// Creates or replaces a file, which appears only once it is whole and on the disk.
 Result<void> write_file(const std::filesystem::path& path, std::string_view bytes);
 

@@ -81,6 +81,15 @@ TEST_F(SurvivorLive, SigtermEndsItThoughATaskSpinsOnItsOnlyCore) {
     EXPECT_EQ(frames_of(sent_, answer_id).back().data[0], no_answer);
 }
 
+TEST_F(SurvivorLive, SigtermLeavesTheCountersThoughTheDiskIsSlow) {
+    start({}, {"env", "LD_PRELOAD=" SLOW_DISK});
+    ASSERT_TRUE(goes_on_sending(" 202#"));
+    mirror_->signal(SIGTERM);
+    EXPECT_THAT(mirror_->wait(), ends_with(0));
+    EXPECT_GT(stats()["tasks"]["answer"]["runs"], 0);
+    EXPECT_EQ(frames_of(sent_, answer_id).back().data[0], no_answer);
+}
+
 TEST_F(SurvivorLive, SigtermEndsItThoughNoOneReadsItsOutput) {
     const std::string pipe = folder_ / "pipe";
     ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);

@@ -55,6 +55,7 @@ void on_signal(int number) {
     // A second signal ends a stop that hangs. Not at once, though: `timeout` and terminals send theirs twice.
     const Time now = monotonic_now();
     Time none = never;
+    if (number == SIGTERM) stop_awaiting_disk();
     if (number == SIGTERM && terminated_at.compare_exchange_strong(none, now) && !is_supervised) {
         // No watchdog runs yet, or in virtual time ever, and no frame has been sent on a bus.
         std::signal(SIGALRM, [](int /*number*/) {
@@ -121,6 +122,7 @@ int report(const Options& options, const System::Outcome& outcome) {
 }
 
 [[noreturn]] void end_now(const Options& options, const System::Outcome* outcome) {
+    stop_awaiting_disk();
     // In case even the report is stuck.
     const auto patience = std::chrono::round<Duration>(std::chrono::milliseconds{120} * options.time_scale);
     sigevent event{};

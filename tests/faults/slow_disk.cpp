@@ -1,0 +1,5 @@
+// Preloaded, it makes the disk slower than any stop can wait for.
+
+#include <unistd.h>
+
+extern "C" int fsync(int /*descriptor*/) { return static_cast<int>(::sleep(5)); }
