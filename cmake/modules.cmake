@@ -4,10 +4,12 @@
 if(PROJECT_IS_TOP_LEVEL)
     find_program(EXECUTOR_CCACHE ccache)
     if(EXECUTOR_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-        # Without these settings, it caches nothing that uses a precompiled header.
+        # Without these settings, it caches nothing that uses a precompiled header, and hashes that for each source.
         set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
-            CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 ${EXECUTOR_CCACHE})
+            CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 CCACHE_INODECACHE=1 ${EXECUTOR_CCACHE})
     endif()
+    # GCC otherwise spends a seventh of its time collecting its own garbage.
+    add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1000000>)
     include(CheckLinkerFlag)
     check_linker_flag(CXX -fuse-ld=mold EXECUTOR_HAS_MOLD)
     if(EXECUTOR_HAS_MOLD)
@@ -41,6 +43,9 @@ function(executor_compile_quickly target)
         target_compile_options(${target} PRIVATE "SHELL:-include ${PROJECT_SOURCE_DIR}/cmake/precompiled.hpp")
     endif()
 endfunction()
+
+# For what runs once on a little data. It takes a quarter less time to compile than the above.
+set(EXECUTOR_BARELY_OPTIMISED $<$<CONFIG:Release>:-Og>)
 
 # For sources that run once, and instantiate a large library.
 function(executor_skip_optimising)

@@ -3,6 +3,8 @@ set(system
     SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/tasks.hpp ${CMAKE_CURRENT_SOURCE_DIR}/risk_kernels.h)
 executor_add_system(collision_warning ${system})
 executor_set_options(collision_warning)
+# In place of executor::executor, so that tools/demo builds nothing that this system does not use.
+set_property(TARGET collision_warning PROPERTY LINK_LIBRARIES collision_warning_headers executor_runtime)
 set_target_properties(collision_warning PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
 # executor-bench and the tests run the same system inside their own programs.
 set_property(GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING ${system})

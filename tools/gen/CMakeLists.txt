@@ -1,16 +1,17 @@
 executor_add_module(gen INTERNAL
     cpp_text.cpp emit.cpp emit_kernels.cpp emit_messages.cpp emit_ports.cpp emit_service.cpp emit_tables.cpp
-    emit_task_table.cpp emit_types.cpp generate.cpp names.cpp parameters.cpp ports.cpp present_html.cpp present_json.cpp
-    present_svg.cpp present_text.cpp protection_literal.cpp schema.cpp starter.cpp)
-target_link_libraries(executor_gen PUBLIC executor_analysis PRIVATE nlohmann_json::nlohmann_json)
+    emit_task_table.cpp emit_types.cpp generate.cpp names.cpp parameters.cpp ports.cpp present_html.cpp present_svg.cpp
+    present_text.cpp protection_literal.cpp)
+target_link_libraries(executor_gen PUBLIC executor_analysis)
+target_compile_options(executor_gen PRIVATE ${EXECUTOR_BARELY_OPTIMISED})
 include(${CMAKE_CURRENT_SOURCE_DIR}/taken_names.cmake)
 file(READ can-setup can_setup)
 file(CONFIGURE OUTPUT can_setup.inc CONTENT "R\"script(@can_setup@)script\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS can-setup)
 
-executor_add_program(executor-gen bin main.cpp)
-target_link_libraries(executor-gen PRIVATE executor_gen CLI11::CLI11)
-executor_skip_optimising(main.cpp present_json.cpp schema.cpp)
+executor_add_program(executor-gen bin main.cpp present_json.cpp schema.cpp starter.cpp)
+target_link_libraries(executor-gen PRIVATE executor_gen CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_options(executor-gen PRIVATE -O0)
 set(EXECUTOR_GEN_PROGRAM "" CACHE FILEPATH "An executor-gen of another build, to generate this build's systems with")
 add_executable(executor::gen ALIAS executor-gen)
 set_target_properties(executor-gen PROPERTIES EXPORT_NAME gen)

@@ -6,3 +6,4 @@ executor_add_module(model INTERNAL
 target_link_libraries(executor_model
     PUBLIC executor_dbc
     PRIVATE executor_log $<IF:$<TARGET_EXISTS:yaml-cpp::yaml-cpp>,yaml-cpp::yaml-cpp,yaml-cpp>)
+target_compile_options(executor_model PRIVATE ${EXECUTOR_BARELY_OPTIMISED})
