@@ -24,7 +24,6 @@ target_link_libraries(executor_runtime PUBLIC executor_runtime_text PRIVATE secc
 # Each is an object of its own, which a program links only if it needs that.
 executor_add_module(features control/tuning.cpp main/application.cpp store/stored_value.cpp store/storing.cpp)
 set_target_properties(executor_features PROPERTIES UNITY_BUILD OFF)
-target_compile_options(executor_features PRIVATE ${EXECUTOR_BARELY_OPTIMISED})
 target_link_libraries(executor_features PUBLIC executor_runtime)
 
 if(EXECUTOR_HAS_CUDA)
