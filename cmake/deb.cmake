@@ -15,6 +15,9 @@ set(CPACK_DEBIAN_PACKAGE_DEPENDS
 if(iceoryx_posh_DIR MATCHES "/usr/lib/")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libiceoryx-posh-dev (>= 2.0)")
 endif()
+if(EXECUTOR_HAS_ONNX)
+    string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libonnx-dev")
+endif()
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "dpkg-dev, file")
 
 install(FILES LICENSE DESTINATION share/doc/executor RENAME copyright)

@@ -53,4 +53,15 @@ if(EXECUTOR_ENABLE_GPU AND EXECUTOR_ENABLE_OPENCL)
     endif()
 endif()
 
-message(STATUS "executor: CUDA backend ${EXECUTOR_HAS_CUDA}, OpenCL backend ${EXECUTOR_HAS_OPENCL}")
+set(EXECUTOR_HAS_ONNX OFF)
+if(EXECUTOR_ENABLE_ONNX)
+    find_package(Protobuf QUIET)
+    find_path(EXECUTOR_ONNX_INCLUDE_DIR onnx/onnx_pb.h)
+    find_library(EXECUTOR_ONNX_LIBRARY onnx_proto)
+    if(Protobuf_FOUND AND EXECUTOR_ONNX_INCLUDE_DIR AND EXECUTOR_ONNX_LIBRARY)
+        set(EXECUTOR_HAS_ONNX ON)
+    endif()
+endif()
+
+message(STATUS
+    "executor: CUDA backend ${EXECUTOR_HAS_CUDA}, OpenCL backend ${EXECUTOR_HAS_OPENCL}, ONNX ${EXECUTOR_HAS_ONNX}")

@@ -13,7 +13,7 @@ foreach(target executor_api executor)
     target_link_libraries(${target} INTERFACE $<LINK_ONLY:executor_placement>)
     install(TARGETS ${target} EXPORT executor)
 endforeach()
-target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_features>)
+target_link_libraries(executor INTERFACE $<LINK_ONLY:executor_features> $<LINK_ONLY:executor_network>)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/executor)
 include(CMakePackageConfigHelpers)

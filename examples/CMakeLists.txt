@@ -3,3 +3,8 @@ add_subdirectory(api)
 add_subdirectory(cruise)
 add_subdirectory(gateway)
 add_subdirectory(radar_cube)
+if(EXECUTOR_HAS_ONNX)
+    add_subdirectory(charge)
+else()
+    add_subdirectory(charge EXCLUDE_FROM_ALL)  # for a cross-build, whose generator may read networks
+endif()

@@ -38,10 +38,12 @@ add_subdirectory(ecu)
 add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
+add_subdirectory(network)
 add_subdirectory(timing)
 
 executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)
+add_dependencies(file_tests executor-gen)
 
 executor_add_tests(thread_tests
     core/ring_test.cpp monitor/latency_test.cpp rt/loop_test.cpp pool/preemption_test.cpp pool/strands_test.cpp

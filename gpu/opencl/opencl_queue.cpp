@@ -99,7 +99,7 @@ private:
 
     Result<void> add_kernel(const detail::KernelStep& step) {
         cl_int code = CL_SUCCESS;
-        const std::string entry = fmt::format("executor_step_{}", kernels_.size());
+        const std::string entry = entry_of(plan_.steps, kernels_.size());
         cl_kernel kernel = kernels_.emplace_back(api().clCreateKernel(program_.get(), entry.c_str(), &code)).get();
         EXECUTOR_TRY(checked(code, "create a kernel"));
         for (std::size_t i = 0; i < step.types.size(); ++i) {

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace executor::gpu::opencl {
 namespace {
 
@@ -55,10 +57,18 @@ std::string type_name(detail::ArgumentType type) {
 
 }  // namespace
 
+std::string entry_of(const detail::Steps& steps, std::size_t index) {
+    const auto has_its_kernel = [&](const auto& step) {
+        return std::get<detail::KernelStep>(step).name == std::get<detail::KernelStep>(steps[index]).name;
+    };
+    return fmt::format("executor_step_{}", std::ranges::find_if(steps, has_its_kernel) - steps.begin());
+}
+
 std::string stage_source(std::string_view kernels, const detail::Steps& steps) {
     std::string source = fmt::format("{}{}\n#line 1 \"entries\"\n", prelude, kernels);
     for (std::size_t index = 0; index < steps.size(); ++index) {
         const auto& step = std::get<detail::KernelStep>(steps[index]);
+        if (entry_of(steps, index) != fmt::format("executor_step_{}", index)) continue;
         std::string parameters;
         std::vector<std::string> arguments;
         for (std::size_t i = 0; i < step.types.size(); ++i) {

@@ -103,7 +103,7 @@ TEST_F(Mirror, CountsASendThatIsReplacedAndOneWithANan) {
     EXPECT_THAT(run(replay(log, {"--set", "answer.twice_at=2"})), ends_with(0, "answer: 3 sends were replaced"));
     EXPECT_EQ(stats()["tasks"]["answer"]["replaced_sends"], 3);
     EXPECT_THAT(run(replay(log, {"--set", "answer.nan_at=0x2", "--flight-recorder", folder_ / "flights"})),
-                ends_with(0, "answer: 3 sends had a NaN", "task 'answer' sent a NaN"));
+                ends_with(0, "answer: 3 writes had a NaN", "task 'answer' sent a NaN"));
     EXPECT_EQ(stats()["tasks"]["answer"]["nan_sends"], 3);
 }
 

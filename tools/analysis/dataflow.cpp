@@ -7,6 +7,17 @@
 namespace executor::analysis {
 namespace {
 
+/// The time to look at every number that the networks of a task or a pass have written.
+Duration nan_check_of(const model::System& system, std::size_t index) {
+    std::size_t bytes = 0;
+    for (const model::Task& task : system.tasks) {
+        if (!task.network || (&task != &system.tasks[index] && task.leader != index)) continue;
+        for (const std::size_t edge : task.outputs) bytes += system.types[system.edges[edge].type].size;
+        if (task.state) bytes += system.types[*task.state].size;
+    }
+    return std::chrono::nanoseconds{bytes / 2};
+}
+
 // A round reads, has a position for each task and another for a stage's second half, and sends.
 constexpr std::size_t position_of(std::size_t task) { return 1 + 2 * task; }
 constexpr std::size_t last_position = SIZE_MAX;
@@ -130,7 +141,8 @@ void Dataflow::add_task(std::size_t index) {
         queued += static_cast<std::int64_t>(system.edges[edge].depth) + (task.only_trigger() ? 0 : 2);
     add({.name = task.name,
          .thread = planned.stage ? planned.stage->starter : planned.worker,
-         .cost = target.task + (task.on_gpu() ? Duration::zero() : task.budget + switch_cost()),
+         .cost = target.task + nan_check_of(system, index) +
+                 (task.on_gpu() ? Duration::zero() : task.budget + switch_cost()),
          .position = position_of(index),
          .most_kept = 1 + std::int64_t{task.in_flight} + queued,
          .is_used = !task.leader,
@@ -195,7 +207,8 @@ void Dataflow::add_stage(std::size_t index, gpu::GpuBackend wanted, bool on_fall
     }
     stage.noticing = part("noticing that " + task.name + " is done", planned.worker, target.task, stage.polling);
     if (stage.playing) activities[stage.noticing].causes.push_back(*stage.playing);
-    stage.publishing = part("publishing for " + task.name, starter, target.task, stage.noticing);
+    stage.publishing =
+        part("publishing for " + task.name, starter, target.task + nan_check_of(system, index), stage.noticing);
     if (planned.stage->fallback_thread && !is_on_fallback) {
         stage.standing_in = part("the fallback of " + task.name, add_thread(*planned.stage->fallback_thread),
                                  target.task + task.fallback_budget, index);

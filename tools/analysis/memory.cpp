@@ -78,7 +78,11 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
         bytes +=
             round_up((is_state ? system.types[*task.state].size : parameter_bytes(task, false)) * (1 + slots), 4096);
     }
-    for (const model::Task& task : system.tasks) bytes += parameter_bytes(task, true);
+    for (const model::Task& task : system.tasks) {
+        bytes += parameter_bytes(task, true);
+        // Its fallback has memory of its own.
+        if (task.network) bytes += task.network->program.size() + (task.on_gpu() ? 2 : 1) * task.network->memory;
+    }
     for (const model::Route& route : system.routes)
         bytes += std::bit_ceil(route.queue) * sizeof(can::Frame) + histogram;
     return bytes;

@@ -1,6 +1,6 @@
 executor_add_program(executor-bench bin
-    can_suite.cpp chain_run.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp observe_suite.cpp
-    placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp stage_suite.cpp)
+    can_suite.cpp chain_run.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp networks_suite.cpp
+    observe_suite.cpp placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp stage_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
 add_subdirectory(echo)
@@ -8,7 +8,7 @@ target_link_libraries(executor-bench PRIVATE
     echo_system executor_ctl executor_placement executor_runtime simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hil collision_warning gateway)
-executor_skip_optimising(main.cpp stage_suite.cpp)
+executor_skip_optimising(main.cpp networks_suite.cpp stage_suite.cpp)
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 
@@ -16,6 +16,22 @@ find_package(TBB 2021 QUIET)
 if(TBB_FOUND)
     target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_TBB)
     target_link_libraries(executor-bench PRIVATE TBB::tbb)
+endif()
+
+# Where tools/install-packages puts it, unless the system has it.
+set(hint $ENV{HOME}/.cache/executor/onnxruntime)
+find_path(EXECUTOR_ONNX_RUNTIME_INCLUDE_DIR onnxruntime_cxx_api.h
+    HINTS ${hint}/include PATH_SUFFIXES onnxruntime onnxruntime/core/session)
+find_library(EXECUTOR_ONNX_RUNTIME_LIBRARY onnxruntime HINTS ${hint}/lib)
+if(EXECUTOR_HAS_ONNX AND EXECUTOR_ONNX_RUNTIME_INCLUDE_DIR AND EXECUTOR_ONNX_RUNTIME_LIBRARY)
+    executor_add_program(executor-bench-onnxruntime bin onnx_runtime.cpp)
+    target_compile_options(executor-bench-onnxruntime PRIVATE ${EXECUTOR_BARELY_OPTIMISED})
+    target_include_directories(executor-bench-onnxruntime SYSTEM PRIVATE ${EXECUTOR_ONNX_RUNTIME_INCLUDE_DIR})
+    target_link_libraries(executor-bench-onnxruntime PRIVATE ${EXECUTOR_ONNX_RUNTIME_LIBRARY})
+    target_link_options(executor-bench-onnxruntime PRIVATE -Wl,--allow-shlib-undefined)
+    target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_ONNX_RUNTIME)
+    target_link_libraries(executor-bench PRIVATE executor_onnx onnx_schema)
+    add_dependencies(executor-bench executor-bench-onnxruntime)
 endif()
 
 if(EXECUTOR_HAS_CUDA)

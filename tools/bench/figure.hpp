@@ -24,9 +24,10 @@ struct Figure {
 };
 
 struct Settings {
-    std::filesystem::path drive;   ///< empty: a simulated one
-    Duration length{};             ///< of each side of a comparison at a real cadence
-    std::filesystem::path plot{};  ///< empty: none
+    std::filesystem::path drive;                    ///< empty: a simulated one
+    Duration length{};                              ///< of each side of a comparison at a real cadence
+    std::filesystem::path plot{};                   ///< empty: none
+    std::vector<std::filesystem::path> networks{};  ///< none: four typical ones
 };
 
 using Report = std::function<void(const Figure&)>;
@@ -35,6 +36,8 @@ using Report = std::function<void(const Figure&)>;
 Result<void> run_chain_suite(const Settings& settings, const Report& report);
 /// GPU stages: armed, resident, in reserved SMs, and fed by another process.
 Result<void> run_stage_suite(const Settings& settings, const Report& report);
+/// Networks on the CPU.
+Result<void> run_networks_suite(const Settings& settings, const Report& report);
 /// Decoding, routes, and eight full buses.
 Result<void> run_can_suite(const Settings& settings, const Report& report);
 /// `executor-ctl decode`.

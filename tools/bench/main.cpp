@@ -18,10 +18,16 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{
-    Suite{"pool", run_pool_suite},   Suite{"realtime", run_realtime_suite}, Suite{"gpu", run_gpu_suite},
-    Suite{"chain", run_chain_suite}, Suite{"stage", run_stage_suite},       Suite{"can", run_can_suite},
-    Suite{"logs", run_logs_suite},   Suite{"observe", run_observe_suite},   Suite{"placement", run_placement_suite}};
+constexpr std::array suites{Suite{"pool", run_pool_suite},
+                            Suite{"realtime", run_realtime_suite},
+                            Suite{"gpu", run_gpu_suite},
+                            Suite{"chain", run_chain_suite},
+                            Suite{"stage", run_stage_suite},
+                            Suite{"can", run_can_suite},
+                            Suite{"logs", run_logs_suite},
+                            Suite{"observe", run_observe_suite},
+                            Suite{"placement", run_placement_suite},
+                            Suite{"networks", run_networks_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;
@@ -55,6 +61,7 @@ int run(int argc, const char* const* argv) {
     std::string drive;
     std::string length = "60s";
     std::string plot;
+    std::vector<std::string> networks;
     bool json = false;
     CLI::App app{"Measures each figure beside its baseline. Exits with 1 if a goal is missed."};
     app.add_option("SUITE", chosen, "The suites to run; all if none is named")->check(CLI::IsMember(known));
@@ -65,6 +72,10 @@ int run(int argc, const char* const* argv) {
     app.add_option("--plot", plot, "Draw the latencies of 'chain' into a new SVG file")
         ->type_name("FILE")
         ->check(CLI::NonexistentPath);
+    app.add_option("--network", networks, "An ONNX file with its weights inside, for 'networks'; repeatable")
+        ->type_name("FILE")
+        ->allow_extra_args(false)
+        ->check(CLI::ExistingFile);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
     const auto duration = parse_duration(length);
     if (!duration) return complain(duration.error(), exit_usage);
@@ -75,11 +86,12 @@ int run(int argc, const char* const* argv) {
     std::string last_note;
     for (const Suite& suite : suites) {
         if (!chosen.empty() && std::ranges::count(chosen, suite.name) == 0) continue;
-        const auto ran = suite.run({drive, *duration, plot}, [&](const Figure& figure) {
-            json ? print_json(suite, figure) : print_text(suite, figure, last_note);
-            std::fflush(stdout);
-            missed = missed || figure.met == false;
-        });
+        const auto ran =
+            suite.run({drive, *duration, plot, {networks.begin(), networks.end()}}, [&](const Figure& figure) {
+                json ? print_json(suite, figure) : print_text(suite, figure, last_note);
+                std::fflush(stdout);
+                missed = missed || figure.met == false;
+            });
         if (!ran) return complain(ran.error());
     }
     return missed ? exit_failed : exit_fine;

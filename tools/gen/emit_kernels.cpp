@@ -74,7 +74,10 @@ std::string emit_cuda_kernels(const model::System& system, const UserCode& user)
 }
 
 Result<std::string> opencl_source(const model::System& system, const UserCode& user, std::vector<fs::path>& files) {
-    if (user.kernel_files.empty()) return std::string{};
+    const bool has_network =
+        std::ranges::any_of(system.tasks, [](const model::Task& task) { return task.network && task.on_gpu(); });
+    const std::string networks = has_network ? network::steps_source() : "";
+    if (user.kernel_files.empty()) return networks;
     // A type of the user's own may be C++, so it goes in only if a stage needs it.
     model::System portable = system;
     std::vector<bool> needed(system.types.size());
@@ -103,7 +106,7 @@ Result<std::string> opencl_source(const model::System& system, const UserCode& u
     Inliner inliner{user, files};
     EXECUTOR_TRY(inliner.add_text(emit_types(portable), system.files[0].parent_path() / "types.h"));
     for (const fs::path& file : user.kernel_files) EXECUTOR_TRY(inliner.add_file(file));
-    return inliner.source();
+    return networks + inliner.source();
 }
 
 }  // namespace executor::gen

@@ -193,7 +193,9 @@ std::string emit_ports(const model::System& system, const Names& names) {
         code.line("\nnamespace gen {{\nenum class Mode : std::uint8_t {{ {} }};\n}}  // namespace gen",
                   fmt::join(rows_of(system.modes, enumerator), ", "));
     }
-    for (std::size_t task = 0; task < system.tasks.size(); ++task) TaskWriter{code, system, names, task}.write();
+    for (std::size_t task = 0; task < system.tasks.size(); ++task) {
+        if (!system.tasks[task].network) TaskWriter{code, system, names, task}.write();
+    }
     return code.text();
 }
 

@@ -38,7 +38,7 @@ public:
           ports_{with_own_topics(task_.leader.value_or(index))} {}
 
     std::string write() {
-        const std::string wiring = write_wiring();
+        const std::string wiring = task_.network ? write_network_maker() : write_wiring();
         const std::string maker = task_.on_gpu() ? "make_stage" : "make_task";
         const model::Pass own = task_.leader ? model::Pass{} : ports_;
         const std::size_t more_triggers = task_.trigger_count - (task_.period == Duration::zero() ? 1 : 0);
@@ -66,7 +66,7 @@ public:
                              ? fmt::format("LiveConfig{{{}, {}::fill}}", topic_of(*planned_.live_topic), wiring)
                              : "")
             .add("links", table("ChainLink", "_links", rows_of(own.links, link_literal)))
-            .add(maker, fmt::format("{}<{}>", maker, wiring))
+            .add(maker, task_.network ? wiring : fmt::format("{}<{}>", maker, wiring))
             .text();
     }
 
@@ -112,7 +112,13 @@ private:
         return rows_of(own.outputs, [&](std::size_t topic) {
             const bool is_state = topic >= system_.edges.size();
             const std::uint32_t burst = is_state ? 0 : system_.edges[topic].burst;
-            return Fields{}.add("frames", burst > 0 ? fmt::to_string(burst) : "").flag("is_state", is_state).text();
+            const model::Task& writer =
+                system_.tasks[is_state ? plan_.own_topics[topic - topic_of(0)].task : *system_.edges[topic].writer];
+            return Fields{}
+                .add("frames", burst > 0 ? fmt::to_string(burst) : "")
+                .flag("is_state", is_state)
+                .flag("must_be_finite", writer.network != nullptr)
+                .text();
         });
     }
 
@@ -191,11 +197,37 @@ private:
         for (const OwnPort& port : own_ports_of(system_, names_, index_)) {
             const std::size_t topic =
                 topic_of(port.name == "parameters" ? *planned_.live_topic : *planned_.state_topic);
-            const auto written =
-                static_cast<std::size_t>(std::ranges::find(ports_.outputs, topic) - ports_.outputs.begin());
-            add(port.type, port.name == "next_state" ? ports_.inputs.size() + written : ports_.port_of(topic));
+            add(port.type, port.name == "next_state" ? next_state_port() : ports_.port_of(topic));
         }
         return ports;
+    }
+
+    [[nodiscard]] std::size_t next_state_port() const {
+        const auto written = std::ranges::find(ports_.outputs, topic_of(*planned_.state_topic));
+        return ports_.inputs.size() + static_cast<std::size_t>(written - ports_.outputs.begin());
+    }
+
+    /// Returns the function's name.
+    std::string write_network_maker() {
+        std::string name = tables_.scope.claim("make_" + task_.name + "_network");
+        const std::string program =
+            fmt::format("{{::{}, {}}}", file_symbol(program_of(task_)), program_of(task_).size());
+        tables_.code.line("\n// {}", position_of(task_.location));
+        if (!task_.on_gpu()) {
+            tables_.code.line("auto {}(Values) {{\n    return executor::network::detail::make_task({});\n}}", name,
+                              program);
+            return name;
+        }
+        std::vector<std::size_t> ports;
+        for (const std::size_t edge : task_.inputs) ports.push_back(ports_.port_of(edge));
+        if (task_.state) ports.push_back(ports_.port_of(topic_of(*planned_.state_topic)));
+        for (const std::size_t edge : task_.outputs) ports.push_back(ports_.port_of(edge));
+        if (task_.state) ports.push_back(next_state_port());
+        tables_.code.line(
+            "auto {}(gpu::Setup& setup, Values) {{\n    return executor::network::detail::make_stage(setup, {}, "
+            "{{{}}});\n}}",
+            name, program, fmt::join(ports, ", "));
+        return name;
     }
 
     void add_stage(Fields& fields, const model::Task& task, const plan::Task& planned) {

@@ -28,6 +28,7 @@ struct Arguments {
     std::vector<std::string> include_folders;
     bool json = false;
     bool of_target = false;
+    network::Inquiry inquiry;
 };
 
 /// The systems of one board. There is no verdict if a file has a mistake.
@@ -117,6 +118,28 @@ std::vector<std::string> stage_backend_names() {
     return names;
 }
 
+CLI::App* add_network_command(CLI::App& app, network::Inquiry& inquiry) {
+    CLI::App* command = app.add_subcommand("network", "Describe an ONNX file, or try it");
+    command->add_option("FILE", inquiry.file, "The network")->required();
+    CLI::Option* trial =
+        command->add_option("--try", inquiry.data_sets, "Run its test_data_set_* folders, compare, and time it")
+            ->type_name("FOLDER");
+    command->add_option("--backend", inquiry.backend, "Where it is tried (host)")
+        ->check(CLI::IsMember(stage_backend_names()))
+        ->needs(trial);
+    command->add_option("--dispatch", inquiry.dispatch, "How it is started on CUDA (armed)")
+        ->check(CLI::IsMember({"launch", "armed", "resident"}))
+        ->needs(trial);
+    command->add_option("--weights", inquiry.weights, "How they are kept (fp32)")
+        ->check(CLI::IsMember({"fp32", "fp16"}));
+    command->add_option("--dimension", inquiry.dimensions, "The size of a symbolic axis; repeatable")
+        ->type_name("NAME=SIZE")
+        ->allow_extra_args(false)
+        ->excludes(trial);
+    command->add_flag("--json", inquiry.json, "Print it as JSON");
+    return command;
+}
+
 int run(int argc, const char* const* argv) {
     CLI::App app{"Checks a system's YAML file, bounds its timing and memory, and turns it into C++."};
     app.require_subcommand(1);
@@ -158,6 +181,8 @@ int run(int argc, const char* const* argv) {
     reporting->add_option("FILE", arguments.files, "The systems of one board")->required();
     reporting->add_option("-o,--output", arguments.output, "The page")->type_name("X.html")->required();
 
+    CLI::App* inquiring = add_network_command(app, arguments.inquiry);
+
     CLI::App* starting = app.add_subcommand("new", "Make a starter project");
     starting->add_option("DIR", arguments.output, "A new folder")->required();
 
@@ -168,6 +193,7 @@ int run(int argc, const char* const* argv) {
     if (checking->parsed()) return check(arguments);
     if (generating->parsed()) return generate_code(arguments);
     if (reporting->parsed()) return report(arguments);
+    if (inquiring->parsed()) return network::answer(arguments.inquiry);
     if (starting->parsed()) return start_project(arguments);
     fmt::print("{}", schema(arguments.of_target));
     return exit_fine;

@@ -24,7 +24,7 @@ bool are_alike(const model::Edge& left, const model::Edge& right) {
 }
 
 bool may_share(const model::Task& first, const model::Task& second) {
-    return first.class_name == second.class_name && first.names_ports() && second.names_ports() &&
+    return !first.network && first.class_name == second.class_name && first.names_ports() && second.names_ports() &&
            first.on_gpu() == second.on_gpu();
 }
 
@@ -81,7 +81,7 @@ void Names::share_messages(const model::System& system) {
         }
     };
     for (const model::Task& task : system.tasks) {
-        if (!task.names_ports()) continue;
+        if (!task.names_ports() || task.network) continue;
         const model::Task& first =
             *std::ranges::find_if(system.tasks, [&](const model::Task& each) { return may_share(each, task); });
         const std::vector<Port> known = ports_of(system, first);

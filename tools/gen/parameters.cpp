@@ -80,9 +80,12 @@ std::string file_symbol(FileBytes bytes) {
     return fmt::format("executor_file_{:016x}", hash_of({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
 }
 
+FileBytes program_of(const model::Task& task) { return std::as_bytes(std::span{task.network->program}); }
+
 std::map<std::string, FileBytes> files_of(const model::System& system) {
     std::map<std::string, FileBytes> files;
     for (const model::Task& task : system.tasks) {
+        if (task.network) files[file_symbol(program_of(task))] = program_of(task);
         for (const model::Parameter& parameter : task.parameters) {
             if (const auto* bytes = std::get_if<FileBytes>(&parameter.initial.value))
                 files[file_symbol(*bytes)] = *bytes;

@@ -13,7 +13,9 @@ namespace executor::gen {
 
 /// Of a `file` parameter: its symbol, and the name of its copy under gen/, which both change with its bytes.
 [[nodiscard]] std::string file_symbol(runtime::detail::FileBytes bytes);
-/// Every `file` parameter's bytes, by their symbol.
+/// Of a task with a network.
+[[nodiscard]] runtime::detail::FileBytes program_of(const model::Task& task);
+/// The bytes of every `file` parameter and every network, by their symbol.
 [[nodiscard]] std::map<std::string, runtime::detail::FileBytes> files_of(const model::System& system);
 
 }  // namespace executor::gen

@@ -172,7 +172,11 @@ void fill_dataflow(Keys& all) {
         .add("live", boolean, "Whether it can be changed while the system runs");
     KeyTable{all.task}
         .add("class", text, "The C++ class")
-        .required("my::Task")
+        .add("network", text, "An ONNX file, in place of a class")
+        .add("inputs", values, "For a network's inputs, a topic or a field each")
+        .add("outputs", values, "For a network's outputs, a topic or a field each")
+        .add("dimensions", values, "The sizes of a network's symbolic axes")
+        .one_of("weights", {"fp32", "fp16"}, "How a network's weights are kept")
         .add("runs_on", text, "A channel, a thread, a GPU, a topic from another process, or 'pool'")
         .required("pool")
         .in_modes("The modes in which it runs")
@@ -180,7 +184,8 @@ void fill_dataflow(Keys& all) {
         .add("period", duration, "Run at this period")
         .nest("reads", ports, all.port, "Further inputs")
         .add("writes", ports, "Topics and transmitted messages")
-        .add("state", text, "One of 'types', which a stage carries from sample to sample")
+        .add("state", ports,
+             "What is carried from sample to sample: for a stage one of 'types', for a network {input: output}")
         .nest("budget", duration, all.budgets, "The time that a run may take")
         .add("deadline", duration, "From release to the end of the run; by default the period")
         .add("always_writes", boolean, "Whether every run writes all its outputs, for the analysis")

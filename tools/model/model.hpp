@@ -19,6 +19,7 @@
 #include "src/support/parameter_text.hpp"
 #include "tools/model/diagnostics.hpp"
 #include "tools/model/read_protection.hpp"
+#include "tools/network/network.hpp"
 
 /// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
 namespace executor::model {
@@ -250,6 +251,7 @@ template <class Stage>
 
 struct Task : Named {
     std::string class_name{};
+    std::shared_ptr<const network::Compiled> network{};  ///< in place of a class
     RunsOn runs_on{};
     Duration period{};
     std::size_t trigger_count = 0;      ///< of its first inputs
@@ -258,7 +260,7 @@ struct Task : Named {
     std::vector<Reading> readings{};          ///< for each input
     std::vector<std::string> output_names{};  ///< for each output, as in a Reading
     ModeSet modes = every_mode;
-    std::optional<std::size_t> state{};      ///< of a stage: a type
+    std::optional<std::size_t> state{};      ///< of a stage or a network: a type
     std::optional<std::size_t> live_type{};  ///< in which a stage's kernels get its live parameters
     Duration budget{};
     std::vector<BackendBudget> backend_budgets{};

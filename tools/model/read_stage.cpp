@@ -38,14 +38,14 @@ void read_fallback(const Node& node, Task& task) {
 void read_stage(const Entry& entry, const Mapping& keys, const System& system, Task& task) {
     const bool follows = keys["trigger"] && !task.inputs.empty() && system.edges[task.inputs[0]].on_device;
     for (const char* key : {"dispatch", "fallback", "priority", "reserve_sms", "in_flight", "state"}) {
-        if (keys[key] && !task.on_gpu()) {
+        if (keys[key] && !task.on_gpu() && !(keys["network"] && key == std::string_view{"state"})) {
             keys[key].error(fmt::format("only a task on a GPU has a '{}'", key), "remove it, or change 'runs_on'");
         }
     }
     if (!task.on_gpu()) return;
     if (task.trigger_count > 0 && !task.only_trigger())
         keys["trigger"].error("a stage has one trigger, or a period", "put a task on a CPU thread before it");
-    task.state = keys["state"].index_in(names_of(system.types));
+    if (!keys["network"]) task.state = keys["state"].index_in(names_of(system.types));
     for (const char* key :
          {"dispatch", "fallback", "priority", "reserve_sms", "in_flight", "deadline", "when_behind", "in_modes"}) {
         if (!keys[key] || !follows) continue;

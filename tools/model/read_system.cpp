@@ -119,22 +119,11 @@ void read_gpu_groups(const Node& node, System& system) {
     }
 }
 
-void check_spins(const System& system, Diagnostics& diagnostics) {
-    const auto check = [&](const Edge& edge, Duration period) {
-        if (period == Duration::zero() || edge.spin <= period / 2) return;
-        diagnostics.error(edge.location, {fmt::format("'{}' would spin for more than half of its period", edge.name),
-                                          fmt::format("give it a 'spin' of at most {}", format_duration(period / 2))});
-    };
-    for (const Import& import : system.imports) check(system.edges[import.edge], import.period);
-    for (const Edge& edge : system.edges) {
-        if (!edge.messages.empty()) check(edge, edge.messages[0]->cycle_time);
-    }
-}
-
 /// Blanks are left out of texts, so that another machine's line ends give the same.
 std::uint64_t hash_files(const System& system) {
     std::uint64_t hash = hash_of("");
     for (const Task& task : system.tasks) {
+        if (task.network) hash = hash_of(task.network->program, hash);
         for (const Parameter& parameter : task.parameters) {
             if (const auto* bytes = std::get_if<runtime::detail::FileBytes>(&parameter.initial.value))
                 hash = hash_of({reinterpret_cast<const char*>(bytes->data()), bytes->size()}, hash);
@@ -232,7 +221,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_tasks(file["tasks"], system, diagnostics);
     read_pool(file["pool"], system);
     read_chains(file["chains"], system);
-    check_spins(system, diagnostics);
+    check_times(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
     system.hash = hash_files(system);
     return system;

@@ -46,7 +46,7 @@ public:
             entry_.key.error(fmt::format("the name '{}' is taken by a channel", task_.name),
                              "rename one of them; each gets a namespace in the generated code");
         }
-        read_class(keys_["class"]);
+        if (!keys_["network"]) read_class(keys_.require("class", "my::Task"));
         const bool is_known = read_runs_on(keys_["runs_on"]);
         read_release();
         for (const Port& port : read_ports(keys_["reads"], true)) add_input(port, true);
@@ -60,6 +60,7 @@ public:
         if (is_known) read_budget(keys_["budget"]);
         read_parameters(keys_["parameters"], task_, system_);
         if (is_known) read_stage(entry_, keys_, system_, task_);
+        if (keys_["network"] && is_known && !has_unknown_port_) read_network(keys_, task_, system_);
         return std::move(task_);
     }
 
@@ -70,6 +71,12 @@ public:
 
 private:
     void read_class(const Node& node) {
+        for (const char* key : {"inputs", "outputs", "dimensions", "weights"}) {
+            if (keys_[key]) {
+                keys_[key].error(fmt::format("only a task with a 'network' has '{}'", key),
+                                 "remove it; a task's ports go under 'trigger', 'reads' and 'writes'");
+            }
+        }
         task_.class_name = node.text();
         if (task_.class_name.starts_with("::")) task_.class_name.erase(0, 2);
         if (!task_.class_name.empty() && (task_.class_name.size() > 500 || !is_qualified_name(task_.class_name))) {
@@ -170,9 +177,11 @@ private:
         task_.output_names.push_back(port.reading.name);
     }
 
-    void refuse_twice(const Node& node) const {
-        node.error(fmt::format("task '{}' names '{}' twice", task_.name, node.text()),
-                   "a trigger is read anyway, and a task keeps its own last output in a member");
+    void refuse_twice(const Node& node) {
+        has_unknown_output_ = true;
+        node.error(
+            fmt::format("task '{}' names '{}' twice", task_.name, node.text()),
+            "a trigger is read anyway, and a task keeps its own last output in a member, or in a topic with 'persist'");
     }
 
     void check_name(const Port& port) {
@@ -189,6 +198,7 @@ private:
         if (!index) index = add_status(node, name);
         has_unknown_output_ = has_unknown_output_ || (writes && !index);
         if (!index) {
+            has_unknown_port_ = true;
             node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
             return std::nullopt;
         }
@@ -252,6 +262,7 @@ private:
     Task task_;
     std::set<std::string> port_names_;
     bool has_unknown_output_ = false;
+    bool has_unknown_port_ = false;
 };
 
 }  // namespace

@@ -162,6 +162,13 @@ void read_types(const Node& node, System& system) {
     }
 }
 
+std::size_t add_state_type(const Task& task, std::size_t numbers, System& system) {
+    TypeBuilder builder{{task.name + "_state", task.location}, system};
+    builder.add("values", "f32", {numbers});
+    builder.finish();
+    return system.types.size() - 1;
+}
+
 std::size_t add_live_type(const Task& stage, System& system) {
     // By the alternatives of a Value. Not every device has doubles.
     constexpr std::array elements{"u32", "u32", "i32", "u64", "i64", "f32", "i64", "", "f32", ""};

@@ -35,7 +35,13 @@ void read_pages(const Node& node, Edge& scan);
 void read_parameters(const Node& node, Task& task, System& system);
 /// Adds the type of a stage's live parameters.
 [[nodiscard]] std::size_t add_live_type(const Task& stage, System& system);
+/// Adds the type of a network's state, which has this many f32.
+[[nodiscard]] std::size_t add_state_type(const Task& task, std::size_t numbers, System& system);
+/// Reads and compiles the task's `network`, once the rest of the task is read.
+void read_network(const Mapping& keys, Task& task, System& system);
 void check_tasks(System& system, bool writers_are_known, Diagnostics& diagnostics);
+/// Spins, timeouts and ages that do not fit their periods.
+void check_times(const System& system, Diagnostics& diagnostics);
 
 /// Gives an offset to each cyclic message that has none, so that they do not bunch.
 void choose_offsets(Channel& channel);

@@ -99,6 +99,9 @@ void check_pass(System& system, std::size_t index, Diagnostics& diagnostics) {
     for (const Task& member : system.tasks) {
         if (&member != &leader && member.leader != index) continue;
         ports += (member.live_type ? 1U : 0U) + (member.state ? 2U : 0U);
+        // Its kernel is compiled apart from the user's, and one resident kernel cannot call both.
+        if (member.network && !pass.followers.empty() && leader.dispatch == gpu::detail::Dispatch::resident)
+            refuse("joins a network to another stage, so it cannot be resident", "use 'dispatch: armed'");
         if (member.state && leader.in_flight > 1)
             refuse("has a state, which each sample needs from the one before", "remove 'in_flight'");
     }

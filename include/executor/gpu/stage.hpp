@@ -37,6 +37,7 @@ public:
 private:
     friend class Setup;
     friend class Recorder;
+    friend struct detail::Access;
     Buffer(std::uint64_t address, std::size_t size) noexcept : address_{address}, size_{size} {}
 
     std::uint64_t address_ = 0;
@@ -202,6 +203,10 @@ struct Access {
     template <class T>
     static Port<T> port(std::int8_t index) noexcept {
         return Port<T>{index};
+    }
+    template <class T>
+    static Buffer<T> writable(Buffer<const T> buffer) noexcept {
+        return {buffer.address_, buffer.size_};
     }
 };
 

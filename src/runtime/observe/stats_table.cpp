@@ -68,7 +68,7 @@ std::string list_losses(const Stats& stats) {
         lines.add(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
         lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
         lines.add(task.name, task.replaced_sends, "sends were replaced by a later one of the same run");
-        lines.add(task.name, task.nan_sends, "sends had a NaN, and so were invalid");
+        lines.add(task.name, task.nan_sends, "writes had a NaN, and so were invalid");
         lines.add(task.name, task.refused_sends, "sends were beyond a run's burst, or did not fit their raw port");
         lines.add(task.name, task.stale_reads, "runs found an input too old");
         lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");

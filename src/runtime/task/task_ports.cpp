@@ -1,6 +1,7 @@
 #include "src/runtime/task/task_ports.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "src/core/hot_path.hpp"
 
@@ -133,6 +134,8 @@ void TaskPorts::take_back(std::span<ipc::Slot* const> slots) noexcept {
 }
 
 EXECUTOR_HOT void TaskPorts::finish(Run& run, Time now, Outcome outcome) noexcept {
+    if (!config_.writes.empty() && outcome == Outcome::ran) [[unlikely]]
+        withhold_unless_finite(run);
     commit_outputs(run, now, outcome);
     for (const detail::ChainLink& link : config_.links) {
         if (link.ends && outcome == Outcome::ran) chains_[link.chain].arrive(origin_of(run, link), now, now);
@@ -194,6 +197,21 @@ EXECUTOR_HOT void TaskPorts::commit_outputs(const Run& run, Time now, Outcome ou
             writings_[i]->commit(slot, stamp);
         }
     }
+}
+
+void TaskPorts::withhold_unless_finite(Run& run) noexcept {
+    constexpr std::uint32_t exponent = 0x7F800000;
+    std::uint32_t others = 0;
+    for (std::size_t i = 0; i < writings_.size(); ++i) {
+        if (!config_.writes[i].must_be_finite || run.outputs[i].written != detail::Written::value) continue;
+        const std::span numbers{static_cast<const float*>(run.outputs[i].payload),
+                                writings_[i]->config().size / sizeof(float)};
+        for (const float number : numbers)
+            others += (std::bit_cast<std::uint32_t>(number) & exponent) == exponent ? 1U : 0U;
+    }
+    if (others == 0) return;
+    nan_sends_.add();
+    for (detail::OutputCell& cell : run.outputs) cell.written = detail::Written::invalid;
 }
 
 void TaskPorts::count_sends(const detail::OutputCell& cell, std::size_t output) noexcept {

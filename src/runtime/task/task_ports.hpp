@@ -85,6 +85,7 @@ private:
 
     /// Returns false if the release gets no run.
     [[nodiscard]] bool release_in_mode(Run& run, Time now) noexcept;
+    void withhold_unless_finite(Run& run) noexcept;
     void count_sends(const detail::OutputCell& cell, std::size_t output) noexcept;
     [[nodiscard]] ipc::Stamp stamp_of_inputs(const Run& run) const noexcept;
     void commit_outputs(const Run& run, Time now, Outcome outcome) noexcept;

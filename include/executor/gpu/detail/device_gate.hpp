@@ -9,8 +9,6 @@ inline constexpr unsigned gate_threads = doorbell_words;
 /// The gate copies an input of up to this size, in one read by each of its threads.
 inline constexpr std::uint32_t gate_copy_limit = gate_threads * 16;
 
-inline constexpr std::uint32_t max_resident_steps = 16;
-
 struct ResidentStep {
     void (*run)(const Launch&);  ///< a device function
     Launch launch;

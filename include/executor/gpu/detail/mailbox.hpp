@@ -17,6 +17,7 @@ inline constexpr std::uint64_t gate_timeout_ns = 200'000'000;
 inline constexpr std::chrono::nanoseconds gate_timeout{gate_timeout_ns};
 
 inline constexpr std::uint32_t max_in_flight = 4;
+inline constexpr std::uint32_t max_resident_steps = 16;
 inline constexpr std::uint32_t doorbell_words = 256;
 inline constexpr std::uint32_t answer_words = 64;
 inline constexpr std::uint32_t cargo_bytes = 7;

@@ -4,6 +4,7 @@
 
 #include <executor/runtime/detail/config.hpp>
 #include <executor/runtime/detail/construct.hpp>
+#include <executor/runtime/detail/network.hpp>
 
 /// Joins a user's class to the runtime. `Wiring` is generated for each task: the Class, parameters(Values), and
 /// io(Cells, Parameters) or ports().

@@ -106,8 +106,9 @@ struct ReadConfig {
 
 /// How it writes one of its outputs.
 struct WriteConfig {
-    std::uint32_t frames = 0;  ///< of a queued message, the most in one run
-    bool is_state = false;     ///< a run that has no result leaves it as it was
+    std::uint32_t frames = 0;     ///< of a queued message, the most in one run
+    bool is_state = false;        ///< a run that has no result leaves it as it was
+    bool must_be_finite = false;  ///< a network's floats; one that is not makes all the run's outputs invalid
 };
 
 /// The topic that brings a task its live parameters.

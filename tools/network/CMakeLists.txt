@@ -1,0 +1,27 @@
+executor_add_module(without_onnx INTERNAL without_onnx.cpp)
+target_link_libraries(executor_without_onnx PUBLIC executor_support)
+
+# What reads networks. A program with the property WITHOUT_ONNX does not wait for it to be built.
+add_library(executor_network_reader INTERFACE)
+if(NOT EXECUTOR_HAS_ONNX)
+    target_link_libraries(executor_network_reader INTERFACE executor_without_onnx)
+    return()
+endif()
+target_link_libraries(executor_network_reader INTERFACE
+    $<IF:$<BOOL:$<TARGET_PROPERTY:WITHOUT_ONNX>>,executor_without_onnx,executor_onnx>)
+
+add_library(onnx_schema INTERFACE)
+target_compile_definitions(onnx_schema INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
+target_include_directories(onnx_schema SYSTEM INTERFACE ${EXECUTOR_ONNX_INCLUDE_DIR})
+target_link_libraries(onnx_schema INTERFACE ${EXECUTOR_ONNX_LIBRARY} protobuf::libprotobuf)
+
+executor_add_module(onnx INTERNAL
+    builder.cpp elementwise_operators.cpp encode.cpp fuse.cpp inquiry.cpp lower.cpp node.cpp onnx_file.cpp
+    recurrent_operators.cpp reducing_operators.cpp shape_operators.cpp step.cpp tensor.cpp trial.cpp window_operators.cpp)
+target_link_libraries(executor_onnx PUBLIC executor_network PRIVATE onnx_schema)
+# Constants are then worked out to the same bits on every machine.
+target_compile_options(executor_onnx PRIVATE ${EXECUTOR_BARELY_OPTIMISED} -ffp-contract=off)
+target_include_directories(executor_onnx PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+file(READ ${PROJECT_SOURCE_DIR}/src/network/steps.h steps)
+file(CONFIGURE OUTPUT steps.inc CONTENT "R\"source(@steps@)source\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/network/steps.h)
