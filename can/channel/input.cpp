@@ -69,6 +69,8 @@ void Input::switch_mode(const Frame& frame, Time now) noexcept {
 EXECUTOR_HOT bool Input::take(const Frame& frame, std::size_t index, Time read) noexcept {
     std::optional<std::uint64_t> counter;
     if (config_.counter) counter = detail::read_raw(frame.data.data(), *config_.counter);
+    if (!copies_.empty() && replaces_page(frame, index)) [[unlikely]]
+        return false;
     const bool same_scan = scan_ != nullptr && (counter ? counter == counter_ : !present_[index]);
     if (same_scan ? present_[index] : counter && counter == ended_counter_) {
         counters_.repeated.add();
@@ -91,6 +93,16 @@ EXECUTOR_HOT bool Input::take(const Frame& frame, std::size_t index, Time read) 
     // First, so that the sample finds the new mode's tasks.
     if (!config_.switches.empty()) switch_mode(frame, read);
     topic_.commit({.first_frame = first_frame_, .last_frame = last_frame_, .committed = read, .valid = true});
+    return true;
+}
+
+/// Senders with clocks of their own are seldom on the same page, so one may come round before another is through.
+bool Input::replaces_page(const Frame& frame, std::size_t index) noexcept {
+    const std::size_t pages = config_.pages.size();
+    if (scan_ == nullptr || !present_[index] || copies_[index / pages] == pages) return false;
+    ++copies_[index / pages];
+    config_.decode(frame, scan_->payload, index);
+    counters_.repeated.add();
     return true;
 }
 
@@ -122,6 +134,7 @@ void Input::begin_scan(Time first_frame, std::optional<std::uint64_t> counter) n
     scan_ = &topic_.draft();
     topic_.begin(first_frame);
     std::fill(present_.begin(), present_.end(), false);
+    std::ranges::fill(copies_, 0);
     missing_ = present_.size();
     counter_ = counter;
     first_frame_ = first_frame;

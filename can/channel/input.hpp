@@ -48,7 +48,8 @@ public:
         : config_{config},
           topic_{topic},
           clock_{clock},
-          present_(config.is_raw ? 1 : config.messages.size() * std::max<std::size_t>(config.pages.size(), 1)) {
+          present_(config.is_raw ? 1 : config.messages.size() * std::max<std::size_t>(config.pages.size(), 1)),
+          copies_(config.pages.empty() || config.counter ? 0 : config.messages.size()) {
         for (const auto& message : config.protections) guards_.emplace_back(message.protection);
     }
 
@@ -76,6 +77,7 @@ public:
 
 private:
     bool take(const Frame& frame, std::size_t index, Time read) noexcept;
+    bool replaces_page(const Frame& frame, std::size_t index) noexcept;
     void switch_mode(const Frame& frame, Time now) noexcept;
     void begin_scan(Time first_frame, std::optional<std::uint64_t> counter) noexcept;
     void end_scan() noexcept;
@@ -89,6 +91,7 @@ private:
     bool is_watched_ = executor::detail::has_mode(config_.timeout_modes, 0);
     ipc::Slot* scan_ = nullptr;  // null between scans
     std::vector<bool> present_;
+    std::vector<std::size_t> copies_;  // for each message, the pages that came again in this scan
     std::size_t missing_ = 0;
     std::optional<std::uint64_t> counter_;
     std::optional<std::uint64_t> ended_counter_;

@@ -88,7 +88,8 @@ EXECUTOR_HOT void Output::take_write(Time now) noexcept {
     if (write->stamp.valid) counters_.out_of_mode.add(std::max<std::uint64_t>(write->stamp.frames, 1));
     write->release();
     ++settled_;
-    replace(nullptr);
+    // A task's first runs seldom have all their inputs, and that time is what an initial value is for.
+    if (!sends_initial_ || expires_ == never) replace(nullptr);
 }
 
 EXECUTOR_HOT void Output::replace(ipc::Slot* value) noexcept {

@@ -188,10 +188,10 @@ std::string suggest(std::string_view unknown, std::span<const std::string> known
     unknown = unknown.substr(0, 100);
     const auto distance = [&](const std::string& name) { return edit_distance(unknown, name); };
     const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-    if (distance(nearest) <= std::max<std::size_t>(2, unknown.size() / 3)) {
+    if (distance(nearest) <= std::max<std::size_t>(std::min<std::size_t>(2, unknown.size()), unknown.size() / 3)) {
         return fmt::format("did you mean '{}'?", nearest);
     }
-    constexpr std::size_t most = 12;
+    constexpr std::size_t most = 24;
     return fmt::format("choose from: {}{}", fmt::join(known.first(std::min(known.size(), most)), ", "),
                        known.size() > most ? ", ..." : "");
 }

@@ -99,6 +99,19 @@ private:
     Time due_{};
 };
 
+TEST_F(Sending, AnInitialValueOutlastsInvalidWritesUntilItsAgeIsUp) {
+    static constexpr Frame initial = frame_of(1, 'i');
+    start({{.name = "",
+            .id = {1},
+            .period = 10ms,
+            .max_age = 25ms,
+            .substitute = frame_of(1, 's'),
+            .initial = &initial}});
+    write_at(5ms, '?');
+    run_until(35ms);
+    EXPECT_THAT(sent_, ElementsAre("i@0", "i@10", "i@20", "s@30"));
+}
+
 TEST_F(Sending, SubstitutesBeforeTheFirstWriteAfterMaxAgeOnInvalidAndAtStop) {
     start(
         {{.name = "", .id = {1}, .on_write = true, .period = 100ms, .max_age = 150ms, .substitute = frame_of(1, 'S')}});

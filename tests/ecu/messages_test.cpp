@@ -48,6 +48,21 @@ TEST_F(Ecu, APagedScanHasEverySignalInOrder) {
         ends_with(0, "1 passed"));
 }
 
+TEST_F(Ecu, SendersWithClocksOfTheirOwnCompleteEveryScan) {
+    std::multimap<int, std::string> by_time;
+    for (const auto& [id, period] : {std::pair{110, 9}, {111, 10}}) {
+        for (int time = 0; time < 1500; time += period)
+            by_time.emplace(time, fmt::format("{} {}#{:02X}0000", time, id, time / period % 3));
+    }
+    Arguments frames;
+    for (const auto& [time, frame] : by_time) frames.push_back(frame);
+    static_cast<void>(answers(0, frames));
+    const nlohmann::json cells = stats()["channels"]["bus"]["inputs"]["cells"];
+    EXPECT_EQ(cells["complete"], 50);
+    EXPECT_EQ(cells["incomplete"], 0);
+    EXPECT_GT(cells["repeated"], 10);
+}
+
 TEST_F(Ecu, APageThatStaysAwayTimesTheScanOut) {
     Arguments frames;
     for (int time = 0; time < 1500; time += 10) {
@@ -59,7 +74,7 @@ TEST_F(Ecu, APageThatStaysAwayTimesTheScanOut) {
     const nlohmann::json cells = stats()["channels"]["bus"]["inputs"]["cells"];
     EXPECT_EQ(cells["complete"], 40);
     EXPECT_EQ(cells["timeouts"], 1);
-    EXPECT_GT(cells["incomplete"], 5);
+    EXPECT_GE(cells["incomplete"], 4);
 }
 
 /// The examples of AUTOSAR's E2E Protocol Specification.

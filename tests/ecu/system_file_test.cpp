@@ -42,6 +42,46 @@ TEST_F(EcuFile, AVariantIsMergedDeeplyAndNullRemovesAKey) {
     EXPECT_EQ(std::tuple(scale.min, scale.max, scale.is_live), std::tuple(0.0, 9.0, true));
 }
 
+TEST_F(EcuFile, AVariantsBareValueKeepsTheBasesRange) {
+    EXPECT_THAT(check("tasks: {obey: {parameters: {scale: 2}}}"), ends_with(0));
+    EXPECT_THAT(check("tasks: {obey: {parameters: {scale: 4100}}}"),
+                ends_with(1, "variant.yaml:2:", "cannot have this value"));
+}
+
+TEST_F(EcuFile, TimesThatCannotWorkGetAWarning) {
+    EXPECT_THAT(check("channels: {bus: {scans: {cells: {period: 40ms}}}}"),
+                ends_with(0, "'bus.cells' takes 120 ms, so with a 'timeout' of 100 ms",
+                          "takes 80 ms, so with a 'within' of 50 ms"));
+    EXPECT_THAT(check("channels: {other: {transmit: {State: {period: 10ms, max_age: 20ms}}}}\n"
+                      "tasks: {slow: {class: A, runs_on: pool, period: 50ms, writes: other.State}}"),
+                ends_with(0, "'other.State' is written every 50 ms"));
+    EXPECT_THAT(check("tasks: {a: {class: A, runs_on: pool, trigger: {x: number}, parameters: {p: 1}},\n"
+                      "        b: {class: A, runs_on: pool, trigger: {x: number}, parameters: {p: 1.5}}}"),
+                ends_with(0, "'p' has another type than on line 2"));
+}
+
+TEST_F(EcuFile, APagedScanIsChargedOnceARoundUnlessItCanEndSooner) {
+    const auto load_with = [&](const char* keys) {
+        return bounds(fmt::format(
+            "channels: {{c: {{interface: can0, bitrate: 500k, dbc: base/bus.dbc, cpu: 0,\n"
+            "  scans: {{s: {{messages: [Cells1, Cells2], period: 10ms, pages: all, {}}}}}}}}}\n"
+            "threads: {{t: {{cpu: 1}}}}\ntasks: {{a: {{class: A, runs_on: t, trigger: c.s, budget: 3ms}}}}\n",
+            keys))["cores"]["1"]["load"]
+            .get<double>();
+    };
+    EXPECT_NEAR(load_with("within: 50ms"), 0.1, 0.01);
+    EXPECT_NEAR(load_with("within: 25ms"), 0.3, 0.02);
+    EXPECT_NEAR(load_with("within: 25ms, incomplete: drop"), 0.1, 0.01);
+}
+
+TEST_F(Ecu, AScenarioRunsOnAVariant) {
+    const std::string steps = scenario({command(state, 1), "expect: {signal: bus.State.Value, is: 1, within: 50ms}"});
+    const std::string variant = folder_.write("variant.yaml", "extends: " + system_ + "\nname: truck\n");
+    EXPECT_THAT(hil(steps, {"--system", variant}), ends_with(1, "not the program of 'truck', but of 'ecu'"));
+    const std::string of_variant = folder_.write("of_variant.yaml", replaced(read_text(steps), system_, variant));
+    EXPECT_THAT(hil(of_variant, {"--system", system_}), ends_with(0, "1 passed"));
+}
+
 TEST_F(EcuFile, AnErrorPointsIntoTheFileThatHasTheKey) {
     EXPECT_THAT(check("tasks: {obey: {budgt: 1ms}}"), ends_with(1, "variant.yaml:2:16"));
     EXPECT_THAT(check("modes: [quiet, asleep]"), ends_with(1, "base/system.yaml:", "cannot be 'active'"));

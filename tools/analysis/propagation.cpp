@@ -12,6 +12,16 @@ namespace {
 
 using namespace std::chrono_literals;
 
+/// How many frames of one message lie between the ends of two scans, at least. Without a counter, a scan of pages ends
+/// only when it has them all, when a message has repeated as many, or when its time is up.
+std::int64_t frames_per_scan(const model::Edge& edge, const model::Input& input, const Arrivals& frames) {
+    const std::int64_t pages = std::ssize(edge.pages);
+    if (pages < 2 || frames.streams.size() != 1 || frames.streams[0].count != 1) return 1;
+    const bool can_end_early =
+        input.counter != nullptr || (input.within > 0ns && input.within < pages * frames.streams[0].period);
+    return can_end_early && !input.drop_incomplete ? 1 : pages;
+}
+
 /// A scan is complete once in its messages' longest cycle, whenever the last of them comes. One that comes more often
 /// ends it early, with an invalid sample.
 void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, Arrivals& other_frames) {
@@ -21,7 +31,9 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
     for (const can::dbc::Message* message : edge.messages)
         messages.push_back(Traffic::on_arrival(traffic.flow_of(edge.channel, *message)));
     std::ranges::sort(messages, std::greater{}, &Arrivals::per_second);
-    for (const Arrivals& frames : std::span{messages}.subspan(samples.making ? 1 : 0)) other_frames.add(frames);
+    const std::int64_t round = frames_per_scan(edge, input, messages[0]);
+    for (const Arrivals& frames : std::span{messages}.subspan(samples.making && round == 1 ? 1 : 0))
+        other_frames.add(frames);
     if (!samples.making) return;
 
     Arrivals ends = messages[0];
@@ -30,6 +42,11 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
         pause = std::max(pause, frames.longest_pause());
         for (const Arrivals::Stream& stream : frames.streams)
             ends.streams[0].jitter = std::max(ends.streams[0].jitter, stream.jitter);
+    }
+    if (round > 1) {
+        // Its first frame may follow the scan before at once.
+        ends.streams[0].jitter += ends.streams[0].period;
+        ends.streams[0].period *= round;
     }
     Activity& reading = flow.activities[*samples.making];
     reading.releases = Events::from(ends);

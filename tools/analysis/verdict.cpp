@@ -14,11 +14,23 @@ namespace {
 
 constexpr int most_foreign_warnings = 5;
 
-Error describe(const Bound& bound) {
+/// The first bus that is overloaded, with its largest part.
+std::string name_overload(const Timing& timing) {
+    for (const Load& bus : timing.buses) {
+        if (bus.share() <= 1) continue;
+        const auto& [name, share] = *std::ranges::max_element(bus.parts, {}, &std::pair<std::string, double>::second);
+        return fmt::format("; bus '{}' has {:.0f} %, of which {:.0f} % are from {}", bus.name, 100 * bus.share(),
+                           100 * share, name);
+    }
+    return {};
+}
+
+Error describe(const Bound& bound, const Timing& timing) {
     const std::string subject = fmt::format("{} '{}'", name_of(bound.kind), bound.name);
     const std::string backend = bound.backend.empty() ? "" : " with the backend " + bound.backend;
     if (*bound.time >= unbounded)
-        return {fmt::format("{} has no bound{}: something on its way is overloaded", subject, backend)};
+        return {fmt::format("{} has no bound{}: something on its way is overloaded{}", subject, backend,
+                            name_overload(timing))};
     return {fmt::format("{} can take {}{}, but its deadline is {}", subject, format_duration(*bound.time), backend,
                         format_duration(bound.deadline))};
 }
@@ -50,7 +62,7 @@ void report_misses(const Verdict& verdict, model::Diagnostics& diagnostics) {
     for (std::size_t i = verdict.timing.bounds.size(); i-- > 0;) {
         const Bound& bound = verdict.timing.bounds[i];
         if (bound.is_missed() && (bound.is_ours || ++foreign <= most_foreign_warnings)) {
-            Error error = describe(bound);
+            Error error = describe(bound, verdict.timing);
             error.hint = bound.is_ours ? find_remedy(system, verdict.timing, i, tries)
                                        : "another node sends it, and its deadline is its cycle time";
             report(bound.is_ours && (needs_bounds || bound.deadline > Duration::zero()), bound.location, error,

@@ -21,6 +21,7 @@ constexpr FileKind junit_file{"JUnit report", "<?xml version=\"1.0\" encoding=\"
 struct Arguments {
     std::vector<std::string> files;
     std::vector<std::string> interfaces;
+    std::string variant;
     std::string junit;
     std::string html;
     std::string folder;
@@ -28,11 +29,11 @@ struct Arguments {
     RunOptions options;
 };
 
-Result<std::vector<Scenario>> read_all(const std::vector<std::string>& files) {
+Result<std::vector<Scenario>> read_all(const Arguments& arguments) {
     model::Diagnostics diagnostics;
     std::vector<Scenario> scenarios;
-    ScenarioReader reader{model::data_folder() / "targets", diagnostics};
-    for (const std::string& file : files) std::ranges::move(reader.read(file), std::back_inserter(scenarios));
+    ScenarioReader reader{model::data_folder() / "targets", diagnostics, arguments.variant};
+    for (const std::string& file : arguments.files) std::ranges::move(reader.read(file), std::back_inserter(scenarios));
     if (diagnostics.errors() == 0) return scenarios;
     std::fputs(diagnostics.text().c_str(), stderr);
     return Error{diagnostics.text()};
@@ -87,7 +88,7 @@ int run_all(Arguments& arguments) {
         if (const auto writable = path.empty() ? Result<void>{} : check_output(path, kind); !writable)
             return complain(writable.error());
     }
-    const auto scenarios = read_all(arguments.files);
+    const auto scenarios = read_all(arguments);
     if (scenarios) arguments.options.inputs = played_files(*scenarios);
     stop_at_signals();
     std::vector<Outcome> outcomes;
@@ -110,7 +111,7 @@ int run_all(Arguments& arguments) {
 }
 
 int check_all(const Arguments& arguments) {
-    const auto scenarios = read_all(arguments.files);
+    const auto scenarios = read_all(arguments);
     if (!scenarios) return exit_failed;
     for (const Scenario& scenario : *scenarios) fmt::print("{}: {} steps\n", scenario.name, scenario.steps.size());
     return exit_fine;
@@ -173,9 +174,12 @@ int run(int argc, const char* const* argv) {
     app.require_subcommand(1);
     CLI::App* const run = app.add_subcommand("run", "Run scenarios");
     CLI::App* const check = app.add_subcommand("check", "Read scenarios, and run nothing");
-    for (CLI::App* command : {run, check})
+    for (CLI::App* command : {run, check}) {
+        command->add_option("--system", arguments.variant, "A variant, in place of the system that each scenario names")
+            ->check(CLI::ExistingFile);
         command->add_option("SCENARIO", arguments.files, "A scenario; or a system file, for those derived from it")
             ->required();
+    }
     add_run_flags(*run, arguments);
     CLI::App* const derive = app.add_subcommand("derive", "Write the scenarios that follow from a system file");
     derive->add_option("SYSTEM", arguments.files, "The system file")->required()->expected(1);

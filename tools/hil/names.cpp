@@ -43,6 +43,8 @@ Result<std::vector<MessageRef>> find_messages(const model::System& system, std::
         std::vector<std::string> known;
         for (const auto& [input, position] : channel.index->inputs) known.push_back(input);
         if (channel.database) std::ranges::move(model::names_of(channel.database->messages), std::back_inserter(known));
+        std::ranges::sort(known);
+        known.erase(std::unique(known.begin(), known.end()), known.end());
         return Error{fmt::format("channel '{}' has no message '{}'", channel.name, local), suggest(local, known)};
     }
     const can::dbc::Message* message = found->second;
@@ -61,8 +63,11 @@ Result<std::vector<SignalRef>> find_signals(const model::System& system, std::st
     for (const MessageRef& message : *messages) {
         const can::dbc::Signal* signal = message.message->find(local);
         if (signal == nullptr) {
+            const auto& all = system.channels[message.channel].database->messages;
+            const auto other = std::ranges::find_if(all, [&](const auto& each) { return each.find(local) != nullptr; });
             return Error{fmt::format("message '{}' has no signal '{}'", message.message->name, local),
-                         suggest(local, model::names_of(message.message->signals))};
+                         other != all.end() ? fmt::format("'{}' has one", other->name)
+                                            : suggest(local, model::names_of(message.message->signals))};
         }
         signals.push_back({message.name + "." + signal->name, message, signal});
     }

@@ -77,6 +77,11 @@ Result<bool> Program::await(const model::System& system) {
     EXECUTOR_TRY(line);
     const std::string greeting = fmt::format("ready 1 {} ", system.name);
     if (line->starts_with(greeting)) return line->substr(greeting.size()) == fmt::format("{:016x}", system.hash);
+    if (std::string_view rest = *line; take_until(rest, ' ') == "ready" && take_until(rest, ' ') == "1") {
+        return Error{
+            fmt::format("this is not the program of '{}', but of '{}'", system.name, excerpt(take_until(rest, ' '))),
+            "name the right one with --program, or that one's system file with --system"};
+    }
     return Error{fmt::format("this is not the program of '{}': it says '{}'", system.name, excerpt(*line)),
                  "name the right one with --program"};
 }

@@ -61,7 +61,8 @@ Publication read_publication(const model::Node& node, const model::System& syste
     std::vector<std::string> topics;
     for (const model::Import& import : system.imports) topics.push_back(system.edges[import.edge].name);
     if (topics.empty()) {
-        node.error("no other process writes a topic of this system", "give one 'receive: wait'");
+        node.error("no other process writes a topic of this system",
+                   "only a topic with 'receive' can be published; reach the others through their tasks' inputs");
         return {};
     }
     const auto import = keys["topic"].index_in(topics);

@@ -273,7 +273,8 @@ Scenario ScenarioReader::read_scenario(const Node& root, std::shared_ptr<const m
     const std::filesystem::path& file = root.location().file->path;
     Scenario scenario{keys["name"].text(file.stem()), file, std::move(system)};
     if (const std::string name = keys["system"].text(); !scenario.system && !name.empty()) {
-        const std::filesystem::path path = model::path_beside(root, name).lexically_normal();
+        const std::filesystem::path path =
+            variant_.empty() ? model::path_beside(root, name).lexically_normal() : variant_;
         if (std::error_code ignored; std::filesystem::is_regular_file(path, ignored)) {
             scenario.system = load_system(path);
         } else {
@@ -302,7 +303,7 @@ std::vector<Scenario> ScenarioReader::read(const std::filesystem::path& path) {
     const auto marks_a_system = [](const model::Entry& entry) {
         return entry.name == "channels" || entry.name == "tasks" || entry.name == "extends";
     };
-    if (std::ranges::none_of(root.entries(), marks_a_system)) {
+    if (std::ranges::none_of(root.entries(), marks_a_system) || model::index_named(root.entries(), "steps")) {
         scenarios.push_back(read_scenario(root, nullptr));
     } else if (const auto system = load_system(path)) {
         for (const auto& [name, text] : derive_scenarios(*system, path.filename())) {

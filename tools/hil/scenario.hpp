@@ -188,8 +188,9 @@ struct Scenario {
 /// Reads each system file once, however many scenarios name it. Threads: one.
 class ScenarioReader {
 public:
-    ScenarioReader(std::filesystem::path targets, model::Diagnostics& diagnostics)
-        : targets_{std::move(targets)}, diagnostics_{diagnostics} {}
+    /// `variant` is a system file that takes the place of the one that each scenario names, or empty.
+    ScenarioReader(std::filesystem::path targets, model::Diagnostics& diagnostics, std::filesystem::path variant = {})
+        : targets_{std::move(targets)}, variant_{std::move(variant)}, diagnostics_{diagnostics} {}
 
     /// The scenario in a file, or those derived from a system file. Nothing after a mistake.
     [[nodiscard]] std::vector<Scenario> read(const std::filesystem::path& path);
@@ -200,6 +201,7 @@ private:
     Scenario read_scenario(const model::Node& root, std::shared_ptr<const model::System> system);
 
     std::filesystem::path targets_;
+    std::filesystem::path variant_;
     model::Diagnostics& diagnostics_;
     std::map<std::filesystem::path, std::shared_ptr<const model::System>> systems_;
 };

@@ -88,6 +88,23 @@ void check_mode_name(const System& system, Diagnostics& diagnostics) {
                       {"a system with modes has no task or channel called 'Mode'", "rename that one"});
 }
 
+/// Tasks of one class share their Parameters only if the types agree, and the compiler's message would not say that.
+void check_shared_parameters(const System& system, Diagnostics& diagnostics) {
+    std::map<std::pair<std::string, std::string>, const Parameter*> first;
+    for (const Task& task : system.tasks) {
+        for (const Parameter& parameter : task.parameters) {
+            if (!task.names_ports()) continue;
+            const Parameter& other = *first.try_emplace({task.class_name, parameter.name}, &parameter).first->second;
+            if (other.initial.value.index() == parameter.initial.value.index()) continue;
+            diagnostics.warning(
+                parameter.location,
+                {fmt::format("'{}' has another type than on line {}, so the tasks of {} cannot share an Io",
+                             parameter.name, other.location.line, task.class_name),
+                 "write both alike, as 1.0 and 1.5"});
+        }
+    }
+}
+
 }  // namespace
 
 void check_tasks(System& system, bool writers_are_known, Diagnostics& diagnostics) {
@@ -96,6 +113,7 @@ void check_tasks(System& system, bool writers_are_known, Diagnostics& diagnostic
     for (std::size_t task = 0; task < system.tasks.size(); ++task) finder.visit(task);
     limit_ages(system);
     check_mode_name(system, diagnostics);
+    check_shared_parameters(system, diagnostics);
 }
 
 }  // namespace executor::model

@@ -61,9 +61,11 @@ Result<std::uint64_t> parse_value(const std::string& text, const Signal& signal)
     }
     const auto [from, to] =
         std::minmax({lowest * layout.factor + layout.offset, highest * layout.factor + layout.offset});
+    std::vector<std::string> labels;
+    for (const auto& choice : signal.choices) labels.push_back(excerpt(choice.label));
     return Error{fmt::format("the signal '{}' cannot be '{}'", signal.name, text),
                  fmt::format("give a number from {:g} to {:g}{}", from, to,
-                             signal.choices.empty() ? "" : ", or a label of its value table")};
+                             labels.empty() ? "" : ", or a label; " + suggest(text, labels))};
 }
 
 std::optional<std::uint64_t> read_value(const Node& node, const Signal& signal) {

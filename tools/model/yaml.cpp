@@ -86,7 +86,7 @@ Node Node::child(const YAML::Node& yaml, std::string key) const {
     return node;
 }
 
-bool Node::is_mapping() const { return yaml_ && yaml_->IsMap(); }
+bool Node::is_mapping() const { return is_bare_value_ || (yaml_ && yaml_->IsMap()); }
 bool Node::is_sequence() const { return yaml_ && yaml_->IsSequence(); }
 bool Node::is_quoted() const { return yaml_ && yaml_->Tag() == "!"; }
 
@@ -184,13 +184,22 @@ std::vector<Node> Node::items() const {
 
 Node Node::over(const Node& base) const {
     Node merged = *this;
-    if (is_mapping() && base.is_mapping()) merged.base_ = std::make_shared<const Node>(base);
+    if (!base.is_mapping()) return merged;
+    // Or a variant's `limit: 4` would take the base's range away.
+    merged.is_bare_value_ =
+        !is_mapping() && !yaml_->IsNull() && std::ranges::count(base.entries(), "value", &Entry::name) > 0;
+    if (merged.is_mapping()) merged.base_ = std::make_shared<const Node>(base);
     return merged;
 }
 
 std::vector<Entry> Node::entries() const {  // NOLINT(misc-no-recursion): as deep as files extend each other
     std::vector<Entry> own;
-    collect_entries(own, 0);
+    if (is_bare_value_) {
+        const Node value{document_, yaml_.get(), location_, key_};
+        own.push_back({"value", value, value});
+    } else {
+        collect_entries(own, 0);
+    }
     if (!base_) return own;
     // In the base's order, since a type or a task may rely on those above it.
     std::vector<Entry> entries = base_->entries();
@@ -213,9 +222,14 @@ std::vector<Entry> Node::entries() const {  // NOLINT(misc-no-recursion): as dee
 
 void Node::collect_entries(std::vector<Entry>& entries, int depth) const {  // NOLINT(misc-no-recursion): bounded
     if (!yaml_ || yaml_->IsNull()) return;
-    if (!is_mapping())
+    if (!is_mapping()) {
+        const bool has_example =
+            rules_ != nullptr && rules_->kind == Key::Kind::section && !rules_->section->at(0).example.empty();
         return error(fmt::format("'{}' takes keys with values", key_),
-                     "write {key: value}, with a space after the colon");
+                     has_example
+                         ? fmt::format("write {{{}: {}}}", rules_->section->at(0).name, rules_->section->at(0).example)
+                         : "write {key: value}, with a space after the colon");
+    }
     if (depth == deepest_merge)
         return error("merge keys are nested too deeply", "check for an anchor that merges itself");
     std::map<std::string, int> lines;

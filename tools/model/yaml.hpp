@@ -32,6 +32,7 @@ public:
     [[nodiscard]] static Node from_text(SourceFile source, Diagnostics& diagnostics);
 
     /// Laid over `base`: mappings are merged at every depth, and an empty value removes the base's key.
+    /// A single value or a list over a mapping that has a `value` replaces only that.
     [[nodiscard]] Node over(const Node& base) const;
 
     explicit operator bool() const noexcept { return yaml_ != nullptr; }
@@ -77,6 +78,7 @@ private:
     Location location_;
     std::string key_;
     std::shared_ptr<const Node> base_;
+    bool is_bare_value_ = false;  // it stands for {value: itself}
     const Key* rules_ = nullptr;  // if it came from a Mapping
 };
 

@@ -18,6 +18,11 @@ public:
         if (!is_real && options.state_folder.empty()) return;
         const std::filesystem::path folder =
             options.state_folder.empty() ? fmt::format("{}.state", options.config.name) : options.state_folder.string();
+        if (std::error_code ignored; !is_real) {
+            notify_(std::filesystem::is_directory(folder, ignored)
+                        ? fmt::format("a replay reads the values in '{}', and writes none", folder.string())
+                        : fmt::format("warning: there is no folder '{}', and a replay writes none", folder.string()));
+        }
         for (const detail::StoreConfig& config : options.config.stores) {
             ipc::Topic& topic = *parts.dataflow->topics()[config.topic];
             Store& store = stores_.emplace_back(config, topic, StoredValue{folder, topic.config()});

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "src/iceoryx/broker.hpp"
+
 namespace executor::runtime {
 
 ProgressMonitor::ProgressMonitor(Dataflow& dataflow, const monitor::Counter* exporting, double slowness)
@@ -63,6 +65,8 @@ std::string ProgressMonitor::describe(const WatchedThread& thread, bool is_stuck
                                 ? "the publishing thread"
                                 : fmt::format("{} '{}'", worker->is_pooled() ? "task" : "thread", worker->config.name);
     if (!is_stuck) return who + " runs again";
+    if (worker == nullptr && !ipc::roudi_is_running())
+        return who + " is stuck, since the RouDi that it joined has ended";
     if (worker == nullptr) return who + " is stuck";
     const auto activity = worker->activity();
     if (!activity) return who + " gets no time to run";
