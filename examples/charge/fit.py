@@ -88,9 +88,8 @@ def main(path: str) -> None:
     seen, truth = simulate(200, 3000)
     inside = truth.min(dim=0).values > 0
     error = (network.over_time(seen, None)[0] - truth)[20:, inside]
-    print(
-        f"on new drives of 5 min, after 2 s: {error.square().mean().sqrt():.2f} % rms, {error.abs().max():.2f} % at most"
-    )
+    rms, largest = error.square().mean().sqrt(), error.abs().max()
+    print(f"on new drives of 5 min, after 2 s: {rms:.2f} % rms, {largest:.2f} % at most")
     state = torch.zeros(1, 2, HIDDEN)
     torch.onnx.export(
         network,

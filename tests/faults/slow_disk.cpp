@@ -2,4 +2,4 @@
 
 #include <unistd.h>
 
-extern "C" int fsync(int /*descriptor*/) { return static_cast<int>(::sleep(5)); }
+extern "C" int fsync(int /*descriptor*/) { return ::usleep(5'000'000); }

@@ -42,7 +42,7 @@ private:
         return first + static_cast<std::int64_t>(random() % static_cast<std::uint64_t>(last - first + 1));
     }
     template <class List>
-    typename List::value_type one_of(const List& list) {
+    auto one_of(const List& list) -> std::ranges::range_value_t<List> {
         return list[random() % list.size()];
     }
     std::string any(const std::vector<std::string>& names) { return one_of(names); }

@@ -62,6 +62,11 @@ private:
     std::string source_;
 };
 
+std::string source_for_networks(const model::System& system) {
+    const auto is_network_stage = [](const model::Task& task) { return task.network && task.on_gpu(); };
+    return std::ranges::any_of(system.tasks, is_network_stage) ? network::steps_source() : "";
+}
+
 }  // namespace
 
 std::string emit_cuda_kernels(const model::System& system, const UserCode& user) {
@@ -74,10 +79,7 @@ std::string emit_cuda_kernels(const model::System& system, const UserCode& user)
 }
 
 Result<std::string> opencl_source(const model::System& system, const UserCode& user, std::vector<fs::path>& files) {
-    const bool has_network =
-        std::ranges::any_of(system.tasks, [](const model::Task& task) { return task.network && task.on_gpu(); });
-    const std::string networks = has_network ? network::steps_source() : "";
-    if (user.kernel_files.empty()) return networks;
+    if (user.kernel_files.empty()) return source_for_networks(system);
     // A type of the user's own may be C++, so it goes in only if a stage needs it.
     model::System portable = system;
     std::vector<bool> needed(system.types.size());
@@ -106,7 +108,7 @@ Result<std::string> opencl_source(const model::System& system, const UserCode& u
     Inliner inliner{user, files};
     EXECUTOR_TRY(inliner.add_text(emit_types(portable), system.files[0].parent_path() / "types.h"));
     for (const fs::path& file : user.kernel_files) EXECUTOR_TRY(inliner.add_file(file));
-    return networks + inliner.source();
+    return source_for_networks(system) + inliner.source();
 }
 
 }  // namespace executor::gen

@@ -29,8 +29,8 @@ bool is_all_float(const Type& type, const System& system) {  // NOLINT(misc-no-r
     return is_float;
 }
 
-void add_fields(std::vector<Part>& parts, Part whole, const Type& type,
-                const System& system) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+void add_fields(std::vector<Part>& parts, const Part& whole, const Type& type, const System& system) {
     for (const Field& field : type.fields) {
         const Type* const nested = field.type ? &system.types[*field.type] : nullptr;
         Part part{whole.path + "." + field.name,
@@ -56,7 +56,7 @@ std::vector<Part> parts_of(const std::vector<std::size_t>& edges, std::size_t fi
         const Type& type = system.types[system.edges[edge].type];
         parts.push_back({system.edges[edge].name, type.name, first_port++, 0, type.size, is_all_float(type, system),
                          !type.fields.empty()});
-        add_fields(parts, parts.back(), type, system);
+        add_fields(parts, Part{parts.back()}, type, system);
     }
     return parts;
 }

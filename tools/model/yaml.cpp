@@ -182,7 +182,7 @@ std::vector<Node> Node::items() const {
     return items;
 }
 
-Node Node::over(const Node& base) const {
+Node Node::over(const Node& base) const {  // NOLINT(misc-no-recursion): see entries()
     Node merged = *this;
     if (!base.is_mapping()) return merged;
     // Or a variant's `limit: 4` would take the base's range away.

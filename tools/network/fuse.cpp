@@ -184,10 +184,11 @@ void keep_values_at_hand(Step& step) {
 
 void drop_unused(std::vector<Step>& steps, const std::vector<Buffer>& buffers) {
     std::vector<bool> is_read(buffers.size());
-    for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    for (std::size_t i = steps.size(); i-- > 0;) {
+        Step& step = steps[i];
         std::vector<Instruction> kept;
         bool needs_value = false;
-        for (auto instruction = step->chain.rbegin(); instruction != step->chain.rend(); ++instruction) {
+        for (auto instruction = step.chain.rbegin(); instruction != step.chain.rend(); ++instruction) {
             const auto& [operation, operand] = *instruction;
             if (operation == executor_store
                     ? !is_read[operand->buffer] && buffers[operand->buffer].kind != Buffer::Kind::output
@@ -197,9 +198,9 @@ void drop_unused(std::vector<Step>& steps, const std::vector<Buffer>& buffers) {
             if (operand && operation != executor_store) is_read[operand->buffer] = true;
             kept.push_back(*instruction);
         }
-        step->chain = {kept.rbegin(), kept.rend()};
-        if (!needs_value) step->terms.clear();
-        for (const Tensor& term : step->terms) is_read[term.buffer] = true;
+        step.chain = {kept.rbegin(), kept.rend()};
+        if (!needs_value) step.terms.clear();
+        for (const Tensor& term : step.terms) is_read[term.buffer] = true;
     }
     std::erase_if(steps, [](const Step& step) { return step.chain.empty(); });
 }

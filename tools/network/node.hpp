@@ -57,8 +57,9 @@ private:
 /// An operator may return fewer tensors than its node has outputs. Using another is then refused.
 struct Operator {
     template <class Describe>
-    Operator(Describe how, std::int64_t version = 13)
-        : describe{[how](const Node& node) { return Tensors{how(node)}; }}, since{version} {}
+    Operator(const Describe& how, std::int64_t version = 13)
+        : describe{[how = std::decay_t<Describe>{how}](const Node& node) { return Tensors{how(node)}; }},
+          since{version} {}
 
     std::function<Tensors(const Node&)> describe;
     std::int64_t since;  ///< the oldest opset in which it is defined as in 13

@@ -90,16 +90,26 @@ struct Layer {
     std::size_t states;
     std::vector<std::string> activations;
 
-    /// The sequence is unrolled.
+    /// Returns the hidden state at every time, and leaves the last state in `state`.
+    [[nodiscard]] Tensor unroll(const Cell& cell, const Tensor& x, bool runs_back, Tensors& state) const {
+        const Tensor inputs = cell.weigh(x, 0, 0, gates);
+        Tensors seen;
+        for (std::int64_t i = 0; i < x.shape[0]; ++i) {
+            state = step(cell, inputs.at(0, runs_back ? x.shape[0] - 1 - i : i), state);
+            seen.push_back(state[0].repeated(0).repeated(0));
+        }
+        if (runs_back) std::ranges::reverse(seen);
+        return concatenate(seen, 0);
+    }
+
     Tensors operator()(const Node& n) const {
         const std::string way = n.choice("direction", {"forward", "reverse", "bidirectional"});
         const bool is_batch_first = n.integer("layout", 0) != 0;
         const auto turned = [&](const Tensor& x) { return is_batch_first ? x.moved_axis(0, 1) : x; };
         const Tensor x = turned(n[0]);
         require(x.rank() == 3 && x.count() > 0, "its input is no sequence");
-        const std::int64_t length = x.shape[0];
         for (const std::int64_t each : n.has(4) ? n.known_integers(4) : Shape{}) {
-            if (each != length) refuse("its sequences differ in length", "export it without packed sequences");
+            if (each != x.shape[0]) refuse("its sequences differ in length", "export it without packed sequences");
         }
         std::vector<Tensors> outputs(1 + states);
         for (std::int64_t direction = 0; direction < (way == "bidirectional" ? 2 : 1); ++direction) {
@@ -109,15 +119,7 @@ struct Layer {
                 state.push_back((n.has(input) ? turned(n[input]).at(0, direction) : n.builder.number(0))
                                     .broadcast({x.shape[1], cell.size}));
             }
-            const Tensor inputs = cell.weigh(x, 0, 0, gates);
-            const bool runs_back = direction == 1 || way == "reverse";
-            Tensors seen;
-            for (std::int64_t i = 0; i < length; ++i) {
-                state = step(cell, inputs.at(0, runs_back ? length - 1 - i : i), state);
-                seen.push_back(state[0].repeated(0).repeated(0));
-            }
-            if (runs_back) std::ranges::reverse(seen);
-            outputs[0].push_back(concatenate(seen, 0));
+            outputs[0].push_back(unroll(cell, x, direction == 1 || way == "reverse", state));
             for (std::size_t i = 0; i < states; ++i) outputs[1 + i].push_back(state[i].repeated(0));
         }
         Tensors results{concatenate(outputs[0], 1).moved_axis(2, is_batch_first ? 0 : 2)};

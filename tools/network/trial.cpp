@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 
 template <class T>
-T taken_from(Result<T> result) {
+T taken_from(Result<T>&& result) {
     if (!result) throw Refusal{result.error()};
     if constexpr (!std::is_void_v<T>) return std::move(*result);
 }
