@@ -96,14 +96,26 @@ EXECUTOR_HOT bool Input::take(const Frame& frame, std::size_t index, Time read) 
     return true;
 }
 
-/// Senders with clocks of their own are seldom on the same page, so one may come round before another is through.
+/// Returns whether the frame is dealt with. Senders with clocks of their own are seldom on the same page, so one may
+/// come round before another is through. One that comes round with a page missing starts its own pages again.
 bool Input::replaces_page(const Frame& frame, std::size_t index) noexcept {
+    if (scan_ == nullptr || !present_[index]) return false;
     const std::size_t pages = config_.pages.size();
-    if (scan_ == nullptr || !present_[index] || copies_[index / pages] == pages) return false;
-    ++copies_[index / pages];
-    config_.decode(frame, scan_->payload, index);
-    counters_.repeated.add();
-    return true;
+    const auto first = present_.begin() + static_cast<std::ptrdiff_t>(index / pages * pages);
+    const auto end = first + static_cast<std::ptrdiff_t>(pages);
+    const auto present = static_cast<std::size_t>(std::count(first, end, true));
+    const std::size_t outdated = present == pages ? 1 : present;
+    std::size_t& copies = copies_[index / pages];
+    if (copies + outdated > pages) return false;
+    copies += outdated;
+    counters_.repeated.add(outdated);
+    if (present == pages) {
+        config_.decode(frame, scan_->payload, index);
+    } else {
+        std::fill(first, end, false);
+        missing_ += present;
+    }
+    return present == pages;
 }
 
 void Input::warm_up() const noexcept {

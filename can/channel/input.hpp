@@ -91,7 +91,7 @@ private:
     bool is_watched_ = executor::detail::has_mode(config_.timeout_modes, 0);
     ipc::Slot* scan_ = nullptr;  // null between scans
     std::vector<bool> present_;
-    std::vector<std::size_t> copies_;  // for each message, the pages that came again in this scan
+    std::vector<std::size_t> copies_;  // for each message, the pages that this scan has had and replaced
     std::size_t missing_ = 0;
     std::optional<std::uint64_t> counter_;
     std::optional<std::uint64_t> ended_counter_;

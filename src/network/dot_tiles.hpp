@@ -55,9 +55,9 @@ public:
     }
 
 private:
-    using Vector = typename VectorOf<float, Lanes>::Type;
-    using Words = typename VectorOf<unsigned, Lanes>::Type;
-    using Halves = typename VectorOf<short, Lanes>::Type;  // signed, so that widening takes the sign along
+    using Vector = VectorOf<float, Lanes>::Type;
+    using Words = VectorOf<unsigned, Lanes>::Type;
+    using Halves = VectorOf<short, Lanes>::Type;  // signed, so that widening takes the sign along
 
     template <int Rows, int Vectors>
     void cover_rows(int rows, int column) const noexcept {

@@ -38,6 +38,7 @@ enum ExecutorOperation {
     executor_divide,
     executor_divide_into,
     executor_power,
+    executor_remainder,
     executor_maximum,
     executor_minimum,
     executor_less,
@@ -53,6 +54,7 @@ enum ExecutorOperation {
     executor_square_root,
     executor_exp,
     executor_log,
+    executor_log1p,
     executor_sin,
     executor_cos,
     executor_tanh,
@@ -107,8 +109,8 @@ EXECUTOR_FUNCTION float executor_exp_of(float x) {
     const float r = x - n * 0.693359375F + n * 2.12194440e-4F;
     const float tail = 1 / 24.0F + r * (1 / 120.0F + r * (1 / 720.0F + r * (1 / 5040.0F)));
     const float power = 1 + r * (1 + r * (0.5F + r * (1 / 6.0F + r * tail)));
-    scale.bits = (scale.bits << 23U) + 0x3F800000U;
-    return x < -86.9F ? 0 : (x > 88.37F ? INFINITY : power * scale.number);
+    scale.bits = (scale.bits << 23U) + 0x3F000000U;  // half of 2^n, which is finite for every n here
+    return x < -86.6F ? 0 : (x > 88.73F ? INFINITY : 2 * power * scale.number);
 }
 
 EXECUTOR_FUNCTION float executor_tanh_of(float x) {
@@ -139,6 +141,7 @@ EXECUTOR_FUNCTION float executor_apply(int operation, float x, float y) {  // NO
         case executor_divide: return x / y;
         case executor_divide_into: return y / x;
         case executor_power: return pow(x, y);
+        case executor_remainder: return fmod(x, y);
         case executor_maximum: return x > y ? x : (x == x ? y : x);  // NOLINT(misc-redundant-expression)
         case executor_minimum: return x < y ? x : (x == x ? y : x);  // NOLINT(misc-redundant-expression)
         case executor_less: return x < y ? 1.0F : 0.0F;
@@ -154,6 +157,7 @@ EXECUTOR_FUNCTION float executor_apply(int operation, float x, float y) {  // NO
         case executor_square_root: return sqrt(x);
         case executor_exp: return executor_exp_of(x);
         case executor_log: return log(x);
+        case executor_log1p: return log1p(x);
         case executor_sin: return sin(x);
         case executor_cos: return cos(x);
         case executor_tanh: return executor_tanh_of(x);

@@ -104,8 +104,9 @@ private:
         };
         for_each_vector(in_vectors, put, Operand{first, next_row, Lanes});
         for (int row = 0; row < rows_ && in_vectors * Lanes < columns_; ++row) {
+            const float* const from = values_.data() + row * width_;
             for (int column = in_vectors * Lanes; column < columns_; ++column)
-                first[row * next_row + column * next_column] = values_.data()[row * width_ + column];
+                first[row * next_row + column * next_column] = from[column];
         }
     }
 
@@ -218,7 +219,7 @@ private:
                 const auto at = [&](const ExecutorPlace& place) {
                     return row * place.stride[row_axis] + column * place.stride[column_axis];
                 };
-                float& value = values_.data()[row * width_ + column];
+                float& value = values_[static_cast<std::size_t>(row * width_ + column)];
                 const float* const a = first_a + at(step_.a);
                 const float run = has_b ? fold_run<Operation, true>(a, first_b + at(step_.b))
                                         : fold_run<Operation, false>(a, nullptr);

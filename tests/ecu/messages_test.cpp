@@ -63,6 +63,19 @@ TEST_F(Ecu, SendersWithClocksOfTheirOwnCompleteEveryScan) {
     EXPECT_GT(cells["repeated"], 10);
 }
 
+TEST_F(Ecu, AScanGetsBackInStepWithBurstsAfterALostPage) {
+    Arguments frames;
+    for (int round = 0; round < 5; ++round) {
+        for (int i = 0; i < 6; ++i) {
+            if (round != 1 || i != 4) frames.push_back(fmt::format("{} 11{}#{:02X}0000", 20 * round + i, i / 3, i % 3));
+        }
+    }
+    static_cast<void>(answers(0, frames));
+    const nlohmann::json cells = stats()["channels"]["bus"]["inputs"]["cells"];
+    EXPECT_EQ(cells["complete"], 4);
+    EXPECT_EQ(cells["repeated"], 5);  // all that came of the second burst, so nothing is left over
+}
+
 TEST_F(Ecu, APageThatStaysAwayTimesTheScanOut) {
     Arguments frames;
     for (int time = 0; time < 1500; time += 10) {

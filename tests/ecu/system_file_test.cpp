@@ -48,6 +48,18 @@ TEST_F(EcuFile, AVariantsBareValueKeepsTheBasesRange) {
                 ends_with(1, "variant.yaml:2:", "cannot have this value"));
 }
 
+TEST_F(EcuFile, OnlyAParametersBareValueStandsForItsKeyValue) {
+    folder_.write("middle.yaml",
+                  "extends: base/system.yaml\ntasks: {a: {class: A, runs_on: pool, period: 1s, reads: {value: number, "
+                  "other: copied}}}\n");
+    model::Diagnostics diagnostics;
+    const auto system =
+        model::read_system(folder_.write("top.yaml", "extends: middle.yaml\ntasks: {a: {reads: [number]}}\n"),
+                           source_folder() / "targets", diagnostics);
+    ASSERT_TRUE(system) << diagnostics.text();
+    EXPECT_EQ(system->tasks.back().inputs.size(), 1U);
+}
+
 TEST_F(EcuFile, TimesThatCannotWorkGetAWarning) {
     EXPECT_THAT(check("channels: {bus: {scans: {cells: {period: 40ms}}}}"),
                 ends_with(0, "'bus.cells' takes 120 ms, so with a 'timeout' of 100 ms",

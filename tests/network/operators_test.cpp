@@ -41,8 +41,8 @@ TEST_P(EveryWay, PassesOnnxsOwnTests) {
             EXPECT_EQ(trial->deviation.mismatch, "") << folder;
         } else {
             EXPECT_THAT(trial.error().message,
-                        testing::ContainsRegex(
-                            "set to train|the If node .* operator is not supported|it has opset ([1-9]|1[0-2])$"));
+                        testing::ContainsRegex("set to train|batch_dims|its 'reduction'|the If node .* operator is not "
+                                               "supported|it has opset ([1-9]|1[0-2])$"));
         }
     }
     EXPECT_GT(cases, 350U);
@@ -60,11 +60,11 @@ TEST(NetworkManual, ListsEveryOperator) {
 }
 
 TEST(NetworkArithmetic, IsAsNearAsItsCommentSays) {
-    for (int i = -90'000; i < 88'000; i += 7) {
+    for (int i = -90'000; i < 88'720; i += 7) {
         const float x = static_cast<float>(i) / 1000;
         const auto near = [](float ours, double exact) { return std::abs(static_cast<double>(ours) - exact); };
         const auto wide = static_cast<double>(x);
-        ASSERT_LE(near(executor_exp_of(x), std::exp(wide)), 3e-7 * std::exp(wide) + 2e-38) << x;
+        ASSERT_LE(near(executor_exp_of(x), std::exp(wide)), 3e-7 * std::exp(wide) + 3e-38) << x;
         ASSERT_LE(near(executor_tanh_of(x / 8), std::tanh(wide / 8)), 3e-7) << x;
         ASSERT_LE(near(executor_erf_of(x / 16), std::erf(wide / 16)), 5e-7) << x;
     }

@@ -65,6 +65,27 @@ TEST_F(NetworkFile, HasOneStepForAConvolutionWithItsPooling) {
                 ends_with(0, "\n1 steps"));
 }
 
+TEST_F(NetworkFile, IsRightAtTheEdgesOfItsOperators) {
+    const auto result_of = [&](const std::string& tensor, const std::array<float, 3>& x) {
+        GraphWriter whole = g_;
+        whole.output("y", tensor);
+        Loaded loaded{*test::must(read_network(whole.save(folder_ / "net.onnx"), {})), {}};
+        std::ranges::copy(x, loaded.inputs.begin());
+        loaded.run();
+        return std::vector(loaded.outputs.begin(), loaded.outputs.end());
+    };
+    using testing::ElementsAre;
+    const std::string tenth = g_.weights({}, 0, 0.1F);
+    EXPECT_THAT(result_of(g_.node("Mod", {x_, tenth}, {{"fmod", 1}}), {1, 1e6, -1}),
+                ElementsAre(std::fmod(1.0F, 0.1F), std::fmod(1e6F, 0.1F), std::fmod(-1.0F, 0.1F)));
+    EXPECT_THAT(result_of(g_.node("Log", {g_.node("Softplus", {x_})}), {-20, -20, -20}),
+                testing::Each(testing::FloatEq(-20)));
+    EXPECT_THAT(result_of(g_.node("Sign", {x_}), {NAN, -1e-30F, 0}), ElementsAre(testing::IsNan(), -1, 0));
+    EXPECT_THAT(result_of(g_.node("ReduceLogSumExp", {x_}), {-INFINITY, -INFINITY, -INFINITY}), ElementsAre(-INFINITY));
+    const std::string truth = g_.node("CastLike", {x_, g_.node("Less", {tenth, tenth})});
+    EXPECT_THAT(result_of(g_.node("Cast", {truth}, {{"to", 1}}), {0.5, -3, 0}), ElementsAre(1, 1, 0));
+}
+
 TEST_F(NetworkFile, IsTriedOnItsDataWithItsExternalWeights) {
     const std::string sum = g_.node("Add", {x_, g_.weights({3}, 1)});
     const std::array<float, 4> stored{9, 10, 20, 30};
@@ -87,11 +108,14 @@ TEST_F(NetworkFile, IsTriedOnItsDataWithItsExternalWeights) {
 TEST_F(NetworkFile, TakesWeightsOnlyFromWholeFilesBesideIt) {
     const std::string sum = g_.node("Add", {x_, g_.weights({3}, 1)});
     const std::string absolute = folder_.write("short.data", "0123456789");
+    const test::TempDir elsewhere;
+    std::filesystem::create_symlink(elsewhere.write("other", std::string(16, 'x')), folder_ / "link.data");
     for (const auto& [location, message] :
          {std::pair<std::string, std::string>{"gone.data", "copy that file with the network"},
           {"short.data", "'short.data' ends before the tensor 'c1' does"},
           {"a/../../short.data", "lie in the network's folder"},
-          {absolute, "lie in the network's folder"}}) {
+          {absolute, "lie in the network's folder"},
+          {"link.data", "lie in the network's folder"}}) {
         put_outside(location);
         EXPECT_THAT(with_output(sum), ends_with(1, message));
     }
@@ -112,6 +136,11 @@ TEST_F(NetworkFile, NamesTheNodeThatItCannotRun) {
     refuses(g_.node("Expand", {x_, g_.integers({1 << 30, 1 << 30, 3})}), "more than 2^24 numbers", "TensorRT");
     const std::string square = g_.node("Expand", {g_.node("ReduceMax", {x_}), g_.integers({4096, 4096})});
     refuses(g_.node("MatMul", {square, square}), "more than 2^32 operations", "TensorRT");
+    refuses(g_.node("Atan", {g_.node("Tan", {x_})}), "the Tan node 'n1': this operator is not supported, nor Atan",
+            "networks.md");
+    const std::string indices = g_.node("Expand", {g_.integers({0}), g_.integers({1 << 24})});
+    for (int i = 0; i < 1000; ++i) g_.node("Gather", {g_.weights({1}, 1), indices});
+    refuses(x_, "more than 2^26 operations to work out", "constant folding");
     input_type().set_elem_type(onnx::TensorProto::INT64);
     refuses(x_, "the input 'x' is int64", "convert it");
     for (const int opset : {11, 22}) {
@@ -139,6 +168,10 @@ TEST_F(NetworkFile, IsToldFromOtherFiles) {
                                          {"version https://git-lfs.github.com/spec/v1\n", "git lfs pull"}}) {
         EXPECT_THAT(describe(folder_.write("net.onnx", bytes)), ends_with(1, message));
     }
+    // A graph of 4 MiB, which is all empty nodes.
+    std::string nodes = "\x3A\x80\x80\x80\x02";
+    for (int i = 0; i < 1 << 21; ++i) nodes.append({'\n', '\0'});
+    EXPECT_THAT(describe(folder_.write("net.onnx", nodes)), ends_with(1, "too many nodes"));
     std::filesystem::resize_file(folder_ / "net.onnx", largest_file + 1);
     EXPECT_THAT(describe(folder_ / "net.onnx"), ends_with(1, "256 MiB"));
 }

@@ -9,11 +9,13 @@ gpus:
 types:
   Readings: {volts: "f32[2]", amps: f32, celsius: f32}
   Charges: {percent: "f32[2]"}
+  Hidden: {h_next: "f32[2][32]"}
   Pair: {first: f32, second: f32}
 topics:
   readings: {type: Readings}
   copied: {type: Readings, memory: device}
   cpu: {type: Charges}
+  hidden: {type: Hidden}
   halved: {type: Pair}
   armed: {type: Charges}
   resident: {type: Charges}
@@ -25,7 +27,7 @@ x-network: &network
   trigger: readings
 tasks:
   feed: {class: networks::Feed, runs_on: bus, trigger: bus.Command, writes: [readings]}
-  on_cpu: {<<: *network, runs_on: bus, writes: [cpu]}
+  on_cpu: {<<: *network, runs_on: bus, writes: [cpu, hidden]}
   with_halves: {<<: *network, runs_on: pool, weights: fp16, writes: [halved], outputs: {percent: halved}}
   as_armed:
     <<: *network

@@ -30,6 +30,8 @@ protected:
         std::ranges::copy(std::array{3.7F, 3.9F, static_cast<float>(amps), 20.0F}, alone_.inputs.begin());
         alone_.run();
         std::ranges::copy(alone_.outputs.subspan(2), alone_.inputs.begin() + 4);
+        steps_.push_back(fmt::format(
+            R"(expect: {{field: "hidden.h_next[0][1]", is: {}, tolerance: 1e-5, within: 1ms}})", alone_.outputs[3]));
         for (const char* field : {"cpu.percent[1]", "armed.percent[1]", "resident.percent[1]", "follower.percent[1]"})
             steps_.push_back(fmt::format(R"(expect: {{field: "{}", is: {}, tolerance: 0.001, within: 1ms}})", field,
                                          alone_.outputs[1]));
@@ -86,6 +88,7 @@ TEST_F(NetworkKeys, ShowBothSidesOfWhatDoesNotMatch) {
         check_with("amps: f32", "current: f32"),
         ends_with(1, "nothing gives the network its input 'amps' [1]", "the network has 'volts' [2], 'amps' [1]",
                   "readings.current: f32", "write 'inputs: {amps: TOPIC.FIELD}'"));
+    EXPECT_THAT(check_with("f32[2][32]", "f32[32][2]"), ends_with(1, "it needs f32[2][32] or f32[64]"));
     EXPECT_THAT(check_with(", c: c_next", ""), ends_with(1, "its input 'c' [1, 2, 32]", "carry it in 'state'"));
     EXPECT_THAT(check_with("c: c_next", "c: percent"), ends_with(1, "'percent' [2] cannot be the next 'c' [1, 2, 32]"));
     EXPECT_THAT(check_with("c: c_next", "c: cnext"), ends_with(1, "the network's outputs have no 'cnext'"));
@@ -96,14 +99,16 @@ TEST_F(NetworkKeys, ShowBothSidesOfWhatDoesNotMatch) {
 }
 
 TEST_F(NetworkKeys, AreRefusedWhereTheyMeanNothing) {
-    EXPECT_THAT(check_with("writes: [cpu]", "writes: [cpu], class: A"), ends_with(1, "a 'network' has no 'class'"));
-    EXPECT_THAT(check_with("writes: [cpu]", "writes: [cpu], reads: [bus.Command]"), ends_with(1, "works on topics"));
+    EXPECT_THAT(check_with("writes: [cpu, hidden]", "writes: [cpu], class: A"),
+                ends_with(1, "a 'network' has no 'class'"));
+    EXPECT_THAT(check_with("writes: [cpu, hidden]", "writes: [cpu], reads: [bus.Command]"),
+                ends_with(1, "works on topics"));
     EXPECT_THAT(check_with("writes: [readings]", "writes: [readings], weights: fp16"),
                 ends_with(1, "only a task with a 'network' has 'weights'"));
     EXPECT_THAT(check_with("host]}", "host], memory_pool: 64KiB}"), ends_with(1, "a larger 'memory_pool'"));
     EXPECT_THAT(check_with("writes: [copied]", "writes: [copied], dispatch: resident"),
                 ends_with(1, "cannot be resident"));
-    EXPECT_THAT(check_with("charge.onnx", "gone.onnx"), ends_with(1, "system.yaml:22:", "gone.onnx"));
+    EXPECT_THAT(check_with("charge.onnx", "gone.onnx"), ends_with(1, "system.yaml:24:", "gone.onnx"));
 }
 
 TEST_F(NetworkKeys, LinkNoReaderIntoTheProgramAndNoNetworkIntoAnother) {

@@ -171,7 +171,9 @@ private:
             return refuse(node,
                           fmt::format("the network's {} does not fit {}, which is {}", describe(tensors[tensor]),
                                       part.path, part.type),
-                          fmt::format("it needs {} f32", count));
+                          without_ones(shape).size() < 2 ? fmt::format("it needs {} f32", count)
+                                                         : fmt::format("it needs f32[{}] or f32[{}]",
+                                                                       fmt::join(without_ones(shape), "]["), count));
         }
         bindings[tensor] = {part.port, part.offset / sizeof(float)};
         bound_.push_back(part);
@@ -184,21 +186,21 @@ private:
 };
 
 /// Returns how many numbers the state has.
-std::size_t bind_state(const Node& node, const Task& task, Binder& inputs, Binder& outputs) {
+std::size_t bind_state(const Node& node, const Task& task, Binder& inputs, Binder& outputs,
+                       network::OutputBindings& of_outputs) {
     std::size_t size = 0;
     for (const Entry& entry : node.entries()) {
         const auto now = inputs.find(entry.name, entry.key);
         const auto next = outputs.find(entry.value.text(), entry.value);
         if (!now || !next) continue;
-        if (without_ones(inputs.tensors[*now].shape) != without_ones(outputs.tensors[*next].shape) ||
-            outputs.bindings[*next]) {
+        if (without_ones(inputs.tensors[*now].shape) != without_ones(outputs.tensors[*next].shape)) {
             entry.value.error(fmt::format("{} cannot be the next {}", describe(outputs.tensors[*next]),
                                           describe(inputs.tensors[*now])),
-                              "pair each input of the state with an output of its own that has its shape");
+                              "pair each input of the state with an output that has its shape");
             inputs.has_failed = true;
         }
         inputs.bindings[*now] = {task.inputs.size(), size};
-        outputs.bindings[*next] = {task.inputs.size() + 1 + task.outputs.size(), size};
+        of_outputs.push_back({*next, {task.inputs.size() + 1 + task.outputs.size(), size}});
         size += static_cast<std::size_t>(network::count_of(inputs.tensors[*now].shape));
     }
     return size;
@@ -214,6 +216,10 @@ bool has_fitting_keys(const Mapping& keys, const Task& task, const System& syste
         if (keys[key])
             refuse(keys[key], fmt::format("a task with a 'network' has no '{}'", key), "remove one of the two");
     }
+    if (keys["network"].is_mapping() || keys["network"].items().size() != 1)
+        refuse(keys["network"], "a 'network' is one ONNX file", "write 'network: model.onnx'");
+    if (keys["state"] && !keys["state"].is_mapping() && !keys["state"].items().empty())
+        refuse(keys["state"], "a network's 'state' pairs inputs with outputs", "write 'state: {h: h_next}'");
     std::vector<std::size_t> edges = task.inputs;
     edges.insert(edges.end(), task.outputs.begin(), task.outputs.end());
     for (const std::size_t edge : edges) {
@@ -269,7 +275,8 @@ void read_network(const Mapping& keys, Task& task, System& system) {
     Binder inputs{network.inputs, parts_of(task.inputs, 0, system), "inputs", file};
     Binder outputs{network.outputs, parts_of(task.outputs, task.inputs.size() + (has_state ? 1 : 0), system), "outputs",
                    file};
-    const std::size_t state_size = bind_state(keys["state"], task, inputs, outputs);
+    network::OutputBindings of_outputs;
+    const std::size_t state_size = bind_state(keys["state"], task, inputs, outputs, of_outputs);
     inputs.bind_as_listed(keys["inputs"]);
     outputs.bind_as_listed(keys["outputs"]);
     inputs.bind_by_name();
@@ -280,7 +287,10 @@ void read_network(const Mapping& keys, Task& task, System& system) {
 
     std::vector<network::Binding> of_inputs;
     for (const auto& binding : inputs.bindings) of_inputs.push_back(*binding);
-    auto compiled = network.compile(of_inputs, outputs.bindings, keys["weights"].choice() == "fp16");
+    for (std::size_t i = 0; i < outputs.bindings.size(); ++i) {
+        if (outputs.bindings[i]) of_outputs.emplace_back(i, *outputs.bindings[i]);
+    }
+    auto compiled = network.compile(of_inputs, of_outputs, keys["weights"].choice() == "fp16");
     if (!compiled) return file.error(compiled.error().message, compiled.error().hint);
     task.network = std::make_shared<const network::Compiled>(std::move(*compiled));
     if (task.on_gpu()) check_device(keys, task, system);

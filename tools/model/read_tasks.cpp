@@ -81,7 +81,8 @@ private:
         if (task_.class_name.starts_with("::")) task_.class_name.erase(0, 2);
         if (!task_.class_name.empty() && (task_.class_name.size() > 500 || !is_qualified_name(task_.class_name))) {
             node.error(fmt::format("'{}' is not the name of a C++ class", task_.class_name),
-                       "write it as in my::Task; give a template an alias");
+                       task_.class_name.ends_with(".onnx") ? "write 'network' in place of 'class'"
+                                                           : "write it as in my::Task; give a template an alias");
         }
     }
 

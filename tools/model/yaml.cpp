@@ -182,13 +182,9 @@ std::vector<Node> Node::items() const {
     return items;
 }
 
-Node Node::over(const Node& base) const {  // NOLINT(misc-no-recursion): see entries()
+Node Node::over(const Node& base) const {
     Node merged = *this;
-    if (!base.is_mapping()) return merged;
-    // Or a variant's `limit: 4` would take the base's range away.
-    merged.is_bare_value_ =
-        !is_mapping() && !yaml_->IsNull() && std::ranges::count(base.entries(), "value", &Entry::name) > 0;
-    if (merged.is_mapping()) merged.base_ = std::make_shared<const Node>(base);
+    if (is_mapping() && base.is_mapping()) merged.base_ = std::make_shared<const Node>(base);
     return merged;
 }
 
@@ -212,6 +208,10 @@ std::vector<Entry> Node::entries() const {  // NOLINT(misc-no-recursion): as dee
             continue;
         }
         Entry& earlier = entries[position->second];
+        // Or a variant's `limit: 4` would take the base's range away.
+        entry.value.is_bare_value_ = key_ == "parameters" && earlier.value.is_mapping() && !entry.value.is_mapping() &&
+                                     !entry.value.yaml_->IsNull() &&
+                                     std::ranges::count(earlier.value.entries(), "value", &Entry::name) > 0;
         earlier.value = entry.value.over(earlier.value);
         if (!earlier.value.base_) earlier.key = entry.key;
         if (entry.value.yaml_->IsNull()) earlier.value.yaml_.reset();

@@ -32,7 +32,7 @@ public:
     [[nodiscard]] static Node from_text(SourceFile source, Diagnostics& diagnostics);
 
     /// Laid over `base`: mappings are merged at every depth, and an empty value removes the base's key.
-    /// A single value or a list over a mapping that has a `value` replaces only that.
+    /// Under `parameters`, a single value or a list over a mapping that has a `value` replaces only that.
     [[nodiscard]] Node over(const Node& base) const;
 
     explicit operator bool() const noexcept { return yaml_ != nullptr; }

@@ -42,9 +42,20 @@ void Builder::emit(Step step) {
     steps.push_back(std::move(step));
 }
 
-void Builder::work_out(Step step) {
-    if ((worked_out_ += step.operations() + count_of(step.items) + 256) > most_numbers)
+void Builder::spend(std::int64_t operations) {
+    if ((worked_out_ += operations) > most_numbers)
         refuse("its constants take more than 2^26 operations to work out", "export it with constant folding");
+}
+
+Shape Builder::counted(std::int64_t first, std::int64_t count) {
+    spend(check_shape({count}));
+    Shape numbers(static_cast<std::size_t>(count));
+    std::iota(numbers.begin(), numbers.end(), first);
+    return numbers;
+}
+
+void Builder::work_out(Step step) {
+    spend(step.operations() + 256);
     step.join_axes();
     ExecutorSpaces spaces{};
     int space = EXECUTOR_FIRST_PORT;
@@ -72,6 +83,7 @@ Tensor map(ExecutorOperation operation, std::vector<Tensor> operands) {
         model.count() == check_shape(shape) ? model.broadcast(shape).memory_order() : axes_from(0, shape.size());
     for (Tensor& operand : operands) operand = operand.broadcast(shape);
     Tensor result = builder.result(shape, order, operands);
+    if (operation >= executor_less && operation <= executor_equal) result.element = Element::truth;
     Step step{.items = shape,
               .chain = {{executor_load, operands[0]},
                         {operation, operands.size() > 1 ? std::optional{operands[1]} : std::nullopt},

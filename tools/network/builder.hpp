@@ -23,6 +23,10 @@ public:
     /// Room for the result of steps that read `sources`, with its axes in memory in this order.
     [[nodiscard]] Tensor result(const Shape& shape, const Axes& order, const std::vector<Tensor>& sources,
                                 std::optional<float> fill = {});
+    /// So many numbers from `first` up.
+    [[nodiscard]] Shape counted(std::int64_t first, std::int64_t count);
+    /// Notes work that is done now, so that no file can make it endless.
+    void spend(std::int64_t operations);
     /// Its chain ends with a store.
     void emit(Step step);
 

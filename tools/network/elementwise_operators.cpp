@@ -31,7 +31,7 @@ Tensor clip(const Tensor& x, const Operand& lowest, const Operand& highest) {
 }
 
 Tensor softplus(const Tensor& x) {
-    const Tensor rest = apply(executor_log, apply(executor_exp, apply(executor_absolute, x) * -1.0F) + 1.0F);
+    const Tensor rest = apply(executor_log1p, apply(executor_exp, apply(executor_absolute, x) * -1.0F));
     return rest + apply(executor_maximum, x, 0.0F);
 }
 
@@ -49,7 +49,8 @@ Tensor divide(const Node& n) {
 }
 
 Tensor remainder(const Node& n) {
-    return n[0] - apply(n.integer("fmod", 0) != 0 ? executor_truncate : executor_floor, n[0] / n[1]) * n[1];
+    const Tensor rest = apply(executor_remainder, n[0], n[1]);
+    return n.integer("fmod", 0) != 0 ? rest : apply(executor_remainder, rest + n[1], n[1]);
 }
 
 /// A square is common in a normalisation, and pow() is slow.
@@ -59,13 +60,12 @@ Tensor power(const Node& n) {
     return is_square ? n[0] * n[0] : apply(executor_power, n[0], n[1]);
 }
 
-Tensor sign(const Node& n) {
-    const Tensor is_positive = apply(executor_less, 0.0F, n[0]);
-    return is_positive - apply(executor_less, n[0], 0.0F);
-}
+/// Unlike comparisons, this keeps a NaN.
+Tensor sign(const Node& n) { return clip(n[0] * 0x1p100F * 0x1p100F, -1.0F, 1.0F); }
 
 Tensor converted(const Node& n, Element element) {
     n.ignore("saturate");
+    if (element == Element::truth) return as(element, 1.0F - apply(executor_equal, n[0], 0.0F));
     return as(element,
               element == Element::whole && n[0].element == Element::real ? apply(executor_truncate, n[0]) : n[0]);
 }
@@ -74,9 +74,12 @@ Tensor cast(const Node& n) {
     const std::int64_t to = n.integer("to", 0);
     const auto element = element_of(to);
     if (!element) refuse("it casts to " + type_name(to), "export the network as float32");
-    if (type_name(to) != "bool") return converted(n, *element);
-    n.ignore("saturate");
-    return as(Element::whole, 1.0F - apply(executor_equal, n[0], 0.0F));
+    return converted(n, *element);
+}
+
+Tensor is_infinite(const Node& n) {
+    const Tensor above = apply(executor_equal, n[0], n.integer("detect_positive", 1) != 0 ? INFINITY : NAN);
+    return above + apply(executor_equal, n[0], n.integer("detect_negative", 1) != 0 ? -INFINITY : NAN);
 }
 
 Tensor dropout(const Node& n) {
@@ -118,6 +121,7 @@ Operators elementwise_operators() {
          {[](const Node& n) { return clip(n[0] * n.number("alpha", 0.2F) + n.number("beta", 0.5F), 0.0F, 1.0F); }, 6}},
         {"HardSwish", [](const Node& n) { return clip(n[0] * (1 / 6.0F) + 0.5F, 0.0F, 1.0F) * n[0]; }},
         {"Identity", [](const Node& n) { return n[0]; }},
+        {"IsInf", {is_infinite, 10}},
         {"IsNaN", [=](const Node& n) { return negated(apply(executor_equal, n[0], n[0])); }},
         {"LeakyRelu", {[](const Node& n) { return apply(executor_leak, n[0], n.number("alpha", 0.01F)); }, 6}},
         {"Less", binary(executor_less)},

@@ -188,15 +188,15 @@ void drop_unused(std::vector<Step>& steps, const std::vector<Buffer>& buffers) {
         Step& step = steps[i];
         std::vector<Instruction> kept;
         bool needs_value = false;
-        for (auto instruction = step.chain.rbegin(); instruction != step.chain.rend(); ++instruction) {
-            const auto& [operation, operand] = *instruction;
+        for (; !step.chain.empty(); step.chain.pop_back()) {
+            const auto& [operation, operand] = step.chain.back();
             if (operation == executor_store
                     ? !is_read[operand->buffer] && buffers[operand->buffer].kind != Buffer::Kind::output
                     : !needs_value)
                 continue;
             needs_value = operation != executor_load;
             if (operand && operation != executor_store) is_read[operand->buffer] = true;
-            kept.push_back(*instruction);
+            kept.push_back(step.chain.back());
         }
         step.chain = {kept.rbegin(), kept.rend()};
         if (!needs_value) step.terms.clear();

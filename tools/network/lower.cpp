@@ -64,19 +64,17 @@ public:
         }
     }
 
-    [[nodiscard]] Result<Compiled> compile(const std::vector<Binding>& of_inputs,
-                                           const std::vector<std::optional<Binding>>& of_outputs,
+    [[nodiscard]] Result<Compiled> compile(const std::vector<Binding>& of_inputs, const OutputBindings& of_outputs,
                                            bool halves_weights) const override {
         return unless_refused(files[0], [&] {
             Builder bound;
             bound.buffers = builder_.buffers;
             bound.steps = builder_.steps;
             for (std::size_t i = 0; i < inputs.size(); ++i) bound.buffers[input_buffers_[i]].binding = of_inputs[i];
-            for (std::size_t i = 0; i < outputs.size(); ++i) {
-                if (!of_outputs[i]) continue;
-                Tensor result = results_[i];
+            for (const auto& [output, binding] : of_outputs) {
+                Tensor result = results_[output];
                 result.builder = &bound;
-                copy(result, bound.add({.kind = Buffer::Kind::output, .binding = *of_outputs[i]}, result.shape));
+                copy(result, bound.add({.kind = Buffer::Kind::output, .binding = binding}, result.shape));
             }
             return encode(fuse(std::move(bound.steps), bound.buffers), bound.buffers, halves_weights);
         });
@@ -90,15 +88,26 @@ private:
 
     /// First of all, since it is the likeliest reason, and the one that no setting mends.
     static void check_operators(const Graph& graph) {
+        const auto is_unknown = [](const GraphNode& node) {
+            return node.operation != "If" && !all_operators().contains(node.operation);
+        };
+        const auto first = std::ranges::find_if(graph.nodes, is_unknown);
+        if (first == graph.nodes.end()) return;
+        std::set<std::string> others;
         for (const GraphNode& node : graph.nodes) {
-            if (node.operation != "If") static_cast<void>(operator_of(node));
+            if (is_unknown(node) && node.operation != first->operation) others.insert(node.operation);
         }
+        refuse_operator(*first, others.empty() ? "" : ", nor " + excerpt(fmt::to_string(fmt::join(others, ", ")), 200));
     }
 
     static const Operator& operator_of(const GraphNode& node) {
         const auto found = all_operators().find(node.operation);
-        if (found != all_operators().end()) return found->second;
-        refuse(describe(node) + ": this operator is not supported",
+        if (found == all_operators().end()) refuse_operator(node, "");
+        return found->second;
+    }
+
+    [[noreturn]] static void refuse_operator(const GraphNode& node, const std::string& others) {
+        refuse(describe(node) + ": this operator is not supported" + others,
                node.operation.find('.') != std::string::npos
                    ? "export it with ONNX's own operators, and with its functions inlined"
                    : "write it with the operators that docs/networks.md lists, or do that part in a task of its own");
@@ -117,7 +126,7 @@ private:
         for (std::size_t i = 0; i < graph.inputs.size(); ++i) {
             const Declaration& input = graph.inputs[i];
             const Constant example = examples.empty() ? Constant{} : examples[i];
-            if (example.element == Element::whole) {
+            if (example.element != Element::real) {
                 tensors_[input.name] = builder_.constant(example);
                 continue;
             }

@@ -6,7 +6,6 @@
 #include <map>
 #include <memory>
 #include <numeric>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -34,22 +33,24 @@ struct Binding {
     std::size_t offset = 0;
 };
 
+/// By the index of the output, which may have several.
+using OutputBindings = std::vector<std::pair<std::size_t, Binding>>;
+
 struct Compiled {
     std::string program;
     std::size_t steps = 0;
     std::uint64_t weights = 0;     ///< numbers
     std::uint64_t memory = 0;      ///< bytes, between the steps
-    std::uint64_t operations = 0;  ///< for one sample; a multiplication with its addition is one
+    std::uint64_t operations = 0;  ///< for one sample; a multiplication with its addition is one, and so is a copy
 };
 
 class Network {
 public:
     virtual ~Network() = default;
 
-    /// There is a binding for each tensor. An output with none is not computed.
+    /// There is a binding for each input. An output with none is not computed.
     [[nodiscard]] virtual Result<Compiled> compile(const std::vector<Binding>& of_inputs,
-                                                   const std::vector<std::optional<Binding>>& of_outputs,
-                                                   bool halves_weights) const = 0;
+                                                   const OutputBindings& of_outputs, bool halves_weights) const = 0;
 
     std::vector<Terminal> inputs;
     std::vector<Terminal> outputs;

@@ -28,6 +28,7 @@ Tensors Node::inputs() const {
 
 std::vector<float> Node::known(std::size_t input) const {
     const Tensor& tensor = (*this)[input];
+    builder.spend(tensor.count());
     if (const auto& values = builder.buffers[tensor.buffer].values) return numbers_of(tensor, *values);
     refuse(fmt::format("its input '{}' depends on the sample", excerpt(node_.inputs[input])),
            "shapes and indices are fixed when the system is built; make it a constant, or do this in a task");

@@ -54,6 +54,17 @@ Declaration declaration_of(const onnx::ValueInfoProto& value) {
     return declared;
 }
 
+/// Links are followed, since a download cache keeps both files as links into one folder.
+bool lies_beside(const fs::path& path, const fs::path& network) {
+    std::error_code code;
+    const fs::path target = fs::weakly_canonical(fs::absolute(path), code);
+    const auto is_above = [&](const fs::path& folder) {
+        return std::ranges::mismatch(folder, target).in1 == folder.end();
+    };
+    return is_above(fs::canonical(fs::absolute(network).parent_path(), code)) ||
+           is_above(fs::canonical(network, code).parent_path());
+}
+
 class FileReader {
 public:
     explicit FileReader(const fs::path& path) : files{path} {}
@@ -84,6 +95,8 @@ public:
     Graph read(const onnx::GraphProto& proto) {  // NOLINT(misc-no-recursion): protobuf limits the depth
         if ((nodes_ += static_cast<std::size_t>(proto.node_size())) > most_nodes)
             refuse(fmt::format("it has more than {} nodes", most_nodes), if_too_large);
+        if (std::max(proto.input_size() - proto.initializer_size(), proto.output_size()) > 1024)
+            refuse("it has more than 1,024 inputs or outputs", "join them into fewer tensors");
         if (proto.sparse_initializer_size() > 0) refuse("it has sparse weights", "export them as dense tensors");
         Graph graph;
         for (const TensorProto& tensor : proto.initializer()) graph.constants[tensor.name()] = read(tensor);
@@ -123,11 +136,12 @@ private:
         for (const auto& entry : tensor.external_data()) entries[entry.key()] = entry.value();
         // Or a file from elsewhere could put any of the builder's files into a program.
         const fs::path name = fs::path{entries["location"]}.lexically_normal();
-        if (name.empty() || name.is_absolute() || *name.begin() == "..") {
+        const fs::path path = files[0].parent_path() / name;
+        if (name.empty() || name.is_absolute() || *name.begin() == ".." ||
+            (!external_.contains(path) && !lies_beside(path, files[0]))) {
             refuse(fmt::format("its weights are said to be in '{}'", excerpt(entries["location"])),
                    "external weights lie in the network's folder, or below it");
         }
-        const fs::path path = files[0].parent_path() / name;
         if (!external_.contains(path)) {
             auto bytes = read_file(path, largest_file - external_size_);
             if (!bytes) {
@@ -154,6 +168,20 @@ private:
     std::size_t nodes_ = 0;
 };
 
+/// Two bytes of a file can ask for a message of hundreds. Threads: one arena at a time on each.
+google::protobuf::ArenaOptions limited_arena(std::size_t file_size) {
+    thread_local std::size_t left = 0;
+    left = (std::size_t{128} << 20U) + 4 * file_size;
+    google::protobuf::ArenaOptions options;
+    options.block_alloc = [](std::size_t size) {
+        if (size > left) refuse("it has too many nodes, tensors or attributes", if_too_large);
+        left -= size;
+        return ::operator new(size);
+    };
+    options.block_dealloc = [](void* block, std::size_t /*size*/) { ::operator delete(block); };
+    return options;
+}
+
 [[noreturn]] void refuse_other_file(std::string_view bytes) {
     if (bytes.starts_with("version https://git-lfs"))
         refuse("it only points to a file in Git LFS", "run 'git lfs pull'");
@@ -166,7 +194,8 @@ private:
 
 OnnxFile read_onnx(const fs::path& path) {
     const std::string bytes = bytes_of(path);
-    onnx::ModelProto model;
+    google::protobuf::Arena arena{limited_arena(bytes.size())};
+    onnx::ModelProto& model = *google::protobuf::Arena::CreateMessage<onnx::ModelProto>(&arena);
     if (!model.ParseFromString(bytes) || !model.has_graph() || model.opset_import_size() == 0) refuse_other_file(bytes);
     FileReader reader{path};
     OnnxFile file{reader.read(model.graph()), 0, std::move(reader.files)};
@@ -184,9 +213,8 @@ Constant read_tensor(const fs::path& path) {
 
 std::optional<Element> element_of(std::int64_t data_type) {
     if (data_type == TensorProto::FLOAT || data_type == TensorProto::DOUBLE) return Element::real;
-    const bool is_whole =
-        data_type == TensorProto::INT64 || data_type == TensorProto::INT32 || data_type == TensorProto::BOOL;
-    return is_whole ? std::optional{Element::whole} : std::nullopt;
+    if (data_type == TensorProto::INT64 || data_type == TensorProto::INT32) return Element::whole;
+    return data_type == TensorProto::BOOL ? std::optional{Element::truth} : std::nullopt;
 }
 
 std::string type_name(std::int64_t data_type) {

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <optional>
+
 #include "tools/network/network.hpp"
 
 /// An ONNX file, as plain data. The only code that includes protobuf is behind it. Everything here throws Refusal.
 namespace executor::network {
 
-/// A truth is the whole number 0 or 1.
-enum class Element : std::uint8_t { real, whole };
+/// A truth is 0 or 1.
+enum class Element : std::uint8_t { real, whole, truth };
 
 /// Whole numbers are floats too, since those that matter are sizes and indices.
 struct Constant {

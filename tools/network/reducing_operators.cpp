@@ -15,10 +15,14 @@ float count_along(const Tensor& x, const Axes& axes) {
     return static_cast<float>(count);
 }
 
-Tensor mean(const Tensor& x, const Axes& axes) { return sum(x, axes) / count_along(x, axes); }
+Tensor mean(const Tensor& x, const Axes& axes) {
+    const Tensor quotient = sum(x, axes) / count_along(x, axes);
+    return x.element == Element::whole ? apply(executor_truncate, quotient) : quotient;
+}
 
 Tensor log_sum_exp(const Tensor& x, const Axes& axes) {
-    const Tensor top = largest(x, axes);
+    constexpr float finite = std::numeric_limits<float>::max();
+    const Tensor top = apply(executor_minimum, apply(executor_maximum, largest(x, axes), -finite), finite);
     return apply(executor_log, sum(apply(executor_exp, x - top), axes)) + top;
 }
 

@@ -151,6 +151,44 @@ Tensor gathered(const Node& n) {
                    joined(joined(part_of(shape, 0, axis), n[1].shape), part_of(shape, axis + 1, shape.size())));
 }
 
+/// The first input as rows, which the leading axes that the second input indexes count.
+struct Rows {
+    explicit Rows(const Node& n) {
+        const Shape& shape = n[0].shape;
+        require(n[1].rank() > 0 && n[1].shape.back() > 0, "it has no indices");
+        const auto depth = static_cast<std::size_t>(n[1].shape.back());
+        inner = part_of(shape, depth, shape.size());
+        all = reshape(n[0], {count_of(part_of(shape, 0, depth)), count_of(inner)});
+        const Shape indices = n.known_integers(1);
+        for (std::size_t i = 0; i < indices.size(); ++i) {
+            const std::int64_t size = shape[i % depth];
+            require(indices[i] >= -size && indices[i] < size, "it reaches outside its input");
+            if (i % depth == 0) chosen.push_back(0);
+            chosen.back() = chosen.back() * size + (indices[i] + size) % size;
+        }
+    }
+
+    Shape inner;
+    Tensor all;
+    Shape chosen;
+};
+
+Tensor gather_rows(const Node& n) {
+    if (n.integer("batch_dims", 0) != 0) refuse("it has 'batch_dims'", "export it without that");
+    const Rows rows{n};
+    return reshape(gather(rows.all, 0, rows.chosen), joined(part_of(n[1].shape, 0, n[1].rank() - 1), rows.inner));
+}
+
+Tensor scatter_rows(const Node& n) {
+    static_cast<void>(n.choice("reduction", {"none"}));
+    const Rows rows{n};
+    const Tensor updates = reshape(n[2], {std::ssize(rows.chosen), count_of(rows.inner)});
+    Shape sources = n.builder.counted(0, rows.all.shape[0]);
+    for (std::int64_t next = rows.all.shape[0]; const std::int64_t row : rows.chosen)
+        sources[static_cast<std::size_t>(row)] = next++;
+    return reshape(gather(concatenate({rows.all, updates}, 0), 0, sources), n[0].shape);
+}
+
 Tensor expand(const Node& n) {
     const Shape shape = common_shape(n[0].shape, n.known_integers(1));
     check_shape(shape);
@@ -195,8 +233,7 @@ Tensor padded(const Node& n) {
                      x.shape[axis] + pads[i] + pads[i + axes.size()] - before[axis] - after[axis]);
         if (mode == "constant" || before[axis] + after[axis] == 0) continue;
         require(x.shape[axis] > 0, "it has nothing to repeat");
-        Shape indices(static_cast<std::size_t>(check_shape({before[axis] + x.shape[axis] + after[axis]})));
-        std::iota(indices.begin(), indices.end(), -before[axis]);
+        Shape indices = n.builder.counted(-before[axis], before[axis] + x.shape[axis] + after[axis]);
         for (std::int64_t& index : indices) index = source_of(index, x.shape[axis], mode);
         x = gather(x, axis, indices);
     }
@@ -206,9 +243,7 @@ Tensor padded(const Node& n) {
 Tensor triangle(const Node& n) {
     require(n[0].rank() >= 2, "its input is no matrix");
     const auto positions = [&](std::size_t axis) {
-        Shape indices(static_cast<std::size_t>(n[0].shape[axis]));
-        std::iota(indices.begin(), indices.end(), 0);
-        return whole_numbers(n, {std::ssize(indices)}, indices);
+        return whole_numbers(n, {n[0].shape[axis]}, n.builder.counted(0, n[0].shape[axis]));
     };
     const Tensor rows = positions(n[0].rank() - 2).repeated(1) + (n.has(1) ? n.known_number(1) : 0.0F);
     const Tensor columns = positions(n[0].rank() - 1);
@@ -227,9 +262,11 @@ Operators shape_operators() {
         {"Expand", expand},
         {"Flatten", flatten},
         {"Gather", gathered},
+        {"GatherND", gather_rows},
         {"Pad", padded},
         {"Range", {range, 11}},
         {"Reshape", reshaped},
+        {"ScatterND", scatter_rows},
         {"Shape", shape_of},
         {"Size", [](const Node& n) { return whole_numbers(n, {}, {n[0].count()}); }},
         {"Slice", slice},

@@ -55,7 +55,8 @@ std::int64_t Step::operations() const {
     const auto computes = [](const Instruction& instruction) {
         return instruction.operation != executor_load && instruction.operation != executor_store;
     };
-    return (terms.empty() ? 0 : terms[0].count()) + count_of(items) * std::ranges::count_if(chain, computes);
+    const std::int64_t computed = count_of(items) * std::ranges::count_if(chain, computes);
+    return terms.empty() ? std::max(computed, count_of(items)) : terms[0].count() + computed;
 }
 
 void Step::permute(const Axes& order) {

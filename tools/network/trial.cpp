@@ -197,9 +197,9 @@ Trial try_network(const OnnxFile& file, const fs::path& folder, const Way& way, 
 }
 
 Compiled compile_alone(const Network& network, bool halves_weights) {
-    const std::vector<Binding> outputs = in_one_port(network.outputs, 1);
-    return taken_from(
-        network.compile(in_one_port(network.inputs, 0), {outputs.begin(), outputs.end()}, halves_weights));
+    OutputBindings outputs;
+    for (const Binding& binding : in_one_port(network.outputs, 1)) outputs.emplace_back(outputs.size(), binding);
+    return taken_from(network.compile(in_one_port(network.inputs, 0), outputs, halves_weights));
 }
 
 }  // namespace executor::network
