@@ -219,7 +219,8 @@ private:
                 const auto at = [&](const ExecutorPlace& place) {
                     return row * place.stride[row_axis] + column * place.stride[column_axis];
                 };
-                float& value = values_[static_cast<std::size_t>(row * width_ + column)];
+                const int index = row * width_ + column;
+                float& value = values_[static_cast<std::size_t>(index)];
                 const float* const a = first_a + at(step_.a);
                 const float run = has_b ? fold_run<Operation, true>(a, first_b + at(step_.b))
                                         : fold_run<Operation, false>(a, nullptr);
