@@ -17,3 +17,10 @@ if(TARGET executor-bench-onnxruntime)
 endif()
 
 executor_add_scenario(charge ${PROJECT_SOURCE_DIR}/config/charge/scenarios/load.yaml)
+
+if(CMAKE_GENERATOR STREQUAL Ninja)
+    add_test(NAME Networks.AreNotBuiltForTheDemo
+        COMMAND ${CMAKE_MAKE_PROGRAM} -C ${CMAKE_BINARY_DIR} -t commands collision_warning)
+    set_tests_properties(Networks.AreNotBuiltForTheDemo PROPERTIES
+        FAIL_REGULAR_EXPRESSION "libexecutor_onnx;libexecutor_network")
+endif()

@@ -7,8 +7,9 @@ if(NOT EXECUTOR_HAS_ONNX)
     target_link_libraries(executor_network_reader INTERFACE executor_without_onnx)
     return()
 endif()
-target_link_libraries(executor_network_reader INTERFACE
-    $<IF:$<BOOL:$<TARGET_PROPERTY:WITHOUT_ONNX>>,executor_without_onnx,executor_onnx>)
+# Only a program chooses, or each library on the way to it would wait for the reader.
+set(reader $<IF:$<BOOL:$<TARGET_PROPERTY:WITHOUT_ONNX>>,executor_without_onnx,executor_onnx>)
+target_link_libraries(executor_network_reader INTERFACE $<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${reader}>)
 
 add_library(onnx_schema INTERFACE)
 target_compile_definitions(onnx_schema INTERFACE ONNX_ML=1 ONNX_NAMESPACE=onnx)
