@@ -17,8 +17,7 @@ std::multimap<std::string, json> running_threads() {
     cpu_set_t all{};
     ::sched_getaffinity(0, sizeof all, &all);
     std::multimap<std::string, json> threads;
-    for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
-        const pid_t id = std::stoi(task.path().filename());
+    for (const auto& [id, name] : test::list_threads()) {
         sched_param scheduling{};
         cpu_set_t cores{};
         if (::sched_getparam(id, &scheduling) != 0 || ::sched_getaffinity(id, sizeof cores, &cores) != 0) continue;
@@ -26,8 +25,6 @@ std::multimap<std::string, json> running_threads() {
         for (unsigned core = 0; core < CPU_SETSIZE && !CPU_EQUAL(&cores, &all); ++core) {
             if (CPU_ISSET(core, &cores)) cpu = core;
         }
-        std::string name = test::read_text(task.path() / "comm");
-        name.pop_back();
         threads.emplace(name, json{{"priority", scheduling.sched_priority}, {"cpu", cpu}});
     }
     return threads;

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <csignal>
+#include <fstream>
 
 #include "src/rt/loop.hpp"
 #include "tests/support/process.hpp"
@@ -25,12 +26,22 @@ void freeze(int /*signal*/) {
 
 }  // namespace
 
-pid_t thread_named(const std::string& name) {
+std::vector<std::pair<pid_t, std::string>> list_threads() {
+    std::vector<std::pair<pid_t, std::string>> threads;
     for (const auto& task : std::filesystem::directory_iterator{"/proc/self/task"}) {
-        const pid_t id = std::stoi(task.path().filename());
-        if (id != ::getpid() && read_text(task.path() / "comm") == name + "\n") return id;
+        std::ifstream comm{task.path() / "comm"};  // gone, if the thread has ended meanwhile
+        if (std::string name; std::getline(comm, name)) threads.emplace_back(std::stoi(task.path().filename()), name);
     }
-    throw std::runtime_error{"no thread is named " + name};
+    return threads;
+}
+
+pid_t thread_named(const std::string& name) {
+    pid_t newest = 0;
+    for (const auto& [id, its_name] : list_threads()) {
+        if (id != ::getpid() && its_name == name) newest = id;
+    }
+    if (newest == 0) throw std::runtime_error{"no thread is named " + name};
+    return newest;
 }
 
 FrozenThread::FrozenThread(const std::string& name) {

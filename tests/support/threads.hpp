@@ -3,10 +3,15 @@
 #include <sys/types.h>
 
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace executor::test {
 
-/// The id of this process's thread with that name. Throws if there is none.
+/// This process's threads with their names, oldest first. One that was just joined can still be among them.
+[[nodiscard]] std::vector<std::pair<pid_t, std::string>> list_threads();
+
+/// The id of this process's newest thread with that name. Throws if there is none.
 [[nodiscard]] pid_t thread_named(const std::string& name);
 
 /// Stops a thread of this process wherever it is, until this object goes. One at a time.
