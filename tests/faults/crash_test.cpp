@@ -49,7 +49,7 @@ TEST_F(CrashLive, SendsTheSubstitutesAtAnySignalThatEndsTheProcess) {
     for (const int number : {SIGUSR1, SIGALRM, SIGRTMIN + 1}) {
         start({});
         mirror_->signal(number);
-        EXPECT_THAT(mirror_->wait(), ends_with(-number, "the substitutes were sent"));
+        ASSERT_THAT(mirror_->wait(), ends_with(-number, "the substitutes were sent"));
         EXPECT_EQ(frames_of(sent_, answer_id).back().data[0], no_answer);
     }
 }

@@ -1,5 +1,6 @@
 #include <sched.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "gpu/backends.hpp"
@@ -38,6 +39,16 @@ void expect_planned(json planned, const std::multimap<std::string, json>& runnin
     }
     for (const auto& [name, thread] : running)
         EXPECT_TRUE(planned.contains(name) || thread["priority"] == 0) << name << " is realtime, and not in the plan";
+}
+
+TEST_F(TestbedLive, CatchesAFatalSignalByTheTimeThatItSaysItHasStarted) {
+    command_at({0s, 60s});
+    options_.backend = gpu::GpuBackend::HOST;
+    const auto system =
+        test::must(System::create(options_, [](const std::string&) {}, {.crashed = [](const Stats&) {}}));
+    struct sigaction action {};
+    static_cast<void>(system->run([] { return true; }, [&] { ::sigaction(SIGALRM, nullptr, &action); }));
+    EXPECT_NE(action.sa_handler, SIG_DFL);
 }
 
 TEST_F(TestbedLive, RunsTheThreadsOfItsPlanAndNoOtherRealtimeOne) {

@@ -21,7 +21,7 @@ public:
         auto socket = listen_for_control(dataflow_.config().name);
         if (!socket) return parts_.notify("warning: executor-ctl cannot reach this system: " + socket.error().message);
         socket_ = std::move(*socket);
-        Worker& worker = dataflow_.add_helper("control");
+        Worker& worker = dataflow_.add_helper("tuning");
         worker.descriptor = socket_.get();
         worker.add(*this);
     }

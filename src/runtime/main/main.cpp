@@ -166,13 +166,15 @@ int run(const Options& options, const Host* host) {
         options, [](const std::string& line) { print(line + "\n"); }, environment_for(options));
     if (!system) return complain(system.error());
     catch_signals(options, host);  // again: PoCL's LLVM installs handlers of its own
-    if (!options.virtual_time())
-        print(fmt::format("{} is running{}\n", options.config.name, host == nullptr ? "; Ctrl-C stops it" : ""));
     is_supervised = !options.virtual_time();
 
-    if (host != nullptr) host->on_start();
+    const auto announce = [&] {
+        if (!options.virtual_time())
+            print(fmt::format("{} is running{}\n", options.config.name, host == nullptr ? "; Ctrl-C stops it" : ""));
+        if (host != nullptr) host->on_start();
+    };
     const auto is_interrupted = [] { return interrupted_at.load(std::memory_order_relaxed) != never; };
-    const int status = report(options, (*system)->run(host != nullptr ? host->is_to_stop : is_interrupted));
+    const int status = report(options, (*system)->run(host != nullptr ? host->is_to_stop : is_interrupted, announce));
     if ((*system)->is_stuck()) ::_exit(exit_failed);
     return status;
 }

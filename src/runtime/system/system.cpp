@@ -86,9 +86,10 @@ Result<std::unique_ptr<System>> System::create(const Options& options, Notify no
     return create(options, std::move(notify), {});
 }
 
-System::Outcome System::run(const std::function<bool()>& interrupted) {
+System::Outcome System::run(const std::function<bool()>& interrupted, const std::function<void()>& on_start) {
     Parts& parts = *parts_;
     start_parts(parts);
+    if (on_start) on_start();
     run_parts(parts, interrupted);
     const Duration length = parts.elapsed();
     stop_parts(parts);

@@ -54,8 +54,8 @@ public:
     ~System();
 
     /// Runs until the duration or the replay ends, or `interrupted` holds. Work in flight is then finished, and the
-    /// substitutes are sent. Call it once.
-    [[nodiscard]] Outcome run(const std::function<bool()>& interrupted);
+    /// substitutes are sent. Call it once. `on_start` is called when its threads run and a crash would be caught.
+    [[nodiscard]] Outcome run(const std::function<bool()>& interrupted, const std::function<void()>& on_start = {});
 
     /// Before run(), to listen to its runs and chains.
     [[nodiscard]] Dataflow& dataflow() noexcept;
