@@ -74,6 +74,11 @@ function(_executor_add_system_code name)
     foreach(include_folder IN LISTS include_folders)
         list(APPEND arguments -I ${include_folder})
     endforeach()
+    set(nvcc)
+    if(NOT _EXECUTOR_WITHOUT_NETWORK_KERNELS)
+        _executor_nvcc_command(nvcc)
+    endif()
+    list(TRANSFORM nvcc PREPEND --nvcc=)
 
     set(generator executor::gen)
     if(_EXECUTOR_GENERATOR)
@@ -89,7 +94,7 @@ function(_executor_add_system_code name)
     add_custom_command(
         OUTPUT ${stamp}
         BYPRODUCTS ${generated}
-        COMMAND ${generator} generate ${system_CONFIG} -o ${folder} --program ${name} ${arguments}
+        COMMAND ${generator} generate ${system_CONFIG} -o ${folder} --program ${name} ${arguments} ${nvcc}
         DEPENDS ${generator} ${system_CONFIG}
         DEPFILE ${folder}/generated.d
         COMMENT "Generating the system ${name}"

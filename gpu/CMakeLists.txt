@@ -9,7 +9,8 @@ target_link_libraries(executor_gpu PUBLIC executor_rt PRIVATE ${CMAKE_DL_LIBS})
 
 if(EXECUTOR_HAS_CUDA)
     target_sources(executor_gpu PRIVATE
-        cuda/cuda_device.cpp cuda/cuda_pass.cpp cuda/cuda_queue.cpp cuda/cuda_stream.cpp cuda/partitions.cpp)
+        cuda/cuda_device.cpp cuda/cuda_pass.cpp cuda/cuda_queue.cpp cuda/cuda_stream.cpp cuda/cuda_team.cpp
+        cuda/partitions.cpp)
     _executor_add_cuda_source(executor_gpu cuda/gate.cu)
     target_compile_definitions(executor_gpu PRIVATE EXECUTOR_HAS_CUDA)
     # The static runtime looks for the driver only when it is first used.

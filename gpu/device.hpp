@@ -49,6 +49,11 @@ struct StagePlan {
     detail::Steps steps{};
     detail::Gate gate{};
 
+    /// Whether one team could do it all.
+    [[nodiscard]] bool is_for_a_team() const noexcept {
+        const auto* first = steps.empty() ? nullptr : std::get_if<detail::KernelStep>(steps.data());
+        return first != nullptr && first->team.steps == steps.size();
+    }
     [[nodiscard]] bool has_native_work() const noexcept {
         return std::ranges::any_of(steps,
                                    [](const auto& step) { return std::holds_alternative<detail::NativeStep>(step); });

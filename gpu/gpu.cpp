@@ -48,7 +48,7 @@ Result<void> check_steps(const StagePlan& plan, GpuBackend backend) {
                 "an extent is 1 to 2^31 in x, and 1 to 65,535 in y and z"};
         }
     }
-    return plan.dispatch == Dispatch::resident ? check_resident(plan) : Result<void>{};
+    return plan.dispatch == Dispatch::resident && !plan.is_for_a_team() ? check_resident(plan) : Result<void>{};
 }
 
 Result<void> upload_to(IDevice& device, std::uint64_t address, std::span<const std::byte> bytes) {

@@ -23,6 +23,7 @@ public:
         const DeviceScope scope{*this};
         EXECUTOR_TRY(checked(cudaSetDevice(index_), "select the device"));
         EXECUTOR_TRY(checked(cudaGetDeviceProperties(&properties_, index_), "query the device"));
+        share_out({static_cast<unsigned>(properties_.multiProcessorCount)});
         if (pool_size == 0) return {};
         void* pool = nullptr;
         EXECUTOR_TRY(checked(cudaMalloc(&pool, pool_size), fmt::format("take a pool of {} bytes", pool_size)));
@@ -82,6 +83,7 @@ public:
         }();
         EXECUTOR_TRY(created);
         partitions_ = std::move(*created);
+        share_out(partitions_->sizes());
         return partitions_->sizes();
     }
 
@@ -107,7 +109,7 @@ public:
     }
 
     Result<std::unique_ptr<IQueue>> load(const StagePlan& plan, detail::MemoryPool& pool) override {
-        return cuda::load_queue(*this, plan, pool);
+        return cuda::load_queue(*this, plan, pool, sms_for_teams_[plan.partition]);
     }
 
     Attachment attach(std::span<std::byte> pages) override {
@@ -161,10 +163,17 @@ public:
     Result<std::unique_ptr<IStream>> create_stream() override { return cuda::create_stream(index_); }
 
 private:
+    /// A team's blocks wait for each other, so each needs an SM for sure. Other work keeps a quarter of the unreserved.
+    void share_out(std::vector<unsigned> sms) {
+        sms_for_teams_ = std::move(sms);
+        sms_for_teams_[0] = sms_for_teams_[0] * 3 / 4;
+    }
+
     int index_;
     int devices_ = 0;
     cudaDeviceProp properties_{};
     std::unique_ptr<cuda::Partitions> partitions_;
+    std::vector<unsigned> sms_for_teams_;  // in each partition
     cuda::DeviceMemory pool_;
     std::vector<cuda::Registration> registrations_;
 };

@@ -68,7 +68,35 @@ Result<GraphExec> instantiate(const Graph& graph) {
 
 }  // namespace
 
+Result<std::string> CudaPass::load_teams(unsigned& free_sms) {
+    std::string caveat;
+    for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
+        const auto* step = std::get_if<detail::KernelStep>(&plan_.steps[i]);
+        if (step == nullptr || step->team.steps == 0) continue;
+        Error why{"it was built without nvcc, or has too many steps or numbers for one", "see docs/networks.md"};
+        if (!step->team.image.empty()) {
+            auto team = CudaTeam::load(step->team.image);
+            EXECUTOR_TRY(team);
+            if (team->blocks() > free_sms) {
+                why = {fmt::format("one kernel needs {} SMs, and {} are free", team->blocks(), free_sms),
+                       "give it 'reserve_sms', and it takes no more than those"};
+            } else if (team->blocks() > 0) {
+                free_sms -= team->blocks();
+                teams_.emplace(i, std::move(*team));
+                continue;
+            }
+        }
+        if (plan_.dispatch == Dispatch::resident && plan_.steps.size() > detail::max_resident_steps)
+            return Error{fmt::format("the network of '{}' is not one kernel, so it cannot be resident: {}", plan_.name,
+                                     why.message),
+                         why.hint};
+        caveat = fmt::format("its network runs as a slow kernel for each step: {}; {}", why.message, why.hint);
+    }
+    return caveat;
+}
+
 Result<void> CudaPass::make_resident(detail::MemoryPool& pool) {
+    if (is_one_team()) return {};
     std::vector<detail::ResidentStep> steps;
     for (const auto& recorded : plan_.steps) {
         const auto& step = std::get<detail::KernelStep>(recorded);
@@ -87,7 +115,13 @@ Result<void> CudaPass::make_resident(detail::MemoryPool& pool) {
                    "copy the steps");
 }
 
+Result<void> CudaPass::enqueue_team(std::size_t step, detail::TeamCall::Part part) const {
+    return teams_.at(step).enqueue({plan_.gate, std::get<detail::KernelStep>(plan_.steps[step]).launch, part}, stream_);
+}
+
 Result<void> CudaPass::enqueue() const {
+    using Part = detail::TeamCall::Part;
+    if (is_one_team()) return enqueue_team(0, plan_.dispatch == Dispatch::resident ? Part::resident : Part::pass);
     if (resident_entry_ != nullptr) {
         return launch_entry(resident_entry_, {}, detail::gate_threads, resident_, stream_, false);
     }
@@ -99,8 +133,15 @@ Result<void> CudaPass::enqueue() const {
 
 Result<void> CudaPass::enqueue_steps(bool follows_gate) const {
     bool overlap = follows_gate;
-    for (const auto& step : plan_.steps) {
+    for (std::size_t i = 0; i < plan_.steps.size(); ++i) {
+        const auto& step = plan_.steps[i];
         const auto* kernel = std::get_if<detail::KernelStep>(&step);
+        if (kernel != nullptr && teams_.contains(i)) {
+            EXECUTOR_TRY(enqueue_team(i, detail::TeamCall::Part::steps));
+            i += kernel->team.steps - 1;
+            overlap = true;
+            continue;
+        }
         EXECUTOR_TRY(kernel != nullptr ? enqueue_kernel(*kernel, plan_.gate, stream_, overlap)
                                        : enqueue_native(std::get<detail::NativeStep>(step), stream_));
         overlap = kernel != nullptr;

@@ -17,7 +17,10 @@ public:
 
     ~CudaQueue() override { cudaStreamSynchronize(stream_.get()); }
 
-    Result<void> load(detail::MemoryPool& pool) {
+    Result<void> load(detail::MemoryPool& pool, unsigned& free_sms) {
+        const auto caveat = pass_.load_teams(free_sms);
+        EXECUTOR_TRY(caveat);
+        caveat_ = *caveat;
         if (plan_.dispatch == Dispatch::resident) EXECUTOR_TRY(pass_.make_resident(pool));
         // Native work cannot tell that a pass is empty, so what it does to the pool while loading is undone.
         std::vector<std::byte> kept(plan_.has_native_work() ? pool.used() : 0);
@@ -93,11 +96,12 @@ private:
 
 }  // namespace
 
-Result<std::unique_ptr<IQueue>> load_queue(const IDevice& device, const StagePlan& plan, detail::MemoryPool& pool) {
+Result<std::unique_ptr<IQueue>> load_queue(const IDevice& device, const StagePlan& plan, detail::MemoryPool& pool,
+                                           unsigned& free_sms) {
     auto stream = create_native_stream(plan.priority, true);
     EXECUTOR_TRY(stream);
     auto queue = std::make_unique<CudaQueue>(device, plan, std::move(*stream));
-    EXECUTOR_TRY(queue->load(pool));
+    EXECUTOR_TRY(queue->load(pool, free_sms));
     return queue;
 }
 

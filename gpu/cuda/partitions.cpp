@@ -1,12 +1,11 @@
 #include "gpu/cuda/partitions.hpp"
 
-#include <cuda.h>
-#include <cuda_runtime_api.h>
-
 #include <algorithm>
 #include <optional>
 
 #include <fmt/format.h>
+
+#include "gpu/cuda/driver.hpp"
 
 namespace executor::gpu::cuda {
 
@@ -16,7 +15,6 @@ namespace {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define EXECUTOR_DRIVER_FUNCTIONS(X) \
     X(cuDeviceGet)                   \
-    X(cuGetErrorString)              \
     X(cuDeviceGetDevResource)        \
     X(cuDevSmResourceSplitByCount)   \
     X(cuDevResourceGenerateDesc)     \
@@ -26,7 +24,7 @@ namespace {
     X(cuCtxPushCurrent)              \
     X(cuCtxPopCurrent)
 
-/// The runtime has no green contexts before CUDA 13.1, and the driver is not linked.
+/// The runtime has no green contexts before CUDA 13.1.
 struct Driver {
 #define EXECUTOR_DRIVER_MEMBER(name) decltype(&::name) name = nullptr;
     EXECUTOR_DRIVER_FUNCTIONS(EXECUTOR_DRIVER_MEMBER)
@@ -35,21 +33,11 @@ struct Driver {
 // NOLINTEND(bugprone-macro-parentheses)
 
 std::optional<Driver> find_driver() {
-    int version = 0;
-    cudaDriverGetVersion(&version);
     Driver found;
     bool complete = true;
-    const auto find = [&]<class Function>(Function& function, const char* name) {
-        void* address = nullptr;
-        cudaGetDriverEntryPointByVersion(name, &address, static_cast<unsigned>(std::min(version, CUDART_VERSION)),
-                                         cudaEnableDefault);
-        function = reinterpret_cast<Function>(address);
-        complete = complete && address != nullptr;
-    };
-#define EXECUTOR_DRIVER_FIND(name) find(found.name, #name);
+#define EXECUTOR_DRIVER_FIND(name) complete = (found.name = EXECUTOR_FROM_DRIVER(name)) != nullptr && complete;
     EXECUTOR_DRIVER_FUNCTIONS(EXECUTOR_DRIVER_FIND)
 #undef EXECUTOR_DRIVER_FIND
-    cudaGetLastError();
     return complete ? std::optional{found} : std::nullopt;
 }
 
@@ -59,11 +47,7 @@ const std::optional<Driver>& driver() {
 }
 
 Result<void> checked(CUresult code, std::string_view action) {
-    if (code == CUDA_SUCCESS) return {};
-    const char* text = nullptr;
-    driver()->cuGetErrorString(code, &text);
-    return Error{fmt::format("cannot {}: {}", action, text != nullptr ? text : "an unknown error"),
-                 "remove 'reserve_sms'"};
+    return cuda::checked(code, action, "remove 'reserve_sms'");
 }
 
 /// The device's SMs in the smallest groups that it allows, and then those that are left over, if any.

@@ -60,24 +60,28 @@ private:
     std::vector<std::int8_t> ports_;
 };
 
-/// A portable kernel for each step.
+/// A portable kernel for each step; and on CUDA, a team for them all.
 class DeviceStage final : public gpu::detail::IStageCode {
 public:
     DeviceStage(gpu::Setup& setup, const Program& program, std::vector<std::int8_t> ports)
         : program_{program},
+          is_on_cuda_{setup.backend() == gpu::GpuBackend::CUDA},
           ports_{std::move(ports)},
           steps_{setup.constant(program.steps)},
           instructions_{setup.constant(program.instructions)},
           half_weights_{setup.constant(program.half_weights)},
           weights_{Access::writable(setup.constant(program.weights))} {
-        if (setup.backend() == gpu::GpuBackend::CUDA && !has_cuda_steps) throw std::logic_error{"there is no CUDA"};
+        if (is_on_cuda_ && !has_cuda_steps) throw std::logic_error{"there is no CUDA"};
         std::vector<float> memory(program.memory);
         program.prepare_memory(memory.data());
         memory_ = Access::writable(setup.constant(memory));
         ports_.resize(most_ports, ports_[0]);
     }
 
-    void record(gpu::Recorder& recorder) override { record(recorder, std::make_index_sequence<most_ports>{}); }
+    void record(gpu::Recorder& recorder) override {
+        record(recorder, std::make_index_sequence<most_ports>{});
+        if (is_on_cuda_) Access::offer(recorder, {program_.steps.size(), program_.cuda_image});
+    }
 
 private:
     template <std::size_t... Port>
@@ -92,6 +96,7 @@ private:
     }
 
     Program program_;
+    bool is_on_cuda_;
     std::vector<std::int8_t> ports_;
     gpu::Buffer<const ExecutorStep> steps_;
     gpu::Buffer<const ExecutorInstruction> instructions_;

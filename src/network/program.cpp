@@ -19,6 +19,7 @@ void for_each_part(Self& program, const Visit& visit) {
     visit(program.fills);
     visit(program.half_weights);
     visit(program.weights);
+    visit(program.cuda_image);
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ struct Program {
     std::span<const unsigned short> half_weights{};
     std::span<const float> weights{};
     std::size_t memory = 0;
+    std::span<const std::byte> cuda_image{};  ///< all its steps as a gpu::detail::Team; or nothing
 };
 
 }  // namespace executor::network

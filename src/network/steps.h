@@ -99,9 +99,20 @@ EXECUTOR_FUNCTION float executor_from_half(unsigned half_bits) {
     return word.number * 0x1p112F;
 }
 
-// These three use only arithmetic, so that a CPU works on many at once. They are right to 5e-7.
+// On a CPU these use only arithmetic, so that it works on many at once. They are right to 5e-7.
+
+EXECUTOR_FUNCTION float executor_inverse_of(float x) {
+#ifdef __CUDA_ARCH__
+    return __fdividef(1, x);
+#else
+    return 1 / x;
+#endif
+}
 
 EXECUTOR_FUNCTION float executor_exp_of(float x) {
+#ifdef __CUDA_ARCH__
+    return expf(x);
+#else
     // x = n ln 2 + r. Adding 1.5 * 2^23 rounds n, and leaves it in the lowest bits.
     ExecutorWord scale;
     scale.number = x * 1.44269504F + 12582912.0F;
@@ -111,12 +122,13 @@ EXECUTOR_FUNCTION float executor_exp_of(float x) {
     const float power = 1 + r * (1 + r * (0.5F + r * (1 / 6.0F + r * tail)));
     scale.bits = (scale.bits << 23U) + 0x3F000000U;  // half of 2^n, which is finite for every n here
     return x < -86.6F ? 0 : (x > 88.73F ? INFINITY : 2 * power * scale.number);
+#endif
 }
 
 EXECUTOR_FUNCTION float executor_tanh_of(float x) {
     const float square = x * x;
     const float near_zero = x * (1 - square * (1 / 3.0F - square * (2 / 15.0F - square * (17 / 315.0F))));
-    const float elsewhere = 1 - 2 / (executor_exp_of(2 * x) + 1);
+    const float elsewhere = 1 - 2 * executor_inverse_of(executor_exp_of(2 * x) + 1);
     return square < 0.04F ? near_zero : elsewhere;
 }
 
@@ -124,7 +136,7 @@ EXECUTOR_FUNCTION float executor_tanh_of(float x) {
 EXECUTOR_FUNCTION float executor_erf_of(float x) {
     const float square = x * x;
     const float near_zero = 1.12837917F * x * (1 - square * (1 / 3.0F - square * (0.1F - square * (1 / 42.0F))));
-    const float t = 1 / (1 + 0.3275911F * fabs(x));
+    const float t = executor_inverse_of(1 + 0.3275911F * fabs(x));
     const float sum =
         t * (0.254829592F + t * (-0.284496736F + t * (1.421413741F + t * (-1.453152027F + t * 1.061405429F))));
     const float magnitude = 1 - sum * executor_exp_of(-square);
@@ -161,7 +173,7 @@ EXECUTOR_FUNCTION float executor_apply(int operation, float x, float y) {  // NO
         case executor_sin: return sin(x);
         case executor_cos: return cos(x);
         case executor_tanh: return executor_tanh_of(x);
-        case executor_sigmoid: return 1 / (1 + executor_exp_of(-x));
+        case executor_sigmoid: return executor_inverse_of(1 + executor_exp_of(-x));
         case executor_erf: return executor_erf_of(x);
         default: return y;
     }

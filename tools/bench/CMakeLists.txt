@@ -30,11 +30,16 @@ if(EXECUTOR_HAS_ONNX AND EXECUTOR_ONNX_RUNTIME_INCLUDE_DIR AND EXECUTOR_ONNX_RUN
     target_link_libraries(executor-bench-onnxruntime PRIVATE ${EXECUTOR_ONNX_RUNTIME_LIBRARY})
     target_link_options(executor-bench-onnxruntime PRIVATE -Wl,--allow-shlib-undefined)
     target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_ONNX_RUNTIME)
-    target_link_libraries(executor-bench PRIVATE executor_onnx onnx_schema)
+    target_link_libraries(executor-bench PRIVATE executor_onnx)
     add_dependencies(executor-bench executor-bench-onnxruntime)
 endif()
 
+if(EXECUTOR_HAS_ONNX)
+    add_subdirectory(networks)
+endif()
+
 if(EXECUTOR_HAS_CUDA)
+    target_sources(executor-bench PRIVATE sides.cpp)
     target_compile_definitions(executor-bench PRIVATE EXECUTOR_HAS_CUDA)
     _executor_add_cuda_source(executor-bench tiny_kernel.cu)
     _executor_add_cuda_source(executor-bench risk_cuda.cu executor-bench_generate)

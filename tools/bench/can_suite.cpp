@@ -12,9 +12,9 @@
 #include "src/core/clock.hpp"
 #include "src/runtime/system/system.hpp"
 #include "src/support/file.hpp"
+#include "src/support/scratch.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
-#include "tools/bench/scratch.hpp"
 
 namespace executor::bench {
 namespace {

@@ -6,10 +6,10 @@
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
 #include "src/support/output_file.hpp"
+#include "src/support/scratch.hpp"
 #include "tools/bench/chain_run.hpp"
 #include "tools/bench/plot.hpp"
 #include "tools/bench/risk_cuda.hpp"
-#include "tools/bench/scratch.hpp"
 
 namespace executor::runtime::detail {
 extern const SystemConfig echo_system;

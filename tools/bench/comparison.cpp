@@ -8,9 +8,11 @@
 #include <future>
 #include <utility>
 
+#include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
 #include "src/rt/thread.hpp"
 #include "src/support/text.hpp"
+#include "tools/bench/risk_cuda.hpp"
 
 namespace executor::bench {
 
@@ -105,6 +107,18 @@ std::string describe_cpu() {
     return fmt::format("{}, {} cores",
                        info ? trim(std::string_view{line}.substr(line.find(':') + 1)) : "an unnamed CPU",
                        rt::usable_cores());
+}
+
+Result<std::string> describe_cuda() {
+    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices)
+        return Error{"needs CUDA: " + devices.error().message};
+    const auto device = gpu::open_device(gpu::GpuBackend::CUDA, {});
+    EXECUTOR_TRY(device);
+    std::string text = fmt::format("{}; {}", (*device)->traits().name, describe_cpu());
+#ifdef EXECUTOR_HAS_CUDA
+    text += "; " + UsualCuda::driver();
+#endif
+    return text;
 }
 
 }  // namespace executor::bench

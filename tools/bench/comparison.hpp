@@ -52,5 +52,7 @@ void report_latency(const Report& report, const Figure& figure, const std::optio
 
 /// The processor's name and the cores that this process may use.
 [[nodiscard]] std::string describe_cpu();
+/// The GPU, that, and the driver; or why nothing can be measured on CUDA.
+[[nodiscard]] Result<std::string> describe_cuda();
 
 }  // namespace executor::bench

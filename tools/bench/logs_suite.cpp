@@ -13,8 +13,8 @@
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "src/core/clock.hpp"
 #include "src/support/file.hpp"
+#include "src/support/scratch.hpp"
 #include "tools/bench/comparison.hpp"
-#include "tools/bench/scratch.hpp"
 #include "tools/ctl/decode.hpp"
 
 namespace executor::bench {

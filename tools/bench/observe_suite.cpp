@@ -10,9 +10,9 @@
 #include "src/runtime/system/system.hpp"
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
+#include "src/support/scratch.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
-#include "tools/bench/scratch.hpp"
 
 namespace executor::bench {
 namespace {

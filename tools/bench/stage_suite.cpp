@@ -4,12 +4,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "gpu/backends.hpp"
 #include "src/iceoryx/broker.hpp"
+#include "src/support/scratch.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
-#include "tools/bench/risk_cuda.hpp"
-#include "tools/bench/scratch.hpp"
 #include "tools/bench/stages/variants.hpp"
 
 namespace executor::bench {
@@ -40,27 +38,16 @@ LatencySummary summary_of(const nlohmann::json& latency) {
             stats["chains"]["detections"]["lost"]};
 }
 
-/// The error says why the suite cannot run.
-Result<std::string> describe_machine() {
-    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
-        return Error{"needs CUDA: " + devices.error().message};
-    }
-    const auto device = gpu::open_device(gpu::GpuBackend::CUDA, {});
-    EXECUTOR_TRY(device);
-    return fmt::format("a sample every 1 ms; {}; {}", (*device)->traits().name, describe_cpu());
-}
-
 }  // namespace
 
 Result<void> run_stage_suite(const Settings& /*settings*/, const Report& report) {
-    const Result<std::string> machine = describe_machine();
-    std::string note = machine ? *machine : machine.error().message;
+    const Result<std::string> machine = describe_cuda();
+    const std::string note = machine ? "a sample every 1 ms; " + *machine : machine.error().message;
     std::optional<StageFigures> figures;
     std::optional<Comparison> polled;
     std::optional<Comparison> awaited;
 #ifdef EXECUTOR_HAS_CUDA
     if (machine) {
-        note += "; " + UsualCuda::driver();
         figures = measure_stages();
         polled = measure_radar("poll");
         awaited = measure_radar("wait");

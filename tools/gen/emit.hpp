@@ -85,7 +85,8 @@ struct UserCode {
     std::vector<std::filesystem::path> headers;       ///< where the tasks' classes are
     std::vector<std::filesystem::path> kernel_files;  ///< portable kernels
     std::vector<std::filesystem::path> include_folders;
-    std::string program{};  ///< its name; empty: the system's
+    std::string program{};            ///< its name; empty: the system's
+    std::vector<std::string> nvcc{};  ///< the command that compiles networks' kernels; or none
 };
 
 [[nodiscard]] std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,

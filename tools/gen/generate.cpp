@@ -25,15 +25,30 @@ std::string in_make_syntax(const fs::path& path) {
     return text;
 }
 
+Result<void> add_cuda_kernels(model::System& system, const UserCode& user, const fs::path& cache) {
+    for (model::Task& task : system.tasks) {
+        if (!task.network || !task.on_gpu() || user.nvcc.empty()) continue;
+        if (std::ranges::count(system.gpus[task.runs_on.index].backends, gpu::GpuBackend::CUDA) == 0) continue;
+        const unsigned reserved = task.leader ? system.tasks[*task.leader].reserve_sms : task.reserve_sms;
+        auto program = network::with_cuda_kernel(*task.network, {user.nvcc, reserved, cache});
+        EXECUTOR_TRY(program);
+        network::Compiled compiled = *task.network;
+        compiled.program = std::move(*program);
+        task.network = std::make_shared<const network::Compiled>(std::move(compiled));
+    }
+    return {};
+}
+
 }  // namespace
 
-Result<void> generate(const model::System& system, const UserCode& user, const fs::path& folder) {
+Result<void> generate(model::System system, const UserCode& user, const fs::path& folder) {
     std::vector<fs::path> inputs = system.files;
     const auto kernels = opencl_source(system, user, inputs);
     EXECUTOR_TRY(kernels);
     std::error_code code;
     fs::create_directories(folder / "gen", code);
     if (code) return write_error(folder / "gen", code.value());
+    EXECUTOR_TRY(add_cuda_kernels(system, user, folder / "gen"));
 
     const Names names{system};
     for (const auto& [symbol, bytes] : files_of(system)) {

@@ -26,6 +26,7 @@ struct Arguments {
     std::vector<std::string> measured;
     std::vector<std::string> headers;
     std::vector<std::string> include_folders;
+    std::vector<std::string> nvcc;
     bool json = false;
     bool of_target = false;
     network::Inquiry inquiry;
@@ -93,7 +94,11 @@ int report(const Arguments& arguments) {
 int generate_code(const Arguments& arguments) {
     Board board{arguments.files};
     if (board.diagnostics.errors() > 0) return board.status();
-    UserCode user{{}, {}, {arguments.include_folders.begin(), arguments.include_folders.end()}, arguments.program};
+    UserCode user{{},
+                  {},
+                  {arguments.include_folders.begin(), arguments.include_folders.end()},
+                  arguments.program,
+                  arguments.nvcc};
     for (const std::string& header : arguments.headers) {
         (header.ends_with("kernels.h") ? user.kernel_files : user.headers).push_back(fs::absolute(header));
     }
@@ -170,6 +175,7 @@ int run(int argc, const char* const* argv) {
     add_list(generating, "--header", arguments.headers, "FILE",
              "A header with classes of tasks, or *kernels.h with portable kernels");
     add_list(generating, "-I", arguments.include_folders, "DIR", "Where the kernels' own includes are");
+    add_list(generating, "--nvcc", arguments.nvcc, "WORD", "The command that compiles networks for CUDA, word by word");
     generating->add_option("--program", arguments.program, "Its name in the service, if not the system's")
         ->type_name("NAME")
         ->check([](const std::string& name) {

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <executor/gpu/detail/mailbox.hpp>
-
 #include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
 
@@ -199,8 +197,8 @@ std::size_t bind_state(const Node& node, const Task& task, Binder& inputs, Binde
                               "pair each input of the state with an output that has its shape");
             inputs.has_failed = true;
         }
-        inputs.bindings[*now] = {task.inputs.size(), size};
-        of_outputs.push_back({*next, {task.inputs.size() + 1 + task.outputs.size(), size}});
+        inputs.bindings[*now] = {task.inputs.size(), size, true};
+        of_outputs.push_back({*next, {task.inputs.size() + 1 + task.outputs.size(), size, true}});
         size += static_cast<std::size_t>(network::count_of(inputs.tensors[*now].shape));
     }
     return size;
@@ -248,9 +246,9 @@ void check_device(const Mapping& keys, const Task& task, const System& system) {
                                           format_size(needed), format_size(gpu.memory_pool)),
                               "give that GPU a larger 'memory_pool'");
     }
-    if (task.dispatch == gpu::detail::Dispatch::resident && compiled.steps > gpu::detail::max_resident_steps) {
+    if (task.dispatch == gpu::detail::Dispatch::resident && compiled.steps > network::most_team_steps) {
         keys["dispatch"].error(fmt::format("this network has {} steps, and a resident stage at most {}", compiled.steps,
-                                           gpu::detail::max_resident_steps),
+                                           network::most_team_steps),
                                "use 'dispatch: armed'");
     }
 }

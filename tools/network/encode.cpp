@@ -6,6 +6,7 @@
 
 #include "src/core/memory.hpp"
 #include "src/network/program.hpp"
+#include "tools/network/cuda/jobs.hpp"
 
 namespace executor::network {
 namespace {
@@ -136,6 +137,7 @@ Compiled encode(std::vector<Step> steps, const std::vector<Buffer>& buffers, boo
     Weights weights;
     std::vector<ExecutorStep> encoded;
     std::vector<ExecutorInstruction> instructions;
+    const auto flow = steps.size() <= most_team_steps ? std::make_shared<Flow>(Flow{{}, {}, buffers}) : nullptr;
     std::int64_t operations = 0;
     for (Step& step : steps) {
         step.join_axes();
@@ -159,15 +161,24 @@ Compiled encode(std::vector<Step> steps, const std::vector<Buffer>& buffers, boo
                     place_in(as_halves ? EXECUTOR_HALF_WEIGHTS : EXECUTOR_WEIGHTS, 0,
                              weights.add(tensor, *buffer.values, axes, as_halves), axes)};
         };
+        const auto buffer_of = [&](const Tensor& tensor, bool is_term) -> ExecutorInstruction {
+            if (buffers[tensor.buffer].kind == Buffer::Kind::constant) return place_of(tensor, is_term);
+            return {0, 0, place_in(EXECUTOR_MEMORY + static_cast<int>(tensor.buffer), 0, tensor, axes)};
+        };
         encoded.push_back(step.encoded(place_of, instructions));
+        if (flow) flow->steps.push_back(step.encoded(buffer_of, flow->instructions));
     }
     // A device takes no empty table, which outputs with no numbers would leave.
     if (steps.empty()) encoded.push_back(Step{.chain = {{}}}.encoded({}, instructions));
     weights.align(widest_vector);
     const Program program{encoded,        instructions,   memory.fills,
                           weights.halves, weights.floats, static_cast<std::size_t>(memory.size) + widest_vector};
-    return {program.bytes(), steps.size(), static_cast<std::uint64_t>(weights.count), program.memory * sizeof(float),
-            static_cast<std::uint64_t>(operations)};
+    return {program.bytes(),
+            steps.size(),
+            static_cast<std::uint64_t>(weights.count),
+            program.memory * sizeof(float),
+            static_cast<std::uint64_t>(operations),
+            flow};
 }
 
 }  // namespace executor::network

@@ -205,10 +205,29 @@ void drop_unused(std::vector<Step>& steps, const std::vector<Buffer>& buffers) {
     std::erase_if(steps, [](const Step& step) { return step.chain.empty(); });
 }
 
+/// Puts the steps that need only the state first, so that a GPU can do them before the input comes.
+void put_state_first(std::vector<Step>& steps, const std::vector<Buffer>& buffers) {
+    if (std::ranges::none_of(buffers, [](const Buffer& buffer) { return buffer.binding.is_state; })) return;
+    std::vector<bool> is_late;
+    for (const Buffer& buffer : buffers)
+        is_late.push_back(buffer.kind == Buffer::Kind::input && !buffer.binding.is_state);
+    std::vector<Step> early;
+    std::vector<Step> late;
+    for (Step& step : steps) {
+        const bool waits =
+            std::ranges::any_of(step.reads(), [&](const Tensor& tensor) { return is_late[tensor.buffer]; });
+        for (const Tensor& tensor : step.writes()) is_late[tensor.buffer] = is_late[tensor.buffer] || waits;
+        (waits ? late : early).push_back(std::move(step));
+    }
+    std::ranges::move(late, std::back_inserter(early));
+    steps = std::move(early);
+}
+
 }  // namespace
 
 std::vector<Step> fuse(std::vector<Step> steps, const std::vector<Buffer>& buffers) {
     drop_unused(steps, buffers);
+    put_state_first(steps, buffers);
     combine_steps(steps, buffers.size());
     for (Step& step : steps) keep_values_at_hand(step);
     drop_unused(steps, buffers);

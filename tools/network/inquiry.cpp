@@ -85,6 +85,7 @@ int answer(const Inquiry& inquiry) {
         const Compiled compiled = compile_alone(*trial.network, way.halves_weights);
         fmt::print("{}", inquiry.json ? json_of(trial, compiled) : in_words(trial, compiled));
         std::fflush(stdout);
+        if (!trial.caveat.empty()) fmt::print(stderr, "note: {}\n", trial.caveat);
         if (trial.deviation.mismatch.empty()) return exit_fine;
         return complain({trial.deviation.mismatch, way.halves_weights
                                                        ? "try it with fp32 weights"

@@ -31,10 +31,16 @@ struct Terminal {
 struct Binding {
     std::size_t port = 0;
     std::size_t offset = 0;
+    bool is_state = false;  ///< an output then becomes the input with its offset
 };
 
 /// By the index of the output, which may have several.
 using OutputBindings = std::vector<std::pair<std::size_t, Binding>>;
+
+/// The most steps that one CUDA kernel takes.
+inline constexpr std::size_t most_team_steps = 256;
+
+struct Flow;
 
 struct Compiled {
     std::string program;
@@ -42,7 +48,19 @@ struct Compiled {
     std::uint64_t weights = 0;     ///< numbers
     std::uint64_t memory = 0;      ///< bytes, between the steps
     std::uint64_t operations = 0;  ///< for one sample; a multiplication with its addition is one, and so is a copy
+    std::shared_ptr<const Flow> flow{};  ///< what its CUDA kernel is made from; null if it has too many steps
 };
+
+struct CudaBuild {
+    std::vector<std::string> nvcc;  ///< the command, with the architectures
+    unsigned most_sms = 0;          ///< zero: any
+    std::filesystem::path cache{};  ///< a folder that keeps what was compiled; or none
+};
+
+/// Of one kernel for all its steps; empty if it has too many.
+[[nodiscard]] std::string cuda_source(const Compiled& compiled, unsigned most_sms);
+/// Its program, with that kernel in it.
+[[nodiscard]] Result<std::string> with_cuda_kernel(const Compiled& compiled, const CudaBuild& build);
 
 class Network {
 public:

@@ -7,6 +7,7 @@
 
 #include <executor/runtime/detail/network.hpp>
 
+#include "gpu/backends.hpp"
 #include "gpu/gpu.hpp"
 #include "src/core/clock.hpp"
 #include "src/network/cpu_network.hpp"
@@ -95,7 +96,11 @@ struct Loaded::Parts {
 };
 
 Loaded::Loaded(const Network& network, const Way& way) {
-    const Compiled compiled = compile_alone(network, way.halves_weights);
+    Compiled compiled = compile_alone(network, way.halves_weights);
+    if (way.backend == gpu::GpuBackend::CUDA && !way.cuda_architecture.empty()) {
+        taken_from(gpu::count_devices(way.backend));
+        compiled.program = taken_from(with_cuda_kernel(compiled, {{"nvcc", "-arch=" + way.cuda_architecture}}));
+    }
     const std::size_t in = numbers_in(network.inputs);
     const std::size_t out = numbers_in(network.outputs);
     const auto bytes_for = [](std::size_t count) { return std::max<std::size_t>(count, 1) * sizeof(float); };
@@ -126,6 +131,7 @@ Loaded::Loaded(const Network& network, const Way& way) {
         }));
     taken_from(parts.stage->top_up());
     device = parts.gpu->traits().name;
+    caveat = parts.stage->caveat();
 }
 
 Loaded::~Loaded() = default;
@@ -188,6 +194,7 @@ Trial try_network(const OnnxFile& file, const fs::path& folder, const Way& way, 
         ++trial.data_sets;
     }
     trial.device = loaded->device;
+    trial.caveat = loaded->caveat;
     for (const Time end = monotonic_now() + 10s; trial.times.size() < samples && monotonic_now() < end;) {
         std::this_thread::sleep_for(1ms);
         trial.times.push_back(loaded->run());

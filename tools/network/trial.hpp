@@ -15,7 +15,8 @@ struct Way {
     gpu::GpuBackend backend = gpu::GpuBackend::HOST;  ///< the host is the calling thread
     gpu::Dispatch dispatch = gpu::Dispatch::armed;
     bool halves_weights = false;
-    int lanes = 0;  ///< of the host's vectors; zero: the most that it has
+    int lanes = 0;                             ///< of the host's vectors; zero: the most that it has
+    std::string cuda_architecture = "native";  ///< for nvcc's -arch; none: a portable kernel for each step
 };
 
 /// A network with all its inputs in one port, in their order, and all its outputs in another.
@@ -30,6 +31,7 @@ public:
     std::span<float> inputs;
     std::span<const float> outputs;
     std::string device;
+    std::string caveat;  ///< what is unusual about how it runs there
 
 private:
     struct Parts;
@@ -50,6 +52,7 @@ struct Trial {
     std::size_t data_sets = 0;
     Deviation deviation{};
     std::string device{};
+    std::string caveat{};
     std::vector<Duration> times{};  ///< sorted
 };
 

@@ -15,6 +15,8 @@ Result<std::unique_ptr<Network>> read_network(const std::filesystem::path& /*pat
     return lacks_onnx();
 }
 
+Result<std::string> with_cuda_kernel(const Compiled& /*compiled*/, const CudaBuild& /*build*/) { return lacks_onnx(); }
+
 int answer(const Inquiry& /*inquiry*/) { return complain(lacks_onnx()); }
 
 std::string steps_source() { return {}; }

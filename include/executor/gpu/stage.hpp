@@ -200,6 +200,10 @@ struct Access {
     static Recorder recorder(Setup& setup, Steps& steps, const Pass* pass) noexcept { return {setup, steps, pass}; }
     /// After each stage's record().
     static void end_stage(Recorder& recorder) { recorder.end_stage(); }
+    /// For the kernels that were recorded last.
+    static void offer(Recorder& recorder, const Team& team) {
+        std::get<KernelStep>((*recorder.steps_)[recorder.steps_->size() - team.steps]).team = team;
+    }
     template <class T>
     static Port<T> port(std::int8_t index) noexcept {
         return Port<T>{index};

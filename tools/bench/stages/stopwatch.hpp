@@ -17,6 +17,8 @@ inline constexpr std::uint32_t image_stride = 1024;
 /// Threads: the variant's, and any while none runs.
 struct Stopwatch {
     void start() noexcept { started = std::chrono::steady_clock::now(); }
+    /// A result that comes after the next question is timed from its own release instead.
+    void keep_to(Time release) noexcept { started = started < release + stage_period ? started : release; }
     void stop(bool is_right) noexcept {
         const Duration taken = std::chrono::steady_clock::now() - started;
         if (samples.size() < samples.capacity()) samples.push_back(taken);

@@ -85,8 +85,8 @@ struct Risky {
 
 struct SeeRisk {
     static void run(gen::risk_see::Io& io) {
-        const bool is_latest = stopwatch.started < io.risk.last_frame() + executor::bench::stage_period;
-        see(io.risk, is_latest, io.risk->highest > 0.5F && io.risk->highest <= 1);
+        stopwatch.keep_to(io.risk.last_frame());
+        stopwatch.stop(io.risk.valid() && io.risk->highest > 0.5F && io.risk->highest <= 1);
     }
 };
 

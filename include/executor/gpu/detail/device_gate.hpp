@@ -70,6 +70,29 @@ __device__ inline void copy_inputs(const Gate& gate) {
     }
 }
 
+/// For a kernel that is a whole pass: a gate and all that its samples touch, in shared memory.
+struct LocalGate {
+    /// One thread calls it.
+    __device__ void copy(const Gate& original) {
+        gate = original;
+        pass = *gate.pass;
+        pass.live = 1;
+        gate.pass = &pass;
+        for (std::uint32_t index = 0, used = 0; index < gate.port_count; ++index) {
+            GatePort& port = gate.ports[index];
+            if (port.way == Way::carried) {
+                port.shadow = carried + used;
+                used += (port.size + 127) / 128 * 128;
+            }
+            pass.ports[index] = port.shadow;
+        }
+    }
+
+    alignas(128) std::uint8_t carried[(doorbell_words + answer_words) * cargo_bytes + max_ports * 128];
+    Gate gate;
+    Pass pass;
+};
+
 __device__ inline void send_answer(const Gate& gate, std::uint32_t sequence, std::uint64_t cargo) {
     if (threadIdx.x >= gate.words_out) return;
     store_relaxed(gate.mailbox->answers[sequence % max_in_flight][threadIdx.x], mailbox_word(sequence, cargo));

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -17,11 +18,18 @@ struct ArgumentType {
     std::size_t size;
 };
 
+/// One CUDA kernel that does the work of a step and of some after it, if the device has room for its blocks.
+struct Team {
+    std::size_t steps = 0;
+    std::span<const std::byte> image{};  ///< a fatbin; see gpu/cuda/team_call.hpp
+};
+
 struct KernelStep {
     std::string name;
     void (*run_on_host)(const Launch&) = nullptr;
     Launch launch{};
     std::vector<ArgumentType> types{};
+    Team team{};
 };
 
 struct NativeStep {

@@ -25,30 +25,15 @@ __device__ void (*resident_step)(const Launch&) = run_in_block<Body>;
 
 /// Serves samples until it is cancelled or its time is up. The next pass is queued behind it, and takes over.
 static __global__ void __launch_bounds__(gate_threads) resident_kernel(const __grid_constant__ Resident resident) {
-    // All that a sample touches is moved to shared memory.
-    constexpr std::uint32_t most_carried = (doorbell_words + answer_words) * cargo_bytes + max_ports * 128;
-    __shared__ __align__(128) std::uint8_t carried[most_carried];
+    __shared__ LocalGate local;
     __shared__ ResidentStep steps[max_resident_steps];
-    __shared__ Gate gate;
-    __shared__ Pass pass;
+    Gate& gate = local.gate;
+    Pass& pass = local.pass;
     if (threadIdx.x < resident.step_count) {
         steps[threadIdx.x] = resident.steps[threadIdx.x];
         steps[threadIdx.x].launch.pass = &pass;
     }
-    if (threadIdx.x == 0) {
-        gate = resident.gate;
-        pass = *gate.pass;
-        pass.live = 1;
-        gate.pass = &pass;
-        for (std::uint32_t index = 0, used = 0; index < gate.port_count; ++index) {
-            GatePort& port = gate.ports[index];
-            if (port.way == Way::carried) {
-                port.shadow = carried + used;
-                used += (port.size + 127) / 128 * 128;
-            }
-            pass.ports[index] = port.shadow;
-        }
-    }
+    if (threadIdx.x == 0) local.copy(resident.gate);
     __syncthreads();
 
     const Cargo in{gate, false, threadIdx.x};

@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string>
 
-namespace executor::bench {
+namespace executor {
 
 /// A folder that is removed with this object. Threads: one.
 class Scratch {
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::filesystem::path operator/(const char* name) const { return path_ + '/' + name; }
 
 private:
-    std::string path_ = std::filesystem::temp_directory_path() / "executor-bench-XXXXXX";
+    std::string path_ = std::filesystem::temp_directory_path() / "executor-XXXXXX";
 };
 
-}  // namespace executor::bench
+}  // namespace executor

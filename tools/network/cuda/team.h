@@ -1,0 +1,299 @@
+#pragma once
+
+/// The part of a network's CUDA kernel that is the same for all: how its blocks share work and hand numbers to each
+/// other, and how the first of them, the leader, serves the mailbox. emit.cpp writes the rest, and before this file
+/// the constants `blocks`, `threads` and `exchanged_numbers`.
+///
+/// A number that another block awaits is blank until it is written, so it is its own signal, and needs no fence. All
+/// are made blank again between two samples.
+
+#include <executor/gpu/detail/device_gate.hpp>
+
+#include "gpu/cuda/team_call.hpp"
+#include "src/network/steps.h"
+
+#define UNROLL(...) _Pragma(EXECUTOR_TEXT_OF(unroll __VA_ARGS__))
+#define EXECUTOR_TEXT_OF(...) #__VA_ARGS__
+
+namespace executor::team {
+
+using gpu::detail::TeamCall;
+
+constexpr unsigned blank = ~0U;
+constexpr unsigned all_lanes = ~0U;
+
+extern __shared__ __align__(16) float local[];
+__device__ __align__(16) float exchanged[exchanged_numbers];
+
+/// Ends the kernel with an error if the other blocks never come.
+class Patience {
+public:
+    __device__ void wear() {
+        if (++polls_ % 65536 != 0) return;
+        const std::uint64_t now = gpu::detail::device_time_ns();
+        if (polls_ == 65536) give_up_ = now + 50 * gpu::detail::gate_timeout_ns;
+        if (now > give_up_) __trap();
+    }
+
+private:
+    unsigned polls_ = 0;
+    std::uint64_t give_up_ = 0;
+};
+
+/// A NaN with the bits of a blank becomes another.
+__device__ inline unsigned bits_of(float number) { return min(__float_as_uint(number), blank - 1); }
+
+__device__ inline unsigned& word_at(float* place) { return *reinterpret_cast<unsigned*>(place); }
+__device__ inline void put(float* place, unsigned bits) { *reinterpret_cast<volatile unsigned*>(place) = bits; }
+__device__ inline unsigned get(const float* place) { return *reinterpret_cast<const volatile unsigned*>(place); }
+
+/// Into the local memory of each block of the cluster. `Copies` threads have this number, and share that work.
+template <int Copies>
+__device__ void put_in_all(float* place, unsigned bits, unsigned copy) {
+    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(place));
+#pragma unroll
+    for (unsigned first = 0; first < blocks; first += Copies) {
+        if (first + copy >= blocks) break;
+        asm volatile(
+            "{ .reg .b32 at; mapa.shared::cluster.u32 at, %0, %1; st.relaxed.cluster.shared::cluster.b32 [at], %2; }"
+            :
+            : "r"(address), "r"(first + copy), "r"(bits)
+            : "memory");
+    }
+}
+
+template <int Count, int Stride = threads, class Work>
+__device__ void for_each(unsigned first, const Work& work) {
+#pragma unroll 4
+    for (unsigned i = first; i < Count; i += Stride) work(i);
+}
+
+/// The blocks share these.
+template <int Count, class Work>
+__device__ void for_each_in_team(const Work& work) {
+    for_each<Count, blocks * threads>(blockIdx.x * threads + threadIdx.x, work);
+}
+
+__device__ inline uint4 get_four(const float* place) {
+    uint4 words;
+    asm volatile("ld.volatile.v4.u32 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                 : "l"(place)
+                 : "memory");
+    return words;
+}
+
+/// Waits for numbers, and copies them unless they are in place. With `Width` 4, both addresses are aligned to that.
+template <int Count, int Width>
+__device__ void gather(float* to, const float* from) {
+    constexpr int pieces = Count / Width;
+    constexpr int at_once = pieces > 7 * threads ? 8 : (pieces + threads - 1) / threads;
+#pragma unroll 1
+    for (int first = threadIdx.x; first < pieces; first += at_once * threads) {
+        const auto offset = [&](int i) { return min(first + i * threads, pieces - 1) * Width; };
+        uint4 words[at_once] = {};
+        for (Patience patience;; patience.wear()) {
+            unsigned highest = 0;
+#pragma unroll
+            for (int i = 0; i < at_once; ++i)
+                words[i] = Width == 4 ? get_four(from + offset(i)) : uint4{get(from + offset(i)), 0, 0, 0};
+#pragma unroll
+            for (const uint4& four : words) highest = max(highest, max(max(four.x, four.y), max(four.z, four.w)));
+            if (highest != blank) break;
+        }
+#pragma unroll
+        for (int i = 0; i < at_once; ++i) {
+            if (to == from) break;
+            Width == 4 ? void(*reinterpret_cast<uint4*>(to + offset(i)) = words[i])
+                       : void(word_at(to + offset(i)) = words[i].x);
+        }
+    }
+}
+
+/// Numbers of a port, which may be on the host, so all reads are on their way before any is needed.
+template <int Count, int Stride = threads>
+class Fetched {
+public:
+    /// Zeros, if there is no sample.
+    __device__ Fetched(const float* sample, int offset, int first = threadIdx.x) : first_{first} {
+#pragma unroll
+        for (int i = 0; i < each; ++i)
+            words_[i] = sample != nullptr && index(i) < Count ? get(sample + offset + index(i)) : 0;
+    }
+
+    template <class Use>
+    __device__ void use(const Use& use) const {
+#pragma unroll
+        for (int i = 0; i < each; ++i) {
+            if (index(i) < Count) use(index(i), __uint_as_float(words_[i]));
+        }
+    }
+
+private:
+    static constexpr int each = (Count + Stride - 1) / Stride;
+    __device__ int index(int i) const { return first_ + i * Stride; }
+
+    int first_;
+    unsigned words_[each + (Count == 0 ? 1 : 0)];
+};
+
+/// The fence puts the host's writes, which the leader has seen, before what other blocks read there.
+template <class Use>
+__device__ void tell_address(const float* sample, const Use& use) {
+    if (threadIdx.x >= 2) return;
+    if (blocks > 1) __threadfence();
+    use(threadIdx.x, __uint_as_float(reinterpret_cast<std::uint64_t>(sample) >> (32 * threadIdx.x)));
+}
+
+__device__ inline const float* told_address(float* halves) {
+    if (blocks > 1) __threadfence();
+    return reinterpret_cast<const float*>(std::uint64_t{word_at(halves + 1)} << 32U | word_at(halves));
+}
+
+/// `Lanes` threads of a warp work on each unit, `Apart` from each other. Threads with no unit repeat the last.
+template <int Units, int Lanes, int Apart, class Work>
+__device__ void for_each_unit(const Work& work) {
+    constexpr unsigned in_warp = 32 / Lanes;
+    const unsigned own = Apart == 1 ? threadIdx.x % 32 / Lanes : threadIdx.x % in_warp;
+#pragma unroll 1
+    for (unsigned first = threadIdx.x / 32 * in_warp; first < Units; first += threads / Lanes) {
+        work(Units % in_warp == 0 ? first + own : min(first + own, Units - 1U), int(threadIdx.x / Apart % Lanes));
+        if (Units * Lanes <= threads) break;
+    }
+}
+
+/// Folds what the lanes of a unit have. While the count is even, each pair of lanes shares it out between them.
+template <int Fold, int Count, int Lanes, int Apart, int Size>
+__device__ void fold_lanes(float (&values)[Size], int lane) {
+    if constexpr (Lanes > 1) {
+        constexpr int kept = Count % 2 == 0 ? Count / 2 : Count;
+        const bool is_upper = (lane & Lanes / 2) != 0;
+#pragma unroll
+        for (int i = 0; i < kept; ++i) {
+            const float lower = values[i];
+            const float upper = values[i + Count - kept];
+            const float theirs = __shfl_xor_sync(all_lanes, is_upper ? lower : upper, Lanes / 2 * Apart);
+            values[i] = executor_apply(Fold, is_upper ? upper : lower, theirs);
+        }
+        fold_lanes<Fold, kept, Lanes / 2, Apart>(values, lane);
+    }
+}
+
+__device__ unsigned arrivals;
+__device__ unsigned leaders_word;
+
+/// Waits for all blocks, which then see each other's writes. Returns what the leader gave.
+__device__ inline bool meet(bool word) {
+    static_assert((blocks & (blocks - 1)) == 0, "the count of arrivals wraps");
+    __syncthreads();
+    if (blocks == 1) return word;
+    if (threadIdx.x == 0) {
+        // The leader's next word goes into the other byte, so it cannot overtake a reader.
+        const unsigned meeting = *static_cast<volatile unsigned*>(&arrivals) / blocks;
+        volatile auto* const said = reinterpret_cast<std::uint8_t*>(&leaders_word) + meeting % 2;
+        if (blockIdx.x == 0) *said = word;
+        __threadfence();
+        atomicAdd(&arrivals, 1);
+        for (Patience patience; *static_cast<volatile unsigned*>(&arrivals) / blocks == meeting;) patience.wear();
+        __threadfence();
+        word = *said != 0;
+    }
+    return __syncthreads_or(threadIdx.x == 0 && word) != 0;
+}
+
+/// The arguments of executor_network_step, as a network's code needs them.
+struct Arguments {
+    __device__ float* port(int index) const {
+        return is_live ? static_cast<float*>(pass->ports[launch.ports[6 + index]]) : nullptr;
+    }
+    __device__ const unsigned short* half_weights() const {
+        return reinterpret_cast<unsigned short*>(launch.values[3]);
+    }
+    __device__ const float* weights() const { return reinterpret_cast<const float*>(launch.values[4]); }
+
+    const gpu::detail::Launch& launch;
+    const gpu::detail::Pass* pass;  ///< only the leader has one
+    bool is_live;
+};
+
+/// The leader's end of the mailbox; or behind a gate, of the pass.
+class Door {
+public:
+    __device__ Door(const TeamCall& call, gpu::detail::LocalGate& own)
+        : call_{call}, own_{open(call, own)}, in_{own.gate, false, threadIdx.x}, out_{own.gate, true, threadIdx.x} {}
+
+    /// Returns whether a sample has come.
+    __device__ bool await() {
+        if (call_.part == TeamCall::Part::steps) return own_.pass.live != 0;
+        std::uint64_t word = 0;
+        if (!gpu::detail::await_doorbell(call_.gate, sequence_, give_up_, word)) return false;
+        in_.unload(word);
+        __syncthreads();
+        return true;
+    }
+
+    /// Returns whether the kernel goes on.
+    __device__ bool answer(bool is_live) {
+        if (call_.part == TeamCall::Part::steps) return false;
+        __syncthreads();
+        if (is_live) gpu::detail::send_answer(call_.gate, sequence_++, out_.load());
+        const bool stays = __syncthreads_and(is_live && call_.part == TeamCall::Part::resident &&
+                                             gpu::detail::device_time_ns() < give_up_) != 0;
+        if (threadIdx.x != 0) return stays;
+        own_.pass.live = is_live ? 1 : 0;
+        gpu::detail::complete(own_.gate, own_.pass, !stays);
+        if (!stays) *call_.gate.pass = own_.pass;
+        return stays;
+    }
+
+private:
+    __device__ static gpu::detail::LocalGate& open(const TeamCall& call, gpu::detail::LocalGate& own) {
+        if (threadIdx.x == 0) own.copy(call.gate);
+        if (threadIdx.x == 0 && call.part == TeamCall::Part::steps) own.pass = *call.gate.pass;
+        __syncthreads();
+        return own;
+    }
+
+    const TeamCall& call_;
+    gpu::detail::LocalGate& own_;
+    const gpu::detail::Cargo in_;
+    const gpu::detail::Cargo out_;
+    const std::uint64_t give_up_ = gpu::detail::device_time_ns() + gpu::detail::gate_timeout_ns;
+    std::uint32_t sequence_ = own_.pass.served + 1;
+};
+
+/// The host owns the state. The team works ahead with the one that it gave last, and starts again if it gets another.
+template <class Network>
+__device__ void serve(const TeamCall& call) {
+    constexpr int state_size = Network::state_size;
+    float* const assumed = local + Network::local_state;
+    float* const kept = exchanged + Network::exchanged_state;
+    __shared__ gpu::detail::LocalGate own;
+    Door door{call, own};
+    Arguments arguments{call.launch, &own.pass, false};
+    const bool leads = blockIdx.x == 0;
+    Network::load(arguments);
+    for (bool stays = true, starts_again = false; meet(stays);) {
+        Network::make_blank();
+        for_each<state_size>(threadIdx.x, [&](int i) { word_at(assumed + i) = get(kept + i); });
+        meet(true);
+        Network::work_ahead(arguments);
+        if (leads && !starts_again) arguments.is_live = door.await();
+        if (leads) Network::announce(arguments);
+        const Fetched<state_size> given{state_size > 0 ? arguments.port(Network::state_port) : nullptr, 0};
+        Network::work(arguments);
+        if (!leads) continue;
+        bool differs = false;
+        given.use([&](int i, float number) { differs = differs || __float_as_uint(number) != word_at(assumed + i); });
+        starts_again = state_size > 0 && arguments.is_live && __syncthreads_or(differs) != 0;
+        if (starts_again) {
+            given.use([&](int i, float number) { kept[i] = number; });
+            continue;
+        }
+        if (arguments.is_live) Network::deliver(arguments);
+        stays = door.answer(arguments.is_live);
+        if (arguments.is_live) Network::keep_state(kept);
+    }
+}
+
+}  // namespace executor::team
