@@ -42,12 +42,15 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
     gate.port_count = static_cast<std::uint32_t>(plan.ports.size());
     gate.launches_early = has_few_items(plan);
     gate.words_in = detail::knock_word + 1;
+    // A network writes all of its outputs, and the host reads all, so a copy costs it nothing.
+    const std::uint32_t answer_words = plan.is_for_a_team() ? detail::answer_words : 64;
+    bool carries_all_outputs = true;
     for (std::uint32_t i = 0; i < gate.port_count; ++i) {
         const PortShape& port = plan.ports[i];
         const bool is_input = port.role == Role::input;
         const std::size_t later_ports = gate.port_count - i - 1;  // each may need a word for its address
         const std::size_t room =
-            is_input ? detail::doorbell_words - gate.words_in - later_ports : detail::answer_words - gate.words_out;
+            is_input ? detail::doorbell_words - gate.words_in - later_ports : answer_words - gate.words_out;
         const Way way = choose_way(port, traits, words_for(port) <= room);
         std::uint32_t& words = way == Way::carried && !is_input ? gate.words_out : gate.words_in;
         gate.ports[i] = {nullptr, static_cast<std::uint32_t>(port.size), static_cast<std::uint16_t>(words), way,
@@ -57,6 +60,7 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
         } else if (way != Way::internal) {
             ++words;
             gate.uses_host_memory = true;
+            carries_all_outputs = carries_all_outputs && is_input;
         }
         if (way == Way::in_place && (traits.is_cpu || !plan.has_native_work())) continue;
         const std::size_t padding = port.alignment > traits.alignment ? port.alignment : 0;
@@ -64,6 +68,8 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
         EXECUTOR_TRY(shadow);
         gate.ports[i].shadow = pointer_to(round_up(*shadow, port.alignment));
     }
+    // Nothing keeps a CPU's reads of an input before its answer.
+    gate.answer_says_all = gate.words_out > 0 && (traits.is_cpu ? !gate.uses_host_memory : carries_all_outputs);
     return {};
 }
 

@@ -83,8 +83,7 @@ EXECUTOR_HOT bool Stage::done(std::uint32_t sequence) const noexcept {
         return detail::belongs_to(detail::load_acquire(word), sequence);
     };
     if (!std::ranges::all_of(answer, has_arrived)) return false;
-    const bool says_all = !answer.empty() && !gate_.uses_host_memory;
-    return says_all || static_cast<std::int32_t>(progress().served - sequence) >= 0;
+    return gate_.answer_says_all || static_cast<std::int32_t>(progress().served - sequence) >= 0;
 }
 
 EXECUTOR_HOT void Stage::collect(std::uint32_t sequence, Payloads payloads) const noexcept {
@@ -109,6 +108,14 @@ EXECUTOR_HOT void Stage::warm_up() const noexcept {
     }
     prefetch(&dispatch_, cache_line);
     prefetch(gate_.ports, gate_.port_count * sizeof(detail::GatePort));
+}
+
+EXECUTOR_HOT void Stage::warm_up(Payloads payloads) const noexcept {
+    for (std::size_t i = 0; i < payloads.size(); ++i) {
+        const detail::GatePort& port = gate_.ports[i];
+        if (port.is_input || port.way != Way::carried) continue;
+        for (std::size_t line = 0; line < port.size; line += cache_line) prefetch_for_write(payloads[i] + line);
+    }
 }
 
 Result<void> Stage::top_up() {

@@ -48,9 +48,11 @@ public:
     /// Threads: one at a time. Realtime: safe; calls no driver.
     [[nodiscard]] Ticket ring(Payloads payloads) noexcept;
 
-    /// Whether ring() reads nothing but one input, and keeps nothing of it. Threads: any. Realtime: safe.
-    [[nodiscard]] bool needs_only_its_trigger() const noexcept {
-        return !gate_.uses_host_memory && (gate_.port_count == 1 || !gate_.ports[1].is_input);
+    /// Whether ring() can do with the inputs' payloads alone. Threads: any. Realtime: safe.
+    [[nodiscard]] bool needs_only_inputs() const noexcept {
+        return std::ranges::all_of(std::span{gate_.ports, gate_.port_count}, [](const detail::GatePort& port) {
+            return port.is_input || port.way == detail::Way::carried || port.way == detail::Way::internal;
+        });
     }
 
     /// Whether that sample is finished. Threads: any. Realtime: safe.
@@ -64,6 +66,8 @@ public:
 
     /// Prefetches what ring() writes. Threads: as ring(). Realtime: safe.
     void warm_up() const noexcept;
+    /// And what collect() writes. What the device writes itself would only have to be taken from the cache again.
+    void warm_up(Payloads payloads) const noexcept;
 
     /// Keeps passes waiting, or launches those that were rung for. Threads: the GPU's. Realtime: calls the driver.
     Result<void> top_up();

@@ -75,6 +75,11 @@ if(EXECUTOR_HAS_CUDA)
     target_compile_definitions(testbed_tests PRIVATE EXECUTOR_HAS_CUDA)
     target_compile_definitions(api_tests PRIVATE EXECUTOR_HAS_CUDA)
 endif()
+# Apart, since the library takes long to load.
+if(EXECUTOR_HAS_CUDA AND TARGET CUDA::cublas)
+    executor_add_tests(cublas_tests gpu/cublas_test.cpp)
+    target_link_libraries(cublas_tests PRIVATE executor_gpu CUDA::cublas)
+endif()
 
 executor_add_tests(reference_tests
     reference/bad_input_test.cpp reference/drive_test.cpp reference/iceoryx_test.cpp reference/radar_test.cpp

@@ -15,7 +15,7 @@ channels:
     receive:
       Pack: {timeout: 250ms}
     scans:
-      cells: {messages: "Cells{1..3}", within: 50ms, timeout: 250ms}
+      cells: {messages: "Cells{1..3}", within: 50ms, timeout: 250ms, spin: 2ms}
     transmit:
       Charge: {send: on_write, period: 150ms, max_age: 250ms, substitute: {Known: 0}}
 

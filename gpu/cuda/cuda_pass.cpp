@@ -60,6 +60,8 @@ Result<void> enqueue_native(const detail::NativeStep& step, cudaStream_t stream)
     return checked(cudaGetLastError(), "enqueue native work");
 }
 
+unsigned completion_threads(const detail::Gate& gate) { return std::max(gate.words_out, 1U); }
+
 Result<GraphExec> instantiate(const Graph& graph) {
     cudaGraphExec_t executable = nullptr;
     EXECUTOR_TRY(checked(cudaGraphInstantiateWithFlags(&executable, graph.get(), 0), "instantiate the graph"));
@@ -128,7 +130,7 @@ Result<void> CudaPass::enqueue() const {
     EXECUTOR_TRY(launch_entry(gate_entry(), {}, detail::gate_threads, plan_.gate, stream_, false));
     EXECUTOR_TRY(enqueue_steps(true));
     const bool overlap = plan_.steps.empty() || std::holds_alternative<detail::KernelStep>(plan_.steps.back());
-    return launch_entry(completion_entry(), {}, detail::answer_words, plan_.gate, stream_, overlap);
+    return launch_entry(completion_entry(), {}, completion_threads(plan_.gate), plan_.gate, stream_, overlap);
 }
 
 Result<void> CudaPass::enqueue_steps(bool follows_gate) const {
@@ -201,7 +203,7 @@ Result<GraphExec> CudaPass::capture_guarded() const {
     const Result<void> enqueued = enqueue_steps(false);
     EXECUTOR_TRY(checked(cudaStreamEndCapture(stream_, &body), "capture the stage"));
     EXECUTOR_TRY(enqueued);
-    EXECUTOR_TRY(append_kernel(completion_entry(), detail::answer_words));
+    EXECUTOR_TRY(append_kernel(completion_entry(), completion_threads(gate)));
     return instantiate(graph);
 #else
     return Error{"this program was built with a CUDA older than 12.4"};

@@ -9,7 +9,7 @@ namespace executor::gpu::cuda {
 [[nodiscard]] const void* gate_entry() noexcept;
 /// The same, but it also takes the handle of a graph's condition, and sets it for a sample. Null before CUDA 12.4.
 [[nodiscard]] const void* conditional_gate_entry() noexcept;
-/// Of detail::answer_words threads.
+/// Of a thread for each word of the answer, and at least one.
 [[nodiscard]] const void* completion_entry() noexcept;
 
 }  // namespace executor::gpu::cuda

@@ -35,7 +35,11 @@ struct Driver {
 std::optional<Driver> find_driver() {
     Driver found;
     bool complete = true;
-#define EXECUTOR_DRIVER_FIND(name) complete = (found.name = EXECUTOR_FROM_DRIVER(name)) != nullptr && complete;
+    const auto find = [&]<class Function>(Function& function, const char* name) {
+        function = reinterpret_cast<Function>(find_in_driver(name));
+        complete = complete && function != nullptr;
+    };
+#define EXECUTOR_DRIVER_FIND(name) find(found.name, #name);
     EXECUTOR_DRIVER_FUNCTIONS(EXECUTOR_DRIVER_FIND)
 #undef EXECUTOR_DRIVER_FIND
     return complete ? std::optional{found} : std::nullopt;

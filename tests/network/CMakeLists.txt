@@ -9,8 +9,9 @@ executor_set_options(networks)
 executor_compile_quickly(networks)
 set_target_properties(networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
-executor_add_tests(network_tests operators_test.cpp random_graph_test.cpp refusal_test.cpp system_test.cpp)
-target_link_libraries(network_tests PRIVATE executor_model executor_onnx onnx_schema test_allocations test_iceoryx)
+executor_add_tests(network_tests operators_test.cpp random_graph_test.cpp refusal_test.cpp system_test.cpp
+    team_test.cpp)
+target_link_libraries(network_tests PRIVATE executor_plan executor_onnx onnx_schema test_allocations test_iceoryx)
 add_dependencies(network_tests executor-gen)
 if(TARGET executor-bench-onnxruntime)
     add_dependencies(network_tests executor-bench-onnxruntime)

@@ -51,7 +51,9 @@ TEST_P(EveryWay, PassesOnnxsOwnTests) {
 
 INSTANTIATE_TEST_SUITE_P(Networks, EveryWay,
                          testing::Values(Way{.lanes = 4}, Way{.lanes = 8}, Way{.lanes = 16},
-                                         Way{gpu::GpuBackend::OPENCL}, Way{gpu::GpuBackend::CUDA}),
+                                         Way{gpu::GpuBackend::OPENCL}, Way{gpu::GpuBackend::CUDA},
+                                         Way{.backend = gpu::GpuBackend::CUDA, .cuda_architecture = "compute_87"},
+                                         Way{.backend = gpu::GpuBackend::CUDA, .cuda_architecture = ""}),
                          testing::PrintToStringParamName());
 
 TEST(NetworkManual, ListsEveryOperator) {

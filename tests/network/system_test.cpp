@@ -2,6 +2,7 @@
 #include "tests/network/ways.hpp"
 #include "tools/bench/graph_writer.hpp"
 #include "tools/model/model.hpp"
+#include "tools/plan/plan.hpp"
 
 namespace executor::test {
 namespace {
@@ -116,6 +117,31 @@ TEST_F(NetworkKeys, LinkNoReaderIntoTheProgramAndNoNetworkIntoAnother) {
     EXPECT_THAT(program.find("executor_network_step"), testing::Ne(std::string::npos));
     EXPECT_EQ(program.find("protobuf"), std::string::npos);
     EXPECT_EQ(read_text(build_folder() / "examples/gateway").find("executor_network_step"), std::string::npos);
+}
+
+TEST_F(NetworkKeys, LetNoNetworkRingAStageAheadSinceItsOutputMayBeWithheld) {
+    bench::GraphWriter graph;
+    graph.output("y", graph.weights({1}, 1));
+    graph.save(folder_ / "net.onnx");
+    const auto has_feeder = [&](const char* writer) {
+        const std::string system = folder_.write("system.yaml", fmt::format(R"(
+format: 1
+name: fed
+threads: {{control: {{priority: 40}}}}
+gpus: {{main: {{backend: host}}}}
+types: {{One: {{y: f32}}}}
+topics: {{one: {{type: One}}, two: {{type: One}}}}
+tasks:
+  writer: {{{}, runs_on: control, period: 1s, writes: [one]}}
+  stage: {{class: Stage, runs_on: main, dispatch: armed, trigger: one, writes: [two]}}
+)",
+                                                                            writer));
+        model::Diagnostics diagnostics;
+        const auto read = model::read_system(system, source_folder() / "targets", diagnostics);
+        return plan::make_plan(read.value()).tasks[1].stage->feeder.has_value();
+    };
+    EXPECT_TRUE(has_feeder("class: Writer"));
+    EXPECT_FALSE(has_feeder("network: net.onnx"));
 }
 
 TEST_F(NetworkKeys, PutEveryWeightIntoTheHash) {

@@ -35,6 +35,8 @@ protected:
 
 inline void PrintTo(const Way& way, std::ostream* stream) {  // NOLINT(readability-identifier-naming)
     *stream << name_of(way.backend) << (way.lanes > 0 ? std::to_string(way.lanes) : "");
+    if (way.cuda_architecture != "native")
+        *stream << "_" << (way.cuda_architecture.empty() ? "portable" : way.cuda_architecture);
 }
 
 }  // namespace executor::network

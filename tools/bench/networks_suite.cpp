@@ -9,6 +9,7 @@
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/networks/on_cuda.hpp"
+#include "tools/bench/stats_file.hpp"
 #include "tools/network/trial.hpp"
 
 namespace executor::bench {
@@ -85,6 +86,27 @@ Result<void> report_on_cpu(const Settings& /*settings*/, const Report& report) {
 
 #endif
 
+/// The example, as a user runs it. The baseline is its network's stage alone.
+[[maybe_unused]] Comparison measure_charge(Duration length) {
+    using namespace std::chrono_literals;
+    const Scratch folder;
+    std::ofstream log{folder / "pack.log"};
+    for (Duration cycle = 100ms; cycle < length; cycle += 100ms) {
+        // The pack's message and the three of its cells, back to back.
+        for (int i = 0; i < 4; ++i)
+            log << fmt::format("({:.6f}) can0 20{}#{}\n", 1 + (cycle + i * 250us) / 1.0s, i,
+                               i == 0 ? "000041" : "D80ED80ED80ED80E");
+    }
+    log.close();
+    if (!Child{{"examples/charge", "--replay", folder / "pack.log", "--speed", "1", "--best-effort", "--backend",
+                "cuda", "--stats", folder / "stats.json"}}
+             .succeeds())
+        throw std::runtime_error{"the example 'charge' failed"};
+    const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"});
+    return {summary_of(stats["chains"]["charge"]), summary_of(stats["tasks"]["estimate"]["run_time"]),
+            stats["chains"]["charge"]["lost"]};
+}
+
 }  // namespace
 
 Result<void> run_networks_suite(const Settings& settings, const Report& report) {
@@ -92,7 +114,14 @@ Result<void> run_networks_suite(const Settings& settings, const Report& report) 
     if (!settings.networks.empty()) return {};
     const auto machine = describe_cuda();
 #ifdef EXECUTOR_HAS_NETWORKS_ON_CUDA
-    if (machine) return report_networks_on_cuda(report, "a sample every 1 ms, fp32; " + *machine);
+    if (machine) {
+        report_latency(report,
+                       {.name = "charge, frame to frame",
+                        .baseline_name = "its GPU stage alone",
+                        .note = "a scan every 100 ms; " + *machine},
+                       measure_charge(settings.length / 3), {});
+        return report_networks_on_cuda(report, "a sample every 1 ms, fp32; " + *machine);
+    }
 #endif
     report({.name = "networks on CUDA", .note = machine ? "needs ONNX" : machine.error().message});
     return {};

@@ -2,25 +2,18 @@
 #include <thread>
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 #include "src/iceoryx/broker.hpp"
 #include "src/support/scratch.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
 #include "tools/bench/stages/variants.hpp"
+#include "tools/bench/stats_file.hpp"
 
 namespace executor::bench {
 namespace {
 
 using namespace std::chrono_literals;
-
-LatencySummary summary_of(const nlohmann::json& latency) {
-    const auto read = [&](const char* key) {
-        return std::chrono::duration_cast<Duration>(latency.at(key).get<double>() * 1.0us);
-    };
-    return {latency.at("count"), read("p50_us"), read("p99_us"), read("max_us")};
-}
 
 /// The two programs of the reference system, as a user runs them. The baseline is its GPU stage alone.
 [[maybe_unused]] Comparison measure_radar(const std::string& receive) {

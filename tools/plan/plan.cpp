@@ -84,9 +84,9 @@ Stage plan_stage(Plan& plan, const System& system, std::size_t index) {
         stage.fallback_thread = device_thread("fallback-" + task.name, task.location, gpu);
 
     const auto writer = task.period == Duration::zero() ? system.edges[task.inputs[0]].writer : std::nullopt;
-    // Rung ahead, it would run in a mode that it is not in.
-    if (writer && task.modes == model::every_mode && !system.tasks[*writer].on_gpu() &&
-        plan.tasks[*writer].worker == stage.starter) {
+    // Rung ahead, it would run in a mode that it is not in, or on a network's NaN that is then withheld.
+    if (writer && task.modes == model::every_mode && !system.tasks[*writer].network &&
+        !system.tasks[*writer].on_gpu() && plan.tasks[*writer].worker == stage.starter) {
         const auto& outputs = system.tasks[*writer].outputs;
         stage.feeder = {*writer,
                         static_cast<std::size_t>(std::ranges::find(outputs, task.inputs[0]) - outputs.begin())};

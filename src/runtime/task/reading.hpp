@@ -18,6 +18,11 @@ public:
     /// Fills the cell for a run. `cause` is the sample that has released it, if that is this input's.
     /// Returns the slot, or null, which the run must release.
     [[nodiscard]] ipc::Slot* show(ipc::Slot* cause, Time now, detail::InputCell& cell) noexcept;
+    /// If it is no trigger, and has had a sample: the latest, which it holds until show() finds a newer.
+    [[nodiscard]] ipc::Slot& newest() noexcept {
+        if (ipc::Slot* const newer = subscription_->take()) keep(*newer);
+        return *latest_;
+    }
     /// For a trigger's sample that gets no run.
     void pass_over(ipc::Slot& sample) noexcept { holds_none_ ? sample.release() : keep(sample); }
 

@@ -23,6 +23,7 @@ public:
 
     /// The run's inputs are valid.
     [[nodiscard]] gpu::Stage::Ticket ring(const Run& run) noexcept { return stage.ring(payloads_of(run)); }
+    void warm_up_outputs(const Run& run) noexcept { stage.warm_up(payloads_of(run)); }
     void collect(const Run& run, std::uint32_t sequence) noexcept { stage.collect(sequence, payloads_of(run)); }
 
     void abandon(Run& run, std::uint32_t sequence, Time now) noexcept {

@@ -34,7 +34,10 @@ EXECUTOR_HOT bool StagePipeline::has_room() noexcept {
 
 EXECUTOR_HOT bool StagePipeline::ring_ahead(std::byte* payload) noexcept {
     if (count_ > 0 || ports_.rule().has_waiting_trigger() || !gpu_.is_free() || gpu_held_until_ != Time{}) return false;
-    ahead_ = gpu_.stage.ring({&payload, 1});
+    // With no sample under way, the state stays as it is until the run begins.
+    const std::size_t inputs = ports_.config().inputs.size();
+    const std::array payloads{payload, inputs > 1 ? ports_.newest(1) : nullptr};
+    ahead_ = gpu_.stage.ring(std::span{payloads}.first(inputs));
     return true;
 }
 

@@ -40,7 +40,10 @@ public:
     /// Threads: any.
     void warm_up() const noexcept;
     /// While there is a sample in flight.
-    void warm_up_outputs() const noexcept { ports_.warm_up_outputs(samples_[oldest_].run); }
+    void warm_up_outputs() noexcept {
+        ports_.warm_up_outputs(samples_[oldest_].run, 0);
+        gpu_.warm_up_outputs(samples_[oldest_].run);
+    }
 
     /// Fails if the device is lost, or has been silent for long. Threads: any.
     [[nodiscard]] Result<void> health() const;

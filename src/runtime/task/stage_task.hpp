@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 
 #include "src/runtime/schedule/worker.hpp"
@@ -27,7 +28,10 @@ public:
 
     /// Whether a task on the starter's thread that writes the trigger may call ring_ahead(). Threads: any.
     [[nodiscard]] bool can_ring_ahead() const noexcept {
-        return stage_.dispatch() != gpu::Dispatch::launch && stage_.needs_only_its_trigger();
+        const detail::TaskConfig& config = ports_.config();
+        const bool has_state = std::ranges::any_of(config.writes, &detail::WriteConfig::is_state);
+        return stage_.dispatch() != gpu::Dispatch::launch && stage_.needs_only_inputs() &&
+               config.inputs.size() == (has_state ? 2 : 1);
     }
     /// Starts the device on a valid sample before it is committed, so that all the bookkeeping overlaps with its work.
     /// If this returns true, commit the sample and call catch_up(). Threads: the starter's. Realtime: safe.

@@ -28,13 +28,13 @@ EXECUTOR_HOT void Run::warm_up() const noexcept {
     prefetch(outputs.data(), outputs.size() * sizeof(detail::OutputCell));
 }
 
-EXECUTOR_HOT void TaskPorts::warm_up_outputs(const Run& run) const noexcept {
+EXECUTOR_HOT void TaskPorts::warm_up_outputs(const Run& run, std::size_t most_bytes) const noexcept {
     for (std::size_t i = 0; i < writings_.size(); ++i) {
         const ipc::Slot* slot = run.slots[readings_.size() + i];
         prefetch_for_write(slot);
         prefetch_for_write(&slot->readers);
         prefetch_for_write(slot->origins.data());
-        const std::size_t bytes = std::min(writings_[i]->config().size, 16 * cache_line);
+        const std::size_t bytes = std::min(writings_[i]->config().size, most_bytes);
         for (std::size_t line = 0; line < bytes; line += cache_line) prefetch_for_write(slot->payload + line);
     }
 }

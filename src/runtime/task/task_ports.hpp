@@ -41,6 +41,9 @@ public:
         return counters_.noted_at() != never ? counters_.noted_at() : rule_.due();
     }
 
+    /// Of an input that has had a sample, and is no trigger: the payload that the next run gets, unless a newer comes.
+    [[nodiscard]] std::byte* newest(std::size_t input) noexcept { return readings_[input].newest().payload; }
+
     /// Keeps a run's slots, one for each port, from being used again until take_back(), and gives its outputs new ones.
     /// It is for a device that may still be working on them.
     void set_aside(Run& run, std::span<ipc::Slot*> slots) noexcept;
@@ -58,7 +61,7 @@ public:
     /// Prefetches what begin() and finish() touch.
     void warm_up() const noexcept;
     /// Between begin() and finish().
-    void warm_up_outputs(const Run& run) const noexcept;
+    void warm_up_outputs(const Run& run, std::size_t most_bytes = 1024) const noexcept;
 
     [[nodiscard]] const detail::TaskConfig& config() const noexcept { return config_; }
     [[nodiscard]] Duration budget() const noexcept { return counters_.budget(); }

@@ -8,8 +8,9 @@ namespace {
 
 using DigitRole = Digit::Role;
 
-/// Code that runs once is only as fast as it is fetched, so a fold's loops are unrolled up to this many terms.
-constexpr int most_unrolled = 128;
+/// Code that runs once is only as fast as it is fetched. So the folds' loops are unrolled up to this many terms, over
+/// the square of their number.
+constexpr int unrolled_terms = 32768;
 
 std::string float_literal(float number) {
     return fmt::format("__uint_as_float({:#x})", std::bit_cast<unsigned>(number));
@@ -59,6 +60,9 @@ public:
         const Home& state = schedule_.homes[jobs_.state];
         line("static constexpr int state_size = {}, state_port = {}, local_state = {}, exchanged_state = {};",
              jobs_.regions[jobs_.state].size, jobs_.state_port, state.local, state.global);
+        for (std::size_t job = 0; job < jobs_.all.size(); ++job) {
+            if (schedule_.tilings[job].held > 0) line("float held{}[{}];", job, schedule_.tilings[job].held);
+        }
         function("load(const Arguments& arguments)", &Emitter::load);
         function("make_blank()", &Emitter::make_blank);
         function("work_ahead(const Arguments& arguments)", &Emitter::work_ahead);
@@ -85,14 +89,14 @@ private:
     }
 
     void function(const char* head, void (Emitter::*body)()) {
-        line("\n__device__ __forceinline__ static void {} {{", head);
+        line("\n__device__ __forceinline__ void {} {{", head);
         (this->*body)();
         line("}}");
     }
 
     [[nodiscard]] const Home& home_of(int space) const { return schedule_.homes[region_of({space, 0, {}})]; }
 
-    /// The first index of this block's share. The last blocks may repeat some of what others do.
+    /// The first index of this block's share. The last block may repeat some of what another does.
     [[nodiscard]] std::string first_of(std::size_t job) const {
         const Tiling& tiling = schedule_.tilings[job];
         const int size = jobs_.all[job].step.size[tiling.split_axis];
@@ -115,6 +119,26 @@ private:
                            offset_of(job, place, 0));
     }
 
+    /// The digits that a thread goes through in a fold.
+    [[nodiscard]] Digits turns_of(std::size_t job) const {
+        Digits digits = schedule_.tilings[job].digits;
+        std::erase_if(
+            digits, [](const Digit& digit) { return digit.role == DigitRole::unit || digit.role == DigitRole::lane; });
+        return digits;
+    }
+
+    [[nodiscard]] std::string held_by(std::size_t job) const {
+        return fmt::format("held{}[{}]", job, sum_of(0, turns_of(job), dense(turns_of(job))));
+    }
+
+    [[nodiscard]] std::string each_unit(std::size_t job) const {
+        const Tiling& tiling = schedule_.tilings[job];
+        const Digits units = tiling.with(DigitRole::unit);
+        return fmt::format("for_each_unit<{}, {}, {}>([&](unsigned unit, int lane) {{ {}",
+                           tiling.count(DigitRole::unit), tiling.count(DigitRole::lane), tiling.apart,
+                           decoded("unit", units, dense(units)));
+    }
+
     [[nodiscard]] std::string operand(std::size_t job, std::size_t index) const {
         const ExecutorPlace place = operands_of(jobs_.all[job])[index];
         if (place.space <= Job::at_hand) return fmt::format("s{}[j]", Job::at_hand - place.space);
@@ -123,6 +147,7 @@ private:
             const auto& [exchange, window, local, global, is_lasting] = home_of(place.space);
             return fmt::format("local[{}]", offset_of(job, place, local - window.start, window.slope));
         }
+        if (index == 1 && schedule_.tilings[job].held > 0) return held_by(job);
         const auto packed = schedule_.packed.find({job, index});
         if (packed == schedule_.packed.end()) return weight_at(job, place);
         const Tiling& tiling = schedule_.tilings[job];
@@ -135,7 +160,7 @@ private:
         const Home& home = home_of(space);
         if (home.exchange == Exchange::none) return fmt::format("local[{} + {}] = {};", home.local, offset, number);
         if (home.exchange == Exchange::global)
-            return fmt::format("put(exchanged + ({} + {}), bits_of({}));", home.global, offset, number);
+            return fmt::format("publish(exchanged + ({} + {}), bits_of({}));", home.global, offset, number);
         if (!is_shared) return fmt::format("put(local + ({} + {}), bits_of({}));", home.local, offset, number);
         return fmt::format("put_in_all<{}>(local + ({} + {}), bits_of({}), {});", copies, home.local, offset, number,
                            copy);
@@ -156,6 +181,11 @@ private:
     }
 
     void load() {
+        for (std::size_t job = 0; job < jobs_.all.size(); ++job) {
+            if (schedule_.tilings[job].held == 0) continue;
+            line("{}{}{}{} = {}; }});", each_unit(job), loops_over(turns_of(job)), guard_of(job, false), held_by(job),
+                 weight_at(job, jobs_.all[job].step.b));
+        }
         for (const auto& [key, start] : schedule_.packed) {
             const Tiling& tiling = schedule_.tilings[key.first];
             const ExecutorPlace place = operands_of(jobs_.all[key.first])[key.second];
@@ -171,7 +201,7 @@ private:
                 line("for_each<{}>(threadIdx.x, [&](int i) {{ put(local + {} + i, bits_of({})); }});",
                      home.window.length, home.local, fill);
             if (home.exchange == Exchange::global && jobs_.regions[i].fill)
-                line("for_each_in_team<{}>([&](int i) {{ put(exchanged + {} + i, bits_of({})); }});",
+                line("for_each_in_team<{}>([&](int i) {{ publish(exchanged + {} + i, bits_of({})); }});",
                      jobs_.regions[i].size, home.global, fill);
         }
     }
@@ -186,9 +216,9 @@ private:
                 const Home& home = home_of(place.space);
                 if (home.exchange == Exchange::none) continue;
                 const bool is_global = home.exchange == Exchange::global;
-                line("for_each{}<{}>({}[&](unsigned i) {{ {}put({} + ({}), blank); }});", is_global ? "_in_team" : "",
+                line("for_each{}<{}>({}[&](unsigned i) {{ {}{} + ({}), blank); }});", is_global ? "_in_team" : "",
                      job.step.items, is_global ? "" : "threadIdx.x, ", decoded("i", axes, dense(axes)),
-                     is_global ? "exchanged" : "local",
+                     is_global ? "publish(exchanged" : "put(local",
                      sum_of(place.offset + (is_global ? home.global : home.local), axes,
                             Tiling{.digits = axes}.layout_of(place).strides));
             }
@@ -200,6 +230,10 @@ private:
         const Tiling& tiling = schedule_.tilings[job];
         const Digits tile = tiling.with(DigitRole::tile);
         const int items = tiling.count(DigitRole::tile);
+        const auto folds = static_cast<int>(
+            std::ranges::count_if(jobs_.all, [](const Job& each) { return each.step.b.space != EXECUTOR_NO_SPACE; }));
+        const int most_unrolled =
+            std::clamp(unrolled_terms / std::max(folds * folds, 1), std::max(tiling.held, 16), 1024);
         std::string pooled;
         std::string loops;
         int terms = items * tiling.count(DigitRole::vector);
@@ -228,11 +262,11 @@ private:
     void compute(std::size_t job) {
         const auto& [kind, step, chain, transfers] = jobs_.all[job];
         const Tiling& tiling = schedule_.tilings[job];
-        const Digits units = tiling.with(DigitRole::unit);
         const Digits tile = tiling.with(DigitRole::tile);
-        line("for_each_unit<{}, {}, {}>([&](unsigned unit, int lane) {{\n{}float xs[{}] = {{}};",
-             tiling.count(DigitRole::unit), tiling.count(DigitRole::lane), tiling.apart,
-             decoded("unit", units, dense(units)), tiling.kept());
+        if (const int size = tiling.split_axis < 0 ? 0 : step.size[tiling.split_axis];
+            size > 0 && tiling.share * (schedule_.blocks - 1) >= size)
+            line("if (blockIdx.x * {} < {})", tiling.share, size);
+        line("{}\nfloat xs[{}] = {{}};", each_unit(job), tiling.kept());
         if (step.a.space != EXECUTOR_NO_SPACE) fold(job);
         const std::string each_item = fmt::format(
             "UNROLL() for (int j = 0; j < {}; ++j) {{ {}", tiling.kept(),
@@ -270,7 +304,7 @@ private:
             const auto& [exchange, window, local, global, is_lasting] = schedule_.homes[i];
             if (exchange == Exchange::none || jobs_.regions[i].last_write != static_cast<int>(job)) continue;
             if (exchange == Exchange::cluster) {
-                line("gather<{0}, 1>(local + {1}, local + {1});", window.length, local);
+                line("await<{}>(local + {});", window.length, local);
             } else {
                 line("gather<{}, {}>(local + {}, exchanged + ({} + {} * {}));", window.length,
                      window.is_aligned ? 4 : 1, local, global + window.start, window.slope,

@@ -15,7 +15,7 @@ namespace {
 
 /// What a team's source includes, so that it compiles wherever this program is.
 constexpr std::pair<const char*, const char*> team_headers[] = {
-    // NOLINT(*-avoid-c-arrays)
+// NOLINT(*-avoid-c-arrays)
 #include "team_headers.inc"
 };
 
@@ -69,8 +69,8 @@ std::string cuda_source(const Compiled& compiled, unsigned most_sms) {
     };
     // The shared memory that each allows a block, less what the leader's gate takes.
     return fmt::format("#if __CUDA_ARCH__ == 900\n{}#elif __CUDA_ARCH__ == 870\n{}#else\n{}#endif\n",
-                       source_for(jobs, 220, up_to(16), true), source_for(jobs, 156, up_to(8), false),
-                       source_for(jobs, 56, up_to(8), false));
+                       source_for(jobs, 218, up_to(32), true), source_for(jobs, 154, up_to(8), false),
+                       source_for(jobs, 55, up_to(8), false));
 }
 
 Result<std::string> with_cuda_kernel(const Compiled& compiled, const CudaBuild& build) {

@@ -9,9 +9,8 @@ using Exchange = Home::Exchange;
 
 // Estimates for an H100, in cycles.
 constexpr int barrier_cycles = 40;
-constexpr int cluster_cycles = 350;
-constexpr int global_cycles = 1000;
-constexpr int numbers_in_a_cycle = 8;  // from the device's memory to one block
+constexpr int cluster_cycles = 300;
+constexpr int global_cycles = 600;
 constexpr int round_trip_cycles = 7000;
 
 /// A larger cluster needs SMs that few GPUs have side by side.
@@ -57,6 +56,9 @@ public:
         // Far more than any gain, so that a search first makes it fit.
         schedule.cycles += std::int64_t{std::max(schedule.local_size - room.numbers, 0)} * 1000;
         pack_weights();
+        int held = 0;
+        for (const Tiling& tiling : schedule.tilings) held += tiling.held;
+        if (held > most_held) schedule.cycles += std::int64_t{1} << 40U;
     }
 
 private:
@@ -89,9 +91,9 @@ private:
             home.is_lasting = home.exchange == Exchange::cluster || i == jobs_.state ||
                               (home.exchange == Exchange::none && (region.fill || region.last_write < 0));
             const auto writer = static_cast<std::size_t>(region.last_write);
-            if (home.exchange == Exchange::cluster) spend(writer, cluster_cycles + region.size / 2);
+            if (home.exchange == Exchange::cluster) spend(writer, cluster_cycles + region.size / 4);
             if (home.exchange == Exchange::global)
-                spend(writer, global_cycles + home.window.length / numbers_in_a_cycle);
+                spend(writer, global_cycles + home.window.length * (8 + schedule_.blocks) / 96);
             if (home.exchange == Exchange::global || i == jobs_.state)
                 home.global = std::exchange(schedule_.exchanged_size, schedule_.exchanged_size + padded(region.size));
         }
@@ -129,7 +131,7 @@ private:
         std::vector<std::tuple<bool, int, std::size_t, std::size_t>> wanted;
         for (std::size_t job = 0; job < jobs_.all.size(); ++job) {
             for (std::size_t operand = 0; const ExecutorPlace& place : operands_of(jobs_.all[job])) {
-                if (is_weight(place))
+                if (is_weight(place) && (operand != 1 || schedule_.tilings[job].held == 0))
                     wanted.emplace_back(job < jobs_.announcement, padded(schedule_.tilings[job].packed(place).size),
                                         job, operand);
                 ++operand;
@@ -150,6 +152,14 @@ private:
     Schedule& schedule_;
 };
 
+/// Registers suit such weights. For others, the unrolled code would cost more than it saves.
+bool uses_each_weight_once(const ExecutorStep& step) {
+    bool is_once = is_weight(step.b);
+    for (int axis = 0; axis < EXECUTOR_AXES; ++axis)
+        is_once = is_once && (step.size[axis] == 1 || step.b.stride[axis] != 0);
+    return is_once;
+}
+
 /// From all jobs shared, it changes one at a time for as long as that helps.
 Schedule search(const Jobs& jobs, const Room& room, int blocks, const std::vector<Tiling>& alone) {
     std::vector<std::vector<Tiling>> choices;
@@ -164,13 +174,18 @@ Schedule search(const Jobs& jobs, const Room& room, int blocks, const std::vecto
         for (int axis = 0; axis < EXECUTOR_ITEM_AXES && may_be_shared; ++axis) {
             if (job.step.size[axis] > 1) choices[i].push_back(tile(job.step, job.chain, axis, blocks));
         }
-        best.tilings.push_back(choices[i][std::min<std::size_t>(choices[i].size() - 1, 1)]);
+        for (const Tiling& plain : std::vector{choices[i]}) {
+            if (!uses_each_weight_once(job.step) || i < jobs.announcement) break;
+            choices[i].push_back(tile(job.step, job.chain, plain.split_axis, blocks, true));
+            if (choices[i].back().cycles >= plain.cycles) choices[i].pop_back();
+        }
+        best.tilings.push_back(choices[i][choices[i].size() > 1 && choices[i][1].held == 0 ? 1 : 0]);
     }
     const Placer first{jobs, room, best};
     for (std::int64_t before = INT64_MAX; std::exchange(before, best.cycles) > best.cycles;) {
         for (std::size_t i = 0; i < choices.size(); ++i) {
             for (const Tiling& choice : choices[i]) {
-                if (choice.split_axis == best.tilings[i].split_axis) continue;
+                if (choice.split_axis == best.tilings[i].split_axis && choice.held == best.tilings[i].held) continue;
                 Schedule tried{best.blocks, best.is_cluster, best.tilings};
                 tried.tilings[i] = choice;
                 const Placer placer{jobs, room, tried};

@@ -43,6 +43,8 @@ private:
 /// A NaN with the bits of a blank becomes another.
 __device__ inline unsigned bits_of(float number) { return min(__float_as_uint(number), blank - 1); }
 
+__device__ inline void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
 __device__ inline unsigned& word_at(float* place) { return *reinterpret_cast<unsigned*>(place); }
 __device__ inline void put(float* place, unsigned bits) { *reinterpret_cast<volatile unsigned*>(place) = bits; }
 __device__ inline unsigned get(const float* place) { return *reinterpret_cast<const volatile unsigned*>(place); }
@@ -65,7 +67,9 @@ __device__ void put_in_all(float* place, unsigned bits, unsigned copy) {
 template <int Count, int Stride = threads, class Work>
 __device__ void for_each(unsigned first, const Work& work) {
 #pragma unroll 4
-    for (unsigned i = first; i < Count; i += Stride) work(i);
+    for (unsigned start = 0; start < Count; start += Stride) {
+        if (Count % Stride == 0 || start + first < Count) work(start + first);
+    }
 }
 
 /// The blocks share these.
@@ -74,36 +78,68 @@ __device__ void for_each_in_team(const Work& work) {
     for_each<Count, blocks * threads>(blockIdx.x * threads + threadIdx.x, work);
 }
 
-__device__ inline uint4 get_four(const float* place) {
-    uint4 words;
-    asm volatile("ld.volatile.v4.u32 {%0, %1, %2, %3}, [%4];"
-                 : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
-                 : "l"(place)
-                 : "memory");
+/// For the blocks of one device, which is quicker than `volatile`.
+__device__ inline void publish(float* place, unsigned bits) {
+    asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(place)), "r"(bits) : "memory");
+}
+
+template <int Width>
+__device__ uint4 published(const float* place) {
+    uint4 words{};
+    if constexpr (Width == 4) {
+        asm volatile("ld.relaxed.gpu.global.v4.u32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(words.x), "=r"(words.y), "=r"(words.z), "=r"(words.w)
+                     : "l"(__cvta_generic_to_global(place))
+                     : "memory");
+    } else {
+        asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];"
+                     : "=r"(words.x)
+                     : "l"(__cvta_generic_to_global(place))
+                     : "memory");
+    }
     return words;
 }
 
-/// Waits for numbers, and copies them unless they are in place. With `Width` 4, both addresses are aligned to that.
+/// Waits for numbers that the cluster puts into local memory.
+template <int Count>
+__device__ void await(const float* numbers) {
+    __syncthreads();  // or threads with no work would poll, and slow the others
+    for (Patience patience;; patience.wear()) {
+        unsigned highest = 0;
+        for_each<Count>(threadIdx.x, [&](int i) { highest = max(highest, get(numbers + i)); });
+        if (highest != blank) return;
+    }
+}
+
+/// Waits for published numbers, and copies them. With `Width` 4, both addresses are aligned to that.
 template <int Count, int Width>
 __device__ void gather(float* to, const float* from) {
     constexpr int pieces = Count / Width;
+    __syncthreads();
     constexpr int at_once = pieces > 7 * threads ? 8 : (pieces + threads - 1) / threads;
 #pragma unroll 1
     for (int first = threadIdx.x; first < pieces; first += at_once * threads) {
         const auto offset = [&](int i) { return min(first + i * threads, pieces - 1) * Width; };
-        uint4 words[at_once] = {};
-        for (Patience patience;; patience.wear()) {
-            unsigned highest = 0;
+        const auto piece = [&](int i) { return published<Width>(from + offset(i)); };
+        const auto is_missing = [](const uint4& four) {
+            return max(max(four.x, four.y), max(four.z, four.w)) == blank;
+        };
+        uint4 words[at_once];
+        Patience patience;
 #pragma unroll
-            for (int i = 0; i < at_once; ++i)
-                words[i] = Width == 4 ? get_four(from + offset(i)) : uint4{get(from + offset(i)), 0, 0, 0};
+        for (int i = 0; i < at_once; ++i) words[i] = piece(i);
+        for (;; patience.wear()) {
+            bool waits = false;
 #pragma unroll
-            for (const uint4& four : words) highest = max(highest, max(max(four.x, four.y), max(four.z, four.w)));
-            if (highest != blank) break;
+            for (const uint4& four : words) waits = waits || is_missing(four);
+            if (!waits) break;
+#pragma unroll
+            for (int i = 0; i < at_once; ++i) {
+                if (is_missing(words[i])) words[i] = piece(i);
+            }
         }
 #pragma unroll
         for (int i = 0; i < at_once; ++i) {
-            if (to == from) break;
             Width == 4 ? void(*reinterpret_cast<uint4*>(to + offset(i)) = words[i])
                        : void(word_at(to + offset(i)) = words[i].x);
         }
@@ -141,12 +177,12 @@ private:
 template <class Use>
 __device__ void tell_address(const float* sample, const Use& use) {
     if (threadIdx.x >= 2) return;
-    if (blocks > 1) __threadfence();
+    if (blocks > 1) fence();
     use(threadIdx.x, __uint_as_float(reinterpret_cast<std::uint64_t>(sample) >> (32 * threadIdx.x)));
 }
 
 __device__ inline const float* told_address(float* halves) {
-    if (blocks > 1) __threadfence();
+    if (blocks > 1) fence();
     return reinterpret_cast<const float*>(std::uint64_t{word_at(halves + 1)} << 32U | word_at(halves));
 }
 
@@ -192,10 +228,10 @@ __device__ inline bool meet(bool word) {
         const unsigned meeting = *static_cast<volatile unsigned*>(&arrivals) / blocks;
         volatile auto* const said = reinterpret_cast<std::uint8_t*>(&leaders_word) + meeting % 2;
         if (blockIdx.x == 0) *said = word;
-        __threadfence();
+        fence();
         atomicAdd(&arrivals, 1);
         for (Patience patience; *static_cast<volatile unsigned*>(&arrivals) / blocks == meeting;) patience.wear();
-        __threadfence();
+        fence();
         word = *said != 0;
     }
     return __syncthreads_or(threadIdx.x == 0 && word) != 0;
@@ -220,7 +256,7 @@ struct Arguments {
 class Door {
 public:
     __device__ Door(const TeamCall& call, gpu::detail::LocalGate& own)
-        : call_{call}, own_{open(call, own)}, in_{own.gate, false, threadIdx.x}, out_{own.gate, true, threadIdx.x} {}
+        : call_{call}, own_{open(call, own)}, in_{own.gate, false, threadIdx.x}, out_{own.gate} {}
 
     /// Returns whether a sample has come.
     __device__ bool await() {
@@ -236,7 +272,7 @@ public:
     __device__ bool answer(bool is_live) {
         if (call_.part == TeamCall::Part::steps) return false;
         __syncthreads();
-        if (is_live) gpu::detail::send_answer(call_.gate, sequence_++, out_.load());
+        if (is_live) out_.send(call_.gate, sequence_++);
         const bool stays = __syncthreads_and(is_live && call_.part == TeamCall::Part::resident &&
                                              gpu::detail::device_time_ns() < give_up_) != 0;
         if (threadIdx.x != 0) return stays;
@@ -257,7 +293,7 @@ private:
     const TeamCall& call_;
     gpu::detail::LocalGate& own_;
     const gpu::detail::Cargo in_;
-    const gpu::detail::Cargo out_;
+    const gpu::detail::Answer out_;
     const std::uint64_t give_up_ = gpu::detail::device_time_ns() + gpu::detail::gate_timeout_ns;
     std::uint32_t sequence_ = own_.pass.served + 1;
 };
@@ -272,16 +308,17 @@ __device__ void serve(const TeamCall& call) {
     Door door{call, own};
     Arguments arguments{call.launch, &own.pass, false};
     const bool leads = blockIdx.x == 0;
-    Network::load(arguments);
+    Network network;
+    network.load(arguments);
     for (bool stays = true, starts_again = false; meet(stays);) {
-        Network::make_blank();
+        network.make_blank();
         for_each<state_size>(threadIdx.x, [&](int i) { word_at(assumed + i) = get(kept + i); });
         meet(true);
-        Network::work_ahead(arguments);
+        network.work_ahead(arguments);
         if (leads && !starts_again) arguments.is_live = door.await();
-        if (leads) Network::announce(arguments);
+        if (leads) network.announce(arguments);
         const Fetched<state_size> given{state_size > 0 ? arguments.port(Network::state_port) : nullptr, 0};
-        Network::work(arguments);
+        network.work(arguments);
         if (!leads) continue;
         bool differs = false;
         given.use([&](int i, float number) { differs = differs || __float_as_uint(number) != word_at(assumed + i); });
@@ -290,9 +327,9 @@ __device__ void serve(const TeamCall& call) {
             given.use([&](int i, float number) { kept[i] = number; });
             continue;
         }
-        if (arguments.is_live) Network::deliver(arguments);
+        if (arguments.is_live) network.deliver(arguments);
         stays = door.answer(arguments.is_live);
-        if (arguments.is_live) Network::keep_state(kept);
+        if (arguments.is_live) network.keep_state(kept);
     }
 }
 

@@ -98,7 +98,7 @@ std::int64_t cycles_of(const Tiling& tiling, const ExecutorStep& step, std::span
     std::int64_t latency = 2 * shared_latency + turns * vector * 4 + lane_folds * shared_latency;
     if (std::max(instructions * on_scheduler, latency * rounds) > to_beat) return INT_MAX;
     for (const ExecutorPlace* term : {&step.a, &step.b}) {
-        const Traffic traffic = traffic_of(tiling, *term);
+        const Traffic traffic = term == &step.b && tiling.held > 0 ? Traffic{} : traffic_of(tiling, *term);
         instructions += turns * traffic.instructions;
         wavefronts += turns * traffic.wavefronts;
         latency += turns * traffic.instructions * shared_latency / 16;
@@ -115,7 +115,8 @@ std::int64_t cycles_of(const Tiling& tiling, const ExecutorStep& step, std::span
     }
     const std::array bounds{instructions * on_scheduler, wavefronts * warps, latency * rounds};
     const std::int64_t longest = std::ranges::max(bounds);
-    return longest + (std::accumulate(bounds.begin(), bounds.end(), std::int64_t{}) - longest) / 3;
+    // Registers are worth something to other steps too.
+    return longest + tiling.held + (std::accumulate(bounds.begin(), bounds.end(), std::int64_t{}) - longest) / 3;
 }
 
 using Sizes = std::array<int, EXECUTOR_AXES>;
@@ -219,7 +220,8 @@ Layout Tiling::packed(const ExecutorPlace& place) const {
     return layout;
 }
 
-Tiling tile(const ExecutorStep& step, std::span<const ExecutorInstruction> chain, int split_axis, int blocks) {
+Tiling tile(const ExecutorStep& step, std::span<const ExecutorInstruction> chain, int split_axis, int blocks,
+            bool holds) {
     Sizes extents{};
     std::ranges::copy(step.size, extents.begin());
     Tiling tried{split_axis};
@@ -231,6 +233,11 @@ Tiling tile(const ExecutorStep& step, std::span<const ExecutorInstruction> chain
         for (const Sizes& sizes : tiles) {
             tried.digits = digits_of(extents, sizes, lanes);
             tried.apart = lanes.are_apart ? warp / lanes.count : 1;
+            if (holds) {
+                // Each thread then has one unit, and its fold is unrolled.
+                tried.held = tried.count(Role::loop) * tried.count(Role::vector) * tried.count(Role::tile);
+                if (tried.count(Role::unit) * lanes.count > team_threads || tried.held > most_held / 2) continue;
+            }
             tried.cycles =
                 static_cast<int>(std::min<std::int64_t>(cycles_of(tried, step, chain, best.cycles), INT_MAX));
             if (tried.cycles < best.cycles) best = tried;

@@ -10,6 +10,8 @@
 namespace executor::network {
 
 inline constexpr int team_threads = 256;
+/// Of a thread's 255 registers, those for weights.
+inline constexpr int most_held = 144;
 
 /// The index along each of a step's axes is a sum of digits, each times its weight.
 struct Digit {
@@ -54,6 +56,7 @@ struct Tiling {
     int share = 0;
     Digits digits{};
     int apart = 1;  ///< from one lane of a unit to the next, in threads
+    int held = 0;   ///< the weights of `b` that each thread keeps in registers; or none
     int cycles = 0;
 };
 
@@ -62,7 +65,8 @@ struct Tiling {
 }
 
 /// The fastest that it finds. The estimate takes weights to be packed, and all operands to be in shared memory.
+/// If it `holds` weights and there are too many, it takes INT_MAX cycles.
 [[nodiscard]] Tiling tile(const ExecutorStep& step, std::span<const ExecutorInstruction> chain, int split_axis,
-                          int blocks);
+                          int blocks, bool holds = false);
 
 }  // namespace executor::network

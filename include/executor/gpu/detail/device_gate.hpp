@@ -93,10 +93,28 @@ struct LocalGate {
     Pass pass;
 };
 
-__device__ inline void send_answer(const Gate& gate, std::uint32_t sequence, std::uint64_t cargo) {
-    if (threadIdx.x >= gate.words_out) return;
-    store_relaxed(gate.mailbox->answers[sequence % max_in_flight][threadIdx.x], mailbox_word(sequence, cargo));
+__device__ inline void send_answer(const Gate& gate, std::uint32_t sequence, std::uint64_t cargo,
+                                   std::uint32_t word = threadIdx.x) {
+    if (word < gate.words_out)
+        store_relaxed(gate.mailbox->answers[sequence % max_in_flight][word], mailbox_word(sequence, cargo));
 }
+
+/// A thread's words of the answer, in a block of `gate_threads`.
+class Answer {
+public:
+    __device__ explicit Answer(const Gate& gate)
+        : first_{gate, true, threadIdx.x}, second_{gate, true, threadIdx.x + gate_threads} {}
+
+    __device__ void send(const Gate& gate, std::uint32_t sequence) const {
+        static_assert(answer_words == 2 * gate_threads);
+        send_answer(gate, sequence, first_.load());
+        if (gate.words_out > gate_threads) send_answer(gate, sequence, second_.load(), threadIdx.x + gate_threads);
+    }
+
+private:
+    Cargo first_;
+    Cargo second_;
+};
 #endif
 
 }  // namespace executor::gpu::detail

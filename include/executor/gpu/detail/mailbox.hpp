@@ -19,7 +19,7 @@ inline constexpr std::chrono::nanoseconds gate_timeout{gate_timeout_ns};
 inline constexpr std::uint32_t max_in_flight = 4;
 inline constexpr std::uint32_t max_resident_steps = 16;
 inline constexpr std::uint32_t doorbell_words = 256;
-inline constexpr std::uint32_t answer_words = 64;
+inline constexpr std::uint32_t answer_words = 512;
 inline constexpr std::uint32_t cargo_bytes = 7;
 /// The doorbell's first words: one that is not zero after a cancellation, and one that every sample has.
 inline constexpr std::uint32_t cancel_word = 0;
@@ -58,6 +58,7 @@ struct Gate {
     std::uint32_t words_in;
     std::uint32_t words_out;
     bool uses_host_memory;  ///< besides the mailbox
+    bool answer_says_all;   ///< once that has come, the device is done with the sample
     bool launches_early;    ///< its kernels are so small that they can wait on the device beside the gate
     GatePort ports[max_ports];
 };

@@ -37,7 +37,7 @@ static __global__ void __launch_bounds__(gate_threads) resident_kernel(const __g
     __syncthreads();
 
     const Cargo in{gate, false, threadIdx.x};
-    const Cargo out{gate, true, threadIdx.x};
+    const Answer answer{gate};
     const std::uint64_t give_up = device_time_ns() + gate_timeout_ns;
     std::uint64_t word = 0;
     for (std::uint32_t sequence = pass.served + 1; await_doorbell(resident.gate, sequence, give_up, word); ++sequence) {
@@ -48,7 +48,7 @@ static __global__ void __launch_bounds__(gate_threads) resident_kernel(const __g
             steps[step].run(steps[step].launch);
             __syncthreads();
         }
-        send_answer(resident.gate, sequence, out.load());
+        answer.send(resident.gate, sequence);
         __syncthreads();
         if (threadIdx.x == 0) complete(gate, pass, false);
         if (__syncthreads_or(device_time_ns() > give_up)) break;
