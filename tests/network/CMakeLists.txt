@@ -12,7 +12,7 @@ set_target_properties(networks PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 executor_add_tests(network_tests operators_test.cpp random_graph_test.cpp refusal_test.cpp system_test.cpp
     team_test.cpp)
 target_link_libraries(network_tests PRIVATE executor_plan executor_onnx onnx_schema test_allocations test_iceoryx)
-add_dependencies(network_tests executor-gen)
+add_dependencies(network_tests executor-gen bench_graphs)
 if(TARGET executor-bench-onnxruntime)
     add_dependencies(network_tests executor-bench-onnxruntime)
 endif()

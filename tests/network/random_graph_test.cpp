@@ -266,6 +266,27 @@ TEST_P(EveryWay, AgreesWithOnnxRuntimeOnRandomGraphs) {
     }
 }
 
+/// Unlike most random graphs, these are worth many blocks on CUDA.
+TEST_P(EveryWay, AgreesWithTheNarrowestVectorsOnTheBenchmarksNetworks) {
+    if (GetParam().lanes == 4 || GetParam().backend == gpu::GpuBackend::OPENCL)
+        GTEST_SKIP() << "this is for wider vectors and CUDA";
+    for (const char* name : {"mlp.onnx", "lstm.onnx", "cnn.onnx", "attention.onnx"}) {
+        const auto network = must(read_network(test::build_folder() / "tools/bench/networks" / name, {}));
+        Loaded loaded{*network, GetParam()};
+        Loaded plain{*network, {.lanes = 4}};
+        Deviation deviation;
+        float phase = 0;
+        for (int sample = 0; sample < 5; ++sample) {
+            for (float& number : plain.inputs) number = std::sin(phase += 0.7F);
+            std::ranges::copy(plain.inputs, loaded.inputs.begin());
+            loaded.run();
+            plain.run();
+            deviation.add(name, loaded.outputs, plain.outputs, false);
+        }
+        EXPECT_EQ(deviation.mismatch, "");
+    }
+}
+
 TEST(Network, AllocatesNothingWhileItRunsOnTheCpu) {
     if (!test::AllocationWatch::is_possible()) GTEST_SKIP() << "a sanitizer has replaced the allocator";
     const test::TempDir folder;

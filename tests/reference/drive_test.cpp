@@ -114,7 +114,8 @@ TEST_F(Reference, GivesTheSameBytesOnEveryRun) {
 }
 
 TEST_F(Reference, FallsBackToTheHostAndSaysWhyWhereThereIsNoGpu) {
-    const Arguments hidden{"env", "CUDA_VISIBLE_DEVICES=", "OCL_ICD_VENDORS=" + folder_ / ""};
+    const Arguments hidden{"env", "-u", "OCL_ICD_FILENAMES",
+                           "CUDA_VISIBLE_DEVICES=", "OCL_ICD_VENDORS=" + folder_ / ""};
     Arguments arguments = command({"--replay", drive_, "--duration", "1s"});
     arguments.insert(arguments.begin(), hidden.begin(), hidden.end());
 

@@ -43,6 +43,9 @@ void Variant::operator()(Samples& samples) const {
     for (const auto& task : system.tasks) {
         if (!task.name.starts_with(name)) continue;
         tasks.push_back(task);
+        // Its feeder's index counts from the variant's first task.
+        const auto left_out = static_cast<std::size_t>(&task - &system.tasks[tasks.size() - 1]);
+        if (auto& feeder = tasks.back().feeder) feeder->task -= left_out;
         if (change_stage && task.make_stage != nullptr) change_stage(tasks.back());
     }
     runtime::detail::SystemConfig config = system;

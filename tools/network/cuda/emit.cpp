@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <numeric>
 
 namespace executor::network {
 namespace {
@@ -47,6 +48,16 @@ std::string loops_over(const Digits& digits) {
     for (const Digit& digit : digits)
         text += fmt::format("UNROLL() for (int {0} = 0; {0} < {1}; ++{0}) ", digit.name(), digit.size);
     return text;
+}
+
+/// Of its items; or of a block's share of them.
+Digits axes_of(const ExecutorStep& step, int split_axis = -1, int share = 0) {
+    Digits axes;
+    for (int axis = 0; axis < EXECUTOR_ITEM_AXES; ++axis) {
+        if (const int size = axis == split_axis ? share : step.size[axis]; size > 1)
+            axes.push_back({DigitRole::unit, axis, size});
+    }
+    return axes;
 }
 
 class Emitter {
@@ -208,10 +219,7 @@ private:
 
     void make_blank() {
         for (const Job& job : jobs_.all) {
-            Digits axes;
-            for (int axis = 0; axis < EXECUTOR_ITEM_AXES; ++axis) {
-                if (job.step.size[axis] > 1) axes.push_back({DigitRole::unit, axis, job.step.size[axis]});
-            }
+            const Digits axes = axes_of(job.step);
             for (const ExecutorPlace& place : job.writes(jobs_.regions)) {
                 const Home& home = home_of(place.space);
                 if (home.exchange == Exchange::none) continue;
@@ -258,6 +266,35 @@ private:
              step.is_pooled != 0 ? "executor_apply(executor_maximum, xs[j], sums[j])" : "sums[j]");
     }
 
+    /// Scattered writes to the device's memory are slow. Returns where an item's result goes in place of that, and
+    /// the code that then publishes the block's share in order.
+    [[nodiscard]] std::pair<std::string, std::string> stage(std::size_t job, const ExecutorPlace& place,
+                                                            int start) const {
+        const Tiling& tiling = schedule_.tilings[job];
+        const ExecutorStep& step = jobs_.all[job].step;
+        Digits axes = axes_of(step, tiling.split_axis, tiling.share);
+        std::ranges::stable_sort(axes, std::greater{},
+                                 [&](const Digit& digit) { return std::abs(place.stride[digit.axis]); });
+        ExecutorPlace staged{};
+        int alignment = std::gcd(std::gcd(4, place.offset), place.stride[tiling.split_axis] *
+                                                                std::gcd(tiling.share, step.size[tiling.split_axis]));
+        for (std::size_t i = 0; i < axes.size(); ++i) {
+            staged.stride[axes[i].axis] = dense(axes)[i];
+            const bool is_innermost = i + 1 == axes.size();
+            const int stride = place.stride[axes[i].axis];
+            alignment = std::gcd(alignment, is_innermost ? (stride == 1 ? axes[i].size : 1) : stride);
+        }
+        const int width = alignment == 4 ? 4 : 1;
+        return {fmt::format("local[{}]", sum_of(start, tiling.digits, tiling.layout_of(staged).strides)),
+                fmt::format("for_each<{}>(threadIdx.x, [&](unsigned i) {{ {}publish<{}>(exchanged + ({} + {} * {}), "
+                            "local + {} + i * {}); }});\n",
+                            staged_by(jobs_.all[job], tiling) / width,
+                            decoded(fmt::format("(i * {})", width), axes, dense(axes)), width,
+                            sum_of(home_of(place.space).global + place.offset, axes,
+                                   Tiling{.digits = axes}.layout_of(place).strides),
+                            first_of(job), place.stride[tiling.split_axis], start, width)};
+    }
+
     /// The stores come last, so that the compiler may put the loads of all items first.
     void compute(std::size_t job) {
         const auto& [kind, step, chain, transfers] = jobs_.all[job];
@@ -266,13 +303,15 @@ private:
         if (const int size = tiling.split_axis < 0 ? 0 : step.size[tiling.split_axis];
             size > 0 && tiling.share * (schedule_.blocks - 1) >= size)
             line("if (blockIdx.x * {} < {})", tiling.share, size);
-        line("{}\nfloat xs[{}] = {{}};", each_unit(job), tiling.kept());
+        line("{{\n{}\nfloat xs[{}] = {{}};", each_unit(job), tiling.kept());
         if (step.a.space != EXECUTOR_NO_SPACE) fold(job);
         const std::string each_item = fmt::format(
             "UNROLL() for (int j = 0; j < {}; ++j) {{ {}", tiling.kept(),
             decoded(fmt::format("(lane / {}U * {} + j)", tiling.copies(), tiling.kept()), tile, dense(tile)));
         std::string instructions;
         std::string stores;
+        std::string publishing;
+        int staging = schedule_.staging;
         for (std::size_t i = 0; i < chain.size(); ++i) {
             const auto& [operation, number, place] = chain[i];
             if (operation != executor_store) {
@@ -283,12 +322,20 @@ private:
             line("float s{}[{}];", i, tiling.kept());
             instructions += fmt::format("\n    s{}[j] = xs[j];", i);
             if (!jobs_.regions[region_of(place)].is_read()) continue;
+            if (const int size = staged_by(jobs_.all[job], tiling);
+                size > 0 && home_of(place.space).exchange == Exchange::global) {
+                const auto [to, then] = stage(job, place, std::exchange(staging, staging + in_fours(size)));
+                stores += fmt::format("{}{} = s{}[j]; }}\n", each_item, to, i);
+                publishing += then;
+                continue;
+            }
             stores += each_item +
                       store(place.space, offset_of(job, place, 0), fmt::format("s{}[j]", i), tiling.split_axis >= 0,
                             tiling.copies(), fmt::format("lane % {}", tiling.copies())) +
                       " }\n";
         }
-        line("{}{} }}\n{}}});", each_item, instructions, stores);
+        line("{}{} }}\n{}}});\n{}{}}}", each_item, instructions, stores, publishing.empty() ? "" : "__syncthreads();\n",
+             publishing);
     }
 
     void fetch(const Job& job) {
@@ -314,15 +361,12 @@ private:
     }
 
     void run(std::size_t first, std::size_t end) {
-        std::size_t last_shared = 0;
-        for (std::size_t job = 0; job + 1 < jobs_.all.size(); ++job)
-            last_shared = is_shared(jobs_.all[job], schedule_.tilings[job], schedule_.blocks) ? job : last_shared;
         for (std::size_t job = first; job < end; ++job) {
             line("\n// job {}, of {}: about {} cycles", job, fmt::join(jobs_.all[job].step.size, " "),
                  schedule_.tilings[job].cycles);
             if (jobs_.all[job].kind == Job::Kind::step) compute(job);
             if (jobs_.all[job].kind == Job::Kind::fetch) fetch(jobs_.all[job]);
-            if (job == last_shared) line("if (blockIdx.x != 0) return;");
+            if (job == schedule_.last_shared) line("if (blockIdx.x != 0) return;");
             gather_after(job);
             line("__syncthreads();");
         }

@@ -17,7 +17,7 @@ constexpr int round_trip_cycles = 7000;
 constexpr int largest_cluster = 8;
 constexpr int largest_region_in_cluster = 1024;
 
-int padded(int count) { return (count + 3) / 4 * 4; }
+constexpr int most_staged = 4096;
 
 /// What a block needs of a region that only one shared job reads.
 Window window_of(const Job& job, const Tiling& tiling, std::size_t region) {
@@ -41,7 +41,7 @@ Window window_of(const Job& job, const Tiling& tiling, std::size_t region) {
     window.is_aligned =
         window.slope * tiling.share % 4 == 0 && window.slope * job.step.size[tiling.split_axis] % 4 == 0;
     if (window.is_aligned) window.start -= window.start % 4;
-    window.length = window.is_aligned ? padded(end - window.start) : end - window.start;
+    window.length = window.is_aligned ? in_fours(end - window.start) : end - window.start;
     return window;
 }
 
@@ -53,6 +53,7 @@ public:
                     std::vector<Home>(jobs.regions.size())};
         choose_exchanges();
         place_regions();
+        place_staging();
         // Far more than any gain, so that a search first makes it fit.
         schedule.cycles += std::int64_t{std::max(schedule.local_size - room.numbers, 0)} * 1000;
         pack_weights();
@@ -71,6 +72,7 @@ private:
         for (std::size_t job = 0; job < jobs_.all.size(); ++job) {
             spend(job, std::int64_t{schedule_.tilings[job].cycles} + barrier_cycles);
             if (!is_shared(jobs_.all[job], schedule_.tilings[job], schedule_.blocks)) continue;
+            if (jobs_.all[job].kind != Job::Kind::deliver) schedule_.last_shared = job;
             for (const ExecutorPlace& place : jobs_.all[job].writes(jobs_.regions)) {
                 const bool is_small = jobs_.regions[region_of(place)].size <= largest_region_in_cluster;
                 schedule_.homes[region_of(place)].exchange =
@@ -87,15 +89,17 @@ private:
                 home.window = window_of(jobs_.all[reader], schedule_.tilings[reader], i);
                 home.window.job = reader;
             }
-            if (home.window.length == 0) home.window = {.length = padded(region.size)};
+            if (home.window.length == 0) home.window = {.length = in_fours(region.size)};
             home.is_lasting = home.exchange == Exchange::cluster || i == jobs_.state ||
                               (home.exchange == Exchange::none && (region.fill || region.last_write < 0));
             const auto writer = static_cast<std::size_t>(region.last_write);
             if (home.exchange == Exchange::cluster) spend(writer, cluster_cycles + region.size / 4);
+            // Blocks that gather the same numbers slow each other.
+            const int readers = home.window.slope == 0 && writer < schedule_.last_shared ? schedule_.blocks : 1;
             if (home.exchange == Exchange::global)
-                spend(writer, global_cycles + home.window.length * (8 + schedule_.blocks) / 96);
+                spend(writer, global_cycles + home.window.length * (16 + readers) / 96);
             if (home.exchange == Exchange::global || i == jobs_.state)
-                home.global = std::exchange(schedule_.exchanged_size, schedule_.exchanged_size + padded(region.size));
+                home.global = std::exchange(schedule_.exchanged_size, schedule_.exchanged_size + in_fours(region.size));
         }
     }
 
@@ -120,9 +124,18 @@ private:
             Home& home = schedule_.homes[i];
             for (auto next = living.begin(); next != living.end() && next->first < home.local + home.window.length;
                  ++next)
-                home.local = next->first + padded(schedule_.homes[next->second].window.length);
+                home.local = next->first + in_fours(schedule_.homes[next->second].window.length);
             living[home.local] = i;
-            schedule_.local_size = std::max(schedule_.local_size, home.local + padded(home.window.length));
+            schedule_.local_size = std::max(schedule_.local_size, home.local + in_fours(home.window.length));
+        }
+    }
+
+    void place_staging() {
+        schedule_.staging = schedule_.local_size;
+        for (std::size_t i = 0; i < jobs_.all.size(); ++i) {
+            const int size = in_fours(staged_by(jobs_.all[i], schedule_.tilings[i]));
+            const auto stores = size > 0 ? static_cast<int>(jobs_.all[i].writes(jobs_.regions).size()) : 0;
+            schedule_.local_size = std::max(schedule_.local_size, schedule_.staging + stores * size);
         }
     }
 
@@ -132,7 +145,7 @@ private:
         for (std::size_t job = 0; job < jobs_.all.size(); ++job) {
             for (std::size_t operand = 0; const ExecutorPlace& place : operands_of(jobs_.all[job])) {
                 if (is_weight(place) && (operand != 1 || schedule_.tilings[job].held == 0))
-                    wanted.emplace_back(job < jobs_.announcement, padded(schedule_.tilings[job].packed(place).size),
+                    wanted.emplace_back(job < jobs_.announcement, in_fours(schedule_.tilings[job].packed(place).size),
                                         job, operand);
                 ++operand;
             }
@@ -202,6 +215,11 @@ std::vector<ExecutorPlace> operands_of(const Job& job) {
     std::vector places{job.step.a, job.step.b};
     for (const ExecutorInstruction& instruction : job.chain) places.push_back(instruction.place);
     return places;
+}
+
+int staged_by(const Job& job, const Tiling& tiling) {
+    const int items = tiling.split_axis < 0 ? 0 : job.step.items / job.step.size[tiling.split_axis] * tiling.share;
+    return items > team_threads / 2 && items <= most_staged ? items : 0;
 }
 
 bool is_shared(const Job& job, const Tiling& tiling, int blocks) {

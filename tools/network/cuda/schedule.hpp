@@ -44,12 +44,19 @@ struct Schedule {
     std::vector<Home> homes{};      ///< for each region
     /// Where the packed weights are, by the job and its operand: a, b, and then those of the chain.
     std::map<std::pair<std::size_t, std::size_t>, int> packed{};
+    std::size_t last_shared = 0;  ///< after this job, only the leader goes on
+    int staging = 0;              ///< where a shared job collects many results, to publish them in order
     int local_size = 0;
     int exchanged_size = 0;
     std::int64_t cycles = 0;
 };
 
+/// So that what follows is aligned.
+[[nodiscard]] constexpr int in_fours(int count) { return (count + 3) / 4 * 4; }
+
 [[nodiscard]] std::vector<ExecutorPlace> operands_of(const Job& job);
+/// How many numbers each of its stores collects before they are published; or zero.
+[[nodiscard]] int staged_by(const Job& job, const Tiling& tiling);
 /// Whether other blocks await what it writes.
 [[nodiscard]] bool is_shared(const Job& job, const Tiling& tiling, int blocks);
 

@@ -83,6 +83,21 @@ __device__ inline void publish(float* place, unsigned bits) {
     asm volatile("st.relaxed.gpu.global.u32 [%0], %1;" : : "l"(__cvta_generic_to_global(place)), "r"(bits) : "memory");
 }
 
+/// With `Width` 4, both addresses are aligned to that.
+template <int Width>
+__device__ void publish(float* place, const float* numbers) {
+    if constexpr (Width == 4) {
+        const float4 four = *reinterpret_cast<const float4*>(numbers);
+        asm volatile("st.relaxed.gpu.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                     :
+                     : "l"(__cvta_generic_to_global(place)), "r"(bits_of(four.x)), "r"(bits_of(four.y)),
+                       "r"(bits_of(four.z)), "r"(bits_of(four.w))
+                     : "memory");
+    } else {
+        publish(place, bits_of(*numbers));
+    }
+}
+
 template <int Width>
 __device__ uint4 published(const float* place) {
     uint4 words{};
@@ -129,13 +144,15 @@ __device__ void gather(float* to, const float* from) {
 #pragma unroll
         for (int i = 0; i < at_once; ++i) words[i] = piece(i);
         for (;; patience.wear()) {
-            bool waits = false;
+            // All are looked at before any is read again, or each look would wait for the read before it.
+            unsigned missing = 0;
 #pragma unroll
-            for (const uint4& four : words) waits = waits || is_missing(four);
-            if (!waits) break;
+            for (int i = 0; i < at_once; ++i) missing |= is_missing(words[i]) ? 1U << i : 0;
+            asm volatile("" : "+r"(missing));
+            if (missing == 0) break;
 #pragma unroll
             for (int i = 0; i < at_once; ++i) {
-                if (is_missing(words[i])) words[i] = piece(i);
+                if ((missing >> i & 1) != 0) words[i] = piece(i);
             }
         }
 #pragma unroll
