@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "src/iceoryx/broker.hpp"
 #include "src/support/scratch.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/comparison.hpp"
@@ -21,7 +20,9 @@ using namespace std::chrono_literals;
     std::ofstream{folder / "quiet.log"} << "(1.000000) can0 000#\n(7.000000) can0 000#\n";
     Child system{{"examples/radar_cube", "--replay", folder / "quiet.log", "--speed", "1", "--best-effort", "--backend",
                   "cuda", "--receive", "cube=" + receive, "--stats", folder / "stats.json"}};
-    for (int i = 0; i < 1000 && !ipc::roudi_is_running(); ++i) std::this_thread::sleep_for(10ms);
+    // Cubes that came while it starts would be lost.
+    for (int i = 0; i < 500 && !Child{{"bin/executor-ctl", "top", "--json", "-n", "1"}}.succeeds(); ++i)
+        std::this_thread::sleep_for(10ms);
     const Child producer{{"examples/cube_producer", "1"}};
     const bool succeeded = system.succeeds();
     const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"}, nullptr, false);

@@ -28,6 +28,13 @@ __device__ inline std::uint64_t device_time_ns() {
     return time;
 }
 
+/// For a word that says all by itself. An acquire would empty the SM's cache at each poll.
+__device__ inline std::uint64_t load_relaxed(std::uint64_t& word) {
+    std::uint64_t value;
+    asm volatile("ld.relaxed.sys.u64 %0, [%1];" : "=l"(value) : "l"(&word) : "memory");
+    return value;
+}
+
 /// Returns whether the next sample has come; if so, each thread has its word.
 __device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, std::uint64_t give_up,
                                       std::uint64_t& word) {
@@ -40,7 +47,7 @@ __device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, 
     __syncthreads();
     for (bool has_word = !watches;
          threadIdx.x / warpSize * warpSize < gate.words_in && !__any_sync(~0U, has_given_up);) {
-        if (!has_word || cancels) word = load_acquire(doorbell[threadIdx.x]);
+        if (!has_word || cancels) word = gate.uses_host_memory ? load_acquire(doorbell[threadIdx.x]) : load_relaxed(doorbell[threadIdx.x]);
         has_word = has_word || belongs_to(word, sequence);
         if (__all_sync(~0U, has_word)) break;
         if (cancels && (word != 0 || device_time_ns() > give_up)) has_given_up = true;
