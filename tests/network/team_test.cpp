@@ -49,6 +49,20 @@ TEST(TeamSchedule, WeighsTheStateBeforeTheInputComesAndKeepsToItsRoom) {
     EXPECT_FALSE(schedule(jobs, {8, 500}));
 }
 
+TEST(TeamSchedule, FetchesNoInputThatIsUnusedOrTooLarge) {
+    const auto source_with = [](bool is_used) {
+        bench::GraphWriter g;
+        const std::string small = g.input("small", {1});
+        const std::string large = g.input("large", {1 << 20});
+        g.output("y", g.node("Neg", {is_used ? g.node("Slice", {large, g.integers({0}), g.integers({8})}) : small}));
+        const test::TempDir folder;
+        return cuda_source(compile_alone(*test::must(read_network(g.save(folder / "net"), {})), false), 0);
+    };
+    EXPECT_THAT(source_with(false),
+                testing::AllOf(HasSubstr("executor_team"), testing::Not(HasSubstr("told_address"))));
+    EXPECT_EQ(source_with(true), "");
+}
+
 /// A stage beside the same network on the CPU.
 class Twin {
 public:

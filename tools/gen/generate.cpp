@@ -1,5 +1,7 @@
 #include "tools/gen/generate.hpp"
 
+#include <executor/gpu/detail/mailbox.hpp>
+
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
 #include "tools/gen/emit_service.hpp"
@@ -33,6 +35,12 @@ Result<void> add_cuda_kernels(model::System& system, const UserCode& user, const
         auto program = network::with_cuda_kernel(*task.network, {user.nvcc, reserved, cache});
         EXECUTOR_TRY(program);
         network::Compiled compiled = *task.network;
+        if (*program == compiled.program && task.dispatch == gpu::detail::Dispatch::resident &&
+            compiled.steps > gpu::detail::max_resident_steps) {
+            return Error{
+                fmt::format("the network of '{}' is too large for one kernel, so it cannot be resident", task.name),
+                "use 'dispatch: armed'"};
+        }
         compiled.program = std::move(*program);
         task.network = std::make_shared<const network::Compiled>(std::move(compiled));
     }

@@ -19,7 +19,7 @@ target_link_libraries(onnx_schema INTERFACE ${EXECUTOR_ONNX_LIBRARY} protobuf::l
 executor_add_module(onnx INTERNAL
     builder.cpp elementwise_operators.cpp encode.cpp fuse.cpp inquiry.cpp lower.cpp node.cpp onnx_file.cpp
     recurrent_operators.cpp reducing_operators.cpp shape_operators.cpp step.cpp tensor.cpp trial.cpp window_operators.cpp
-    cuda/emit.cpp cuda/jobs.cpp cuda/kernel.cpp cuda/schedule.cpp cuda/tiling.cpp)
+    cuda/emit.cpp cuda/emit_step.cpp cuda/jobs.cpp cuda/kernel.cpp cuda/schedule.cpp cuda/tiling.cpp)
 # These search.
 set_source_files_properties(cuda/tiling.cpp cuda/schedule.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 target_link_libraries(executor_onnx PUBLIC executor_network PRIVATE onnx_schema)
@@ -31,7 +31,7 @@ file(CONFIGURE OUTPUT steps.inc CONTENT "R\"source(@steps@)source\"\n" @ONLY)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/network/steps.h)
 
 set(headers "")
-foreach(header tools/network/cuda/team.h src/network/steps.h gpu/cuda/team_call.hpp include/executor/gpu/kernel.h
+foreach(header tools/network/cuda/serve.h tools/network/cuda/team.h src/network/steps.h gpu/cuda/team_call.hpp include/executor/gpu/kernel.h
         include/executor/gpu/detail/device_gate.hpp include/executor/gpu/detail/mailbox.hpp include/executor/gpu/detail/launch.hpp)
     file(READ ${PROJECT_SOURCE_DIR}/${header} text)
     string(APPEND headers "{\"${header}\", R\"source(${text})source\"},\n")

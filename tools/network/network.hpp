@@ -57,9 +57,9 @@ struct CudaBuild {
     std::filesystem::path cache{};  ///< a folder that keeps what was compiled; or none
 };
 
-/// Of one kernel for all its steps; empty if it has too many.
+/// Of one kernel for all its steps; empty if it is too large for one.
 [[nodiscard]] std::string cuda_source(const Compiled& compiled, unsigned most_sms);
-/// Its program, with that kernel in it.
+/// Its program, with that kernel in it if there is one.
 [[nodiscard]] Result<std::string> with_cuda_kernel(const Compiled& compiled, const CudaBuild& build);
 
 class Network {

@@ -22,6 +22,13 @@ Job moving(Job::Kind kind, int count) {
     return {kind, {{1, 1, 1, 1, 1, count, 1, 1, 1, 1}, count, executor_add, 0, nowhere, nowhere, 0, 0}};
 }
 
+bool is_read(const Flow& flow, int space) {
+    return std::ranges::any_of(
+               flow.steps, [&](const ExecutorStep& step) { return step.a.space == space || step.b.space == space; }) ||
+           std::ranges::any_of(flow.instructions,
+                               [&](const ExecutorInstruction& each) { return each.place.space == space; });
+}
+
 Job job_of(const ExecutorStep& step, const Flow& flow) {
     const auto first = flow.instructions.begin() + step.first_instruction;
     Job job{Job::Kind::step, step, {first, first + step.instructions}};
@@ -84,6 +91,8 @@ Jobs::Jobs(const Flow& flow) : state{flow.buffers.size()} {
             moved[space_of(i)] = {space_of(state), static_cast<int>(buffer.binding.offset), {}};
             regions[state].size = std::max(regions[state].size, static_cast<int>(buffer.binding.offset) + size);
             state_port = buffer.binding.port;
+        } else if (!is_read(flow, space_of(i))) {
+            continue;
         } else if (size <= small_input) {
             moved[space_of(i)] = {announced, announce(size), {}};
             arrival[0].transfers.push_back({buffer.binding, size, announced, moved[space_of(i)].offset});

@@ -22,12 +22,13 @@ constexpr std::pair<const char*, const char*> team_headers[] = {
 /// The leader holds the state that it is given in registers.
 constexpr int largest_team_state = 8192;
 
+constexpr std::string_view no_team = R"(#include "gpu/cuda/team_call.hpp"
+extern "C" { __device__ executor::gpu::detail::TeamShape executor_shape; }
+)";
+
 std::string source_for(const Jobs& jobs, int kib, int blocks, bool has_clusters) {
-    const bool is_small = jobs.regions[jobs.state].size <= largest_team_state;
-    if (const auto found = is_small ? schedule(jobs, {blocks, kib * 256, has_clusters}) : std::nullopt)
-        return team_source(jobs, *found);
-    return "#include \"gpu/cuda/team_call.hpp\"\nextern \"C\" { __device__ executor::gpu::detail::TeamShape "
-           "executor_shape; }\n";
+    const auto found = schedule(jobs, {blocks, kib * 256, has_clusters});
+    return found ? team_source(jobs, *found) : std::string{no_team};
 }
 
 Result<void> run_nvcc(std::vector<std::string> command) {
@@ -64,13 +65,15 @@ Result<std::string> compile_team(const std::string& source, std::vector<std::str
 std::string cuda_source(const Compiled& compiled, unsigned most_sms) {
     if (!compiled.flow) return "";
     const Jobs jobs{*compiled.flow};
+    if (jobs.regions[jobs.state].size > largest_team_state) return "";
     const auto up_to = [&](unsigned blocks) {
         return static_cast<int>(most_sms > 0 ? std::min(blocks, most_sms) : blocks);
     };
     // The shared memory that each allows a block, less what the leader's gate takes.
-    return fmt::format("#if __CUDA_ARCH__ == 900\n{}#elif __CUDA_ARCH__ == 870\n{}#else\n{}#endif\n",
-                       source_for(jobs, 218, up_to(32), true), source_for(jobs, 154, up_to(8), false),
-                       source_for(jobs, 55, up_to(8), false));
+    const std::string largest = source_for(jobs, 218, up_to(32), true);
+    if (largest == no_team) return "";
+    return fmt::format("#if __CUDA_ARCH__ == 900\n{}#elif __CUDA_ARCH__ == 870\n{}#else\n{}#endif\n", largest,
+                       source_for(jobs, 154, up_to(8), false), source_for(jobs, 55, up_to(8), false));
 }
 
 Result<std::string> with_cuda_kernel(const Compiled& compiled, const CudaBuild& build) {

@@ -18,6 +18,8 @@ constexpr int largest_cluster = 8;
 constexpr int largest_region_in_cluster = 1024;
 
 constexpr int most_staged = 4096;
+/// A thread has what it fetches of an input in registers.
+constexpr int most_fetched = 64;
 
 /// What a block needs of a region that only one shared job reads.
 Window window_of(const Job& job, const Tiling& tiling, std::size_t region) {
@@ -233,6 +235,10 @@ std::optional<Schedule> schedule(const Jobs& jobs, const Room& room) {
     std::optional<Schedule> best;
     for (int blocks = 1; blocks <= room.blocks; blocks *= 2) {
         if (blocks == 2 && room.blocks > 2) continue;
+        const auto is_too_large = [&](const Job& job) {
+            return job.kind == Job::Kind::fetch && job.step.items > blocks * team_threads * most_fetched;
+        };
+        if (std::ranges::any_of(jobs.all, is_too_large)) continue;
         Schedule tried = search(jobs, room, blocks, alone);
         const auto gains = [&] {
             return (tried.cycles + round_trip_cycles) * 100 < (best->cycles + round_trip_cycles) * 97;

@@ -38,6 +38,8 @@ struct Home {
 };
 
 struct Schedule {
+    [[nodiscard]] const Home& home_of(int space) const { return homes[region_of({space, 0, {}})]; }
+
     int blocks = 1;
     bool is_cluster = false;
     std::vector<Tiling> tilings{};  ///< for each job

@@ -47,7 +47,8 @@ __device__ inline bool await_doorbell(const Gate& gate, std::uint32_t sequence, 
     __syncthreads();
     for (bool has_word = !watches;
          threadIdx.x / warpSize * warpSize < gate.words_in && !__any_sync(~0U, has_given_up);) {
-        if (!has_word || cancels) word = gate.uses_host_memory ? load_acquire(doorbell[threadIdx.x]) : load_relaxed(doorbell[threadIdx.x]);
+        if (!has_word || cancels)
+            word = gate.uses_host_memory ? load_acquire(doorbell[threadIdx.x]) : load_relaxed(doorbell[threadIdx.x]);
         has_word = has_word || belongs_to(word, sequence);
         if (__all_sync(~0U, has_word)) break;
         if (cancels && (word != 0 || device_time_ns() > give_up)) has_given_up = true;
