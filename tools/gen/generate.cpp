@@ -31,8 +31,8 @@ Result<void> add_cuda_kernels(model::System& system, const UserCode& user, const
     for (model::Task& task : system.tasks) {
         if (!task.network || !task.on_gpu() || user.nvcc.empty()) continue;
         if (std::ranges::count(system.gpus[task.runs_on.index].backends, gpu::GpuBackend::CUDA) == 0) continue;
-        const unsigned reserved = task.leader ? system.tasks[*task.leader].reserve_sms : task.reserve_sms;
-        auto program = network::with_cuda_kernel(*task.network, {user.nvcc, reserved, cache});
+        const unsigned most_sms = task.leader ? system.tasks[*task.leader].reserve_sms : task.reserve_sms;
+        auto program = network::with_cuda_kernel(*task.network, {user.nvcc, most_sms, cache});
         EXECUTOR_TRY(program);
         network::Compiled compiled = *task.network;
         if (*program == compiled.program && task.dispatch == gpu::detail::Dispatch::resident &&

@@ -144,12 +144,13 @@ private:
         std::string pooled;
         std::string loops;
         int terms = items * tiling_.count(DigitRole::vector);
-        const Digits looped = tiling_.with(DigitRole::loop);
-        for (auto digit = looped.rbegin(); digit != looped.rend(); ++digit) {
-            (step_.is_pooled != 0 && digit->axis < EXECUTOR_ITEM_AXES + 2 ? pooled : loops)
-                .insert(0, fmt::format("UNROLL({2}) for (int {0} = 0; {0} < {1}; ++{0}) ", digit->name(), digit->size,
-                                       std::clamp(most_unrolled / terms, 1, digit->size)));
-            terms = std::min(terms * std::min(digit->size, most_unrolled), 2 * most_unrolled);
+        Digits outwards = tiling_.with(DigitRole::loop);
+        std::ranges::reverse(outwards);
+        for (const Digit& digit : outwards) {
+            (step_.is_pooled != 0 && digit.axis < EXECUTOR_ITEM_AXES + 2 ? pooled : loops)
+                .insert(0, fmt::format("UNROLL({2}) for (int {0} = 0; {0} < {1}; ++{0}) ", digit.name(), digit.size,
+                                       std::clamp(most_unrolled / terms, 1, digit.size)));
+            terms = std::min(terms * std::min(digit.size, most_unrolled), 2 * most_unrolled);
         }
         const std::string sum = fmt::format("sums[{}]", sum_of(0, tile, dense(tile)));
         const std::string a = operand(0);

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "src/core/memory.hpp"
-
 namespace executor::network {
 namespace {
 
@@ -68,10 +66,7 @@ Jobs::Jobs(const Flow& flow) : state{flow.buffers.size()} {
     regions.resize(state + 2);
     const int announced = space_of(state + 1);
     int& announced_size = regions.back().size;
-    const auto announce = [&](int size) {
-        return std::exchange(announced_size,
-                             static_cast<int>(round_up(static_cast<std::size_t>(announced_size + size), 4)));
-    };
+    const auto announce = [&](int size) { return std::exchange(announced_size, announced_size + in_fours(size)); };
 
     std::vector<Job> arrival{moving(Job::Kind::announce, 0)};
     Job delivery = moving(Job::Kind::deliver, 1);
@@ -125,7 +120,10 @@ Jobs::Jobs(const Flow& flow) : state{flow.buffers.size()} {
     }
     all.insert(all.begin() + static_cast<std::ptrdiff_t>(announcement), arrival.begin(), arrival.end());
     all.push_back(std::move(delivery));
+    find_uses();
+}
 
+void Jobs::find_uses() {
     for (int job = 0; job < std::ssize(all); ++job) {
         for (const ExecutorPlace& place : all[static_cast<std::size_t>(job)].reads()) {
             Region& region = regions[region_of(place)];

@@ -60,6 +60,9 @@ struct Job {
     return static_cast<std::size_t>(place.space - EXECUTOR_MEMORY);
 }
 
+/// So that what follows is aligned.
+[[nodiscard]] constexpr int in_fours(int count) { return (count + 3) / 4 * 4; }
+
 struct Jobs {
     explicit Jobs(const Flow& flow);
 
@@ -68,6 +71,9 @@ struct Jobs {
     std::vector<Region> regions;
     std::size_t state = 0;  ///< a region
     std::size_t state_port = 0;
+
+private:
+    void find_uses();
 };
 
 }  // namespace executor::network

@@ -14,8 +14,7 @@ namespace executor::network {
 namespace {
 
 /// What a team's source includes, so that it compiles wherever this program is.
-constexpr std::pair<const char*, const char*> team_headers[] = {
-// NOLINT(*-avoid-c-arrays)
+constexpr std::initializer_list<std::pair<const char*, const char*>> team_headers{
 #include "team_headers.inc"
 };
 

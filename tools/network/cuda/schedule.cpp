@@ -82,27 +82,29 @@ private:
             }
         }
         for (std::size_t i = 0; i < jobs_.regions.size(); ++i) {
-            const Region& region = jobs_.regions[i];
-            Home& home = schedule_.homes[i];
-            if (!region.is_read() && i != jobs_.state) continue;
-            const auto reader = static_cast<std::size_t>(region.last_read);
-            if (home.exchange == Exchange::global && region.first_read == region.last_read &&
-                schedule_.tilings[reader].split_axis >= 0) {
-                home.window = window_of(jobs_.all[reader], schedule_.tilings[reader], i);
-                home.window.job = reader;
-            }
-            if (home.window.length == 0) home.window = {.length = in_fours(region.size)};
-            home.is_lasting = home.exchange == Exchange::cluster || i == jobs_.state ||
-                              (home.exchange == Exchange::none && (region.fill || region.last_write < 0));
-            const auto writer = static_cast<std::size_t>(region.last_write);
-            if (home.exchange == Exchange::cluster) spend(writer, cluster_cycles + region.size / 4);
-            // Blocks that gather the same numbers slow each other.
-            const int readers = home.window.slope == 0 && writer < schedule_.last_shared ? schedule_.blocks : 1;
-            if (home.exchange == Exchange::global)
-                spend(writer, global_cycles + home.window.length * (16 + readers) / 96);
-            if (home.exchange == Exchange::global || i == jobs_.state)
-                home.global = std::exchange(schedule_.exchanged_size, schedule_.exchanged_size + in_fours(region.size));
+            if (jobs_.regions[i].is_read() || i == jobs_.state) furnish_home(i);
         }
+    }
+
+    void furnish_home(std::size_t i) {
+        const Region& region = jobs_.regions[i];
+        Home& home = schedule_.homes[i];
+        const auto reader = static_cast<std::size_t>(region.last_read);
+        if (home.exchange == Exchange::global && region.first_read == region.last_read &&
+            schedule_.tilings[reader].split_axis >= 0) {
+            home.window = window_of(jobs_.all[reader], schedule_.tilings[reader], i);
+            home.window.job = reader;
+        }
+        if (home.window.length == 0) home.window = {.length = in_fours(region.size)};
+        home.is_lasting = home.exchange == Exchange::cluster || i == jobs_.state ||
+                          (home.exchange == Exchange::none && (region.fill || region.last_write < 0));
+        const auto writer = static_cast<std::size_t>(region.last_write);
+        if (home.exchange == Exchange::cluster) spend(writer, cluster_cycles + region.size / 4);
+        // Blocks that gather the same numbers slow each other.
+        const int readers = home.window.slope == 0 && writer < schedule_.last_shared ? schedule_.blocks : 1;
+        if (home.exchange == Exchange::global) spend(writer, global_cycles + home.window.length * (16 + readers) / 96);
+        if (home.exchange == Exchange::global || i == jobs_.state)
+            home.global = std::exchange(schedule_.exchanged_size, schedule_.exchanged_size + in_fours(region.size));
     }
 
     void place_regions() {
@@ -175,27 +177,32 @@ bool uses_each_weight_once(const ExecutorStep& step) {
     return is_once;
 }
 
-/// From all jobs shared, it changes one at a time for as long as that helps.
+/// The first is where a search starts: shared, if it can be.
+std::vector<Tiling> choices_for(const Jobs& jobs, std::size_t index, int blocks, const Tiling& alone) {
+    const Job& job = jobs.all[index];
+    const bool may_be_shared = job.kind == Job::Kind::step && blocks > 1 &&
+                               std::ranges::all_of(job.writes(jobs.regions), [&](const ExecutorPlace& place) {
+                                   return jobs.regions[region_of(place)].is_written_first();
+                               });
+    std::vector choices{alone};
+    for (int axis = 0; axis < EXECUTOR_ITEM_AXES && may_be_shared; ++axis) {
+        if (job.step.size[axis] > 1) choices.push_back(tile(job.step, job.chain, axis, blocks));
+    }
+    if (choices.size() > 1) std::swap(choices[0], choices[1]);
+    if (!uses_each_weight_once(job.step) || index < jobs.announcement) return choices;
+    for (const Tiling& plain : std::vector{choices}) {
+        Tiling holding = tile(job.step, job.chain, plain.split_axis, blocks, true);
+        if (holding.cycles < plain.cycles) choices.push_back(std::move(holding));
+    }
+    return choices;
+}
+
+/// It changes one job at a time, for as long as that helps.
 Schedule search(const Jobs& jobs, const Room& room, int blocks, const std::vector<Tiling>& alone) {
     std::vector<std::vector<Tiling>> choices;
     Schedule best{blocks, room.has_clusters && blocks > 1 && blocks <= largest_cluster};
-    for (std::size_t i = 0; i < jobs.all.size(); ++i) {
-        const Job& job = jobs.all[i];
-        const bool may_be_shared = job.kind == Job::Kind::step && blocks > 1 &&
-                                   std::ranges::all_of(job.writes(jobs.regions), [&](const ExecutorPlace& place) {
-                                       return jobs.regions[region_of(place)].is_written_first();
-                                   });
-        choices.push_back({alone[i]});
-        for (int axis = 0; axis < EXECUTOR_ITEM_AXES && may_be_shared; ++axis) {
-            if (job.step.size[axis] > 1) choices[i].push_back(tile(job.step, job.chain, axis, blocks));
-        }
-        for (const Tiling& plain : std::vector{choices[i]}) {
-            if (!uses_each_weight_once(job.step) || i < jobs.announcement) break;
-            choices[i].push_back(tile(job.step, job.chain, plain.split_axis, blocks, true));
-            if (choices[i].back().cycles >= plain.cycles) choices[i].pop_back();
-        }
-        best.tilings.push_back(choices[i][choices[i].size() > 1 && choices[i][1].held == 0 ? 1 : 0]);
-    }
+    for (std::size_t i = 0; i < jobs.all.size(); ++i)
+        best.tilings.push_back(choices.emplace_back(choices_for(jobs, i, blocks, alone[i]))[0]);
     const Placer first{jobs, room, best};
     for (std::int64_t before = INT64_MAX; std::exchange(before, best.cycles) > best.cycles;) {
         for (std::size_t i = 0; i < choices.size(); ++i) {

@@ -53,9 +53,6 @@ struct Schedule {
     std::int64_t cycles = 0;
 };
 
-/// So that what follows is aligned.
-[[nodiscard]] constexpr int in_fours(int count) { return (count + 3) / 4 * 4; }
-
 [[nodiscard]] std::vector<ExecutorPlace> operands_of(const Job& job);
 /// How many numbers each of its stores collects before they are published; or zero.
 [[nodiscard]] int staged_by(const Job& job, const Tiling& tiling);
