@@ -54,6 +54,13 @@ struct StagePlan {
         const auto* first = steps.empty() ? nullptr : std::get_if<detail::KernelStep>(steps.data());
         return first != nullptr && first->team.steps == steps.size();
     }
+    /// Once the gate is laid out: whether the device writes no sample in the host's memory, so that a stage can be rung
+    /// with its inputs alone.
+    [[nodiscard]] bool carries_all_outputs() const noexcept {
+        return std::ranges::all_of(std::span{gate.ports, gate.port_count}, [](const detail::GatePort& port) {
+            return port.is_input || port.way == detail::Way::carried || port.way == detail::Way::internal;
+        });
+    }
     [[nodiscard]] bool has_native_work() const noexcept {
         return std::ranges::any_of(steps,
                                    [](const auto& step) { return std::holds_alternative<detail::NativeStep>(step); });

@@ -44,7 +44,6 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
     gate.words_in = detail::knock_word + 1;
     // A network writes all of its outputs, and the host reads all, so a copy costs it nothing.
     const std::uint32_t answer_words = plan.is_for_a_team() ? detail::answer_words : 64;
-    bool carries_all_outputs = true;
     for (std::uint32_t i = 0; i < gate.port_count; ++i) {
         const PortShape& port = plan.ports[i];
         const bool is_input = port.role == Role::input;
@@ -60,7 +59,6 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
         } else if (way != Way::internal) {
             ++words;
             gate.uses_host_memory = true;
-            carries_all_outputs = carries_all_outputs && is_input;
         }
         if (way == Way::in_place && (traits.is_cpu || !plan.has_native_work())) continue;
         const std::size_t padding = port.alignment > traits.alignment ? port.alignment : 0;
@@ -69,7 +67,7 @@ Result<void> lay_out_gate(StagePlan& plan, const DeviceTraits& traits, detail::M
         gate.ports[i].shadow = pointer_to(round_up(*shadow, port.alignment));
     }
     // Nothing keeps a CPU's reads of an input before its answer.
-    gate.answer_says_all = gate.words_out > 0 && (traits.is_cpu ? !gate.uses_host_memory : carries_all_outputs);
+    gate.answer_says_all = gate.words_out > 0 && (traits.is_cpu ? !gate.uses_host_memory : plan.carries_all_outputs());
     return {};
 }
 

@@ -48,13 +48,6 @@ public:
     /// Threads: one at a time. Realtime: safe; calls no driver.
     [[nodiscard]] Ticket ring(Payloads payloads) noexcept;
 
-    /// Whether ring() can do with the inputs' payloads alone. Threads: any. Realtime: safe.
-    [[nodiscard]] bool needs_only_inputs() const noexcept {
-        return std::ranges::all_of(std::span{gate_.ports, gate_.port_count}, [](const detail::GatePort& port) {
-            return port.is_input || port.way == detail::Way::carried || port.way == detail::Way::internal;
-        });
-    }
-
     /// Whether that sample is finished. Threads: any. Realtime: safe.
     [[nodiscard]] bool done(std::uint32_t sequence) const noexcept;
 

@@ -12,17 +12,22 @@
 #include <utility>
 #include <vector>
 
+#include "src/support/argv.hpp"
+
 namespace executor::bench {
+
+/// The top of the build tree that this program is in. Threads: any.
+[[nodiscard]] inline std::filesystem::path build_folder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+}
 
 /// Another program of this build, with its output thrown away. It is ended with this object. Threads: one.
 class Child {
 public:
     /// `command[0]` counts from the top of the build tree. Throws std::runtime_error.
     explicit Child(std::vector<std::string> command) {
-        command[0] = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / command[0];
-        std::vector<char*> arguments;
-        for (std::string& argument : command) arguments.push_back(argument.data());
-        arguments.push_back(nullptr);
+        command[0] = build_folder() / command[0];
+        const std::vector<char*> arguments = argv_of(command);
         posix_spawn_file_actions_t actions;
         ::posix_spawn_file_actions_init(&actions);
         ::posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);

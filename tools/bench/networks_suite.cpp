@@ -103,8 +103,7 @@ Result<void> report_on_cpu(const Settings& /*settings*/, const Report& report) {
              .succeeds())
         throw std::runtime_error{"the example 'charge' failed"};
     const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"});
-    return {summary_of(stats["chains"]["charge"]), summary_of(stats["tasks"]["estimate"]["run_time"]),
-            stats["chains"]["charge"]["lost"]};
+    return chain_beside_stage(stats, "charge", "estimate");
 }
 
 }  // namespace

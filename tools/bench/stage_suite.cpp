@@ -28,8 +28,7 @@ using namespace std::chrono_literals;
     const auto stats = nlohmann::json::parse(std::ifstream{folder / "stats.json"}, nullptr, false);
     if (!succeeded || stats["chains"]["detections"]["count"] == 0)
         throw std::runtime_error{"radar_cube sent no detections"};
-    return {summary_of(stats["chains"]["detections"]), summary_of(stats["tasks"]["detect"]["run_time"]),
-            stats["chains"]["detections"]["lost"]};
+    return chain_beside_stage(stats, "detections", "detect");
 }
 
 }  // namespace

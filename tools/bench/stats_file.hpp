@@ -15,4 +15,10 @@ namespace executor::bench {
     return {latency.at("count"), read("p50_us"), read("p99_us"), read("max_us")};
 }
 
+/// From those stats: a chain, with the GPU stage in it as the baseline.
+[[nodiscard]] inline Comparison chain_beside_stage(const nlohmann::json& stats, const char* chain, const char* stage) {
+    const nlohmann::json& whole = stats.at("chains").at(chain);
+    return {summary_of(whole), summary_of(stats.at("tasks").at(stage).at("run_time")), whole.at("lost")};
+}
+
 }  // namespace executor::bench

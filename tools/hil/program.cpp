@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "can/codec/log/candump.hpp"
+#include "src/support/argv.hpp"
 #include "src/support/stop_signals.hpp"
 #include "src/support/text.hpp"
 
@@ -52,9 +53,7 @@ Result<std::unique_ptr<Program>> Program::start(std::vector<std::string> command
     const UniqueFd theirs{ends[1]};
 
     command.insert(command.end(), {"--rig", std::to_string(rig_descriptor)});
-    std::vector<char*> arguments;
-    for (std::string& argument : command) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
+    const std::vector<char*> arguments = argv_of(command);
     posix_spawn_file_actions_t actions;
     ::posix_spawn_file_actions_init(&actions);
     ::posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);

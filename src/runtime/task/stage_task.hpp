@@ -30,7 +30,7 @@ public:
     [[nodiscard]] bool can_ring_ahead() const noexcept {
         const detail::TaskConfig& config = ports_.config();
         const bool has_state = std::ranges::any_of(config.writes, &detail::WriteConfig::is_state);
-        return stage_.dispatch() != gpu::Dispatch::launch && stage_.needs_only_inputs() &&
+        return stage_.dispatch() != gpu::Dispatch::launch && stage_.plan().carries_all_outputs() &&
                config.inputs.size() == (has_state ? 2 : 1);
     }
     /// Starts the device on a valid sample before it is committed, so that all the bookkeeping overlaps with its work.

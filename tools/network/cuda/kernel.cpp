@@ -2,9 +2,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstring>
-
 #include "src/network/program.hpp"
+#include "src/support/argv.hpp"
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
 #include "src/support/scratch.hpp"
@@ -31,9 +30,7 @@ std::string source_for(const Jobs& jobs, int kib, int blocks, bool has_clusters)
 }
 
 Result<void> run_nvcc(std::vector<std::string> command) {
-    std::vector<char*> arguments;
-    for (std::string& argument : command) arguments.push_back(argument.data());
-    arguments.push_back(nullptr);
+    const std::vector<char*> arguments = argv_of(command);
     pid_t pid = -1;
     if (const int code = ::posix_spawnp(&pid, arguments[0], nullptr, nullptr, arguments.data(), environ); code != 0) {
         return Error{fmt::format("cannot start '{}': {}", command[0], errno_text(code)),

@@ -21,6 +21,11 @@ constexpr int most_staged = 4096;
 /// A thread has what it fetches of an input in registers.
 constexpr int most_fetched = 64;
 
+/// Whether other blocks await what it writes.
+bool is_shared(const Job& job, const Tiling& tiling, int blocks) {
+    return job.kind == Job::Kind::step ? tiling.split_axis >= 0 : blocks > 1;
+}
+
 /// What a block needs of a region that only one shared job reads.
 Window window_of(const Job& job, const Tiling& tiling, std::size_t region) {
     Window window{.start = INT_MAX};
@@ -229,10 +234,6 @@ std::vector<ExecutorPlace> operands_of(const Job& job) {
 int staged_by(const Job& job, const Tiling& tiling) {
     const int items = tiling.split_axis < 0 ? 0 : job.step.items / job.step.size[tiling.split_axis] * tiling.share;
     return items > team_threads / 2 && items <= most_staged ? items : 0;
-}
-
-bool is_shared(const Job& job, const Tiling& tiling, int blocks) {
-    return job.kind == Job::Kind::step ? tiling.split_axis >= 0 : blocks > 1;
 }
 
 std::optional<Schedule> schedule(const Jobs& jobs, const Room& room) {

@@ -56,8 +56,6 @@ struct Schedule {
 [[nodiscard]] std::vector<ExecutorPlace> operands_of(const Job& job);
 /// How many numbers each of its stores collects before they are published; or zero.
 [[nodiscard]] int staged_by(const Job& job, const Tiling& tiling);
-/// Whether other blocks await what it writes.
-[[nodiscard]] bool is_shared(const Job& job, const Tiling& tiling, int blocks);
 
 /// The smallest team that is about as fast as any; or nothing, if none has the memory.
 [[nodiscard]] std::optional<Schedule> schedule(const Jobs& jobs, const Room& room);
