@@ -36,6 +36,10 @@ EXECUTOR_HOT void unpack(std::uint64_t* words, std::byte* bytes, std::size_t siz
     }
 }
 
+EXECUTOR_HOT void claim_lines(const std::uint64_t* words, std::size_t count) {
+    for (std::size_t word = 0; word < count; word += cache_line / sizeof *words) prefetch_for_write(words + word);
+}
+
 }  // namespace
 
 std::size_t Stage::staging_buffers(const StagePlan& plan) noexcept { return std::bit_ceil(plan.in_flight); }
@@ -54,6 +58,7 @@ EXECUTOR_HOT Stage::Ticket Stage::ring(Payloads payloads) noexcept {
         dispatch_ != Dispatch::launch && passes >= (dispatch_ == Dispatch::armed ? sequence - served : 1);
 
     std::uint64_t* const doorbell = gate_.mailbox->doorbells[sequence % max_in_flight];
+    claim_lines(doorbell, gate_.words_in);  // together, since the device's polling has taken each of them
     bool staged = false;
     for (std::size_t i = 0; i < payloads.size(); ++i) {
         const detail::GatePort& port = gate_.ports[i];
@@ -103,9 +108,7 @@ bool Stage::is_idle() const noexcept { return progress().served == rung_.load(st
 EXECUTOR_HOT void Stage::warm_up() const noexcept {
     const std::uint32_t next = (rung_.load(std::memory_order_relaxed) + 1) % max_in_flight;
     prefetch(&gate_.mailbox->completion, 1);
-    for (std::size_t word = 0; word < gate_.words_in; word += cache_line / sizeof(std::uint64_t)) {
-        prefetch_for_write(&gate_.mailbox->doorbells[next][word]);
-    }
+    claim_lines(gate_.mailbox->doorbells[next], gate_.words_in);
     prefetch(&dispatch_, cache_line);
     prefetch(gate_.ports, gate_.port_count * sizeof(detail::GatePort));
 }

@@ -299,7 +299,12 @@ Time Stream::rest() {
     const Duration quiet = now - last_progress_;
     set_spinning(quiet < spin_time_ || (!enqueued_.empty() && quiet < 50us));
     if (spinning_) {
-        std::this_thread::yield();
+        // Seldom, since a submission that finds this thread in the kernel takes half as long again.
+        if (now - std::max(yielded_, last_progress_) > 50us || device_.traits().is_cpu) {
+            std::this_thread::yield();
+            yielded_ = now;
+        }
+        cpu_relax();
         return now;
     }
     return enqueued_.empty() ? never : now + std::clamp<Duration>(quiet / 16, 20us, 1ms);

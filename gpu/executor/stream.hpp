@@ -128,6 +128,7 @@ private:
     // The stream's own thread's.
     alignas(cache_line) std::size_t launches_ = 0;
     Time last_progress_{};
+    Time yielded_{};
     bool spinning_ = false;
     std::mutex retiring_;  // against the retirer
     std::atomic<bool> launching_{false};

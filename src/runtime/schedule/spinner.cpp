@@ -6,7 +6,7 @@ namespace executor::runtime {
 
 EXECUTOR_HOT Time Spinner::step() noexcept {
     // Whatever else runs on the core wears the caches down.
-    constexpr std::chrono::milliseconds warm_for{1};
+    constexpr std::chrono::microseconds warm_for{250};
     const Time now = clock_.now();
     if (std::exchange(samples_, topic_.written()) != samples_) {
         if (began_ != never) caught_.add();
