@@ -106,7 +106,7 @@ bool Replay::finished() const noexcept {
 }
 
 std::vector<std::string> Replay::warnings() const {
-    std::vector<std::string> warnings;
+    std::vector<std::string> warnings = reader_.warnings();
     for (std::size_t i = 0; i < interfaces_.size(); ++i) {
         if (heard_[i] != 0 || other_interfaces_.empty()) continue;
         warnings.push_back(fmt::format("the log had no frame on {}, but some on {}; see --interface CHANNEL=NAME",

@@ -15,7 +15,7 @@
 namespace executor::can::dbc {
 
 struct Flaw {
-    enum class Spoils : std::uint8_t { nothing, start_value, cycle_time };
+    enum class Spoils : std::uint8_t { nothing, start_value, cycle_time, signal };
 
     int line = 0;
     std::string message;
@@ -64,6 +64,7 @@ struct Message {
     std::vector<Flaw> flaws{};        ///< what makes this message unusable; the others are unaffected
     std::vector<Flaw> minor_flaws{};  ///< its frames are read correctly in spite of these
 
+    /// Signals that no frame has together may share a name. This is the first.
     [[nodiscard]] const Signal* find(std::string_view signal) const noexcept;
     /// Whether the multiplexors in `data` select `signal`.
     [[nodiscard]] bool carries(const Signal& signal, const std::uint8_t* data) const noexcept;
@@ -89,6 +90,9 @@ inline constexpr std::size_t largest_file = std::size_t{64} << 20U;
 
 /// Whether two layouts within a frame share a bit.
 [[nodiscard]] bool overlap(const detail::SignalLayout& left, const detail::SignalLayout& right) noexcept;
+
+/// Why frames of a message give fewer signals than its file lists.
+[[nodiscard]] std::vector<Flaw> decoding_flaws(const Message& message);
 
 /// Why the values given to a message without flaws would not be those on the wire.
 [[nodiscard]] std::vector<Flaw> sending_flaws(const Message& message);

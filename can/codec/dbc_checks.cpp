@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
+#include <map>
 #include <span>
 
 #include "src/support/text.hpp"
@@ -71,6 +71,8 @@ bool can_meet(const Message& message, const Signal& left, const Signal& right) {
     return true;
 }
 
+bool is_wide(const Signal& signal) { return signal.layout.bits > 64 && !signal.is_multiplexor; }
+
 }  // namespace
 
 void complete(Message& message) {
@@ -80,14 +82,52 @@ void complete(Message& message) {
              fmt::format("no CAN frame has {} bytes, and transport protocols are not supported", message.length)});
     }
     assign_multiplexors(message);
-    std::set<std::string_view> names;
+    for (const Signal& signal : message.signals) {
+        // SG_MUL_VAL_ may name one that has no M.
+        Signal* const above = signal.multiplexor ? &message.signals[*signal.multiplexor] : nullptr;
+        if (above != nullptr && is_wide(*above)) above->is_multiplexor = true;
+    }
+    std::map<std::string_view, std::vector<const Signal*>> by_name;
     for (Signal& signal : message.signals) {
-        const std::string flaw = names.insert(signal.name).second ? find_flaw(message, signal) : "is defined twice";
-        if (flaw.empty()) continue;
+        if (is_wide(signal)) continue;
+        auto& namesakes = by_name[signal.name];
+        const auto meets = [&](const Signal* other) { return can_meet(message, signal, *other); };
+        std::string flaw = find_flaw(message, signal);
+        if (flaw.empty() && namesakes.size() == most_namesakes)
+            flaw = fmt::format("is defined more than {} times", most_namesakes);
+        if (flaw.empty() && std::ranges::any_of(namesakes, meets)) flaw = "is defined twice";
+        if (flaw.empty()) {
+            namesakes.push_back(&signal);
+            continue;
+        }
         signal.flawed = true;
         message.flaws.push_back(flaw_of(signal, flaw));
     }
     std::ranges::stable_sort(message.flaws, {}, &Flaw::line);
+}
+
+void remove_wide_signals(Message& message) {
+    std::vector<std::size_t> new_index;
+    std::size_t kept = 0;
+    for (const Signal& signal : message.signals) {
+        new_index.push_back(is_wide(signal) ? kept : kept++);
+        if (!is_wide(signal)) continue;
+        message.minor_flaws.push_back(flaw_of(
+            signal, fmt::format("is left out: it has {} bits, and a number has at most 64", signal.layout.bits)));
+        message.minor_flaws.back().spoils = Flaw::Spoils::signal;
+    }
+    std::erase_if(message.signals, is_wide);
+    for (Signal& signal : message.signals) {
+        if (signal.multiplexor) signal.multiplexor = new_index[*signal.multiplexor];
+    }
+}
+
+std::vector<Flaw> decoding_flaws(const Message& message) {
+    std::vector<Flaw> flaws = message.flaws;
+    for (const Flaw& flaw : message.minor_flaws) {
+        if (flaw.spoils == Flaw::Spoils::signal) flaws.push_back(flaw);
+    }
+    return flaws;
 }
 
 std::vector<Flaw> sending_flaws(const Message& message) {

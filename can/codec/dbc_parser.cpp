@@ -18,7 +18,7 @@ using detail::SignalLayout;
 
 constexpr std::uint32_t extended_flag = 0x8000'0000;
 constexpr std::uint32_t unreadable_id = 0xFFFF'FFFF;
-constexpr std::size_t most_shared_labels = 1'000'000;  // copies from VAL_TABLE_, which a small file could multiply
+constexpr std::size_t most_shared_labels = 1'000'000;  // copies of a table, which a small file could multiply
 constexpr std::string_view message_form = "a message must read 'BO_ id name: length sender'";
 constexpr std::string_view signal_form =
     "a signal must read 'SG_ name : start|bits@1+ (factor,offset) [min|max] \"unit\" receivers'";
@@ -84,6 +84,28 @@ std::optional<std::uint64_t> raw_bits(const SignalLayout& layout, std::string_vi
     return fits ? std::optional{own} : std::nullopt;
 }
 
+/// Which of the signals of one name an SG_MUL_VAL_ means: the first that has none yet, and whose own mark is in
+/// `ranges`.
+Signal* selected_namesake(const std::vector<Signal*>& signals, const std::vector<Range>& ranges) {
+    const auto rank = [&](const Signal* signal) {
+        const bool is_marked = !signal->selected_by.empty() && std::ranges::any_of(ranges, [&](const Range& range) {
+            return range.first <= signal->selected_by[0].first && signal->selected_by[0].first <= range.last;
+        });
+        return (is_marked ? 0 : 2) + (signal->multiplexor ? 1 : 0);
+    };
+    return *std::ranges::min_element(signals, {}, rank);
+}
+
+/// Returns whether the signal can have that value.
+bool add_choice(Signal& signal, std::string_view value, std::string_view text) {
+    const auto raw = raw_bits(signal.layout, value);
+    if (!raw) return false;
+    const bool is_signed = signal.layout.coding == Coding::signed_integer;
+    signal.choices.push_back(
+        {is_signed ? detail::sign_extend(*raw, signal.layout.bits) : static_cast<std::int64_t>(*raw), unescape(text)});
+    return true;
+}
+
 class Parser {
 public:
     Database parse(std::string_view text) {
@@ -114,10 +136,15 @@ private:
     using Attributes = std::map<std::string_view, Attribute>;
     using Labels = std::vector<std::pair<std::string_view, std::string_view>>;  // value and text
 
-    /// What a statement names. Either may be null.
+    /// What a statement names, if anything. Multiplexed signals may share a name.
     struct Subject {
         Message* message = nullptr;
-        Signal* signal = nullptr;
+        std::vector<Signal*> signals{};
+    };
+    /// The signals of one name, by their positions.
+    struct Namesakes {
+        std::size_t message = 0;
+        std::vector<std::size_t> signals{};
     };
 
     void read_definition(Statement& in) {
@@ -206,7 +233,9 @@ private:
             add_signal_flaw(in);
         } else if (in_message_) {
             auto& signals = messages_.back().signals;
-            by_name_.emplace(std::pair{current_id_, name}, std::pair{messages_.size() - 1, signals.size()});
+            Namesakes& known = by_name_.try_emplace({current_id_, name}, Namesakes{messages_.size() - 1}).first->second;
+            if (known.message == messages_.size() - 1 && known.signals.size() < most_namesakes)
+                known.signals.push_back(signals.size());
             signals.push_back(std::move(signal));
         } else {
             flaws_.push_back({in.line(), "this signal belongs to no message"});
@@ -217,8 +246,10 @@ private:
         const std::uint32_t id = read_id(in).value_or(unreadable_id);
         const auto signal = is_signal ? by_name_.find({id, in.word()}) : by_name_.end();
         if (signal != by_name_.end()) {
-            Message& message = messages_[signal->second.first];
-            return {&message, &message.signals[signal->second.second]};
+            Subject subject{&messages_[signal->second.message]};
+            for (const std::size_t index : signal->second.signals)
+                subject.signals.push_back(&subject.message->signals[index]);
+            return subject;
         }
         const auto message = by_id_.find(id);
         if (message == by_id_.end()) return {};
@@ -236,30 +267,38 @@ private:
     }
 
     void read_value_type(Statement& in) {
-        const auto [message, signal] = read_subject(in, true);
-        if (signal == nullptr) return;
+        auto [message, signals] = read_subject(in, true);
+        if (signals.empty()) return;
         in.accept(":");
-        if (in.number<unsigned>() != 0) signal->layout.coding = Coding::ieee_float;
+        const bool is_float = in.number<unsigned>() != 0;
+        const auto cannot_be = [](const Signal* signal) {
+            return signal->layout.bits != 32 && signal->layout.bits != 64;
+        };
+        if (!std::ranges::all_of(signals, cannot_be)) std::erase_if(signals, cannot_be);
+        for (Signal* signal : signals) {
+            if (is_float) signal->layout.coding = Coding::ieee_float;
+            if (!in.ok()) signal->flawed = true;
+        }
         if (in.ok()) return;
-        signal->flawed = true;
         message->flaws.push_back({in.line(), "a float must be declared as 'SIG_VALTYPE_ id signal : 1;'"});
     }
 
     void read_multiplexor(Statement& in) {
         Statement ahead = in;
         const std::uint32_t id = read_id(ahead).value_or(unreadable_id);
-        const auto [message, signal] = read_subject(in, true);
-        if (signal == nullptr) return;
+        const auto [message, signals] = read_subject(in, true);
+        if (signals.empty()) return;
         const auto multiplexor = by_name_.find({id, in.word()});
         const std::vector<Range> ranges = read_ranges(in);
-        if (ranges.empty() || multiplexor == by_name_.end() || &messages_[multiplexor->second.first] != message) {
+        Signal* const signal = selected_namesake(signals, ranges);
+        if (ranges.empty() || multiplexor == by_name_.end() || &messages_[multiplexor->second.message] != message) {
             signal->flawed = true;
             message->flaws.push_back(
                 {in.line(), "multiplexing must read 'SG_MUL_VAL_ id signal multiplexor 0-1, 4-4;'"});
             return;
         }
         // Further lines for the same multiplexor add to the first.
-        const std::size_t index = multiplexor->second.second;
+        const std::size_t index = multiplexor->second.signals[0];
         if (signal->multiplexor != index) signal->selected_by.clear();
         if (signal->multiplexor.value_or(index) != index) {
             message->minor_flaws.push_back({in.line(), "this replaces the signal's earlier multiplexor"});
@@ -279,13 +318,14 @@ private:
     void read_attribute(Statement& in) {
         const std::string_view name = in.word_or_string();
         const bool of_signal = in.accept("SG_");
-        const void* owner = nullptr;
-        if (of_signal || in.accept("BO_")) {
-            const auto [message, signal] = read_subject(in, of_signal);
-            owner = of_signal ? static_cast<const void*>(signal) : message;
-            if (owner == nullptr) return;
-        }
-        if (!in.peek("BU_") && !in.peek("EV_")) attributes_[owner][name] = read_value(in);
+        const bool of_network = !of_signal && !in.accept("BO_");
+        const auto [message, signals] = of_network ? Subject{} : read_subject(in, of_signal);
+        if ((!of_network && message == nullptr) || in.peek("BU_") || in.peek("EV_")) return;
+        const Attribute value = read_value(in);
+        if (!of_signal) attributes_[message][name] = value;
+        // Only those that are used, since each is kept for every namesake.
+        if (name != "GenSigStartValue" && name != "SystemSignalLongSymbol") return;
+        for (const Signal* signal : signals) attributes_[signal][name] = value;
     }
 
     static Attribute read_value(Statement& in) {
@@ -306,22 +346,21 @@ private:
     }
 
     void read_choices(Statement& in) {
-        const auto [message, signal] = read_subject(in, true);
-        if (signal == nullptr || signal->layout.bits == 0 || signal->layout.bits > 64) return;
+        auto [message, signals] = read_subject(in, true);
+        std::erase_if(signals, [](const Signal* each) { return each->layout.bits == 0 || each->layout.bits > 64; });
+        if (signals.empty()) return;
+        if (shared_labels_ >= most_shared_labels) signals.resize(1);
         Statement ahead = in;
         const auto table = tables_.find(ahead.word());
         const bool shared = table != tables_.end() && ahead.at_end() && shared_labels_ < most_shared_labels;
         const Labels labels = shared ? table->second : read_labels(in);
-        const bool is_signed = signal->layout.coding == Coding::signed_integer;
         bool all_fit = true;
         for (const auto& [value, text] : labels) {
-            const auto raw = raw_bits(signal->layout, value);
-            all_fit = all_fit && raw;
-            if (shared) shared_labels_ += 1 + text.size() / 32;
-            if (!raw) continue;
-            signal->choices.push_back(
-                {is_signed ? detail::sign_extend(*raw, signal->layout.bits) : static_cast<std::int64_t>(*raw),
-                 unescape(text)});
+            bool fits = false;
+            for (Signal* signal : signals) fits = add_choice(*signal, value, text) || fits;
+            all_fit = all_fit && fits;
+            shared_labels_ += (signals.size() - (shared ? 0 : 1)) * (1 + text.size() / 32);
+            if (shared_labels_ >= most_shared_labels) signals.resize(1);
         }
         if (!in.ok()) {
             message->minor_flaws.push_back({in.line(), "a value table must read 'VAL_ id signal 0 \"Off\" 1 \"On\";'"});
@@ -350,8 +389,9 @@ private:
         apply_cycle_time(message);
         complete(message);
         for (Signal& signal : message.signals) {
-            if (!signal.flawed) apply_start_value(message, signal);
+            if (!signal.flawed && signal.layout.bits <= 64) apply_start_value(message, signal);
         }
+        remove_wide_signals(message);  // last, since attributes are found by a signal's address
     }
 
     void apply_frame_format(Message& message) const {
@@ -404,7 +444,7 @@ private:
     std::uint32_t current_id_ = 0;
     // Statements use the id as it is written, and the short name.
     std::map<std::uint32_t, std::size_t> by_id_;
-    std::map<std::pair<std::uint32_t, std::string_view>, std::pair<std::size_t, std::size_t>> by_name_;
+    std::map<std::pair<std::uint32_t, std::string_view>, Namesakes> by_name_;
     std::map<std::string_view, Labels> tables_;
     std::size_t shared_labels_ = 0;
     std::map<std::size_t, std::string_view> frame_formats_{

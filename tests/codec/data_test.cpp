@@ -143,18 +143,26 @@ std::string driver_function(const std::string& type, const dbc::Message& message
                        encoded ? "if (!m.encode(frame)) std::abort();" : "");
 }
 
+/// Null if the line lacks the signal, or means another of its name.
+json value_in(const json& line, const dbc::Message& message, const dbc::Signal& signal) {
+    const bool is_shared = std::ranges::count(message.signals, signal.name, &dbc::Signal::name) > 1;
+    if (is_shared && !message.carries(signal, frame_of(line["data"]).data.data())) return {};
+    return line["signals"].value(signal.name, json{});
+}
+
+json or_zero(const json& value) { return value.is_null() ? json(0) : value; }
+
 void expect_output(std::istream& output, const json& line, const dbc::Message& message, bool encoded) {
-    const json& values = line["signals"];
     std::string text;
     for (const dbc::Signal& signal : message.signals) {
         output >> text;
-        expect_value(values.value(signal.name, json(0)), signal, text);
+        expect_value(or_zero(value_in(line, message, signal)), signal, text);
     }
     output >> text;
     const Frame original = frame_of(line["data"]);
     const Frame again = frame_of(text);
     for (const dbc::Signal& signal : message.signals) {
-        if (!encoded || !values.contains(signal.name) || !is_reversible(signal)) continue;
+        if (!encoded || value_in(line, message, signal).is_null() || !is_reversible(signal)) continue;
         EXPECT_EQ(detail::read_raw(again.data.data(), signal.layout),
                   detail::read_raw(original.data.data(), signal.layout))
             << signal.name;
@@ -196,8 +204,7 @@ TEST_F(RealData, DecodesAndEncodesInGeneratedCodeAsWithOtherTools) {
         for (const json& line : all[channel].lines) {
             const dbc::Message* message = message_of(channel, line);
             input += fmt::format("\n{} {:0<128}", positions.at(message), line["data"].get<std::string>());
-            for (const auto& signal : message->signals)
-                input += " " + line["signals"].value(signal.name, json(0)).dump();
+            for (const auto& signal : message->signals) input += " " + or_zero(value_in(line, *message, signal)).dump();
         }
     }
     std::istringstream output{test::compile_and_run(

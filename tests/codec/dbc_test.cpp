@@ -193,6 +193,34 @@ TEST(Decoder, FollowsNestedMultiplexorsAndTheirRanges) {
     EXPECT_EQ(with(0, 3), "M Top=0");
 }
 
+TEST(Decoder, TakesOneNameInBranchesThatExcludeEachOther) {
+    const std::string start = "BO_ 1 M: 8 X\n" + signal("Top M : 0|8@1+ (1,0)") + signal("A m0 : 8|8@1+ (1,0)");
+    const Decoder decoder{{parse(start + signal("A m2 : 16|32@1+ (1,0)") + signal("A m4 : 16|8@1+ (2,0)") +
+                                 "SG_MUL_VAL_ 1 A Top 4-5;\nSG_MUL_VAL_ 1 A Top 0-1;\nSIG_VALTYPE_ 1 A : 1;\n"
+                                 "VAL_ 1 A 7 \"Seven\";\nBA_ \"GenSigStartValue\" SG_ 1 A 7;")}};
+    const auto with = [&](std::uint8_t top) {
+        return decoded(decoder, {.id = 1, .length = 8, .data = {top, 9, 0, 0, 0xC0, 0x3F}});
+    };
+    EXPECT_EQ(with(1), "M Top=1 A=9");
+    EXPECT_EQ(with(2), "M Top=2 A=1.5");
+    EXPECT_EQ(with(5), "M Top=5 A=0");
+    const Signal& last = decoder.messages().at(0).signals.at(3);
+    EXPECT_EQ(last.choices.at(0).label, "Seven");
+    EXPECT_EQ(last.start_raw, 7U);
+
+    EXPECT_EQ(outline(start + signal("A m0 : 16|8@1+ (1,0)")), "M(TopAA!4)");
+    EXPECT_EQ(outline(start + signal("A : 16|8@1+ (1,0)")), "M(TopAA!4)");
+}
+
+TEST(Decoder, LeavesOutASignalOfMoreThan64Bits) {
+    const std::string text = "BO_ 1 M: 16 X\n" + signal("Wide : 16|65@1+ (1,0)") + signal("Top M : 0|8@1+ (1,0)") +
+                             signal("A m1 : 8|8@1+ (1,0)") + "BA_DEF_DEF_ \"GenSigStartValue\" 1;";
+    EXPECT_EQ(outline(text), "M(TopA?2)");
+    EXPECT_EQ(decoded(Decoder{{parse(text)}}, {.id = 1, .length = 16, .data = {1, 5}}), "M Top=1 A=5");
+    EXPECT_THAT(decoding_flaws(parse(text).messages.at(0)).at(0).message, HasSubstr("'Wide' is left out"));
+    EXPECT_EQ(outline(text + "\nSG_MUL_VAL_ 1 A Wide 1-1;"), "M(WideTopA!2)");
+}
+
 TEST(Decoder, KnowsAJ1939MessageByItsPgn) {
     const Decoder decoder{{parse("BO_ 0x0CF004FE Engine: 8 X\nBO_ 0x18EA00F9 Request: 8 X\nBO_ 0x18FF0001 Left: 8 X\n"
                                  "BO_ 0x18FEF100 Plain: 8 X\n"

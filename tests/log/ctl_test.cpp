@@ -101,6 +101,14 @@ TEST_F(Ctl, DecodesWhatItCanAndSaysWhatItCouldNot) {
                 fails(1, "No space left"));
 }
 
+TEST_F(Ctl, SaysWhatALogLacks) {
+    const std::string log =
+        folder_.write("b.log", "DROPCOUNT: dropped 2 CAN frames on 'can0' socket (total drops 2)\n");
+    const auto says_both = testing::AllOf(HasSubstr("dropped 2 frames"), HasSubstr("has no frames"));
+    EXPECT_THAT(ctl({"decode", "--dbc", dbc_, log}), says_both);
+    EXPECT_THAT(ctl({"convert", log, folder_ / "b.asc"}), says_both);
+}
+
 TEST_F(Ctl, RefusesWrongUsageWithStatusTwo) {
     EXPECT_THAT(ctl({}), fails(2, "subcommand"));
     EXPECT_THAT(ctl({"decode", log_}), fails(2, "--dbc"));

@@ -80,6 +80,13 @@ protected:
         return text;
     }
 
+    /// Without the file's name.
+    [[nodiscard]] std::string warnings(std::string_view name, std::string_view bytes) const {
+        std::string text;
+        for (const std::string& line : read(name, bytes).warnings) text += line.substr(line.find(": ") + 2) + '\n';
+        return text;
+    }
+
     /// Flushes after each line, as a recorder might. Returns the file's bytes.
     [[nodiscard]] std::string written(std::string_view name, const std::vector<std::string>& lines) const {
         auto writer = must(LogWriter::create(folder_ / name));
@@ -118,7 +125,8 @@ TEST_F(Logs, CountLinesAlikeWithEveryLineEnd) {
 TEST_F(Logs, RefuseWhatIsPastTheLimitsOrNoUtf8) {
     EXPECT_THAT(read("a.asc", "//" + std::string(logs::longest_line, 'x') + "\n").error, HasSubstr("than 1 MiB"));
     EXPECT_THAT(read("a.log", std::string_view{"\xFF\xFE(\0", 4}).error, HasSubstr("UTF-16"));
-    EXPECT_THAT(read("a.asc", "-0.5 1 1 Rx d 0\n").error, HasSubstr("a.asc:1: the frame's time is negative"));
+    EXPECT_THAT(read("a.asc", "0.5 1 1 Rx d 0\n-0.5 1 1 Rx d 0\n").error,
+                HasSubstr("a.asc:2: the frame's time is negative"));
     std::error_code refused;
     fs::resize_file(folder_ / "a.log", logs::largest_file + 1, refused);
     if (refused) GTEST_SKIP() << "this file system has no sparse files of 1 TiB";
@@ -132,11 +140,121 @@ TEST_F(Logs, TellACandumpLineThatWasCutBetweenBytesFromOneThatOnlyLacksItsEnd) {
         EXPECT_EQ(read("a.log", start + last).entries.size(), 3U) << last;
 }
 
+TEST_F(Logs, CandumpSkipsAndCountsDropsAndXlFrames) {
+    const std::string text =
+        "DROPCOUNT: dropped 1 CAN frame on 'can0' socket (total drops 1)\n(1.0) can0 001#01\n"
+        "(1.5) can0 45123#81:00:12345678#1122 T\nDROPCOUNT: dropped 40 CAN frames on 'any' socket (total drops 41)\n"
+        " (1.7)  can0  123 [0002] (45|81:00:12345678) 11 22\n(2.0) can0 002#\n";
+    EXPECT_EQ(frames("a.log", text), "1.000000) can0 001#01\n2.000000) can0 002#\n");
+    EXPECT_EQ(warnings("a.log", text), "its recorder dropped 41 frames\n2 CAN XL frames are left out\n");
+}
+
+TEST_F(Logs, CandumpsScreenIsReadInEveryView) {
+    for (const auto& [line, frame] : std::initializer_list<std::pair<std::string, std::string>>{
+             {"can0  07B   [2]  01 FE", "07B#01FE"},
+             {"can0  7B  [0]", "07B#"},
+             {"can0  0000007B   [1]  23   '#'", "0000007B#23"},
+             {"can0       07B   [3]  20 5B 27   ' [''", "07B#205B27"},
+             {"can0  07B   [5]  remote request", "07B#R5"},
+             {"can0  07B  [01]  AA", "07B##0AA"},
+             {"can0  TX B E  07B  [02]  AA BB", "07B##3AABB"},
+             {"can0  RX - -  07B   [2]  00000001 11111110", "07B#01FE"},
+             {"can0  07B   [3]  43`42`41   `CBA`", "07B#414243"},
+             {"can0  07B   {C}  01 02 03 04 05 06 07 08", "07B#0102030405060708"},
+             {"\033[1m\033[31mcan0\033[0m  07B   [1]  01\033[0m", "07B#01"},
+             {"can0  20000044   [8]  00 04 00 00 00 00 00 00   "
+              "ERRORFRAME\n\tcontroller-problem{rx-error-warning}\n\tbus-off",
+              "20000044#0004000000000000"}}) {
+        EXPECT_EQ(frames("a.log", " (001.500000)  " + line + "\n"), "1.500000) can0 " + frame + "\n");
+        EXPECT_EQ(frames("a.log", "  " + line + "\n"), "0.000000) can0 " + frame + "\n");
+    }
+    EXPECT_TRUE(read("a.log", "can0  TX - -  07B   [0]\n").entries.at(0).sent);
+    for (const char* line :
+         {"can0 07B [2] 01\n", "can0 07B [1] 01 02\n", "can0 07B [9]\n", "can0 07B [1] 0", "bus-off\n",
+          "can0 XYZ [0]\n", "(noon) can0 07B [0]\n", "(2023-02-30 00:00:00.0) can0 07B [0]\n"})
+        EXPECT_THAT(read("a.log", std::string{"can0 001 [0]\n"} + line).error, HasSubstr("a.log:2: ")) << line;
+}
+
+TEST_F(Logs, CandumpsScreenHasDatesOrDistancesOrNoTimes) {
+    EXPECT_EQ(frames("a.log", " (2001-09-09 01:46:40.250000)  can0  001   [0]\n(2001-09-09 01:46:41.0) can0 002#\n"),
+              "1000000000.250000) can0 001#\n1000000001.000000) can0 002#\n");
+    const auto stamped = [](const std::string& last) {
+        return " (000.000000) can0 001 [0]\n (002.000000) can0 001 [0]\n (" + last + ") can0 001 [0]\n";
+    };
+    EXPECT_THAT(frames("a.log", stamped("003.000000")), HasSubstr("\n3.000000) "));
+    EXPECT_THAT(frames("a.log", stamped("000.500000")), HasSubstr("\n2.500000) "));
+    EXPECT_THAT(warnings("a.log", stamped("000.500000")), HasSubstr("-td"));
+    EXPECT_THAT(warnings("a.log", "can0 001 [0]\ncan0 001 [0]\n"), StartsWith("2 frames have no time"));
+}
+
+TEST_F(Logs, AreUnpackedIfTheirNameEndsInGz) {
+    const auto packed = [&](const std::string& bytes, int copies = 1) {
+        gzFile file = ::gzopen((folder_ / "packed").c_str(), "wb");
+        ::gzwrite(file, bytes.data(), static_cast<unsigned>(bytes.size()));
+        ::gzclose(file);
+        const std::string member = test::read_text(folder_ / "packed");
+        std::string members;
+        for (int i = 0; i < copies; ++i) members += member;
+        return members;
+    };
+    for (const std::string name : {"a.log", "a.asc", "a.blf"})
+        EXPECT_EQ(read(name + ".GZ", packed(written(name, every_kind_of_frame()))).lines(), every_kind_of_frame());
+
+    std::string twice = packed("(1.0) can0 001#01\n", 2);
+    EXPECT_EQ(read("a.gz", twice).entries.size(), 2U);
+    const auto cut = read("a.gz", twice.substr(0, twice.size() - 4));
+    EXPECT_EQ(cut.entries.size(), 2U);
+    EXPECT_THAT(cut.error, HasSubstr("a.gz: the packed data is cut short"));
+    EXPECT_THAT(read("a.log", twice).error, HasSubstr("packed with gzip"));
+    twice[twice.size() - 6] ^= 1;
+    EXPECT_THAT(read("a.gz", twice).error, HasSubstr("is damaged"));
+    EXPECT_THAT(read("a.gz", packed(std::string(logs::longest_line - 1, '#') + '\n', 400)).error,
+                HasSubstr("200 times its size"));
+}
+
+TEST_F(Logs, AscTakesANamesIdFromTheEndOfItsRow) {
+    const std::string text =
+        "1.0 1 ACC1 Rx d 0 Length = 1 BitCount = 2 ID = 291\n2.0 1 AB Rx r 1 Length = 1 ID = 16x\n"
+        "3.0 1 BEEFx Rx d 0 ID = 5\n4.0 1 100 Rx d 0 ID = 0\n5.0 1 FEED Rx d 0\n6.0 1 B4 Rx d 0 ID = 18";
+    EXPECT_EQ(frames("a.asc", text),
+              "1.000000) can0 123#\n2.000000) can0 00000010#R1\n3.000000) can0 005#\n4.000000) can0 100#\n"
+              "5.000000) can0 0000FEED#\n6.000000) can0 0B4#\n");
+    EXPECT_THAT(warnings("a.asc", text), StartsWith("1 ids have no x"));
+}
+
+TEST_F(Logs, AscCountsFromItsDate) {
+    const auto time_after = [&](const std::string& header, const std::string& row = "-0.25") {
+        const std::string frame = frames("a.asc", header + "\n" + row + " 1 1 Rx d 0\n");
+        return frame.substr(0, frame.find(')'));
+    };
+    EXPECT_EQ(time_after("date Sun Sep 9 01:46:40 am 2001"), "999999999.750000");
+    EXPECT_EQ(time_after("date Sun Sep 09 12:00:00.5 AM 2001"), "999993600.250000");
+    EXPECT_EQ(time_after("date Sun Sep 9 12:00:01.000 pm 2001"), "1000036800.750000");
+    for (const std::string march : {"Mar", "Mrz", "Mär", "M\xE4r"})
+        EXPECT_EQ(time_after("date Don " + march + " 1 13:00:01 2001"), "983451600.750000");
+
+    const std::string block = "date Sun Sep 9 01:46:40 2001\nBegin Triggerblock Sun Sep 9 01:46:50 2001\n";
+    EXPECT_EQ(time_after(block, "10.0"), "1000000010.000000");
+    EXPECT_EQ(time_after(block + "0.0 Start of measurement", "1.0"), "1000000011.000000");
+    EXPECT_EQ(time_after(block + "1.0 1 1 Rx d 0\nEnd\nBegin Triggerblock Mon Sep 10 00:00:00 2001", "2.0"),
+              "1000000001.000000");
+    EXPECT_EQ(time_after(block, "1700000000.0"), "1700000000.000000");
+    EXPECT_THAT(warnings("a.asc", "date the ninth\n1.0 1 1 Rx d 0\n"), StartsWith("its date cannot be read"));
+}
+
+TEST_F(Logs, ThatStartBeforeZeroWithNoDateAreMovedByWholeSeconds) {
+    const std::string text = "-1.5 1 1 Rx d 0\n0.25 CANXL 1 Rx XLFF 1\n0.5 1 1 Rx d 0\n";
+    EXPECT_EQ(frames("a.asc", text), "0.500000) can0 001#\n2.500000) can0 001#\n");
+    EXPECT_THAT(warnings("a.asc", text), testing::AllOf(HasSubstr("2 s are added"), HasSubstr("1 CAN XL")));
+}
+
 TEST_F(Logs, AscGivesEveryKindOfFrameAndNoOtherEvent) {
-    EXPECT_EQ(frames("a.asc", R"(date Mit Mai 4 07:00:00.5 2022
+    EXPECT_EQ(frames("a.asc", R"(date Don Jan 1 00:00:00.0 1970
 base hex  no internal events logged
-Begin Triggerblock Mit Mai 4 07:00:00.5 2022
+Begin Triggerblock Don Jan 1 00:00:00.0 1970
  0.000000 Start der Messung
+ 0.000000 CANFD Start of measurement
+ 0.0 CANFD 1 Statistic: D 0 R 0
  0.1 CAN 1 Status:chip status error active
  0.2 1  Statistic: D 0 R 0 XD 0 XR 0 E 0 O 0 B 0.00%
  0.3 SV: 5 0 1 ::Note = "a text
@@ -208,6 +326,15 @@ TEST_F(Logs, TrcGivesTheFramesOfEveryVersion) {
               "43200.004000) can0 077#R1\n");
 }
 
+TEST_F(Logs, TrcOfVersion3CountsWhatIsNoClassicOrFdFrame) {
+    const std::string text =
+        ";$FILEVERSION=3.0\n1 1000 XL 1 077 Rx - 00 01 0000ABCD 0 0 1 11 22\n2 1000 PE 1 - Rx\n3 1000 OF 1 - Rx\n"
+        "4 1000 EN 1 - Rx\n5 1000 ER 1 - Rx\n6 2000 FD 2 077 Tx - - - - - - 1 AB\n";
+    EXPECT_EQ(frames("a.trc", text), "2.000000) can1 077##0AB\n");
+    EXPECT_EQ(warnings("a.trc", text),
+              "1 CAN XL frames are left out\n1 rows that report an error frame are left out\n");
+}
+
 TEST_F(Logs, TrcNamesADamagedRow) {
     for (const char* row : {"2 2 DT 1 0077 Rx - 2 AB\n", "2 2 DT 1", "2 2 ?? 1 0077 Rx - 0\n", ";$COLUMNS=N,D\n",
                             "2 2 FD 1 0077 Rx - 16\n", ";$STARTTIME=noon\n", ";$FILEVERSION=9.9\n"}) {
@@ -267,6 +394,32 @@ TEST_F(Logs, BlfGivesEveryKindOfFrameWhereverItsContainersEnd) {
     }
 }
 
+TEST_F(Logs, BlfGivesNoTransmitRequestAndEveryErrorFrame) {
+    const std::string bytes =
+        blf_header + blf_object(1, 0, words({0x0002'0001, 0x77, 0, 0})) +
+        blf_object(100, 0, words({0x0002'0001, 0x77}) + std::string(76, '\0')) +
+        blf_object(101, 0, words({1, 0x77, 0, 0, 0, 0, 0, 0, 2U << 16U, 0})) + blf_object(2, 100'000, words({2, 0})) +
+        blf_object(104, 200'000, words({0x0808'0803, 0})) + blf_object(139, 0, "") + blf_object(91, 0, "");
+    EXPECT_EQ(frames("a.blf", bytes),
+              "1.000000) can1 20000080#0000000000000000\n2.000000) can2 20000080#0000000000000000\n");
+    EXPECT_EQ(warnings("a.blf", bytes), "1 CAN XL frames are left out\nits recorder lost frames in 1 places\n");
+}
+
+TEST_F(Logs, BlfGoesOnAfterAMarkerThatIsLongerThanItSays) {
+    const std::string marker = blf_object(96, 0, "lap") + "the GLOBJECT of its text";
+    const std::string objects = marker + blf_frame + marker;
+    EXPECT_EQ(frames("bare.blf", blf_header + objects), "1.000000) can0 077#AB\n");
+    for (std::size_t border = 0; border <= objects.size(); ++border) {
+        const std::string containers =
+            blf_container(objects.substr(0, border), true) + blf_container(objects.substr(border), false);
+        ASSERT_EQ(frames("a.blf", blf_header + containers), "1.000000) can0 077#AB\n") << border;
+    }
+    // What could have been a frame is told, and behind a frame it is damage.
+    const std::string spoilt = "X" + blf_frame.substr(1) + blf_frame;
+    EXPECT_THAT(warnings("a.blf", blf_header + blf_object(96, 0, "") + spoilt), StartsWith("48 bytes belong to no"));
+    EXPECT_THAT(read("a.blf", blf_header + blf_frame + spoilt).error, HasSubstr("no object starts here"));
+}
+
 TEST_F(Logs, BlfGivesWhatACutContainerStillHasAndNothingOfADamagedOne) {
     const std::string start = blf_header + blf_container(blf_frame, false);
     std::string container = blf_container(blf_frame + blf_frame, true);
@@ -317,7 +470,7 @@ TEST_F(Logs, NumberChannelsByTheirNamesAndSayWhatReadsBackDifferently) {
 TEST_F(Logs, KeepADateInTheirHeader) {
     const std::vector<std::string> lines{"(1700000000.123456) can0 001#\n"};
     EXPECT_THAT(written("a.asc", lines), StartsWith("date Tue Nov 14 10:13:20.123 pm 2023\n"));
-    EXPECT_THAT(read_log(folder_ / "a.asc").lines(), ElementsAre("(0000000000.000456) can0 001#\n"));
+    EXPECT_EQ(read_log(folder_ / "a.asc").lines(), lines);
     EXPECT_EQ(read("b.blf", written("a.blf", lines)).lines(), lines);
 }
 
@@ -403,8 +556,13 @@ void expect_frames_of(const fs::path& input, const fs::path& expected_log, Durat
     const auto expected = read_log(expected_log);
     EXPECT_EQ(log.error + expected.error, "");
     ASSERT_EQ(log.entries.size(), expected.entries.size());
+    // Most of what is expected of ASC files counts from the start of the measurement, and not from 1970.
+    const bool lacks_date = input.extension() == ".asc" && expected.entries.at(0).frame.time < Time{24h};
+    const Duration start = lacks_date ? log.entries[0].frame.time - expected.entries[0].frame.time : 0s;
+    ASSERT_EQ(start % 1ms, 0ms);
     for (std::size_t i = 0; i < log.entries.size(); ++i) {
         Frame frame = log.entries[i].frame;
+        frame.time -= start;
         const auto& wanted = expected.entries[i];
         ASSERT_LE(std::chrono::abs(std::exchange(frame.time, wanted.frame.time) - wanted.frame.time), tolerance) << i;
         ASSERT_TRUE(frame == wanted.frame && log.entries[i].interface == wanted.interface) << log.lines()[i];
@@ -416,8 +574,9 @@ TEST(RealLogs, GiveTheirExpectedFrames) {
     int checked = 0;
     for (const auto& file : fs::recursive_directory_iterator{test::can_data()}) {
         const fs::path& path = file.path();
-        const fs::path expected = path.stem() == "input" ? fs::path{path}.replace_filename("expected.log")
-                                                         : fs::path{path}.replace_extension(".expected.log");
+        const fs::path expected = path.filename().string().starts_with("input.")
+                                      ? fs::path{path}.replace_filename("expected.log")
+                                      : fs::path{path}.replace_extension(".expected.log");
         if (!file.is_regular_file() || !fs::exists(expected) || test::is_known_gap(path)) continue;
         // python-can, which made the expected values, adds up relative times in a double that holds the date, and
         // drifts by 8 us in 2 s. The test below has the true times.

@@ -18,6 +18,7 @@ struct ReadLog {
 
     std::vector<Entry> entries;
     std::string error;
+    std::vector<std::string> warnings;
 
     /// As candump text.
     [[nodiscard]] std::vector<std::string> lines() const {
@@ -35,6 +36,7 @@ struct ReadLog {
     for (; entry && *entry; entry = reader.next())
         log.entries.push_back({std::string{(*entry)->interface}, (*entry)->frame, (*entry)->sent});
     if (!entry) log.error = entry.error().message;
+    log.warnings = reader.warnings();
     return log;
 }
 

@@ -44,9 +44,6 @@ fs::path can_data() {
     return chosen != nullptr ? chosen : source_folder().parent_path() / "shared/can-data";
 }
 
-bool is_known_gap(const fs::path& file) {
-    const std::string number = file.parent_path().filename().string().substr(0, 2);
-    return file.parent_path().parent_path().filename() == "cases" && number >= "17" && number <= "36";
-}
+bool is_known_gap(const fs::path& file) { return file.parent_path().filename() == "26-j1939-transport-bam"; }
 
 }  // namespace executor::test

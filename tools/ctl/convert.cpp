@@ -25,6 +25,7 @@ Result<void> convert(const ConvertOptions& options, Console& console) {
         console.show_progress(frames, reader->fraction_read());
     }
     EXECUTOR_TRY(writer->flush());
+    for (const std::string& warning : reader->warnings()) console.warn(warning);
     for (const std::string& warning : writer->warnings()) console.warn(warning);
     if (!entry) {
         const std::string kept =

@@ -124,6 +124,7 @@ public:
             const auto entry = reader.next();
             if (!entry || !*entry) {
                 EXECUTOR_TRY(write(text_));
+                for (const std::string& warning : reader.warnings()) console_.warn(warning);
                 EXECUTOR_TRY(entry);
                 return conclude();
             }
@@ -160,7 +161,7 @@ private:
         if (message == nullptr) return;
         auto& prepared = bus->prepared[static_cast<std::size_t>(message - bus->decoder.messages().data())];
         if (!prepared) {
-            warn_of(message->flaws, bus->paths[message->file], console_);
+            warn_of(dbc::decoding_flaws(*message), bus->paths[message->file], console_);
             prepared = printer_->prepare(*message);
         }
         if (entry.frame.length < message->length && short_frames_++ == 0)
@@ -176,7 +177,9 @@ private:
             return Error{fmt::format("the log '{}' has frames only on {}", options_.log, names),
                          "name one of these, in --interface NAME and in --dbc NAME=FILE"};
         }
-        if (counts_.decoded == 0) {
+        if (counts_.frames == 0) {
+            console_.warn(fmt::format("the log '{}' has no frames", options_.log));
+        } else if (counts_.decoded == 0) {
             console_.warn(fmt::format("none of the {} frames of '{}' has the id of a message in the DBC files",
                                       counts_.frames, options_.log));
         }

@@ -100,6 +100,7 @@ private:
     }
 
     Result<void> conclude() {
+        for (const std::string& warning : reader_.warnings()) console_.warn(warning);
         if (sent_ == 0) {
             return Error{fmt::format("the log '{}' has no frame to send", options_.log),
                          other_frames_ == 0

@@ -2,6 +2,7 @@
 //   0.010000 1  2B0x  Rx  d 2 11 22  Length = 230000 BitCount = 118 ID = 688x
 //   0.020000 CANFD 1 Rx 2B1 [name] BRS ESI DLC LENGTH DATA... DURATION BITS FLAGS CRC ...
 
+#include "can/codec/log/dates.hpp"
 #include "can/codec/log/frames.hpp"
 #include "can/codec/log/text_parser.hpp"
 
@@ -47,10 +48,14 @@ private:
         }
         // Clamped, so that the sum cannot overflow; the reader refuses what is out of range.
         now_ = std::clamp(*time + (relative_ ? now_ : Duration::zero()), -time_range, time_range);
-        entry.frame.time = Time{now_};
         auto is_frame = parse_event(fields, entry);
         text_may_follow_ = is_frame && !*is_frame;
-        return is_frame;
+        if (!is_frame || !*is_frame) return is_frame;
+        if (std::exchange(has_unreadable_date_, false) && !start_)
+            remarks.add("its date cannot be read, so its times count from the start of the measurement");
+        // Some converters write a date, and rows that count from 1970 all the same.
+        entry.frame.time = (Time{now_} < earliest_date ? start_.value_or(Time{}) : Time{}) + now_;
+        return true;
     }
 
     Result<void> parse_untimed(std::string_view line) {
@@ -61,18 +66,38 @@ private:
             if (!is_word(base, "hex") && !is_word(base, "dec")) return Error{"the base is neither hex nor dec"};
             base_ = is_word(base, "hex") ? 16 : 10;
             relative_ = is_word(fields.next(), "timestamps") && is_word(fields.next(), "relative");
-        } else if (!first.starts_with("//") && !is_word(first, "date") && !is_word(first, "begin") &&
-                   !is_word(first, "end") && !(text_may_follow_ && is_prose(line))) {
+        } else if (is_word(first, "date")) {
+            const auto date = parse_asc_date(line);
+            if (date || !start_) start_measurement(date);
+        } else if (is_word(first, "begin")) {
+            block_start_ = parse_asc_date(line);
+            if (!start_) start_ = block_start_;
+        } else if (!first.starts_with("//") && !is_word(first, "end") && !(text_may_follow_ && is_prose(line))) {
             return Error{"it does not start with a time such as 0.010000"};
         }
         text_may_follow_ = true;
         return {};
     }
 
+    void start_measurement(std::optional<Time> date) {
+        start_ = date;
+        has_unreadable_date_ = !date;
+        block_start_.reset();
+        now_ = {};
+    }
+
+    /// A row with no frame. python-can dates the file by when it wrote it, and the measurement only by its block.
+    Result<bool> parse_note(std::string_view first_word, const Fields& rest) {
+        if (may_be_cut() && rest.at_end()) return Error{"it is not a whole row"};
+        if (is_word(first_word, "start") && now_ == Duration::zero() && block_start_) start_ = block_start_;
+        return false;
+    }
+
     Result<bool> parse_event(Fields fields, LogEntry& entry) {
         const std::string_view kind = fields.next();
         if (is_word(kind, "canfd")) return parse_fd_row(fields, entry);
         const std::string_view id = fields.next();
+        if (is_word(kind, "canxl") && is_direction(fields.peek())) remarks.add(Remarks::xl_frames);
         if (const auto channel = parse_unsigned(kind, 10)) {
             entry.interface = names_.of(*channel);
             if (is_word(id.substr(0, 10), "errorframe")) {
@@ -86,14 +111,25 @@ private:
         } else if (is_direction(fields.peek()) && digit_value(kind.front()) < 10) {
             return Error{"its channel is no number"};
         }
-        if (may_be_cut() && fields.at_end()) return Error{"it is not a whole row"};
-        return false;
+        return parse_note(kind, fields);
     }
 
-    Result<bool> parse_classic_row(std::string_view id, Fields fields, LogEntry& entry) const {
+    /// `column` is an id or a message's name, and a name such as EEC1 reads as an id too.
+    bool parse_id_or_name(std::string_view column, const Fields& rest, Frame& frame) {
+        const bool is_number = parse_id(column, base_, frame);
+        if (is_number && digit_value(column.front()) < 10) return true;
+        const std::string_view stated = trailing_id(rest);
+        if (is_number && may_be_cut() && std::to_string(frame.id).starts_with(stated)) return true;
+        if (parse_id(stated, 10, frame)) return true;
+        if (is_number && frame.extended && digit_value(column.back()) < 16)
+            remarks.add("{} ids have no x and start with a letter; if they are names, export the log with numeric ids");
+        return is_number;
+    }
+
+    Result<bool> parse_classic_row(std::string_view id, Fields fields, LogEntry& entry) {
         Frame& frame = entry.frame;
         entry.sent = is_word(fields.next(), "tx");
-        if (!parse_id(id, base_, frame) && !parse_id(trailing_id(fields), 10, frame)) {
+        if (!parse_id_or_name(id, fields, frame)) {
             return Error{"its id is no number of up to 29 bits", "export the log with numeric ids, not symbolic names"};
         }
         const std::string_view type = fields.next();
@@ -112,9 +148,14 @@ private:
     /// Such a row may also hold a classic frame that was seen on an FD channel.
     Result<bool> parse_fd_row(Fields fields, LogEntry& entry) {
         Frame& frame = entry.frame;
-        const auto channel = parse_unsigned(fields.next(), 10);
+        const std::string_view first = fields.next();
+        const auto channel = parse_unsigned(first, 10);
         const std::string_view direction = fields.next();
         if (is_word(direction, "txrq")) return false;
+        // Such as "Start of measurement" and "1 Statistic: ...".
+        const std::string_view word = channel ? direction : first;
+        if (!is_direction(direction) && word.size() > 2 && digit_value(word.front()) >= 10 && !parse_unsigned(word, 16))
+            return parse_note(word, fields);
         if (!channel || !is_direction(direction)) return Error{"it has no channel and direction after CANFD"};
         entry.interface = names_.of(*channel);
         entry.sent = is_word(direction, "tx");
@@ -145,6 +186,9 @@ private:
     }
 
     ChannelNames names_;
+    std::optional<Time> start_;
+    std::optional<Time> block_start_;
+    bool has_unreadable_date_ = false;
     Duration now_{};
     unsigned base_ = 16;
     bool relative_ = false;         // each time counts from the row above

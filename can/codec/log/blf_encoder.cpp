@@ -19,7 +19,7 @@ template <class... Part>
 void put_object(std::string& bytes, Type type, Duration time, const Part&... parts) {
     constexpr std::uint16_t header_size = sizeof(ObjectHeader) + sizeof(Stamp);
     put(bytes, ObjectHeader{.header_size = header_size, .size = (header_size + ... + sizeof parts), .type = type},
-        Stamp{.count = static_cast<std::uint64_t>(time.count())}, parts...);
+        Stamp{.count = time.count()}, parts...);
 }
 
 void put_container(std::string& bytes, std::string_view contents) {

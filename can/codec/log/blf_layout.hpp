@@ -31,11 +31,17 @@ struct FileHeader {
 enum class Type : std::uint32_t {
     unknown = 0,
     message = 1,
+    plain_error = 2,  ///< starts as an ErrorFrame does
     container = 10,
     error = 73,
     message_2 = 86,  ///< starts as a Message does
+    overrun = 91,
     fd_message = 100,
-    fd_message_64 = 101
+    fd_message_64 = 101,
+    fd_error = 104,  ///< its first byte is the channel
+    data_lost = 125,
+    xl_message = 139,
+    xl_error = 140
 };
 
 struct ObjectHeader {
@@ -53,7 +59,7 @@ struct Stamp {
 
     std::uint32_t unit = nanoseconds;
     std::uint32_t unused = 0;
-    std::uint64_t count = 0;  ///< from the file's start
+    std::int64_t count = 0;  ///< from the file's start
 };
 
 struct Container {
@@ -69,7 +75,9 @@ struct Container {
 inline constexpr std::uint32_t extended_flag = 0x8000'0000;
 
 struct MessageHead {
+    static constexpr std::uint8_t direction = 0x0F;
     static constexpr std::uint8_t sent = 1;
+    static constexpr std::uint8_t requested = 2;  ///< and not on the bus yet
     static constexpr std::uint8_t remote = 0x80;
 
     std::uint16_t channel = 0;

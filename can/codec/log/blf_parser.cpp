@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "can/codec/log/blf_layout.hpp"
+#include "can/codec/log/dates.hpp"
 #include "can/codec/log/format.hpp"
 #include "can/codec/log/frames.hpp"
 #include "can/codec/log/limits.hpp"
@@ -18,6 +19,21 @@ using namespace blf;
 
 constexpr std::string_view object_signature = "LOBJ";
 constexpr std::size_t longest_padding = 7;  // writers disagree on it, so the next object is searched for
+// Some writers leave the texts of a marker or a comment out of its size.
+constexpr std::size_t longest_overhang = 65536;
+constexpr std::size_t smallest_frame = sizeof(ObjectHeader) + sizeof(Stamp) + sizeof(Message);
+
+bool is_error_frame(Type type) { return type == Type::error || type == Type::plain_error || type == Type::fd_error; }
+
+bool is_frame(Type type) {
+    return type == Type::message || type == Type::message_2 || type == Type::fd_message ||
+           type == Type::fd_message_64 || is_error_frame(type);
+}
+
+/// How far behind an object's stated end the next may start.
+std::size_t slack_after(Type type) {
+    return is_frame(type) || type == Type::container ? longest_padding : longest_overhang;
+}
 
 /// Takes a `Part` off the front of `bytes`, if they are enough.
 template <class Part>
@@ -34,12 +50,20 @@ struct Found {
     ObjectHeader header;
 };
 
-/// The object at the start of `bytes`; nothing if they end before its header does.
-Result<std::optional<Found>> find_object(std::string_view bytes) {
-    const std::size_t reach = longest_padding + object_signature.size();
-    const std::size_t padding = bytes.substr(0, reach).find(object_signature);
+std::size_t find_signature(std::string_view bytes, std::size_t slack) {
+    const std::string_view near = bytes.substr(0, slack + object_signature.size());
+    std::size_t at = near.find(object_signature);
+    // Further on, it may be part of a text, which has no zero where a header's size ends.
+    while (at > longest_padding && at < near.size() && at + 5 < bytes.size() && bytes[at + 5] != 0)
+        at = near.find(object_signature, at + 1);
+    return at;
+}
+
+/// The object that starts within `slack` of the start of `bytes`; nothing if they end before its header does.
+Result<std::optional<Found>> find_object(std::string_view bytes, std::size_t slack) {
+    const std::size_t padding = find_signature(bytes, slack);
     if (padding == std::string_view::npos) {
-        if (bytes.size() < reach) return std::nullopt;
+        if (bytes.size() < slack + object_signature.size()) return std::nullopt;
         return Error{"no object starts here"};
     }
     bytes.remove_prefix(padding);
@@ -52,8 +76,10 @@ Result<std::optional<Found>> find_object(std::string_view bytes) {
     return Found{padding, *header};
 }
 
-bool is_padding(std::string_view bytes) {
-    return bytes.size() <= longest_padding && bytes.find(object_signature.front()) == std::string_view::npos;
+bool is_padding(std::string_view bytes, std::size_t slack) {
+    if (bytes.size() > slack) return false;
+    return (slack == longest_padding ? bytes.find(object_signature.front()) : find_signature(bytes, slack)) ==
+           std::string_view::npos;
 }
 
 /// Appends the contents of a container to `stream`: all, or what a cut one still has, or nothing if it is damaged.
@@ -91,11 +117,9 @@ Result<void> unpack(std::string_view body, bool is_cut, std::string& stream) {
 /// Zero if the writer knew no date.
 Time to_time(const SystemTime& time) {
     using namespace std::chrono;
-    if (time.year < 1970 || time.year > 2106 || time.month > 12 || time.day > 31) return {};
-    const year_month_day date{year{time.year}, month{time.month}, day{time.day}};
-    if (!date.ok()) return {};
-    return Time{sys_days{date}.time_since_epoch() + hours{time.hour} + minutes{time.minute} + seconds{time.second} +
-                milliseconds{time.millisecond}};
+    const auto day = start_of_day(time.year, time.month, time.day);
+    if (!day) return {};
+    return *day + hours{time.hour} + minutes{time.minute} + seconds{time.second} + milliseconds{time.millisecond};
 }
 
 /// A frame as all the kinds of object have it.
@@ -108,9 +132,10 @@ struct Parts {
 
 std::optional<Parts> take_apart(const ObjectHeader& header, std::string_view body) {
     const std::string_view whole = body;
-    if (header.type == Type::error) {
-        const auto channel = take<std::uint16_t>(body);
+    if (is_error_frame(header.type)) {
+        auto channel = take<std::uint16_t>(body);
         if (!channel) return std::nullopt;
+        if (header.type == Type::fd_error) *channel &= 0xFFU;
         return Parts{.head = {.channel = *channel}};
     }
     if (header.type == Type::fd_message) {
@@ -126,7 +151,7 @@ std::optional<Parts> take_apart(const ObjectHeader& header, std::string_view bod
         // CANoe may store fewer bytes than it states, and then shows the rest as zeros.
         const std::size_t data_offset = header.header_size + sizeof(FdMessage64);
         if (message->extension_offset >= data_offset) body = body.substr(0, message->extension_offset - data_offset);
-        const std::uint8_t flags = message->direction == 0 ? 0 : MessageHead::sent;
+        const std::uint8_t flags = message->direction & MessageHead::direction;
         return Parts{
             {message->channel, flags, message->length_code, message->id}, message->flags, message->length, body};
     }
@@ -141,19 +166,24 @@ public:
         if (!file_) EXECUTOR_TRY(read_file_header(source));
         while (true) {
             const std::string_view rest = std::string_view{stream_}.substr(consumed_);
-            const auto found = find_object(rest);
+            const auto found = find_object(rest, stream_slack_);
             if (!found) return damage(source, found.error());
             if (*found && (*found)->padding + (*found)->header.size <= rest.size()) {
                 const auto& [padding, header] = **found;
                 consumed_ += padding + header.size;
-                const auto is_frame = parse_object(header, rest.substr(padding, header.size), entry);
-                if (!is_frame) return damage(source, is_frame.error());
-                if (*is_frame) return true;
+                stream_slack_ = slack_after(header.type);
+                note_padding(padding);
+                const auto has_frame = parse_object(header, rest.substr(padding, header.size), entry);
+                if (!has_frame) return damage(source, has_frame.error());
+                if (*has_frame) return true;
             } else if (!at_end_) {
                 EXECUTOR_TRY(read_more(source));
-            } else if (is_cut_ || !is_padding(rest) || source.position() + longest_padding < file_->file_size) {
+            } else if (is_cut_ || !is_padding(rest, stream_slack_) ||
+                       source.position() + longest_padding < file_->file_size) {
                 return cut_short(source);
             } else {
+                note_padding(rest.size());
+                consumed_ = stream_.size();
                 return false;
             }
         }
@@ -168,6 +198,10 @@ private:
         return {
             fmt::format("{}: byte {}, after frame {}: {}", source.path(), container_position_, frames_, what.message),
             "the log is damaged from there on; copy it again, if there is an original"};
+    }
+
+    void note_padding(std::size_t size) {
+        if (size >= smallest_frame) remarks.add("{} bytes belong to no object, and are left out", size);
     }
 
     [[nodiscard]] Error cut_short(const Source& source) const {
@@ -200,19 +234,21 @@ private:
     Result<void> read_more(Source& source) {
         stream_.erase(0, std::exchange(consumed_, 0));
         container_position_ = source.position();
-        auto bytes = source.peek(longest_padding + sizeof(ObjectHeader));
+        auto bytes = source.peek(file_slack_ + sizeof(ObjectHeader));
         EXECUTOR_TRY(bytes);
-        const auto found = find_object(*bytes);
+        const auto found = find_object(*bytes, file_slack_);
         if (!found) return damage(source, found.error());
         if (!*found) {
             at_end_ = true;
-            is_cut_ = !is_padding(*bytes);
+            is_cut_ = !is_padding(*bytes, file_slack_);
             source.skip(bytes->size());
             return {};
         }
         const auto& [padding, header] = **found;
         source.skip(padding);
         container_position_ += padding;
+        file_slack_ = slack_after(header.type);
+        note_padding(padding);
         bytes = source.peek(header.size);
         EXECUTOR_TRY(bytes);
         const std::string_view object = bytes->substr(0, header.size);
@@ -226,33 +262,37 @@ private:
             return damage(source, unpacked.error());
         }
         unpacked_size_ += stream_.size() - kept;
-        if (unpacked_size_ <= unpacked_allowance + highest_compression * source.position()) return {};
-        return damage(source, {fmt::format("the log unpacks to more than the limit of {} plus {} times its size",
-                                           format_size(unpacked_allowance), highest_compression)});
+        const auto within = check_unpacked(unpacked_size_, source.stored_position());
+        return within ? within : damage(source, within.error());
     }
 
     /// Returns whether it is a frame.
     Result<bool> parse_object(const ObjectHeader& header, std::string_view object, LogEntry& entry) {
-        constexpr std::array frame_types{Type::message, Type::message_2, Type::fd_message, Type::fd_message_64,
-                                         Type::error};
-        if (std::ranges::count(frame_types, header.type) == 0) return false;
+        if (!is_frame(header.type)) {
+            if (header.type == Type::xl_message || header.type == Type::xl_error) remarks.add(Remarks::xl_frames);
+            if (header.type == Type::overrun || header.type == Type::data_lost)
+                remarks.add("its recorder lost frames in {} places");
+            return false;
+        }
         std::string_view extension = object.substr(sizeof header, header.header_size - sizeof header);
         const auto stamp = take<Stamp>(extension);
         const auto parts = take_apart(header, object.substr(header.header_size));
         if (!stamp || !parts) return Error{"an object is too small for its frame"};
+        const unsigned direction = parts->head.flags & MessageHead::direction;
+        if (direction == MessageHead::requested) return false;  // the frame has an object of its own
 
         Frame& frame = entry.frame;
         const Duration unit{stamp->unit == Stamp::ten_microseconds ? 10'000 : 1};
-        if (stamp->count >= static_cast<std::uint64_t>(time_range / unit))
+        if (stamp->count >= time_range / unit || stamp->count <= -time_range / unit)
             return Error{"a frame's time is out of range"};
-        frame.time = start_ + unit * static_cast<std::int64_t>(stamp->count);
-        if (header.type == Type::error) {
+        frame.time = start_ + unit * stamp->count;
+        if (is_error_frame(header.type)) {
             set_bus_error(frame);
         } else {
             EXECUTOR_TRY(fill(frame, *parts));
         }
         entry.interface = names_.of(parts->head.channel);
-        entry.sent = (parts->head.flags & MessageHead::sent) != 0;
+        entry.sent = direction == MessageHead::sent;
         ++frames_;
         return true;
     }
@@ -275,6 +315,8 @@ private:
     ChannelNames names_;
     std::string stream_;
     std::size_t consumed_ = 0;
+    std::size_t stream_slack_ = longest_padding;
+    std::size_t file_slack_ = longest_padding;
     std::uint64_t container_position_ = 0;
     std::uint64_t unpacked_size_ = 0;
     std::uint64_t frames_ = 0;

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "can/codec/frame_rules.hpp"
+#include "can/codec/log/candump_screen.hpp"
+#include "can/codec/log/dates.hpp"
+#include "can/codec/log/frames.hpp"
 #include "can/codec/log/text_parser.hpp"
 
 namespace executor::can {
 namespace logs {
 namespace {
-
-constexpr std::uint32_t error_flag = 0x2000'0000;
 
 bool parse_stamp(std::string_view field, Frame& frame) {
     if (!field.starts_with('(') || !field.ends_with(')')) return false;
@@ -24,9 +24,9 @@ bool parse_stamp(std::string_view field, Frame& frame) {
 bool parse_id(std::string_view text, Frame& frame) {
     const auto id = parse_unsigned(text, 16);
     if (!id || (text.size() != 3 && text.size() != 8)) return false;
-    frame.error = (*id & error_flag) != 0;
+    frame.error = (*id & candump_error_flag) != 0;
     frame.extended = text.size() == 8 && !frame.error;
-    frame.id = *id & ~error_flag;
+    frame.id = *id & ~candump_error_flag;
     return frame.id <= (text.size() == 8 ? max_extended_id : max_standard_id);
 }
 
@@ -62,7 +62,12 @@ bool parse_payload(std::string_view text, Frame& frame) {
 
 Result<void> parse_line(std::string_view line, LogEntry& entry) {
     Fields fields{line};
-    if (!parse_stamp(fields.next(), entry.frame)) return Error{"it does not start with a time such as (12.000100)"};
+    if (!parse_stamp(fields.next(), entry.frame)) {
+        const auto date = line.starts_with('(') ? parse_iso_date(take_until(line, ')').substr(1)) : std::nullopt;
+        if (!date) return Error{"it does not start with a time such as (12.000100)"};
+        entry.frame.time = *date;
+        fields = Fields{line};
+    }
     entry.interface = fields.next();
     const std::string_view frame = fields.next();
     const std::size_t hash = frame.size() > 3 && frame[3] == '#' ? 3 : frame.find('#');
@@ -75,6 +80,12 @@ Result<void> parse_line(std::string_view line, LogEntry& entry) {
     if (!direction.empty() && ((direction != "R" && !entry.sent) || !fields.at_end()))
         return Error{"it goes on after the frame"};
     return {};
+}
+
+/// "(1.0) can0 00218#80:01:0000A001#5051": its flags, its type and its acceptance field come before the data.
+bool is_xl_line(std::string_view line) {
+    static_cast<void>(take_until(line, '#'));
+    return line.size() > 14 && line[2] == ':' && line[5] == ':' && line[14] == '#';
 }
 
 class CandumpParser final : public TextParser {
@@ -92,13 +103,40 @@ private:
 
     Result<bool> parse(std::string_view line, LogEntry& entry) override {
         if (line.starts_with('#')) return false;
-        EXECUTOR_TRY(parse_line(line, entry));
+        if (is_screen_ && CandumpScreen::is_screen_line(line)) return parse_screen_line(line, entry);
+        if (const auto parsed = parse_line(line, entry); !parsed) return parse_other(line, entry, parsed.error());
         // A line has no length of its own, so only the earlier frames of its id show that it was cut between bytes.
         if (!entry.frame.remote && is_shortest_yet(entry) && may_be_cut()) {
             return Error{"it has no line end, and fewer bytes than its id had so far",
                          "the log was probably cut short; if it is whole, end the line"};
         }
         return true;
+    }
+
+    void preview(std::string_view opening) override { screen_.preview(opening); }
+
+    Result<bool> parse_screen_line(std::string_view line, LogEntry& entry) {
+        is_screen_ = true;
+        entry = {};
+        auto is_frame = screen_.parse(line, entry, remarks);
+        follows_error_frame_ = entry.frame.error;
+        return is_frame;
+    }
+
+    Result<bool> parse_other(std::string_view line, LogEntry& entry, const Error& otherwise) {
+        if (CandumpScreen::is_screen_line(line)) return parse_screen_line(line, entry);
+        Fields fields{line};
+        const std::string_view first = fields.next();
+        const auto dropped =
+            first == "DROPCOUNT:" && fields.next() == "dropped" ? parse_unsigned(fields.next(), 10) : std::nullopt;
+        if (dropped) {
+            remarks.add("its recorder dropped {} frames", *dropped);
+        } else if (is_xl_line(line)) {
+            remarks.add(Remarks::xl_frames);
+        } else if (!follows_error_frame_ || first.front() < 'a' || first.find('-') == std::string_view::npos) {
+            return otherwise;  // nor what -e prints below an error frame, such as "bus-off"
+        }
+        return false;
     }
 
     bool is_shortest_yet(const LogEntry& entry) noexcept {
@@ -111,6 +149,9 @@ private:
         return is_known;
     }
 
+    CandumpScreen screen_;
+    bool is_screen_ = false;
+    bool follows_error_frame_ = false;
     std::array<Shortest, 4096> shortest_{};  // a cache: an id may push another one out
 };
 
@@ -137,7 +178,7 @@ void append_candump_line(std::string& text, const LogEntry& entry) {
     const Frame& frame = entry.frame;
     const auto micros = std::chrono::floor<std::chrono::microseconds>(frame.time.time_since_epoch()).count();
     text += fmt::format("({:010}.{:06}) {} {:0{}X}#", micros / 1'000'000, micros % 1'000'000, entry.interface,
-                        frame.id | (frame.error ? logs::error_flag : 0), frame.extended || frame.error ? 8 : 3);
+                        frame.id | (frame.error ? logs::candump_error_flag : 0), frame.extended || frame.error ? 8 : 3);
     if (frame.fd) text += {'#', logs::hex_digits[(frame.bit_rate_switch ? 1U : 0U) | (frame.error_state ? 2U : 0U)]};
     if (frame.remote) {
         text += 'R';

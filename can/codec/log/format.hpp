@@ -5,6 +5,7 @@
 #include <string>
 
 #include "can/codec/log/log_entry.hpp"
+#include "can/codec/log/remarks.hpp"
 #include "src/core/result.hpp"
 
 /// What a log format adds to LogReader and LogWriter. Threads: one at a time. Realtime: unsafe.
@@ -20,6 +21,8 @@ public:
     virtual Result<bool> next(Source& source, LogEntry& entry) = 0;
     /// Where the last entry is, for a message.
     [[nodiscard]] virtual std::string position(const Source& source) const = 0;
+
+    Remarks remarks;
 };
 
 /// No format has a trailer, so a file is whole after each flush.

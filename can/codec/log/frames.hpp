@@ -9,7 +9,7 @@
 
 #include "can/codec/frame_rules.hpp"
 
-/// How Vector's and PEAK's formats describe a frame. Threads: one at a time. Realtime: unsafe.
+/// How the log formats describe a frame. Threads: one at a time. Realtime: unsafe.
 namespace executor::can::logs {
 
 /// By length code.
@@ -30,6 +30,9 @@ inline constexpr std::uint32_t vector_remote = 0x10;
 inline constexpr std::uint32_t vector_fd = 0x1000;
 inline constexpr std::uint32_t vector_bit_rate_switch = 0x2000;
 inline constexpr std::uint32_t vector_error_state = 0x4000;
+
+/// In the id that candump prints.
+inline constexpr std::uint32_t candump_error_flag = 0x2000'0000;
 
 /// An id that needs 29 bits has them, marked or not.
 inline void set_id(Frame& frame, std::uint32_t id, bool marked_extended) noexcept {

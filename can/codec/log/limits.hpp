@@ -12,7 +12,7 @@ inline constexpr std::uint64_t largest_file = std::uint64_t{1} << 40U;
 inline constexpr std::size_t longest_line = 1U << 20U;
 /// Of a BLF object, and of a container's contents.
 inline constexpr std::size_t largest_object = 64U << 20U;
-/// A BLF file may unpack to this much, plus so many times the bytes read.
+/// A BLF or gzip file may unpack to this much, plus so many times the bytes read.
 inline constexpr std::uint64_t unpacked_allowance = 256U << 20U;
 inline constexpr std::uint64_t highest_compression = 200;
 /// Times run from 1970 into 2106.

@@ -1,5 +1,6 @@
 #include "can/codec/log/log_file.hpp"
 
+#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
@@ -23,8 +24,9 @@ const Format& format_of(const std::filesystem::path& path) {
                                         Format{".asc", logs::make_asc_parser, logs::make_asc_encoder},
                                         Format{".blf", logs::make_blf_parser, logs::make_blf_encoder},
                                         Format{".trc", logs::make_trc_parser, nullptr}};
+    const std::filesystem::path extension = (logs::is_gzip_name(path.native()) ? path.stem() : path).extension();
     for (const Format& format : formats) {
-        if (logs::is_word(path.extension().native(), format.extension)) return format;
+        if (logs::is_word(extension.native(), format.extension)) return format;
     }
     return formats[0];
 }
@@ -89,6 +91,16 @@ Result<bool> LogReader::next(LogEntry& entry) {
     entry = {};
     auto found = parser_->next(source_, entry);
     if (!found || !*found) return found;
+    if (!shift_) {
+        // Frames from before a trigger, in a log with no date.
+        const auto lead = std::chrono::ceil<std::chrono::seconds>(std::max(Time{} - entry.frame.time, Duration{}));
+        if (lead.count() > 0) {
+            parser_->remarks.add("it starts before time 0 and has no date, so {} s are added to its times",
+                                 static_cast<std::uint64_t>(lead.count()));
+        }
+        shift_ = lead;
+    }
+    entry.frame.time += *shift_;
     if (entry.frame.time < Time{} || entry.frame.time >= Time{logs::time_range}) {
         return Error{position() + ": the frame's time is negative, or after the year 2106",
                      "export the log again, with times that count from its start"};
@@ -98,7 +110,14 @@ Result<bool> LogReader::next(LogEntry& entry) {
 
 std::optional<double> LogReader::fraction_read() const noexcept {
     if (source_.size() == 0) return std::nullopt;
-    return std::min(static_cast<double>(source_.position()) / static_cast<double>(source_.size()), 1.0);
+    return std::min(static_cast<double>(source_.stored_position()) / static_cast<double>(source_.size()), 1.0);
+}
+
+std::vector<std::string> LogReader::warnings() const {
+    std::vector<std::string> warnings;
+    for (const auto& [text, count] : parser_->remarks.counts())
+        warnings.push_back(source_.path() + ": " + fmt::format(fmt::runtime(text), count));
+    return warnings;
 }
 
 LogWriter::LogWriter(OutputFile file, std::unique_ptr<logs::IEncoder> encoder)

@@ -12,7 +12,8 @@
 #include "can/codec/log/source.hpp"
 #include "src/support/output_file.hpp"
 
-/// A log's extension gives its format: .asc, .blf, .trc, and the text of `candump -L` for any other.
+/// A log's extension gives its format: .asc, .blf, .trc, and the text of `candump -L` for any other. One that
+/// is read may have .gz after that.
 namespace executor::can {
 
 /// Streams the frames of a log in constant memory. Threads: one at a time. Realtime: unsafe.
@@ -31,12 +32,16 @@ public:
     /// From 0 to 1; nothing for a pipe.
     [[nodiscard]] std::optional<double> fraction_read() const noexcept;
 
+    /// What was left out or had to be assumed so far.
+    [[nodiscard]] std::vector<std::string> warnings() const;
+
 private:
     LogReader(logs::Source source, std::unique_ptr<logs::IParser> parser)
         : source_{std::move(source)}, parser_{std::move(parser)} {}
 
     logs::Source source_;
     std::unique_ptr<logs::IParser> parser_;
+    std::optional<Duration> shift_;  // known from the first frame on
 };
 
 /// Writes a log that can be read after each flush(). Threads: one at a time. Realtime: unsafe.

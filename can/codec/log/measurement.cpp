@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "can/codec/log/dates.hpp"
 #include "can/codec/log/fields.hpp"
 #include "can/codec/log/frames.hpp"
 #include "src/support/text.hpp"
@@ -13,8 +14,7 @@ namespace executor::can::logs {
 using namespace std::chrono_literals;
 
 Duration Measurement::since_start(Time time) {
-    constexpr Time year_1990{631'152'000s};  // no machine has been up for that long
-    if (!start_) start_ = time < year_1990 ? Time{} : std::chrono::floor<std::chrono::milliseconds>(time);
+    if (!start_) start_ = time < earliest_date ? Time{} : std::chrono::floor<std::chrono::milliseconds>(time);
     end_ = std::max(end_, time);
     if (time < *start_) ++before_start_;
     return std::max(time - *start_, Duration::zero());

@@ -1,15 +1,19 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <string_view>
 
 #include "src/core/result.hpp"
 #include "src/support/unique_fd.hpp"
 
+struct gzFile_s;
+
 namespace executor::can::logs {
 
-/// The bytes of a file or pipe, through a window that only moves forward. Threads: one at a time. Realtime: unsafe.
+/// The bytes of a file or pipe, through a window that only moves forward. One whose name ends in .gz is unpacked.
+/// Threads: one at a time. Realtime: unsafe.
 class Source {
 public:
     [[nodiscard]] static Result<Source> open(std::string path);
@@ -25,16 +29,21 @@ public:
 
     [[nodiscard]] const std::string& path() const noexcept { return path_; }
     [[nodiscard]] std::uint64_t position() const noexcept { return bytes_read_ - (end_ - begin_); }
-    /// Zero for a pipe.
+    /// The same in the file as it is stored.
+    [[nodiscard]] std::uint64_t stored_position() const noexcept;
+    /// As it is stored. Zero for a pipe.
     [[nodiscard]] std::uint64_t size() const noexcept { return size_; }
 
 private:
     Source(std::string path, UniqueFd fd, std::uint64_t size)
         : path_{std::move(path)}, fd_{std::move(fd)}, size_{size} {}
     Result<void> fill(std::size_t count);
+    Result<std::size_t> read_block(char* block);
+    Result<std::size_t> unpack_block(char* block);
 
     std::string path_;
     UniqueFd fd_;
+    std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> gzip_{nullptr, nullptr};
     std::uint64_t size_;
     std::uint64_t bytes_read_ = 0;
     std::string buffer_;
@@ -42,5 +51,10 @@ private:
     std::size_t end_ = 0;
     bool at_end_ = false;
 };
+
+[[nodiscard]] bool is_gzip_name(std::string_view path) noexcept;
+
+/// Refuses a file that unpacks to far more than any log does.
+Result<void> check_unpacked(std::uint64_t unpacked, std::uint64_t stored);
 
 }  // namespace executor::can::logs

@@ -59,6 +59,13 @@ Result<std::optional<std::string_view>> TextParser::next_line(Source& source) {
 }
 
 Result<bool> TextParser::next(Source& source, LogEntry& entry) {
+    if (line_ == 0) {
+        const auto opening = source.peek(1);
+        EXECUTOR_TRY(opening);
+        if (opening->starts_with("\x1F\x8B"))
+            return Error{source.path() + ": it is packed with gzip", "add .gz to its name, or unpack it with gunzip"};
+        preview(*opening);
+    }
     while (true) {
         const auto line = next_line(source);
         EXECUTOR_TRY(line);

@@ -21,6 +21,9 @@ protected:
     /// `line` is trimmed and not empty. Returns whether it is a frame. An error says only what is wrong with it.
     virtual Result<bool> parse(std::string_view line, LogEntry& entry) = 0;
 
+    /// Shows the file's first block, before any line is parsed.
+    virtual void preview(std::string_view /*opening*/) {}
+
     /// Whether the file ends in this line, with no line end.
     [[nodiscard]] bool may_be_cut() const noexcept { return ending_ == '\0'; }
 

@@ -1,5 +1,6 @@
 // PEAK's TRC: comments start with a semicolon, and the version or $COLUMNS gives the order of a row's fields.
 //   N number, O milliseconds, T type, B bus, I id, d direction, R reserved, l length, L length code, D data
+// V, S, A, r and s are the fields of CAN XL.
 
 #include <cmath>
 
@@ -15,11 +16,14 @@ struct Version {
     std::string_view columns;
 };
 
-constexpr std::array versions{Version{"1.0", "NOIlD"},    Version{"1.1", "NOTIlD"},  Version{"1.2", "NOBTIlD"},
-                              Version{"1.3", "NOBTIRlD"}, Version{"2.0", "NOTIdlD"}, Version{"2.1", "NOTBIdRLD"}};
+constexpr std::array versions{Version{"1.0", "NOIlD"},         Version{"1.1", "NOTIlD"},  Version{"1.2", "NOBTIlD"},
+                              Version{"1.3", "NOBTIRlD"},      Version{"2.0", "NOTIdlD"}, Version{"2.1", "NOTBIdRLD"},
+                              Version{"3.0", "NOTBIdRVSArsLD"}};
+
+constexpr std::string_view error_rows = "{} rows that report an error frame are left out";
 
 /// Returns whether rows of this type are frames. Version 1 has the direction in this column.
-Result<bool> parse_type(std::string_view type, LogEntry& entry) {
+Result<bool> parse_type(std::string_view type, LogEntry& entry, Remarks& remarks) {
     const auto is = [&](std::initializer_list<std::string_view> names) { return std::ranges::count(names, type) > 0; };
     entry.sent = entry.sent || type == "Tx";
     if (is({"DT", "Rx", "Tx"})) return true;
@@ -28,8 +32,10 @@ Result<bool> parse_type(std::string_view type, LogEntry& entry) {
     entry.frame.bit_rate_switch = is({"FB", "BI"});
     entry.frame.error_state = is({"FE", "BI"});
     if (entry.frame.remote || entry.frame.fd) return true;
-    if (is({"Warng", "Error", "ST", "EC", "ER", "EV"})) return false;
-    return Error{"its type is none that PEAK's versions 1.0 to 2.1 have"};
+    if (type == "XL") remarks.add(Remarks::xl_frames);
+    if (is({"Error", "ER"})) remarks.add(error_rows);
+    if (is({"Warng", "Error", "ST", "EC", "ER", "EV", "XL", "PE", "OF", "EN"})) return false;
+    return Error{"its type is none that PEAK's versions 1.0 to 3.0 have"};
 }
 
 class TrcParser final : public TextParser {
@@ -64,7 +70,7 @@ private:
         if (name == "FILEVERSION") {
             const auto* version = std::ranges::find(versions, value, &Version::name);
             if (version == versions.end()) {
-                return Error{"only the versions 1.0 to 2.1 are supported", "save it as 2.1 with PEAK-Converter"};
+                return Error{"only the versions 1.0 to 3.0 are supported", "save it as 2.1 with PEAK-Converter"};
             }
             columns_ = version->columns;
         } else if (name == "COLUMNS") {
@@ -88,7 +94,7 @@ private:
     /// Returns whether the row may still be a frame.
     Result<bool> parse_column(char column, std::string_view field, Row& row, LogEntry& entry) {
         if (field.empty()) return Error{"it has too few columns"};
-        if (column == 'T') return parse_type(field, entry);
+        if (column == 'T') return parse_type(field, entry, remarks);
         if (column == 'd') {
             entry.sent = field == "Tx";
         } else if (column == 'O') {
@@ -112,8 +118,11 @@ private:
         return true;
     }
 
-    Result<bool> parse_payload(Fields fields, const Row& row, Frame& frame) const {
-        if (fields.peek() == "ERROR") return false;
+    Result<bool> parse_payload(Fields fields, const Row& row, Frame& frame) {
+        if (fields.peek() == "ERROR") {
+            remarks.add(error_rows);
+            return false;
+        }
         if (frame.remote || (!frame.fd && fields.peek() == "RTR")) {
             frame.remote = true;
             frame.length = classic_length(row.length);
