@@ -4,8 +4,8 @@
 
 #include <numeric>
 
+#include "tests/log/ctl.hpp"
 #include "tests/log/logs.hpp"
-#include "tests/support/process.hpp"
 
 namespace executor::test {
 namespace {
@@ -28,28 +28,14 @@ std::string joined(const std::vector<std::string>& lines) {
     return std::accumulate(lines.begin(), lines.end(), std::string{});
 }
 
-class Ctl : public testing::Test {
+class Ctl : public CtlTest {
 protected:
-    /// "STATUS: OUTPUT"
-    static std::string ctl(std::vector<std::string> arguments, const std::function<void()>& prepare = {}) {
-        arguments.insert(arguments.begin(), program());
-        const Finished finished = run(arguments, prepare);
-        return std::to_string(finished.status) + ": " + finished.output;
-    }
-
-    static std::string program() { return build_folder() / "bin/executor-ctl"; }
-
-    static auto fails(int status, const char* text) {
-        return testing::AllOf(testing::StartsWith(std::to_string(status)), HasSubstr(text), HasSubstr("hint: "));
-    }
-
     [[nodiscard]] std::string converted(std::string_view name) const {
         const std::string input = folder_.write("every.log", joined(every_kind_of_frame()));
         EXPECT_EQ(ctl({"convert", input, folder_ / name}), "0: ");
         return folder_ / name;
     }
 
-    TempDir folder_;
     std::string dbc_ = folder_.write("engine.dbc", engine_dbc);
     std::string log_ = folder_.write("a.log", "(1.5) can0 100#0300FF00\n(2.0) can0 555#00\n(2.0) can0 100#R4\n");
 };

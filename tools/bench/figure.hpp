@@ -40,7 +40,7 @@ Result<void> run_stage_suite(const Settings& settings, const Report& report);
 Result<void> run_networks_suite(const Settings& settings, const Report& report);
 /// Decoding, routes, and eight full buses.
 Result<void> run_can_suite(const Settings& settings, const Report& report);
-/// `executor-ctl decode`.
+/// The commands of `executor-ctl` that read logs.
 Result<void> run_logs_suite(const Settings& settings, const Report& report);
 
 /// What tracing and viewing cost the reference chain, and the pace of a scenario.

@@ -1,18 +1,21 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "src/core/result.hpp"
 #include "tools/ctl/console.hpp"
+#include "tools/ctl/selection.hpp"
 
 namespace executor::ctl {
 
 struct ConvertOptions {
-    std::string input;
+    std::vector<std::string> inputs;
     std::string output;
+    Selection selection{};
 };
 
-/// Leaves the output alone unless the input's start can be read. Of a damaged input it writes all before the damage,
+/// Leaves the output alone unless every input's start can be read. Of a damaged input it writes all before the damage,
 /// and fails. Threads: any. Realtime: unsafe.
 Result<void> convert(const ConvertOptions& options, Console& console);
 

@@ -8,6 +8,7 @@
 #include "can/codec/log/log_file.hpp"
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
+#include "tools/ctl/dbc_files.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -20,11 +21,7 @@ struct DbcFile {
     dbc::Database database{};
 };
 
-/// The messages of one interface, or of every interface that has no file of its own.
-struct Bus {
-    std::string interface;
-    std::vector<std::string> paths;
-    dbc::Decoder decoder;
+struct Bus : DbcBus {
     std::vector<std::optional<std::size_t>> prepared = decltype(prepared)(decoder.messages().size());
 };
 
@@ -62,7 +59,7 @@ Bus make_bus(const std::string& interface, const std::vector<DbcFile>& files) {
             databases.push_back(file.database);
         }
     }
-    return {interface, std::move(paths), dbc::Decoder{std::move(databases)}};
+    return {{interface, std::move(paths), dbc::Decoder{std::move(databases)}}};
 }
 
 /// Among the files that were given for one interface, or for all. That an interface's own win is what they are for.
@@ -205,6 +202,12 @@ private:
 };
 
 }  // namespace
+
+Result<std::vector<DbcBus>> read_dbc_files(const std::vector<std::string>& arguments, Console& console) {
+    auto buses = read_buses(arguments, console);
+    EXECUTOR_TRY(buses);
+    return std::vector<DbcBus>(std::move_iterator{buses->begin()}, std::move_iterator{buses->end()});
+}
 
 Result<DecodeCounts> decode(const DecodeOptions& options, const WriteText& write, Console& console) {
     auto reader = can::LogReader::open(options.log);

@@ -4,11 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
-#include <charconv>
 #include <cmath>
 
 #include "src/support/text.hpp"
+#include "tools/ctl/value_text.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -16,35 +15,6 @@ namespace {
 using can::dbc::Message;
 using can::dbc::Signal;
 using can::dbc::Value;
-
-/// A double is written with the fewest digits that read back the same.
-template <class Number>
-void append_number(std::string& text, Number number) {
-    std::array<char, 32> digits;
-    const char* end = std::to_chars(digits.begin(), digits.end(), number).ptr;
-    text.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
-}
-
-void append_value(std::string& text, const Value& value) {
-    std::visit([&](auto number) { append_number(text, number); }, value);
-}
-
-void append_time(std::string& text, Time time) {
-    const auto micros = time.time_since_epoch() / std::chrono::microseconds{1};
-    append_number(text, micros / 1'000'000);
-    append_number(text, micros % 1'000'000 + 1'000'000);
-    text[text.size() - 7] = '.';  // in place of the 1 that kept the zeros
-}
-
-/// A spreadsheet would run a text that starts like a formula. A lone dash, the usual unit of a plain number, is none.
-std::string csv_field(std::string_view text) {
-    const std::string_view word = trim(text);
-    const bool is_formula = word.size() > 1 && std::string_view{"=+-@"}.find(word[0]) != std::string_view::npos;
-    if (!is_formula && text.find_first_of(",;\t\"\r\n") == std::string_view::npos) return std::string{text};
-    std::string field = is_formula ? "\"'" : "\"";
-    for (const char c : text) field.append(c == '"' ? 2 : 1, c);
-    return field + '"';
-}
 
 /// What is the same in each frame of a message is made into text once.
 class Printer : public ISignalPrinter {
@@ -175,15 +145,11 @@ private:
     void print(std::string& text, const can::LogEntry& entry, std::size_t message) override {
         const Texts& texts = texts_of(message);
         const can::Frame& frame = entry.frame;
-        std::string time;
-        append_time(time, frame.time);
-        const std::string start = fmt::format("{:>17}  {} {:>8}  {}", time, text_of(entry.interface),
-                                              fmt::format("{:0{}X}", frame.id, frame.extended ? 8 : 3), texts.name);
+        const std::string start = fmt::format("{:>17}  {} {:>8}  {}", time_text(frame.time), text_of(entry.interface),
+                                              id_text(frame.id, frame.extended), texts.name);
         const std::size_t before = text.size();
         for_each_signal(*texts.message, frame, [&](const Signal& signal, const Value& value) {
-            const auto* scaled = std::get_if<double>(&value);
-            std::string number = scaled != nullptr ? fmt::format("{:.12g}", *scaled) : "";
-            if (scaled == nullptr) append_value(number, value);
+            const std::string number = value_text(value);
             text.append(start).append("  ").append(texts.of(signal));
             text.append(14 - std::min<std::size_t>(number.size(), 12), ' ').append(number);
             if (!signal.unit.empty()) text += ' ' + excerpt(signal.unit);

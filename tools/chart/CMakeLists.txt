@@ -1,0 +1,8 @@
+executor_add_module(chart INTERNAL chart.cpp chart_html.cpp)
+target_link_libraries(executor_chart PUBLIC executor_support)
+set(EXECUTOR_DYGRAPHS /usr/share/javascript/dygraphs/dygraph.min.js CACHE FILEPATH "The chart library, which is read when a page is written")
+target_compile_definitions(executor_chart PRIVATE EXECUTOR_DYGRAPHS="${EXECUTOR_DYGRAPHS}")
+file(READ charts.js script)
+file(CONFIGURE OUTPUT charts_js.inc CONTENT "R\"script(@script@)script\"\n" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS charts.js)
+target_include_directories(executor_chart PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

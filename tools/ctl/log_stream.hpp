@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "can/codec/log/log_file.hpp"
+#include "tools/ctl/console.hpp"
+#include "tools/ctl/selection.hpp"
+
+namespace executor::ctl {
+
+/// The selected frames of one log, or of several merged by time. Threads: one. Realtime: unsafe.
+class LogStream {
+public:
+    static constexpr std::size_t most_logs = 256;
+    static constexpr std::size_t most_interfaces = 1024;
+
+    enum class Times : std::uint8_t {
+        as_logged,
+        steady  ///< as in a replay: a frame that is a little early takes the time of the one above, and a jump is
+                ///< damage
+    };
+
+    /// Fails unless the start of every log can be read.
+    [[nodiscard]] static Result<LogStream> open(const std::vector<std::string>& logs, const Selection& selection,
+                                                Times times, Console& console);
+
+    /// Valid until the next call; null at the end. Damage ends only the log that has it.
+    [[nodiscard]] const can::LogEntry* next();
+
+    /// The stamp of the first frame, selected or not.
+    [[nodiscard]] Time start() const noexcept { return start_; }
+    /// Where the selection begins.
+    [[nodiscard]] Time from() const noexcept { return std::max(from_, start_); }
+    [[nodiscard]] bool has_frames() const noexcept { return start_ != Time::max(); }
+    [[nodiscard]] std::uint64_t selected() const noexcept { return selected_; }
+
+    /// After the end: warns of what was left out, and fails for damage, or if there was no frame to give.
+    Result<void> finish();
+
+private:
+    struct Input {
+        can::LogReader reader;
+        can::LogEntry entry{};
+        Time latest = Time::min();
+        bool has_entry = true;
+    };
+
+    struct Interface {
+        std::string logged;
+        std::string name;  // empty if it is left out
+    };
+
+    LogStream(Selection selection, Times times, Console& console)
+        : selection_{std::move(selection)}, times_{times}, console_{&console}, has_id_(selection_.ids.size()) {}
+    void advance(Input& input);
+    void end_with(Input& input, const Error& error);
+    [[nodiscard]] const Interface* interface_of(std::string_view logged);
+    [[nodiscard]] bool has_chosen_id(const can::Frame& frame);
+    void show_progress() const;
+    void warn_of_selection() const;
+
+    Selection selection_;
+    Times times_;
+    Console* console_;
+    std::vector<std::uint8_t> has_id_;  // for each range
+    std::string names_;                 // of the logs, in quotes
+    std::deque<Input> inputs_;          // an entry points into its reader, so neither may move
+    Input* taken_ = nullptr;
+    std::deque<Interface> interfaces_;
+    Time start_ = Time::max();
+    Time end_ = Time::min();
+    Time from_ = Time::min();
+    Time to_ = Time::max();
+    std::uint64_t frames_ = 0;
+    std::uint64_t selected_ = 0;
+    std::vector<Error> damage_;
+};
+
+}  // namespace executor::ctl
