@@ -57,6 +57,11 @@ TEST_F(ChannelKeys, ShowErrorsHoweverManyWarningsComeFirst) {
     EXPECT_THAT(mistake("receive: {Broken: }"), HasSubstr("b.dbc:4: error"));
 }
 
+TEST_F(ChannelKeys, TakeNoCyclesFromALogWithNoTimes) {
+    folder_.write("screen.log", "can0 001 [0]\ncan0 001 [0]\ncan0 001 [0]\n");
+    EXPECT_THAT(mistake("cycles_from: screen.log, receive: {Same: }"), HasSubstr("have no times"));
+}
+
 TEST_F(ChannelKeys, PadAFrameAndKeepAllBitsOfASubstitute) {
     const System system = read("transmit: {Odd: {period: 1s, substitute: {A: 9007199254740993}}}").value();
     const can::Frame frame = system.channels[0].outputs.at(0).substitute.value();

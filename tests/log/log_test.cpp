@@ -296,9 +296,10 @@ TEST_F(Logs, AscMayBeDecimalWithTimesThatCountFromAnyRowAbove) {
 }
 
 TEST_F(Logs, AscNamesADamagedRow) {
-    for (const char* row : {"2.0 1 77 Rx d 2 01\n", "2.0 1 77 Rx d 1 GG\n", "2.0 1 77\n", "2.0 1 Gear Rx d 0\n",
-                            "2.0 1 77 Rx d 1 0", "2.0 CANF", "2.", "2.0 CANFD 1 Rx 77 0 0 f 65\n", "nonsense\n",
-                            "2.0 1? 77 Rx d 0\n", "2.0 1 FFFFFFFFx Rx d 0\n", "// note\n2?0 1 77 Rx d 0\n"}) {
+    for (const char* row :
+         {"2.0 1 77 Rx d 2 01\n", "2.0 1 77 Rx d 1 GG\n", "2.0 1 77\n", "2.0 1 Gear Rx d 0\n", "2.0 1 77 Rx d 1 0",
+          "2.0 CANF", "2.", "2.0 CANFD 1 Rx 77 0 0 f 65\n", "nonsense\n", "2.0 1? 77 Rx d 0\n",
+          "2.0 CANFD 1 R?x 77 0 0 0 0\n", "2.0 1 FFFFFFFFx Rx d 0\n", "// note\n2?0 1 77 Rx d 0\n"}) {
         const auto log = read("a.asc", std::string{"base hex\n1.0 1 77 Rx d 0\n"} + row);
         EXPECT_EQ(log.entries.size(), 1U) << row;
         EXPECT_THAT(log.error, HasSubstr(row[0] == '/' ? "a.asc:4: " : "a.asc:3: ")) << row;

@@ -94,6 +94,9 @@ Result<std::vector<Message>> read_recorded_cycles(const std::filesystem::path& l
     }
     std::vector<Message> messages;
     for (auto& [key, recorded] : by_key) {
+        // The bus would seem idle.
+        if (recorded.times.size() > 2 && recorded.times.back() == Time{})
+            return Error{fmt::format("the frames of '{}' have no times", log.string()), "record with `candump -L`"};
         recorded.message.cycle_time = cycle_of(std::move(recorded.times));
         messages.push_back(std::move(recorded.message));
     }

@@ -153,9 +153,8 @@ private:
         const std::string_view direction = fields.next();
         if (is_word(direction, "txrq")) return false;
         // Such as "Start of measurement" and "1 Statistic: ...".
-        const std::string_view word = channel ? direction : first;
-        if (!is_direction(direction) && word.size() > 2 && digit_value(word.front()) >= 10 && !parse_unsigned(word, 16))
-            return parse_note(word, fields);
+        if (channel ? direction.find(':') != std::string_view::npos : is_word(first, "start"))
+            return parse_note(first, fields);
         if (!channel || !is_direction(direction)) return Error{"it has no channel and direction after CANFD"};
         entry.interface = names_.of(*channel);
         entry.sent = is_word(direction, "tx");
