@@ -39,6 +39,7 @@ add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
 add_subdirectory(network)
+add_subdirectory(service)
 add_subdirectory(timing)
 
 executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)

@@ -31,11 +31,22 @@ void Input::start(Time now) noexcept {
 
 void Input::enter_mode(unsigned mode, Time now) noexcept {
     const bool is_watched = executor::detail::has_mode(config_.timeout_modes, mode);
-    if (std::exchange(is_watched_, is_watched) != is_watched)
-        timeout_due_ = is_watched ? just_after(now, config_.timeout) : never;
+    if (std::exchange(is_watched_, is_watched) == is_watched) return;
+    timeout_due_ = is_watched ? just_after(now, config_.timeout) : never;
+    complete_at_timeout_.store(no_timeout, std::memory_order_relaxed);
+}
+
+bool Input::wants(const Frame& frame) const noexcept {
+    const auto destination = static_cast<std::uint8_t>(frame.id >> 8U);
+    return !is_muted_.load(std::memory_order_relaxed) &&
+           (!config_.destination || destination == 0xFF || destination == destination_.load(std::memory_order_relaxed));
 }
 
 EXECUTOR_HOT bool Input::accept(const Frame& frame, std::size_t index, Time read) noexcept {
+    if (is_selective_ && !wants(frame)) [[unlikely]] {
+        counters_.ignored.add();
+        return false;
+    }
     ++frames_;
     if (frame.length < config_.length) {
         counters_.too_short.add();
@@ -129,6 +140,7 @@ bool Input::expire(Time time) noexcept {
     const bool abandoned = scan_due_ <= time && abandon_scan();
     if (timeout_due_ > time) return abandoned;
     counters_.timeouts.add();
+    complete_at_timeout_.store(counters_.complete.value(), std::memory_order_relaxed);
     const Time silent_since = std::exchange(timeout_due_, never);
     if (scan_ == nullptr) {
         commit_invalid(silent_since, silent_since);

@@ -21,6 +21,7 @@ struct InputCounters {
     monitor::Counter timeouts;
     monitor::Counter too_short;  ///< frames
     monitor::Counter repeated;   ///< frames that their scan already had, or that came after it was over
+    monitor::Counter ignored;    ///< frames for another node, and those that a tester has switched off
 };
 
 /// The frames of one protected message.
@@ -55,6 +56,7 @@ public:
 
     /// Threads: set-up.
     void follow(Modes& modes) noexcept { modes_ = &modes; }
+    void allow_muting() noexcept { is_selective_ = true; }
     void start(Time now) noexcept;
     /// After a switch. A timeout that the new mode watches counts from `now`.
     void enter_mode(unsigned mode, Time now) noexcept;
@@ -71,11 +73,20 @@ public:
     /// Whether every frame is in a sample or in a counter. Threads: any, once the channel has stopped.
     [[nodiscard]] bool balances() const noexcept;
     [[nodiscard]] const detail::InputConfig& config() const noexcept { return config_; }
-    /// Threads: any.
+    /// From here on, threads: any.
+    void mute(bool is_muted) noexcept { is_muted_.store(is_muted, std::memory_order_relaxed); }
+    void set_destination(std::uint8_t address) noexcept { destination_.store(address, std::memory_order_relaxed); }
+    /// Whether a watched timeout has come, and no valid sample since.
+    [[nodiscard]] bool is_timed_out() const noexcept {
+        return complete_at_timeout_.load(std::memory_order_relaxed) == counters_.complete.value();
+    }
     [[nodiscard]] const InputCounters& counters() const noexcept { return counters_; }
     [[nodiscard]] const std::deque<Guard>& guards() const noexcept { return guards_; }
 
 private:
+    static constexpr std::uint64_t no_timeout = UINT64_MAX;
+
+    [[nodiscard]] bool wants(const Frame& frame) const noexcept;
     bool take(const Frame& frame, std::size_t index, Time read) noexcept;
     bool replaces_page(const Frame& frame, std::size_t index) noexcept;
     void switch_mode(const Frame& frame, Time now) noexcept;
@@ -89,6 +100,9 @@ private:
     const Clock& clock_;
     Modes* modes_ = nullptr;
     bool is_watched_ = executor::detail::has_mode(config_.timeout_modes, 0);
+    bool is_selective_ = config_.destination.has_value();
+    std::atomic<bool> is_muted_{false};
+    std::atomic<std::uint8_t> destination_{config_.destination.value_or(0)};
     ipc::Slot* scan_ = nullptr;  // null between scans
     std::vector<bool> present_;
     std::vector<std::size_t> copies_;  // for each message, the pages that this scan has had and replaced
@@ -101,6 +115,7 @@ private:
     Time timeout_due_ = never;
     std::deque<Guard> guards_;
     InputCounters counters_;
+    std::atomic<std::uint64_t> complete_at_timeout_{no_timeout};
     std::uint64_t frames_ = 0;
     std::uint64_t frames_abandoned_ = 0;  // with their scans
 };

@@ -10,6 +10,7 @@ namespace executor::can {
 void Output::start(Time now) noexcept {
     if (config_.period > Duration::zero()) period_due_ = now + config_.offset;
     gap_ends_ = now;
+    is_in_mode_ = is_in_mode_ && mutings_.load(std::memory_order_acquire) == 0;
     begin_with_initial(now);
     set_silenced(false, now);
     changed_.store(is_in_mode_ && config_.on_write && (config_.substitute || sends_initial_),
@@ -28,7 +29,7 @@ EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
         drop_value();
     }
     const bool is_stopped = stopped_.load(std::memory_order_relaxed);
-    if (modes_ != nullptr && !is_stopped) follow_mode(now);
+    if (can_rest_ && !is_stopped) follow_mode(now);
     if (!is_stopped && (config_.queue == 0 || !unsent_)) take_write(now);
     const bool is_withheld = is_withheld_.load(std::memory_order_relaxed);
     const bool is_newly_withheld = !std::exchange(was_withheld_, is_withheld) && is_withheld && !is_stopped;
@@ -38,16 +39,41 @@ EXECUTOR_HOT const Frame* Output::poll(Time now) noexcept {
         return nullptr;
     }
     if (send_due() > now) return nullptr;
-    if (value_ != nullptr) return protect(reinterpret_cast<const Frame*>(value_->payload)[position_]);
-    if (sends_initial_) return protect(*config_.initial);
-    if (config_.substitute) return protect(*config_.substitute);
+    if (const Frame* frame = present_frame()) return frame;
     changed_.store(false, std::memory_order_relaxed);
     advance_period(now);
     return nullptr;
 }
 
+EXECUTOR_HOT const Frame* Output::present_frame() noexcept {
+    if (value_ != nullptr) return protect(reinterpret_cast<const Frame*>(value_->payload)[position_]);
+    if (sends_initial_) return protect(*config_.initial);
+    return config_.substitute ? protect(*config_.substitute) : nullptr;
+}
+
+std::optional<std::uint8_t> Output::take_request() noexcept {
+    if (requester_.load(std::memory_order_relaxed) == no_one) return std::nullopt;
+    return static_cast<std::uint8_t>(requester_.exchange(no_one, std::memory_order_relaxed));
+}
+
+const Frame* Output::answer() noexcept {
+    const Frame* frame = is_silent() || stopped_.load(std::memory_order_relaxed) ? nullptr : present_frame();
+    if (frame != nullptr) count_protected();
+    return frame;
+}
+
+EXECUTOR_HOT void Output::count_protected() noexcept {
+    if (!protection_) return;
+    protection_->sent();
+    state_->counter.store(protection_->counter(), std::memory_order_relaxed);
+}
+
+bool Output::may_send() const noexcept {
+    return mutings_.load(std::memory_order_acquire) == 0 && (modes_ == nullptr || modes_->is_in(config_.modes));
+}
+
 void Output::follow_mode(Time now) noexcept {
-    const bool is_in_mode = modes_->is_in(config_.modes);
+    const bool is_in_mode = may_send();
     if (is_in_mode == is_in_mode_) return;
     if (unsent_) {
         counters_.out_of_mode.add(1 + frames_behind());
@@ -71,9 +97,11 @@ void Output::set_silenced(bool is_silenced, Time now) noexcept {
 }
 
 EXECUTOR_HOT const Frame* Output::protect(const Frame& frame) noexcept {
-    if (!protection_) return &frame;
+    if (!protection_ && !config_.follows_address) return &frame;
+    protected_ = frame;
+    if (const std::uint32_t id = state_->id.load(std::memory_order_relaxed); id != 0) protected_.id = id;
     is_protecting_.store(true, std::memory_order_relaxed);
-    protection_->fill(protected_ = frame);
+    if (protection_) protection_->fill(protected_);
     is_protecting_.store(false, std::memory_order_relaxed);
     return &protected_;
 }
@@ -81,7 +109,7 @@ EXECUTOR_HOT const Frame* Output::protect(const Frame& frame) noexcept {
 EXECUTOR_HOT void Output::take_write(Time now) noexcept {
     ipc::Slot* write = writes_.take();
     if (write == nullptr) return;
-    if (modes_ != nullptr) follow_mode(now);  // again, since the run that wrote this may have switched it
+    if (can_rest_) follow_mode(now);  // again, since the run that wrote this may have switched it
     if (is_silenced_ != write->stamp.is_silence) [[unlikely]]
         set_silenced(write->stamp.is_silence, now);
     if (write->stamp.valid && is_in_mode_) return replace(write);
@@ -121,10 +149,7 @@ void Output::drop_value() noexcept {
 
 void Output::settle(Time now, bool sent) noexcept {
     (sent ? counters_.sent : counters_.failed).add();
-    if (sent && protection_) {
-        protection_->sent();
-        state_->counter.store(protection_->counter(), std::memory_order_relaxed);
-    }
+    if (sent) count_protected();
     if (sent && value_ == nullptr && !sends_initial_) counters_.substitutes.add();
     if (frames_behind() > 0) return void(++position_);
     if (sent && unsent_) {
@@ -145,20 +170,21 @@ void Output::advance_period(Time now) noexcept {
 }
 
 void Output::stop() noexcept {
-    if (!stopped_ && modes_ != nullptr) follow_mode(gap_ends_);
+    if (!stopped_ && can_rest_) follow_mode(gap_ends_);
     // Whatever is still queued is counted.
     for (std::uint32_t i = 0; !stopped_ && i <= config_.queue; ++i) take_write(gap_ends_);
     stopped_ = true;
     replace(nullptr);
-    changed_.store(config_.substitute && !is_silent(), std::memory_order_relaxed);
+    changed_.store(config_.substitute && !is_silent() && !config_.is_long, std::memory_order_relaxed);
     period_due_ = never;
     gap_ends_ = {};
 }
 
 std::optional<Frame> Output::last_frame() const noexcept {
     if (calls_users_code() && is_protecting_.load(std::memory_order_relaxed)) return std::nullopt;
-    if (state_->is_silent.load(std::memory_order_relaxed) != 0) return std::nullopt;
+    if (state_->is_silent.load(std::memory_order_relaxed) != 0 || config_.is_long) return std::nullopt;
     std::optional<Frame> frame = config_.substitute;
+    if (const std::uint32_t id = state_->id.load(std::memory_order_relaxed); frame && id != 0) frame->id = id;
     if (frame && protection_)
         can::protect(*config_.protection, state_->counter.load(std::memory_order_relaxed), *frame);
     return frame;

@@ -19,19 +19,22 @@ struct OutputCounters {
     monitor::Counter superseded;  ///< on-write values that were replaced, or grew too old, before they could leave
     monitor::Counter failed;      ///< frames that the bus refused for good
     monitor::Counter missed_periods;
-    monitor::Counter out_of_mode;  ///< values that were not sent, since the mode has no such message
+    monitor::Counter out_of_mode;  ///< values that were not sent, since the mode has no such message, or it was muted
 };
 
 /// What it takes to send a message's substitute after its process has died.
 struct SendingState {
     std::atomic<std::uint32_t> counter{0};  ///< of the next frame
     std::atomic<std::uint32_t> is_silent{0};
+    std::atomic<std::uint32_t> id{0};  ///< not zero: in place of that of the tables
 };
 
 /// What one transmitted message should say, and when. Threads: one at a time, unless noted. Realtime: safe, but for the
 /// constructor.
 class Output {
 public:
+    enum Muting : std::uint8_t { by_tester = 1, without_address = 2 };
+
     Output(const detail::OutputConfig& config, ipc::Subscription& writes, std::span<monitor::Chain> chains)
         : config_{config}, writes_{writes}, chains_{chains} {
         if (config.protection != nullptr) own_state_.counter = protection_.emplace(*config.protection).counter();
@@ -41,12 +44,16 @@ public:
             writes.carry({&chains[chain], &monitor::Chain::superseded, chain});
     }
 
-    /// These two: set-up.
+    /// These four: set-up.
     void keep_state_in(SendingState& cell) noexcept {
         cell.counter = state_->counter.load();
         state_ = &cell;
     }
-    void follow(const Modes& modes) noexcept { modes_ = config_.modes != detail::every_mode ? &modes : nullptr; }
+    void follow(const Modes& modes) noexcept {
+        modes_ = &modes;
+        can_rest_ = can_rest_ || config_.modes != detail::every_mode;
+    }
+    void allow_muting() noexcept { can_rest_ = true; }
     void start(Time now) noexcept;
 
     /// Takes in the latest write and its age. Returns the frame to send now, or null.
@@ -54,6 +61,11 @@ public:
 
     /// The frame from poll() went to the bus at `now`, or was lost.
     void settle(Time now, bool sent) noexcept;
+
+    /// Who has asked for it since the last call, if anyone has.
+    [[nodiscard]] std::optional<std::uint8_t> take_request() noexcept;
+    /// After poll(): what it says now, or null. That takes a counter of its protection.
+    [[nodiscard]] const Frame* answer() noexcept;
 
     /// From now on the only frame due is the substitute, once and at once.
     void stop() noexcept;
@@ -77,12 +89,26 @@ public:
 
     /// While this holds, every write counts as invalid. From here on, threads: any.
     void withhold(bool is_withheld) noexcept { is_withheld_.store(is_withheld, std::memory_order_relaxed); }
+    /// It is then as if out of its modes. Wake its channel after each of these three.
+    void mute(Muting why, bool is_muted) noexcept {
+        is_muted ? mutings_.fetch_or(why, std::memory_order_relaxed)
+                 : mutings_.fetch_and(~unsigned{why}, std::memory_order_release);
+    }
+    void set_source(std::uint8_t address) noexcept {
+        state_->id.store((config_.id.id & ~0xFFU) | address, std::memory_order_relaxed);
+    }
+    void request(std::uint8_t requester) noexcept { requester_.store(requester, std::memory_order_relaxed); }
     [[nodiscard]] bool has_unsent_change() const noexcept;
     [[nodiscard]] std::uint64_t superseded() const noexcept;
     [[nodiscard]] const OutputCounters& counters() const noexcept { return counters_; }
     [[nodiscard]] const detail::OutputConfig& config() const noexcept { return config_; }
 
 private:
+    static constexpr int no_one = -1;
+
+    [[nodiscard]] const Frame* present_frame() noexcept;
+    [[nodiscard]] bool may_send() const noexcept;
+    void count_protected() noexcept;
     const Frame* protect(const Frame& frame) noexcept;
     void take_write(Time now) noexcept;
     void follow_mode(Time now) noexcept;
@@ -117,6 +143,9 @@ private:
     SendingState own_state_;
     SendingState* state_ = &own_state_;
     const Modes* modes_ = nullptr;
+    bool can_rest_ = false;
+    std::atomic<unsigned> mutings_{0};
+    std::atomic<int> requester_{no_one};
     bool is_in_mode_ = executor::detail::has_mode(config_.modes, 0);
     bool is_silenced_ = false;  // by its task
     bool sends_initial_ = false;

@@ -94,23 +94,30 @@ EXECUTOR_HOT Time Receiver::handle_batch(Time now) noexcept {
 EXECUTOR_HOT bool Receiver::dispatch(const Frame& frame, Time now) noexcept {
     if (frame.error) return health_.take_error_frame(frame, now);
     for (Route* route : routes_) route->offer(frame);
-    if (frame.remote) return false;
+    return !frame.remote && deliver_to_all(frame, read_);
+}
+
+bool Receiver::take_joined(const Frame& message) noexcept {
+    return !closed_.load(std::memory_order_relaxed) && deliver_to_all(message, clock_.now());
+}
+
+EXECUTOR_HOT bool Receiver::deliver_to_all(const Frame& frame, Time read) noexcept {
     const auto exact = std::ranges::equal_range(exact_, arbitration_key(frame.id, frame.extended), {}, &Listener::key);
     bool committed = false;
-    for (const Listener& listener : exact) committed = deliver(listener, frame) || committed;
+    for (const Listener& listener : exact) committed = deliver(listener, frame, read) || committed;
     if (!exact.empty()) return committed;
     // A J1939 message that names the frame's source comes before one that is for any.
     const detail::MessageId* narrowest = nullptr;
     for (const Listener& listener : masked_) {
-        if (narrowest == nullptr ? !listener.id.matches(frame) : listener.id != *narrowest) continue;
+        if (!listener.id.matches(frame) || (narrowest != nullptr && listener.id.mask != narrowest->mask)) continue;
         narrowest = &listener.id;
-        committed = deliver(listener, frame) || committed;
+        committed = deliver(listener, frame, read) || committed;
     }
     return committed;
 }
 
-EXECUTOR_HOT bool Receiver::deliver(const Listener& listener, const Frame& frame) noexcept {
-    const bool committed = listener.input->accept(frame, listener.index, read_);
+EXECUTOR_HOT bool Receiver::deliver(const Listener& listener, const Frame& frame, Time read) noexcept {
+    const bool committed = listener.input->accept(frame, listener.index, read);
     earliest_due_ = std::min(earliest_due_, listener.input->due());
     return committed;
 }

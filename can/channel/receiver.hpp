@@ -38,6 +38,9 @@ public:
     /// Returns after each frame that makes a sample, so that its tasks run before the frames behind it.
     Time step() noexcept override;
 
+    /// A message that a transport protocol has joined. Returns whether it has made a sample.
+    bool take_joined(const Frame& message) noexcept;
+
     void warm_up() const noexcept override;
 
     /// Reads no more frames, and reports no more timeouts. Threads: any.
@@ -51,6 +54,7 @@ public:
     /// Whether frames were read from the bus that have not yet been dealt with.
     [[nodiscard]] bool busy() const noexcept { return busy_.load(std::memory_order_acquire); }
     [[nodiscard]] const std::deque<Input>& inputs() const noexcept { return inputs_; }
+    [[nodiscard]] std::deque<Input>& inputs() noexcept { return inputs_; }
 
     /// Frames that were read but not dealt with. Threads: any, once the channel has stopped.
     [[nodiscard]] std::size_t backlog() const noexcept { return count_ - next_; }
@@ -66,7 +70,8 @@ private:
     Time handle_batch(Time now) noexcept;
     void enter_mode(Time now) noexcept;
     bool dispatch(const Frame& frame, Time now) noexcept;
-    bool deliver(const Listener& listener, const Frame& frame) noexcept;
+    bool deliver_to_all(const Frame& frame, Time read) noexcept;
+    bool deliver(const Listener& listener, const Frame& frame, Time read) noexcept;
     bool expire(Time time) noexcept;
 
     IBus& bus_;

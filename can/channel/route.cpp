@@ -33,6 +33,7 @@ const Frame* Route::poll(Time now) noexcept {
 void Route::settle(Time now, bool sent) noexcept {
     (sent ? counters_.forwarded : counters_.failed).add();
     if (sent) counters_.latency.record(now - frames_.front()->time);
+    settled_at_.store(now, std::memory_order_relaxed);
     frames_.pop();
 }
 

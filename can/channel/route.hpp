@@ -21,7 +21,8 @@ struct RouteCounters {
     monitor::Latency latency;  ///< from arrival to the other bus
 };
 
-/// Carries frames from one channel to another, in their order. Realtime: safe, but for the constructor.
+/// Carries frames in their order: from a channel to another, or to or from a service.
+/// Realtime: safe, but for the constructor.
 class Route {
 public:
     explicit Route(const detail::RouteConfig& config) : config_{config}, frames_{config.queue} {}
@@ -41,6 +42,8 @@ public:
 
     /// Threads: any.
     [[nodiscard]] std::size_t waiting() const noexcept { return frames_.size(); }
+    /// When the last frame was settled, once waiting() has shown that it was.
+    [[nodiscard]] Time settled_at() const noexcept { return settled_at_.load(std::memory_order_relaxed); }
     [[nodiscard]] const RouteCounters& counters() const noexcept { return counters_; }
     [[nodiscard]] const detail::RouteConfig& config() const noexcept { return config_; }
 
@@ -49,6 +52,7 @@ private:
     IWaker* sender_ = nullptr;
     const Modes* modes_ = nullptr;
     Time paid_until_{};  // each frame pays for one min_gap
+    std::atomic<Time> settled_at_{};
     SpscRing<Frame> frames_;
     RouteCounters counters_;
 };

@@ -78,9 +78,17 @@ EXECUTOR_HOT Time Transmitter::drain() noexcept {
             blocked = !send_queued(*output);
         if (frame == nullptr || !blocked) due = std::min(due, output->due());
     }
+    if (carrier_ != nullptr) [[unlikely]]
+        answer_requests();
     blocked = blocked || !forward_below(below_all, now);
     blocked_since_ = blocked ? std::min(blocked_since_, now) : never;
     return blocked ? std::min(due, now + detail::retry_pause(now - blocked_since_)) : due;
+}
+
+void Transmitter::answer_requests() noexcept {
+    for (const auto& output : outputs_) {
+        if (const auto requester = output->take_request()) carrier_->carry(*output, output->answer(), requester);
+    }
 }
 
 /// Returns false if the bus is full. A writer that never rests cannot keep this thread here.
@@ -122,6 +130,12 @@ EXECUTOR_HOT void Transmitter::note_sent(const Frame& frame, Time now) noexcept 
 template <class Source>
 bool Transmitter::send(Source& source, const Frame& frame) noexcept {
     if (is_halted_.load(std::memory_order_relaxed)) return false;
+    if constexpr (std::is_same_v<Source, Output>) {
+        if (source.config().is_long) [[unlikely]] {
+            source.settle(clock_.now(), carrier_ != nullptr && carrier_->carry(source, &frame, std::nullopt));
+            return true;
+        }
+    }
     // Off the bus, a frame would only wait in the kernel and grow stale.
     const SendResult result = health_.state() == BusState::off ? SendResult::failed : bus_.send(frame);
     if (result == SendResult::busy) return false;

@@ -15,6 +15,14 @@
 
 namespace executor::can {
 
+/// Takes the J1939 messages that do not go straight to the bus. Threads: one at a time. Realtime: safe.
+class ICarrier {
+public:
+    virtual ~ICarrier() = default;
+    /// A long message, or the answer to a request. `frame` is null if there is none. Returns false with no room.
+    virtual bool carry(const Output& output, const Frame* frame, std::optional<std::uint8_t> requester) noexcept = 0;
+};
+
 /// The sending half of a channel: hands due frames to the bus in arbitration order. A writer that the plan allows does
 /// this on its own thread if no one else is at it, which saves a wake-up. No realtime thread waits for a turn.
 class Transmitter final : public IRunnable, private IWaker {
@@ -28,6 +36,7 @@ public:
     void add(const detail::OutputConfig& config, ipc::Topic& topic, std::span<monitor::Chain> chains);
     void add(Route& route);
     void add(Tap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
+    void add(ICarrier& carrier) noexcept { carrier_ = &carrier; }
     void start(Time now) noexcept;
 
     /// Threads: the channel's, or one that stands in for it. Realtime: safe, O(messages).
@@ -53,6 +62,7 @@ private:
     bool try_to_finish(bool gives_up) noexcept;
     bool try_to_halt(bool waits_for_turn, bool calls_users_code) noexcept;
     void note_sent(const Frame& frame, Time now) noexcept;
+    void answer_requests() noexcept;
     bool send_queued(Output& output) noexcept;
     bool forward_below(std::uint32_t key, Time now) noexcept;
     template <class Source>
@@ -66,6 +76,7 @@ private:
     bool is_live_;
     std::vector<std::unique_ptr<Output>> outputs_;  // in arbitration order
     std::vector<Route*> routes_;
+    ICarrier* carrier_ = nullptr;
     Turn turn_;
     Time channel_due_ = never;  // when the channel will step by itself
     Time blocked_since_ = never;

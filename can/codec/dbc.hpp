@@ -64,6 +64,12 @@ struct Message {
     std::vector<Flaw> flaws{};        ///< what makes this message unusable; the others are unaffected
     std::vector<Flaw> minor_flaws{};  ///< its frames are read correctly in spite of these
 
+    /// Whether it needs J1939's transport protocol.
+    [[nodiscard]] bool is_long() const noexcept { return j1939 && !fd && length > 8; }
+    /// With the padding that CAN FD needs.
+    [[nodiscard]] std::uint8_t sent_length() const noexcept {
+        return is_long() ? static_cast<std::uint8_t>(length) : padded_length(length);
+    }
     /// Signals that no frame has together may share a name. This is the first.
     [[nodiscard]] const Signal* find(std::string_view signal) const noexcept;
     /// Whether the multiplexors in `data` select `signal`.

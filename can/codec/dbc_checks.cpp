@@ -76,10 +76,10 @@ bool is_wide(const Signal& signal) { return signal.layout.bits > 64 && !signal.i
 }  // namespace
 
 void complete(Message& message) {
-    if (message.length > 64 || (message.j1939 && !is_wire_length(message.length))) {
-        message.flaws.push_back(
-            {message.line,
-             fmt::format("no CAN frame has {} bytes, and transport protocols are not supported", message.length)});
+    if (message.length > 64) {
+        const char* const why =
+            message.j1939 ? "only a J1939 port takes more than 64" : "no CAN frame has more than 64";
+        message.flaws.push_back({message.line, fmt::format("it has {} bytes, and {}", message.length, why)});
     }
     assign_multiplexors(message);
     for (const Signal& signal : message.signals) {

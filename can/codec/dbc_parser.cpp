@@ -398,11 +398,11 @@ private:
         std::string_view format = attribute(&message, "VFrameFormat").value;
         const auto index = parse_number<std::size_t>(format);
         if (index && frame_formats_.contains(*index)) format = frame_formats_.at(*index);
-        message.fd = message.length > 8 || format.ends_with("_FD");
-        message.bit_rate_switch = message.fd && attribute(&message, "CANFD_BRS").value != "0";
         const bool by_protocol = attribute(nullptr, "ProtocolType").value == "J1939" &&
                                  own_attribute(&message, "VFrameFormat").value.empty();
         message.j1939 = message.extended && (format == "J1939PG" || by_protocol);
+        message.fd = (message.length > 8 && !message.j1939) || format.ends_with("_FD");
+        message.bit_rate_switch = message.fd && attribute(&message, "CANFD_BRS").value != "0";
     }
 
     void apply_cycle_time(Message& message) const {

@@ -112,3 +112,26 @@ tasks:
 
 chains:
   emergency: {path: [short_range.tracks, near, fuse, brake, vehicle.BrakeRequest], deadline: 10ms}
+
+diagnostics:
+  channel: vehicle
+  request: 0x7E4
+  response: 0x7EC
+  functional: 0x7DF
+  padding: 0xAA
+  unlock: {function: acc::key_for_seed}
+  data:
+    0xF190: {name: vin, text: "EXAMPLE0000000001"}
+    0x0101: {field: lead.distance}
+    0x0102: {field: settings.set_speed}
+    0x0201: {parameter: brake.ttc, write: {needs: unlocked, in_modes: [asleep, ready]}}
+    0x0202: {parameter: follow.gain, write: unlocked}
+  operation_cycle: *awake
+  faults:
+    SpeedLost: {code: 0xC12100, when: vehicle.Speed.timeout, snapshot: [settings.set_speed]}
+    LongRangeLost: {code: 0xC23500, when: long_range.tracks.timeout}
+    ShortRangeLost: {code: 0xC23600, when: short_range.tracks.timeout}
+    BusOff: {code: 0xC07300, when: vehicle.bus_off}
+    ButtonStuck: {code: 0x056523, debounce: 10s}
+
+xcp: {channel: vehicle, command: 0x7F0, response: 0x7F1, measure: [lead, settings], calibrate: unlocked}

@@ -70,6 +70,7 @@ public:
         Settings settings = io.last_settings.valid() ? *io.last_settings : Settings{.set_speed = 0, .time_gap = 1.8};
         const std::uint8_t pressed = io.driver->button != held_ ? io.driver->button : none;
         held_ = io.driver->button;
+        io.faults.button_stuck.report(held_ != none);
         const bool can_see = io.speed.valid() && io.lead.valid();
 
         Mode mode = io.mode();
@@ -98,5 +99,8 @@ private:
 
     std::uint8_t held_ = none;
 };
+
+/// Only an example. A vehicle's is a secret, and not linear.
+inline std::uint32_t key_for_seed(std::uint32_t seed) { return seed ^ 0x5EC2'E7A5U; }
 
 }  // namespace acc

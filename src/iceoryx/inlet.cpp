@@ -97,6 +97,7 @@ EXECUTOR_HOT Time Inlet::step() noexcept {
     if (silent_at_ != never && clock_.now() >= silent_at_) {
         const Time since = std::exchange(silent_at_, never) - config_.timeout;
         counters_.timeouts.add();
+        received_at_timeout_.store(counters_.received.value(), std::memory_order_relaxed);
         commit(*unused_.back(), {.first_frame = since, .last_frame = since, .committed = clock_.now()});
         return Time{};
     }

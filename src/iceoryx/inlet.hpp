@@ -51,6 +51,10 @@ public:
     [[nodiscard]] const Topic& topic() const noexcept { return topic_; }
     /// Threads: any.
     [[nodiscard]] const Counters& counters() const noexcept { return counters_; }
+    /// Whether its timeout has come, and no sample since. Threads: any.
+    [[nodiscard]] bool is_timed_out() const noexcept {
+        return received_at_timeout_.load(std::memory_order_relaxed) == counters_.received.value();
+    }
     /// Why the first sample was refused, or nothing. Threads: any. Realtime: unsafe.
     [[nodiscard]] std::string first_refusal() const;
 
@@ -74,6 +78,7 @@ private:
     std::vector<Slot*> in_use_;
     Time silent_at_ = never;
     std::atomic<Time> waits_until_{never};
+    std::atomic<std::uint64_t> received_at_timeout_{UINT64_MAX};
     std::atomic<bool> closed_{false};
     std::atomic<Refusal> first_refusal_{Refusal::none};
     Counters counters_;

@@ -22,9 +22,15 @@ executor_add_module(runtime
 target_link_libraries(executor_runtime PUBLIC executor_runtime_text PRIVATE seccomp)
 
 # Each is an object of its own, which a program links only if it needs that.
-executor_add_module(features control/tuning.cpp main/application.cpp store/stored_value.cpp store/storing.cpp)
-set_target_properties(executor_features PROPERTIES UNITY_BUILD OFF)
-target_link_libraries(executor_features PUBLIC executor_runtime)
+executor_add_module(features
+    control/tuning.cpp main/application.cpp store/stored_value.cpp store/storing.cpp
+    serve/diagnosing.cpp serve/endpoint.cpp serve/fault_file.cpp serve/fault_sources.cpp
+    serve/serving_isotp.cpp serve/serving_j1939.cpp serve/serving_uds.cpp serve/serving_xcp.cpp)
+set_target_properties(executor_features PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(serve/diagnosing.cpp serve/fault_file.cpp serve/fault_sources.cpp
+    PROPERTIES UNITY_GROUP diagnosing)
+target_link_libraries(executor_features PUBLIC executor_runtime executor_service)
+executor_compile_quickly(executor_features)
 
 if(EXECUTOR_HAS_CUDA)
     find_path(EXECUTOR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})

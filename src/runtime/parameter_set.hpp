@@ -32,6 +32,9 @@ public:
     [[nodiscard]] const detail::ParameterConfig& config_of(Place place) const noexcept {
         return tasks_[place.task].parameters[place.parameter];
     }
+    [[nodiscard]] OwnedValue value_of(Place place) const {
+        return {values_[place.task][place.parameter], storage_[place.task][place.parameter]};
+    }
     [[nodiscard]] std::string value_text(Place place) const;
     /// A calibration file. With `names`, it has only those tasks and parameters.
     [[nodiscard]] Result<std::string> text(std::span<const std::string> names) const;

@@ -29,6 +29,7 @@ struct InputStats {
     std::uint64_t timeouts = 0;
     std::uint64_t too_short = 0;
     std::uint64_t repeated = 0;
+    std::uint64_t ignored = 0;
     std::vector<ProtectionStats> messages{};
 };
 
@@ -163,6 +164,24 @@ struct StoreStats {
     std::uint64_t failures = 0;
 };
 
+struct ServiceStats {
+    struct Counter {
+        std::string_view name;
+        std::uint64_t value = 0;
+        std::string_view loss{};  ///< what it means, if it is one
+    };
+
+    std::string name;
+    std::vector<Counter> counters;
+};
+
+struct FaultStats {
+    std::string name;
+    std::uint32_t code = 0;
+    std::uint8_t status = 0;
+    std::uint8_t occurrences = 0;
+};
+
 struct Stats {
     std::string system;
     bool realtime = false;
@@ -183,6 +202,8 @@ struct Stats {
     std::uint64_t modes_overruled = 0;
     std::optional<std::uint64_t> parameter_changes{};  ///< nothing without a live one
     std::vector<StoreStats> stores{};
+    std::vector<ServiceStats> services{};
+    std::vector<FaultStats> faults{};
     std::uint64_t watchdog_alarms = 0;
     std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time
 };

@@ -141,6 +141,22 @@ Result<std::uint64_t> parse_bitrate(std::string_view text) {
     return parse_quantity(text, {"bit rate", rate_units, 20e6, "write bits a second, such as 500000 or 500k"});
 }
 
+Result<std::vector<std::uint8_t>> parse_hex_bytes(std::string_view text) {
+    std::vector<std::uint8_t> bytes;
+    for (std::string_view rest = trim(text); !rest.empty(); rest = trim(rest.substr(2))) {
+        if (rest.starts_with("0x") || rest.starts_with("0X")) rest.remove_prefix(2);
+        if (rest.size() < 2 ||
+            std::from_chars(rest.data(), rest.data() + 2, bytes.emplace_back(), 16).ptr != rest.data() + 2)
+            return Error{fmt::format("'{}' is not a row of bytes", excerpt(text)),
+                         "give two hexadecimal digits for each, as in \"22 F1 90\""};
+    }
+    return bytes;
+}
+
+std::string format_hex_bytes(std::span<const std::uint8_t> bytes) {
+    return fmt::format("{:02X}", fmt::join(bytes, " "));
+}
+
 std::string format_duration(Duration duration) {
     return format_scaled(static_cast<double>(duration.count()), std::span{time_units}.first(4));
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include <executor/core/time.hpp>
 
@@ -66,6 +67,10 @@ template <class Number>
 [[nodiscard]] Result<std::uint64_t> parse_size(std::string_view text);
 /// "500000", "500k", "2 Mbit/s".
 [[nodiscard]] Result<std::uint64_t> parse_bitrate(std::string_view text);
+
+/// "22 F1 90" or "22f190".
+[[nodiscard]] Result<std::vector<std::uint8_t>> parse_hex_bytes(std::string_view text);
+[[nodiscard]] std::string format_hex_bytes(std::span<const std::uint8_t> bytes);
 
 /// Three significant digits and a unit: "14.2 us".
 [[nodiscard]] std::string format_duration(Duration duration);

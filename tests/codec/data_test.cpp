@@ -44,7 +44,7 @@ struct Sample {
 std::vector<Sample> samples() {
     std::vector<Sample> found;
     for (const auto& file : fs::recursive_directory_iterator{test::can_data()}) {
-        if (file.path().extension() != ".dbc" || test::is_known_gap(file.path())) continue;
+        if (file.path().extension() != ".dbc") continue;
         std::ifstream expected{file.path().stem() == "input" ? file.path().parent_path() / "expected.jsonl"
                                                              : fs::path{file}.replace_extension(".expected.jsonl")};
         if (expected) found.push_back({absolute(file.path())});

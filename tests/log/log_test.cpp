@@ -578,7 +578,7 @@ TEST(RealLogs, GiveTheirExpectedFrames) {
         const fs::path expected = path.filename().string().starts_with("input.")
                                       ? fs::path{path}.replace_filename("expected.log")
                                       : fs::path{path}.replace_extension(".expected.log");
-        if (!file.is_regular_file() || !fs::exists(expected) || test::is_known_gap(path)) continue;
+        if (!file.is_regular_file() || !fs::exists(expected)) continue;
         // python-can, which made the expected values, adds up relative times in a double that holds the date, and
         // drifts by 8 us in 2 s. The test below has the true times.
         const bool is_relative = test::read_text(path).find("timestamps relative") != std::string::npos;

@@ -44,6 +44,4 @@ fs::path can_data() {
     return chosen != nullptr ? chosen : source_folder().parent_path() / "shared/can-data";
 }
 
-bool is_known_gap(const fs::path& file) { return file.parent_path().filename() == "26-j1939-transport-bam"; }
-
 }  // namespace executor::test

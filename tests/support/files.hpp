@@ -43,7 +43,5 @@ T must(Result<T> result) {  // NOLINT(*-unnecessary-value-param): moved from, un
 /// Other people's recordings and DBC files, which are not part of the project: $EXECUTOR_CAN_DATA, or
 /// ../shared/can-data. The folder may not exist.
 [[nodiscard]] std::filesystem::path can_data();
-/// Whether that file of it is of a kind that is not read correctly yet.
-[[nodiscard]] bool is_known_gap(const std::filesystem::path& file);
 
 }  // namespace executor::test

@@ -67,6 +67,12 @@ std::vector<std::string> assumptions_of(const Dataflow& flow, const Traffic& tra
     for (const Bus& bus : traffic.buses()) {
         if (bus.wire.bitrate != 0) lines.push_back(describe(bus, target));
     }
+    for (const model::Endpoint& endpoint : system.endpoints) {
+        lines.push_back(fmt::format(
+            "The peers of '{}' send a frame every {} at most{}; the bounds of tasks hold even if they flood.",
+            endpoint.name, format_duration(endpoint.min_gap),
+            endpoint.is_j1939 ? ", and a long message is joined within its cycle" : ""));
+    }
     if (!system.imports.empty())
         lines.emplace_back("Other processes keep the 'period' of their topics, and stamp a sample as they publish it.");
     for (const auto& spin : flow.plan.spins) {

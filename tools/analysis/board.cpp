@@ -149,6 +149,7 @@ void qualify_clashes(std::vector<System>& systems) {
     qualify(&System::edges);
     qualify(&System::tasks);
     qualify(&System::chains);
+    qualify(&System::endpoints);
 }
 
 /// Moves each index of `part` behind what `whole` has.
@@ -162,6 +163,7 @@ void shift_indices(System& part, const System& whole) {
         edge.type += whole.types.size();
         edge.channel += whole.channels.size();
         shift(edge.writer, tasks);
+        shift(edge.endpoint, whole.endpoints.size());
     }
     for (model::Channel& channel : part.channels) {
         for (model::Input& input : channel.inputs) input.edge += edges;
@@ -172,6 +174,7 @@ void shift_indices(System& part, const System& whole) {
         route.from += whole.channels.size();
         route.to += whole.channels.size();
     }
+    for (model::Endpoint& endpoint : part.endpoints) endpoint.channel += whole.channels.size();
     for (model::Import& import : part.imports) {
         import.edge += edges;
         import.thread += whole.threads.size();
@@ -218,7 +221,7 @@ System join(std::span<const System> systems, model::Diagnostics& diagnostics) {
             (std::ranges::move(part.*lists, std::back_inserter(whole.*lists)), ...);
         };
         append(&System::channels, &System::routes, &System::threads, &System::gpus, &System::types, &System::edges,
-               &System::imports, &System::tasks, &System::chains);
+               &System::imports, &System::tasks, &System::chains, &System::endpoints);
         // Each system switches by itself, so all that any mode has is taken to be active.
         if (part.modes.size() > whole.modes.size()) whole.modes = part.modes;
         whole.is_joined = true;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "tools/analysis/bus.hpp"
+
 namespace executor::analysis {
 namespace {
 
@@ -32,6 +34,7 @@ Dataflow::Dataflow(const model::System& checked, const plan::Plan& planned, gpu:
     }
     activities.resize(system.tasks.size());
     add_readings();
+    add_services();
     for (const std::size_t index : plan::in_flow_order(system)) {
         add_task(index);
         if (plan.tasks[index].stage) add_stage(index, backend, on_fallbacks);
@@ -130,6 +133,31 @@ void Dataflow::add_readings() {
     }
     for (const model::Route& route : system.routes)
         routes.push_back({{}, reading("receiving for " + route.name, route.from)});
+}
+
+/// Whatever a peer sends, a channel only copies its frames and wakes the services, whose thread is an ordinary one.
+void Dataflow::add_services() {
+    std::set<std::size_t> served;
+    for (const model::Endpoint& endpoint : system.endpoints) {
+        const model::Channel& channel = system.channels[endpoint.channel];
+        if (!served.insert(endpoint.channel).second) continue;
+        const Wire wire{channel.bitrate, channel.data_bitrate};
+        const Duration shortest = channel.bitrate == 0 ? endpoint.min_gap : without_stuffing(frame_time({}, wire));
+        add({.name = "requests on " + channel.name,
+             .thread = endpoint.channel,
+             .cost = 2 * target.frame,
+             .kind = Activity::Kind::reading,
+             .releases = Events::from(Arrivals::every(shortest))});
+    }
+    if (served.empty()) return;
+    const std::size_t thread = add_thread({{"services"}});
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        const model::Edge& edge = system.edges[i];
+        if (!edge.endpoint || edge.writer) continue;
+        samples[i].events = Events::from(Arrivals::every(system.endpoints[*edge.endpoint].min_gap));
+        samples[i].pause.time = unbounded;
+        samples[i].making = add({.name = "receiving " + edge.name, .thread = thread, .is_used = false});
+    }
 }
 
 void Dataflow::add_task(std::size_t index) {
@@ -240,6 +268,11 @@ void Dataflow::add_senders() {
                                                : channels[i].repeating});
             if (writing) note_helper(i, activities[*writing].thread, plan.edges[output.edge].sender);
         }
+    }
+    for (const model::Endpoint& endpoint : system.endpoints) {
+        endpoints.push_back({sending("sending for " + endpoint.name, endpoint.channel, std::nullopt)});
+        activities.back().releases = Events::from(Arrivals::every(endpoint.min_gap));
+        activities.back().is_used = !endpoint.sent_ids.empty();
     }
     for (std::size_t i = 0; i < routes.size(); ++i) {
         const model::Route& route = system.routes[i];

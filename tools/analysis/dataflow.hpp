@@ -26,7 +26,7 @@ struct Dataflow : Cores {
         std::optional<std::size_t> making{};
         std::optional<std::size_t> spinning{};  ///< for an input
     };
-    /// Of an output or a route.
+    /// Of an output, a route or an endpoint.
     struct Sender {
         std::size_t sending = 0;
         Duration held{};  ///< how long a frame can wait for the end of the `min_gap` after the one before
@@ -77,6 +77,7 @@ struct Dataflow : Cores {
     // The first threads are the plan's workers, and the first activities the tasks', or the starts of stages.
     std::vector<Channel> channels;
     std::vector<Route> routes;
+    std::vector<Sender> endpoints;
     std::vector<std::optional<Stage>> stages;  ///< for each task
     std::vector<Samples> samples;              ///< for each edge
     std::size_t watching = 0;
@@ -88,6 +89,7 @@ private:
     /// What a switch of the mode takes of the thread that causes it.
     [[nodiscard]] Duration switch_cost() const;
     void add_readings();
+    void add_services();
     void add_task(std::size_t index);
     void add_stage(std::size_t index, gpu::GpuBackend wanted, bool on_fallbacks);
     void add_senders();

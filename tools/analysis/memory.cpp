@@ -83,6 +83,9 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
         // Its fallback has memory of its own.
         if (task.network) bytes += task.network->program.size() + (task.on_gpu() ? 2 : 1) * task.network->memory;
     }
+    // With the buffers of its protocol.
+    bytes +=
+        system.endpoints.size() * (can::detail::endpoint_queue * sizeof(can::Frame) + 2 * histogram + (256U << 10U));
     for (const model::Route& route : system.routes)
         bytes += std::bit_ceil(route.queue) * sizeof(can::Frame) + histogram;
     return bytes;
@@ -90,7 +93,8 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
 
 /// Returns what the process must be allowed to lock, but for shared memory.
 std::uint64_t add_process(Memory& memory, const System& system, const plan::Plan& plan, const std::string& prefix) {
-    const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0);
+    const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0) +
+                                   (system.endpoints.empty() && !system.services.has_diagnostics() ? 0 : 2);
     const std::uint64_t realtime = count_realtime_threads(system, plan);
     std::vector<Region> regions{
         {Region::Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),

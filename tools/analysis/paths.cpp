@@ -68,6 +68,8 @@ Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& t
     Steps steps;
     const auto append = [&](Steps more) { std::ranges::move(more, std::back_inserter(steps)); };
     if (chain.input) steps.push_back(step_of(flow, *flow.samples[*chain.input].making));
+    if (chain.input && flow.system.edges[*chain.input].is_long())
+        steps[0].gap = {"an ordinary thread joins its frames", "start the chain at a message of 8 bytes"};
     std::optional<std::size_t> previous;
     for (const auto& [index, is_triggered] : chain.hops) {
         const std::size_t task = flow.system.tasks[index].leader.value_or(index);

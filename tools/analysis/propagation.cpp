@@ -43,6 +43,7 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
         for (const Arrivals::Stream& stream : frames.streams)
             ends.streams[0].jitter = std::max(ends.streams[0].jitter, stream.jitter);
     }
+    if (edge.is_long()) ends = ends.delayed(ends.longest_period());
     if (round > 1) {
         // Its first frame may follow the scan before at once.
         ends.streams[0].jitter += ends.streams[0].period;
@@ -52,7 +53,8 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
     reading.releases = Events::from(ends);
     samples.events = reading.releases.after(reading.response);
     samples.pause = {plus(times(std::max<std::int64_t>(std::ssize(edge.pages), 1), pause), reading.response)};
-    if (edge.is_raw()) samples.pause = {unbounded};  // its period is only the shortest
+    // The period of the one is only the shortest, and the other passes an ordinary thread.
+    if (edge.is_raw() || edge.is_long()) samples.pause = {unbounded};
 }
 
 void propagate_from_buses(Dataflow& flow, const Traffic& traffic) {

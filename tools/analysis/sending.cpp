@@ -14,6 +14,8 @@ auto& state_of(AnyDataflow& flow, const Sender& sender) {
     using State = std::conditional_t<std::is_const_v<AnyDataflow>, const Dataflow::Sender, Dataflow::Sender>;
     if (sender.route != nullptr)
         return static_cast<State&>(flow.routes[static_cast<std::size_t>(sender.route - flow.system.routes.data())]);
+    if (sender.endpoint != nullptr)
+        return flow.endpoints[static_cast<std::size_t>(sender.endpoint - flow.system.endpoints.data())];
     const auto index = sender.output - flow.system.channels[sender.channel].outputs.data();
     return flow.channels[sender.channel].outputs[static_cast<std::size_t>(index)];
 }
@@ -81,7 +83,7 @@ Arrivals transmitted(Dataflow& flow, const Sender& sender, Flow& frames, Arrival
     const bool follows_writes = state.sending != flow.channels[sender.channel].repeating;
     const std::uint32_t burst = flow.system.edges[output.edge].burst;
     const Events written = in_bursts(writes.events, burst);
-    Arrivals due = follows_writes ? written.arrivals : Arrivals::every(output.period);
+    Arrivals due = follows_writes ? written.arrivals : Arrivals::every(output.on_request ? 1h : output.period);
     const Arrivals unprompted = follows_writes ? fillers_of(flow, output, sending.response) : due;
     Duration repeat_response = flow.activities[flow.channels[sender.channel].repeating].response;
     const bool has_rate = due.is_known();
@@ -212,8 +214,9 @@ bool propagate_to_buses(Dataflow& flow, Traffic& traffic) {
             if (!frames.is_ours) continue;
             Sent& all = by_channel[sender.channel];
             const Duration held = state_of(flow, sender).held;
-            const Arrivals queued =
-                sender.route != nullptr ? forwarded(flow, sender) : transmitted(flow, sender, frames, all.repeated);
+            Arrivals queued = frames.arrivals;  // an endpoint's gap counts from the handing over
+            if (sender.route != nullptr) queued = forwarded(flow, sender);
+            if (sender.output != nullptr) queued = transmitted(flow, sender, frames, all.repeated);
             has_changed = has_changed || held != state_of(flow, sender).held;
             if (std::exchange(frames.arrivals, queued) != queued) bus.is_analysed = false;
             all.shortest = std::min(all.shortest, frames.least_time);
@@ -245,6 +248,9 @@ Steps steps_of_frame(const Dataflow& flow, const Bus& bus, std::size_t index) {
     if (frames.without_holdups < frames.response) wire.held_up = {sender.channel, frames.without_holdups};
     if (!frames.arrivals.is_known())
         wire.gap = {"its rate is not known", "give it a 'min_gap', or give what causes it a 'period'"};
+    if (sender.output != nullptr && (sender.output->on_request || sender.message->is_long()))
+        wire.gap = {"J1939's node sends it, from an ordinary thread",
+                    "put what is urgent in a cyclic message of 8 bytes"};
     if (bus.wire.bitrate == 0) wire.gap = {fmt::format("'{}' has no 'bitrate'", bus.name), "declare it"};
     if (bus.unrated_sender) {
         wire.guess = {fmt::format("the rate of '{}' is not known", bus.senders[*bus.unrated_sender].name),

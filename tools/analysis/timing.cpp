@@ -77,6 +77,7 @@ void add_bus(Timing& timing, const Bus& bus, const Dataflow& flow) {
         const Flow& frames = bus.flows[i];
         if (!frames.is_ours && !frames.arrivals.is_known()) continue;
         load.parts[frames.is_ours ? 0 : 1].second += Demand{&frames.arrivals, frames.time}.share();
+        if (bus.senders[i].endpoint != nullptr) continue;
         timing.bounds.push_back(frames.is_ours ? bound_of_ours(bus, i, flow) : bound_of_another_node(bus, i, flow));
     }
     if (bus.wire.bitrate != 0) timing.buses.push_back(std::move(load));

@@ -15,6 +15,17 @@ bool is_among(const std::vector<can::detail::MessageId>& ids, const Message& mes
     return std::ranges::any_of(ids, [&](const auto& id) { return id.matches(frame); });
 }
 
+/// Of frames that keep their order, with any of those ids.
+Flow flow_with(const std::vector<can::detail::MessageId>& ids, std::size_t channel) {
+    Flow flow{.first_key = UINT32_MAX, .is_ours = true, .channel = channel, .is_queued = true};
+    for (const auto& [id, extended, mask] : ids) {
+        const std::uint32_t last = (id | ~mask) & (extended ? can::max_extended_id : can::max_standard_id);
+        flow.first_key = std::min(flow.first_key, can::arbitration_key(id, extended));
+        flow.last_key = std::max(flow.last_key, can::arbitration_key(last, extended));
+    }
+    return flow;
+}
+
 bool can_be_sent(const Message& message) { return message.id <= can::max_extended_id && message.length <= 64; }
 
 }  // namespace
@@ -43,6 +54,7 @@ Traffic::Traffic(const model::System& system) : system_{system} {
         if (system.channels[i].unlisted) add_others(i, *system.channels[i].unlisted);
     }
     for (const model::Route& route : system.routes) add_route(route);
+    for (const model::Endpoint& endpoint : system.endpoints) add_endpoint(endpoint);
     for (std::size_t i = 0; i < system.channels.size(); ++i) find_shortest_frame(i);
 }
 
@@ -72,7 +84,9 @@ void Traffic::find_shortest_frame(std::size_t channel) {
 void Traffic::add_message(std::size_t channel, const Message& message, const model::Output* output) {
     Bus& bus = buses_[bus_of_channel_[channel]];
     if (!flow_by_key_.emplace(std::pair{bus_of_channel_[channel], key_of(message)}, bus.flows.size()).second) return;
-    const FrameShape shape{message.length, message.extended, message.fd, message.bit_rate_switch};
+    // The other frames of a long message are among its endpoint's.
+    const FrameShape shape{message.is_long() ? 8 : message.length, message.extended, message.fd,
+                           message.bit_rate_switch};
     bus.flows.push_back({key_of(message), key_of(message), bus.wire.bitrate != 0 ? frame_time(shape, bus.wire) : 0ns,
                          output != nullptr, Arrivals::every(output != nullptr ? 0ns : message.cycle_time), channel});
     if (output != nullptr) {
@@ -90,12 +104,7 @@ void Traffic::add_message(std::size_t channel, const Message& message, const mod
 
 void Traffic::add_route(const model::Route& route) {
     Bus& bus = buses_[bus_of_channel_[route.to]];
-    Flow flow{.first_key = UINT32_MAX, .is_ours = true, .channel = route.to, .is_queued = true};
-    for (const auto& [id, extended, mask] : route.sent_ids) {
-        const std::uint32_t last = (id | ~mask) & (extended ? can::max_extended_id : can::max_standard_id);
-        flow.first_key = std::min(flow.first_key, can::arbitration_key(id, extended));
-        flow.last_key = std::max(flow.last_key, can::arbitration_key(last, extended));
-    }
+    Flow flow = flow_with(route.sent_ids, route.to);
     if (bus.wire.bitrate != 0) {
         const bool extended = std::ranges::any_of(route.sent_ids, &can::detail::MessageId::extended);
         for (const Sender& source : bus_of(route.from).senders) {
@@ -110,6 +119,24 @@ void Traffic::add_route(const model::Route& route) {
     }
     bus.flows.push_back(flow);
     bus.senders.push_back({route, route.to, nullptr, nullptr, &route});
+}
+
+void Traffic::add_endpoint(const model::Endpoint& endpoint) {
+    Bus& bus = buses_[bus_of_channel_[endpoint.channel]];
+    for (const auto* ids : {&endpoint.sent_ids, &endpoint.ids}) {
+        if (ids->empty()) continue;
+        Flow flow = flow_with(*ids, endpoint.channel);
+        flow.is_ours = flow.is_queued = ids == &endpoint.sent_ids;
+        if (!flow.is_ours) flow.last_key = flow.first_key;
+        flow.arrivals = Arrivals::every(endpoint.min_gap);
+        if (bus.wire.bitrate != 0) {
+            const bool extended = std::ranges::any_of(*ids, &can::detail::MessageId::extended);
+            flow.time = frame_time({endpoint.fd ? 64U : 8U, extended, endpoint.fd, endpoint.fd}, bus.wire);
+            flow.least_time = frame_time({1, false, endpoint.fd, endpoint.fd}, bus.wire);
+        }
+        bus.flows.push_back(flow);
+        bus.senders.push_back({endpoint, endpoint.channel, nullptr, nullptr, nullptr, &endpoint});
+    }
 }
 
 std::size_t Traffic::index_of(std::size_t channel, const Message& message) const {

@@ -11,12 +11,13 @@
 /// What is on each bus of a system. Threads: one at a time. Realtime: unsafe.
 namespace executor::analysis {
 
-/// Who sends a flow: another node, unless it has an output or a route.
+/// Who sends a flow: another node, unless the flow is ours.
 struct Sender : model::Named {
     std::size_t channel = 0;
     const can::dbc::Message* message = nullptr;
     const model::Output* output = nullptr;
     const model::Route* route = nullptr;
+    const model::Endpoint* endpoint = nullptr;  ///< of a service's frames, and of its peer's
 };
 
 /// The channels of several systems may share one.
@@ -59,6 +60,7 @@ private:
     void add_others(std::size_t channel, const std::vector<can::dbc::Message>& messages);
     void find_shortest_frame(std::size_t channel);
     void add_route(const model::Route& route);
+    void add_endpoint(const model::Endpoint& endpoint);
 
     const model::System& system_;
     std::vector<Bus> buses_;

@@ -9,6 +9,8 @@
 #include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "tools/ctl/dbc_files.hpp"
+#include "tools/ctl/transfers.hpp"
+#include "tools/tester/uds_names.hpp"
 
 namespace executor::ctl {
 namespace {
@@ -153,16 +155,42 @@ private:
     void take(const can::LogEntry& entry, const can::LogReader& reader) {
         Bus* bus = bus_of(entry.interface);
         if (bus == nullptr) return;
-        has_chosen_frames_ = has_chosen_frames_ || !bus->paths.empty();
+        has_chosen_frames_ = has_chosen_frames_ || !bus->paths.empty() || !options_.isotp_ids.empty();
         const dbc::Message* message = bus->decoder.find(entry.frame);
-        if (message == nullptr) return;
-        auto& prepared = bus->prepared[static_cast<std::size_t>(message - bus->decoder.messages().data())];
-        if (!prepared) {
-            warn_of(dbc::decoding_flaws(*message), bus->paths[message->file], console_);
-            prepared = printer_->prepare(*message);
+        if (message != nullptr) print(entry, *message, *bus, reader);
+        const can::Frame& frame = entry.frame;
+        if (frame.error || frame.remote) return;
+        const bool is_named =
+            std::ranges::any_of(options_.isotp_ids, [&](const IdRange& ids) { return ids.contains(frame); });
+        if (is_named || (message == nullptr && Transfers::is_diagnostic(frame))) {
+            Transfers* const transfers = transfers_of(entry.interface);
+            const can::Bytes bytes = transfers != nullptr
+                                         ? transfers->join_isotp(frame, is_named && options_.has_address_byte)
+                                         : can::Bytes{};
+            if (bytes.empty()) return;
+            printer_->print_transfer(text_, entry, tester::describe(bytes), bytes);
+            ++counts_.decoded;
+        } else if (Transfers* const transfers = Transfers::is_j1939(frame) ? transfers_of(entry.interface) : nullptr) {
+            if (const auto whole = transfers->join_j1939(frame, bus->decoder))
+                print({entry.interface, *whole}, *bus->decoder.find(*whole), *bus, reader);
         }
-        if (entry.frame.length < message->length && short_frames_++ == 0)
-            first_short_frame_ = fmt::format("{} at {}", excerpt(message->name), reader.position());
+    }
+
+    /// Null beyond so many interfaces.
+    Transfers* transfers_of(std::string_view interface) {
+        if (transfers_.size() < 32) return &transfers_[std::string{interface}];
+        const auto known = transfers_.find(interface);
+        return known != transfers_.end() ? &known->second : nullptr;
+    }
+
+    void print(const can::LogEntry& entry, const dbc::Message& message, Bus& bus, const can::LogReader& reader) {
+        auto& prepared = bus.prepared[static_cast<std::size_t>(&message - bus.decoder.messages().data())];
+        if (!prepared) {
+            warn_of(dbc::decoding_flaws(message), bus.paths[message.file], console_);
+            prepared = printer_->prepare(message);
+        }
+        if (entry.frame.length < message.length && short_frames_++ == 0)
+            first_short_frame_ = fmt::format("{} at {}", excerpt(message.name), reader.position());
         printer_->print(text_, entry, *prepared);
         ++counts_.decoded;
     }
@@ -180,6 +208,10 @@ private:
             console_.warn(fmt::format("none of the {} frames of '{}' has the id of a message in the DBC files",
                                       counts_.frames, options_.log));
         }
+        std::uint64_t broken = 0;
+        for (auto& [interface, transfers] : transfers_) broken += transfers.count_broken();
+        if (broken > 0)
+            console_.warn(fmt::format("{} transfers of ISO-TP or J1939 are not whole, and were left out", broken));
         if (short_frames_ > 0) {
             console_.warn(
                 fmt::format("{} frames were shorter than their message, and lack the signals past their "
@@ -193,6 +225,7 @@ private:
     std::vector<Bus> buses_;
     Console& console_;
     std::vector<Route> routes_;
+    std::map<std::string, Transfers, std::less<>> transfers_;
     std::string text_;
     std::unique_ptr<ISignalPrinter> printer_;
     DecodeCounts counts_;

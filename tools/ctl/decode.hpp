@@ -8,6 +8,7 @@
 
 #include "src/core/result.hpp"
 #include "tools/ctl/console.hpp"
+#include "tools/ctl/selection.hpp"
 #include "tools/ctl/signal_printer.hpp"
 
 namespace executor::ctl {
@@ -17,6 +18,8 @@ struct DecodeOptions {
     std::vector<std::string> dbc_files{};   ///< FILE for every interface, or INTERFACE=FILE
     std::vector<std::string> interfaces{};  ///< those to decode; empty: all
     Style style = Style::table;
+    std::vector<IdRange> isotp_ids{};
+    bool has_address_byte = false;  ///< in the frames of those
 };
 
 struct DecodeCounts {

@@ -22,6 +22,7 @@
 #include "tools/ctl/signal_table.hpp"
 #include "tools/ctl/stats.hpp"
 #include "tools/ctl/tune.hpp"
+#include "tools/ctl/uds.hpp"
 #include "tools/ctl/watch.hpp"
 
 namespace executor::ctl {
@@ -57,23 +58,6 @@ CLI::Option* add_dbc_files(CLI::App& app, std::vector<std::string>& files) {
 void add_view_flags(CLI::App& app, const char* unit, bool& json, std::uint64_t& count) {
     app.add_flag("--json", json, std::string{"Print a line of JSON for each "} + unit);
     app.add_option("-n,--count", count, "Stop after this many")->type_name("N")->check(CLI::PositiveNumber);
-}
-
-void add_decode(CLI::App& app, Work& work) {
-    const auto options = std::make_shared<DecodeOptions>();
-    app.add_option("LOG", options->log, "The log")->required();
-    add_dbc_files(app, options->dbc_files)->required();
-    add_list(app, "--interface", options->interfaces, "NAME", "Decode only this interface; repeatable");
-    CLI::Option* json = app.add_flag("--json")->description("Print a line of JSON for each frame");
-    const CLI::Option* csv = app.add_flag("--csv")->description("Print a row of CSV for each signal")->excludes(json);
-    app.callback([=, &work] {
-        options->style = *json ? Style::json : *csv ? Style::csv : Style::table;
-        work = [=](Console& console) -> Result<void> {
-            if (::isatty(STDOUT_FILENO) == 1) console.hide_progress();  // it would tear the output
-            EXECUTOR_TRY(decode(*options, write_output, console));
-            return {};
-        };
-    });
 }
 
 template <class Value>
@@ -118,6 +102,30 @@ void add_selection(CLI::App& app, Selection& selection) {
 void add_signals(CLI::App& app, std::vector<std::string>& dbc_files, std::vector<std::string>& signals) {
     add_dbc_files(app, dbc_files)->required();
     app.add_option("SIGNAL", signals, "[[INTERFACE.]MESSAGE.]SIGNAL, with * for any text");
+}
+
+void add_decode(CLI::App& app, Work& work) {
+    const auto options = std::make_shared<DecodeOptions>();
+    app.add_option("LOG", options->log, "The log")->required();
+    add_dbc_files(app, options->dbc_files);
+    add_list(app, "--interface", options->interfaces, "NAME", "Decode only this interface; repeatable");
+    add_parsed(
+        app, "--isotp", "ID", "Join ISO-TP on this id or range in hex too, beside those of ISO 15765-4; repeatable",
+        [=](const std::string& text) { options->isotp_ids.push_back(value_of_flag("--isotp", IdRange::parse(text))); })
+        ->take_all()
+        ->delimiter(',');
+    app.add_flag("--extended-addressing", options->has_address_byte, std::string{"Those frames begin with an address"});
+    CLI::Option* json = app.add_flag("--json")->description("Print a line of JSON for each frame");
+    const CLI::Option* csv = app.add_flag("--csv")->description("Print a row of CSV for each signal")->excludes(json);
+    app.callback([=, &work] {
+        if (options->dbc_files.empty() && options->isotp_ids.empty()) throw CLI::RequiredError{"--dbc"};
+        options->style = *json ? Style::json : *csv ? Style::csv : Style::table;
+        work = [=](Console& console) -> Result<void> {
+            if (::isatty(STDOUT_FILENO) == 1) console.hide_progress();  // it would tear the output
+            EXECUTOR_TRY(decode(*options, write_output, console));
+            return {};
+        };
+    });
 }
 
 void add_convert(CLI::App& app, Work& work) {
@@ -310,6 +318,28 @@ void add_tune(CLI::App& app, Work& work) {
     app.callback([=, &work] { work = [=](Console&) { return tune(*options, write_output); }; });
 }
 
+void add_uds(CLI::App& app, Work& work) {
+    const auto options = std::make_shared<UdsOptions>();
+    app.add_option("VERB", options->verb, "read [NAME...], write NAME VALUE, faults, clear [FAULT...], or raw BYTES")
+        ->required()
+        ->check(CLI::IsMember({"read", "write", "faults", "clear", "raw"}));
+    app.add_option("ARGUMENT", options->arguments, "Names from the system file, or numbers");
+    app.add_option("--system", options->system, "The system file that has the ids and names")
+        ->type_name("FILE")
+        ->required();
+    app.add_option("--interface", options->interface, "Another than that of the file")->type_name("NAME");
+    app.add_option("--key-program", options->key_program, "Gets a seed in hexadecimal, and prints its key")
+        ->type_name("FILE");
+    app.add_flag("--functional", options->is_functional, std::string{"Send a raw request to all"});
+    add_duration(app, "--within", options->within, 1ms, "How long to wait for a response (1s)");
+    app.callback([=, &work] {
+        if (options->is_functional && options->verb != "raw")
+            throw CLI::ValidationError{"--functional is only for raw"};
+        const auto open = [](const std::string& interface) { return open_bus(interface, "--interface NAME"); };
+        work = [=](Console&) { return talk_uds(*options, open, write_output); };
+    });
+}
+
 void add_doctor(CLI::App& app, Work& work) {
     const auto options = std::make_shared<DoctorOptions>();
     const auto length = std::make_shared<std::string>("10s");
@@ -345,6 +375,7 @@ int run(int argc, const char* const* argv) {
     add_echo(*app.add_subcommand("echo", "Show a topic's samples and their rate"), work);
     add_tune(*app.add_subcommand("get", "Print a running system's parameters, as a file for --parameters"), work);
     add_tune(*app.add_subcommand("set", "Change live parameters of a running system"), work);
+    add_uds(*app.add_subcommand("uds", "Read, write and clear over a bus, as a workshop's tester does"), work);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
 
     Console console;

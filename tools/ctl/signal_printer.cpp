@@ -83,6 +83,14 @@ class JsonPrinter final : public Printer {
         if (text.back() == ',') text.pop_back();
         text += "}}\n";
     }
+
+    void print_transfer(std::string& text, const can::LogEntry& entry, const std::string& name,
+                        std::span<const std::uint8_t> bytes) override {
+        text += fmt::format(R"({{"time":{}{}{},"extended":{},"message":{},"signals":{{}},"isotp":"{:02x}"}})"
+                            "\n",
+                            time_text(entry.frame.time), text_of(entry.interface), entry.frame.id, entry.frame.extended,
+                            json_quoted(name), fmt::join(bytes, ""));
+    }
 };
 
 class CsvPrinter final : public Printer {
@@ -112,6 +120,12 @@ private:
             text.append(",").append(csv_field(signal.unit)).append("\n");
         });
         if (text.size() == before) text.append(start_).append(",,\n");
+    }
+
+    void print_transfer(std::string& text, const can::LogEntry& entry, const std::string& name,
+                        std::span<const std::uint8_t> bytes) override {
+        text += fmt::format("{}{}{},{},{},isotp,{:#04x},\n", time_text(entry.frame.time), text_of(entry.interface),
+                            entry.frame.id, entry.frame.extended, csv_field(name), fmt::join(bytes, " "));
     }
 
     std::string start_;
@@ -157,6 +171,12 @@ private:
             text += '\n';
         });
         if (text.size() == before) text += start + '\n';
+    }
+
+    void print_transfer(std::string& text, const can::LogEntry& entry, const std::string& name,
+                        std::span<const std::uint8_t> bytes) override {
+        text += fmt::format("{:>17}  {} {:>8}  {}  {}\n", time_text(entry.frame.time), text_of(entry.interface),
+                            id_text(entry.frame.id, entry.frame.extended), name, format_hex_bytes(bytes));
     }
 
     std::size_t message_width_ = 7;

@@ -18,6 +18,9 @@ public:
     /// Once for each message, before its first frame. Returns the number to print it by.
     virtual std::size_t prepare(const can::dbc::Message& message) = 0;
     virtual void print(std::string& text, const can::LogEntry& entry, std::size_t message) = 0;
+    /// A message of ISO-TP, whose last frame is `entry`.
+    virtual void print_transfer(std::string& text, const can::LogEntry& entry, const std::string& name,
+                                std::span<const std::uint8_t> bytes) = 0;
 };
 
 /// Appends the style's heading to `text`. A table's columns fit the names in `messages`.

@@ -1,17 +1,13 @@
 #include <fmt/core.h>
 
 #include "tools/ctl/stats.hpp"
-#include "tools/model/model.hpp"
+#include "tools/ctl/system_file.hpp"
 
 namespace executor::ctl {
 
 Result<BusFacts> read_system_facts(const std::string& system_file) {
-    model::Diagnostics diagnostics;
-    const auto system = model::read_system(system_file, model::data_folder() / "targets", diagnostics);
-    if (!system) {
-        std::fputs(diagnostics.text().c_str(), stderr);
-        return Error{fmt::format("'{}' cannot be used", system_file), "`executor-gen check` shows the same"};
-    }
+    const auto system = load_system_file(system_file);
+    EXECUTOR_TRY(system);
     BusFacts facts;
     for (const model::Channel& channel : system->channels) {
         if (channel.database) facts.buses.push_back({channel.interface, {}, can::dbc::Decoder{{*channel.database}}});

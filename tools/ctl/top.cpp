@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "can/service/fault_status.hpp"
 #include "src/support/table.hpp"
 #include "src/support/text.hpp"
 #include "tools/ctl/attachment.hpp"
@@ -106,6 +107,25 @@ std::string task_tables(const Json& stats, std::size_t width) {
            failures;
 }
 
+std::string service_tables(const Json& stats) {
+    Table services{"service", "frames in", "frames out", "requests", "refusals", "overflows", "unsent"};
+    const Json served = stats.value("services", Json::object());
+    for (const auto& item : served.items()) {
+        const Cells row{item.value()};
+        services.add(item.key(), row.text("frames_in"), row.text("frames_out"), row.text("requests"),
+                     row.text("refusals"), row.text("overflows"), row.text("unsent"));
+    }
+    Table faults{"fault", "occurrences", "status"};
+    const Json known = stats.value("faults", Json::object());
+    for (const auto& item : known.items()) {
+        const Cells row{item.value()};
+        if (row.count("occurrences") > 0)
+            faults.add(item.key(), row.text("occurrences"),
+                       can::fault_status::text_of(static_cast<std::uint8_t>(row.count("status"))));
+    }
+    return services.text() + faults.text();
+}
+
 std::string memory_tables(const Json& stats) {
     Table gpus{"gpu", "backend", "pool used", "of", "device"};
     for (const auto& item : stats.at("gpus").items()) {
@@ -134,7 +154,7 @@ std::string view_of(const Json& stats, std::size_t width) {
     return fmt::format("{} has run for {:.0f} s {}{}\n", Cells{stats}.text("system"), seconds_of(stats),
                        stats.at("virtual_time") == true ? "in virtual time" : mode,
                        stats.contains("mode") ? ", and is in the mode " + Cells{stats}.text("mode") : "") +
-           bus_tables(stats, width) + task_tables(stats, width) + memory_tables(stats);
+           bus_tables(stats, width) + task_tables(stats, width) + service_tables(stats) + memory_tables(stats);
 }
 
 }  // namespace

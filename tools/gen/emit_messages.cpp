@@ -47,7 +47,7 @@ public:
     void write() {
         code_.line("\nstruct {} {{", name_);
         code_.line("    static constexpr std::uint32_t frame_id = 0x{:X};", message_.id);
-        code_.line("    static constexpr std::uint8_t frame_length = {};\n", can::padded_length(message_.length));
+        code_.line("    static constexpr std::uint8_t frame_length = {};\n", message_.sent_length());
         // Integers first: where two tables want one name, theirs must not change.
         for (const bool integers : {true, false}) {
             for (const Signal& signal : message_.signals) {

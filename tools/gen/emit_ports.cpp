@@ -38,6 +38,8 @@ public:
 private:
     [[nodiscard]] const char* mode_type() const { return system_.modes.empty() ? "executor::NoMode" : "::gen::Mode"; }
 
+    [[nodiscard]] bool has_faults() const { return !task_.on_gpu() && system_.services.has_reported_faults(); }
+
     void write_parameters() {
         code_.line("struct Parameters {{");
         const std::vector<std::string> members = parameter_names(task_);
@@ -76,6 +78,7 @@ private:
         for (const Port& port : ports_) code_.line("    {} {};", port_type(system_, names_, task_, port), port.name);
         for (const OwnPort& port : own_ports_of(system_, names_, index_))
             code_.line("    executor::gpu::Port<{}> {};", port.type, port.name);
+        if (has_faults()) code_.line("    ::gen_detail::Faults faults;");
         code_.line("}};");
     }
 
@@ -119,6 +122,14 @@ private:
             } else {
                 code_.line("    executor::TestSender<{}> {}{{{}}};", payload, members[i], edge.burst);
             }
+        }
+        if (has_faults()) {
+            code_.line("    ::gen_detail::TestFaults faults;");
+            const auto fault = [](const FaultPort& row) {
+                return fmt::format("this->faults.{}.begin_run()", row.name);
+            };
+            values.push_back(
+                fmt::format("::gen_detail::Faults{{{}}}", fmt::join(rows_of(faults_of(system_), fault), ", ")));
         }
         code_.line("\n    void run() {{\n        this->template run_with<Io>({});",
                    fmt::join(values, ",\n            "));
@@ -178,6 +189,19 @@ void write_files(Code& code, const model::System& system) {
     }
 }
 
+/// Outside gen, where a task or a channel may have any name.
+void write_faults(Code& code, const model::System& system) {
+    const std::vector<FaultPort> faults = faults_of(system);
+    if (faults.empty()) return;
+    code.line("\n#include <executor/runtime/fault.hpp>\n\nnamespace gen_detail {{");
+    for (const char* type : {"Fault", "TestFault"}) {
+        code.line("struct {}s {{", type);
+        for (const FaultPort& fault : faults) code.line("    ::executor::{} {};", type, fault.name);
+        code.line("}};");
+    }
+    code.line("}}  // namespace gen_detail");
+}
+
 }  // namespace
 
 std::string emit_ports(const model::System& system, const Names& names) {
@@ -187,6 +211,7 @@ std::string emit_ports(const model::System& system, const Names& names) {
     code.line("#include <executor/runtime/tester.hpp>\n");
     code.line("#include \"gen/messages.hpp\"\n#include \"gen/types.h\"");
     write_files(code, system);
+    write_faults(code, system);
     if (!system.modes.empty()) {
         Scope scope;
         const auto enumerator = [&](const model::Named& mode) { return scope.claim(mode.name); };

@@ -25,14 +25,6 @@ std::string worker_literal(const plan::Worker& worker, bool follows_modes) {
         .text();
 }
 
-std::string id_literal(const can::detail::MessageId& id) {
-    return Fields{}
-        .add("id", fmt::format("0x{:X}", id.id))
-        .flag("extended", id.extended)
-        .add("mask", id.mask == can::max_extended_id ? "" : fmt::format("0x{:X}", id.mask))
-        .text();
-}
-
 std::string sender_literal(can::detail::Sender sender) {
     using enum can::detail::Sender;
     if (sender == channel) return {};
@@ -157,6 +149,7 @@ private:
         if (std::ranges::any_of(system_.tasks, &model::Task::has_live_parameter)) features.emplace_back("&tuning");
         if (!stores.empty()) features.emplace_back("&storing");
         fields.add("modes", table("ModeConfig", "modes", modes)).add("stores", table("StoreConfig", "stores", stores));
+        add_services(*this, system_, fields, features);
         fields.add("features", table("const Feature*", "features", features));
     }
 
@@ -231,7 +224,7 @@ private:
             .add("writer", plan_.edges[index].writer ? fmt::to_string(*plan_.edges[index].writer) : "")
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
             .add("type", type != nullptr ? string_literal(type->name) : "")
-            .flag("exported", type != nullptr && !edge.imported && !edge.on_device)
+            .flag("exported", edge.is_shared() && !edge.imported)
             .add("has_own_slots", edge.imported ? "false" : "")
             .flag("on_device", edge.on_device)
             .text();
@@ -284,6 +277,9 @@ private:
                                 rows_of(edge.pages, [](auto page) { return fmt::format("{}U", page); })))
             .add("multiplexor", edge.multiplexor != nullptr ? layout_literal(edge.multiplexor->layout) : "")
             .flag("is_raw", edge.is_raw())
+            .add("destination", input.destination ? fmt::to_string(unsigned{*input.destination}) : "")
+            .flag("follows_address", input.follows_address)
+            .flag("is_long", edge.is_long())
             .text();
     }
 
@@ -308,6 +304,8 @@ private:
             .add("initial", table("executor::can::Frame", snake_case(edge.name) + "_initial",
                                   output.initial ? Rows{frame_literal(*output.initial)} : Rows{}))
             .add("queue", edge.burst > 0 ? fmt::to_string(edge.depth) : "")
+            .flag("follows_address", output.follows_address)
+            .flag("is_long", edge.is_long())
             .text();
     }
 
@@ -382,7 +380,8 @@ private:
 std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,
                         const std::string& opencl_source) {
     Code code{system};
-    code.line("#include <executor/runtime/detail/adapters.hpp>\n\n#include \"gen/system.hpp\"\n");
+    code.line("#include <executor/runtime/detail/adapters.hpp>\n#include <executor/service/detail/config.hpp>\n");
+    code.line("#include \"gen/system.hpp\"\n");
     for (const auto& header : user.headers) code.line("#include \"{}\"", header.string());
     // Inside the runtime's own namespace, no name of the user's can hide one of the tables' types.
     code.line("\nnamespace executor::runtime::detail {{\nnamespace {{\n\nusing namespace std::chrono_literals;");

@@ -184,6 +184,11 @@ private:
             const std::string cell = fmt::format("cells.{}[{}]", port.is_input ? "inputs" : "outputs", port.position);
             ports.push_back(port_value(system_, names_, task_, port, cell));
         }
+        const auto fault = [](const FaultPort& row) {
+            return fmt::format("executor::Fault{{cells.faults[{}]}}", row.fault);
+        };
+        if (const Rows faults = rows_of(faults_of(system_), fault); !faults.empty())
+            ports.push_back(fmt::format("{{{}}}", fmt::join(faults, ", ")));
         return ports;
     }
 

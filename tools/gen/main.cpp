@@ -6,6 +6,7 @@
 #include "src/support/output_file.hpp"
 #include "src/support/text.hpp"
 #include "src/support/usage.hpp"
+#include "tools/gen/a2l.hpp"
 #include "tools/gen/emit_service.hpp"
 #include "tools/gen/generate.hpp"
 #include "tools/gen/present.hpp"
@@ -88,6 +89,18 @@ int check(const Arguments& arguments) {
 int report(const Arguments& arguments) {
     Board board{arguments.files};
     if (board.verdict) board.write(arguments.output, html_page, to_html(*board.verdict));
+    return board.status();
+}
+
+int describe_for_xcp(const Arguments& arguments) {
+    Board board{arguments.files};
+    if (board.systems.empty()) return board.status();
+    if (const model::System& system = board.systems[0]; system.services.xcp) {
+        board.write(arguments.output, a2l_file, to_a2l(system));
+    } else {
+        board.diagnostics.error(system.location, {"this system has no 'xcp'",
+                                                  "add 'xcp: {channel: vehicle, command: 0x7F0, response: 0x7F1}'"});
+    }
     return board.status();
 }
 
@@ -187,6 +200,12 @@ int run(int argc, const char* const* argv) {
     reporting->add_option("FILE", arguments.files, "The systems of one board")->required();
     reporting->add_option("-o,--output", arguments.output, "The page")->type_name("X.html")->required();
 
+    CLI::App* describing = app.add_subcommand("a2l", "Describe what XCP reaches, for a calibration tool");
+    describing->add_option("FILE", arguments.files, "The system file")
+        ->required()
+        ->expected(1)
+        ->allow_extra_args(false);
+    describing->add_option("-o,--output", arguments.output, "The description")->type_name("X.a2l")->required();
     CLI::App* inquiring = add_network_command(app, arguments.inquiry);
 
     CLI::App* starting = app.add_subcommand("new", "Make a starter project");
@@ -199,6 +218,7 @@ int run(int argc, const char* const* argv) {
     if (checking->parsed()) return check(arguments);
     if (generating->parsed()) return generate_code(arguments);
     if (reporting->parsed()) return report(arguments);
+    if (describing->parsed()) return describe_for_xcp(arguments);
     if (inquiring->parsed()) return network::answer(arguments.inquiry);
     if (starting->parsed()) return start_project(arguments);
     fmt::print("{}", schema(arguments.of_target));

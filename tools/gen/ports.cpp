@@ -8,7 +8,7 @@ namespace {
 std::string short_name_of(const Port& port, const model::Task& task, const model::System& system) {
     const model::Edge& edge = system.edges[port.edge];
     if (edge.kind == model::Edge::Kind::status) return system.channels[edge.channel].name + "_status";
-    if (edge.is_raw()) return edge.local_name() + (port.is_input ? "_in" : "_out");
+    if (edge.is_raw() || edge.endpoint) return edge.local_name() + (port.is_input ? "_in" : "_out");
     if (port.is_input && std::ranges::count(task.outputs, port.edge) > 0) return "last_" + edge.name;
     return edge.kind == model::Edge::Kind::received || edge.kind == model::Edge::Kind::transmitted
                ? snake_case(edge.local_name())
@@ -25,6 +25,7 @@ std::vector<Port> ports_of(const model::System& system, const model::Task& task)
         ports.push_back({task.output_names[i], task.outputs[i], false, i});
     const auto short_name = [&](const Port& port) { return short_name_of(port, task, system); };
     std::set<std::string> taken{"now", "Io", "Ports"};
+    if (system.services.has_reported_faults() && !task.on_gpu()) taken.insert("faults");
     if (task.live_type) taken.insert("parameters");
     if (task.state) taken.insert({"state", "next_state"});
     Scope scope{taken};
@@ -36,7 +37,8 @@ std::vector<Port> ports_of(const model::System& system, const model::Task& task)
         if (!port.name.empty()) continue;
         const model::Edge& edge = system.edges[port.edge];
         const std::string name = short_name(port);
-        const bool qualified = edge.kind != model::Edge::Kind::topic && std::ranges::count(ports, name, short_name) > 1;
+        const bool qualified =
+            (edge.kind != model::Edge::Kind::topic || edge.endpoint) && std::ranges::count(ports, name, short_name) > 1;
         port.name = scope.claim(qualified ? system.channels[edge.channel].name + "_" + name : name);
     }
     return ports;
@@ -73,6 +75,16 @@ std::string port_value(const model::System& system, const Names& names, const mo
                            .flag("extended", edge.is_raw() && extended)
                            .flag("fd", edge.is_raw() && edge.messages[0]->fd)
                            .text());
+}
+
+std::vector<FaultPort> faults_of(const model::System& system) {
+    std::vector<FaultPort> faults;
+    Scope scope;
+    for (std::size_t i = 0; i < system.services.faults.size(); ++i) {
+        const model::Fault& fault = system.services.faults[i];
+        if (fault.is_reported()) faults.push_back({scope.claim(snake_case(fault.name)), i});
+    }
+    return faults;
 }
 
 std::vector<OwnPort> own_ports_of(const model::System& system, const Names& names, std::size_t stage) {

@@ -21,6 +21,13 @@ struct Port {
 /// Makes a CPU task's port from the expression for its cell.
 [[nodiscard]] std::string port_value(const model::System& system, const Names& names, const model::Task& task,
                                      const Port& port, const std::string& cell);
+/// The members of `io.faults`, which every task on a CPU has if there are any.
+struct FaultPort {
+    std::string name;
+    std::size_t fault = 0;
+};
+[[nodiscard]] std::vector<FaultPort> faults_of(const model::System& system);
+
 /// A stage's ports beyond its topics, in order: its live parameters, its state, and its next state.
 struct OwnPort {
     std::string name;

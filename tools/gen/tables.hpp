@@ -25,6 +25,14 @@ inline std::string modes_literal(model::ModeSet modes) {
     return modes == model::every_mode ? "" : fmt::format("{:#b}", modes);
 }
 
+inline std::string id_literal(const can::detail::MessageId& id) {
+    return Fields{}
+        .add("id", fmt::format("0x{:X}", id.id))
+        .flag("extended", id.extended)
+        .add("mask", id.mask == can::max_extended_id ? "" : fmt::format("0x{:X}", id.mask))
+        .text();
+}
+
 /// Writes constant arrays, each under a name of its own.
 struct Tables {
     /// Returns the table's name, or nothing if it has no rows.
@@ -51,5 +59,8 @@ struct Tables {
 /// Writes what a task's row refers to, and returns the row.
 [[nodiscard]] std::string task_row(Tables& tables, const model::System& system, const Names& names,
                                    const plan::Plan& plan, std::size_t task);
+
+/// Writes the tables of the transports and services, and adds them and their features.
+void add_services(Tables& tables, const model::System& system, Fields& fields, Rows& features);
 
 }  // namespace executor::gen

@@ -1,8 +1,9 @@
 executor_add_module(hil INTERNAL
     checks.cpp derive.cpp due_frames.cpp fields.cpp frame_spool.cpp names.cpp plot.cpp probes.cpp program.cpp
-    read_curves.cpp read_expectation.cpp read_orders.cpp read_scenario.cpp report_html.cpp report_text.cpp restbus.cpp
+    read_curves.cpp read_expectation.cpp read_orders.cpp read_requests.cpp
+    requester.cpp read_scenario.cpp report_html.cpp report_text.cpp restbus.cpp
     run.cpp scenario_keys.cpp sequencer.cpp socket_rig.cpp virtual_rig.cpp)
-target_link_libraries(executor_hil PUBLIC executor_model executor_recording)
+target_link_libraries(executor_hil PUBLIC executor_model executor_recording executor_tester)
 
 executor_add_program(executor-hil bin main.cpp)
 target_link_libraries(executor-hil PRIVATE executor_hil CLI11::CLI11)

@@ -38,6 +38,7 @@ public:
             for (const model::Output& output : channel.outputs) add_output(output);
         }
         for (unsigned mode = 0; mode < system_.modes.size(); ++mode) add_mode(mode);
+        for (const model::Fault& fault : system_.services.faults) add_fault(fault);
         return std::move(scenarios_);
     }
 
@@ -132,6 +133,89 @@ private:
         if (!output.protection) return;
         begin("protection", edge, output.modes);
         step(fmt::format("protected: {{message: {}, for: {}{}}}", yaml_name(edge.name), length, optional));
+    }
+
+    struct Provocation {
+        std::string step{};  ///< but for its end
+        model::ModeSet modes = model::every_mode;
+        Duration takes{};  ///< until the runtime has seen it
+        Duration cycle{};  ///< of the results
+        std::string settings{};
+        std::string before{};
+        bool heals = true;
+    };
+
+    [[nodiscard]] Provocation provoke_input(const can::detail::FaultConfig& fault) const {
+        const model::Input& input = system_.channels[fault.subject].inputs[fault.part];
+        const model::Edge& edge = system_.edges[input.edge];
+        const bool is_timeout = fault.source == can::detail::FaultConfig::Source::timeout;
+        const Duration known = cycle_of(system_, refer_to(system_, edge.channel, *edge.messages[0]));
+        const Duration cycle = (known > 0ns ? known : 50ms) * std::max<std::int64_t>(std::ssize(edge.pages), 1);
+        if (!is_timeout && input.protections[0].config.method == can::detail::Checksum::none) return {};
+        return {fmt::format("{}: {{message: {}", is_timeout ? "silence" : "corrupt", yaml_name(edge.name)),
+                is_timeout ? input.timeout_modes : model::every_mode, is_timeout ? input.timeout : cycle, cycle,
+                known > 0ns ? "" : fmt::format("cycles: {{{}: 50ms}}\n", yaml_name(edge.name))};
+    }
+
+    /// A stage can be made late, or to fail. A task on a CPU cannot.
+    [[nodiscard]] Provocation provoke_stage(const can::detail::FaultConfig& fault) const {
+        using enum can::detail::FaultConfig::Source;
+        for (std::size_t i = 0; i < system_.tasks.size(); ++i) {
+            const model::Task& task = system_.tasks[i];
+            if (!task.on_gpu()) continue;
+            const Duration cycle = std::max<Duration>(task.period, 200ms);
+            if (fault.source == lost_device && task.runs_on.index == fault.subject)
+                return {.step = "fail: {stage: " + task.name,
+                        .modes = task.modes,
+                        .takes = cycle,
+                        .cycle = cycle,
+                        .heals = false};
+            const bool is_in_chain = fault.source == chain_deadline &&
+                                     std::ranges::count(system_.chains[fault.subject].hops, i, &model::Hop::task) > 0;
+            if (!is_in_chain && (fault.source != task_deadline || i != fault.subject)) continue;
+            // A fallback would still be in time.
+            if (task.fallback_budget > 0ns && is_in_chain) continue;
+            const Duration late = (is_in_chain ? system_.chains[fault.subject].deadline : task.deadline) + 1ms;
+            return {fmt::format("slow: {{stage: {}, takes: {}", task.name, yaml_time(late)), task.modes, late + cycle,
+                    std::max(late, cycle)};
+        }
+        return {};
+    }
+
+    [[nodiscard]] Provocation provoke(const can::detail::FaultConfig& fault) const {
+        using enum can::detail::FaultConfig::Source;
+        if (fault.source == timeout || fault.source == corrupt) return provoke_input(fault);
+        if (fault.source == bus_off) {
+            const model::Channel& channel = system_.channels[fault.subject];
+            return {"bus_off: {channel: " + channel.name, model::every_mode, 10ms, channel.restart.at_most};
+        }
+        if (fault.source != import_timeout) return fault.source == report ? Provocation{} : provoke_stage(fault);
+        const model::Import& import = system_.imports[fault.subject];
+        const std::string topic = system_.edges[import.edge].name;
+        return {.takes = import.timeout, .cycle = import.timeout, .before = "publish: {topic: " + topic + "}"};
+    }
+
+    void add_fault(const model::Fault& fault) {
+        const Provocation provocation = provoke(fault.config);
+        const model::ModeSet modes = provocation.modes & system_.services.cycle_modes & system_.all_modes();
+        if ((provocation.step.empty() && provocation.before.empty()) || modes == 0) return;
+        const auto expect = [&](const char* what, Duration within) {
+            step(fmt::format("expect: {{fault: {}, {}, within: {}}}", fault.name, what, yaml_time(within)));
+        };
+        const Duration debouncing = fault.config.debounce_time + fault.config.debounce_count * provocation.cycle + 50ms;
+        const Duration length = provocation.takes + debouncing;
+        begin("fault", fault.name, provocation.settings);
+        if (!system_.modes.empty())
+            step("hold: " + system_.modes[static_cast<std::size_t>(std::countr_zero(modes))].name);
+        step("wait: 200ms");
+        expect("is_not: stored", 0ns);
+        step(provocation.step.empty()
+                 ? provocation.before
+                 : provocation.step + (provocation.heals ? ", for: " + yaml_time(length) : "") + "}");
+        // The server may be on the bus that is off.
+        expect("is: stored", length + provocation.cycle + 100ms);
+        if (provocation.heals && provocation.before.empty())
+            expect("is_not: failed", length + debouncing + 12 * provocation.cycle);
     }
 
     /// What is not in the mode falls silent after a switch from the one before, and its periodic tasks run.

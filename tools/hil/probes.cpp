@@ -14,7 +14,8 @@ Probes::Probes(const Scenario& scenario, Program* program) : system_{*scenario.s
         const FieldRef& field = *expectation->condition.field;
         if (std::ranges::count(fields_, field) > 0) continue;
         fields_.push_back(field);
-        std::string order = fmt::format("probe {} {} {}", field.topic, field.offset, size_of_scalar(field.scalar));
+        std::string order =
+            fmt::format("probe {} {} {}", field.topic, field.offset, model::size_of_scalar(field.scalar));
         for (const auto& [count, index] : field.in_lists) order += fmt::format(" {} {}", count, index);
         program->tell(order + "\n");
     }
@@ -36,7 +37,7 @@ Result<void> Probes::read(const Visit& visit) {
         if (!time || (field ? *field >= fields_.size() : number.value_or(UINT64_MAX) >= system_.modes.size()))
             return Error{"the program reports a value that was not asked for", "build it from this system file"};
         if (field) {
-            latest_[*field] = {number ? field_text(fields_[*field], *number) : "invalid", *time};
+            latest_[*field] = {number ? model::scalar_text(fields_[*field].scalar, *number) : "invalid", *time};
             visit(&fields_[*field], latest_[*field]->text, *time);
         } else {
             recent_modes_ |= model::ModeSet{1} << (mode_ = *number);

@@ -114,6 +114,13 @@ Result<std::uint64_t> Program::checksum(std::string_view channel, const can::Fra
     return parse_number<std::uint64_t>(line->substr(line->find(' ') + 1)).value_or(0);
 }
 
+Result<std::vector<std::uint8_t>> Program::key_for(std::span<const std::uint8_t> seed) {
+    tell("key " + format_hex_bytes(seed) + "\n");
+    const auto line = listen();
+    EXECUTOR_TRY(line);
+    return parse_hex_bytes(line->substr(line->find(' ') + 1));
+}
+
 Result<void> Program::check() { return !socket_.read(Time{}) && socket_.is_closed() ? ended_early() : Result<void>{}; }
 
 Error Program::ended_early() {

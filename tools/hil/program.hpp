@@ -28,6 +28,7 @@ public:
     /// For a name that it does not know, the error has only a hint.
     [[nodiscard]] Result<std::string> counter(std::string_view path);
     [[nodiscard]] Result<std::uint64_t> checksum(std::string_view channel, const can::Frame& frame);
+    [[nodiscard]] Result<std::vector<std::uint8_t>> key_for(std::span<const std::uint8_t> seed);
     /// Fails if it has ended.
     Result<void> check();
     /// Lets it stop, and returns its exit status. A signal's end is an error.

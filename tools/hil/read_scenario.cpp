@@ -70,6 +70,10 @@ private:
             static_cast<void>(read_mode(node, system_));
             return Order{{{{}, action == "hold" ? can::Event::Kind::hold : can::Event::Kind::mode, node.text()}}};
         }
+        if (action == "request") return read_request(node, system_);
+        if (action == "unlock") return read_unlock(node, system_);
+        if (action == "expect" && node.is_mapping() && model::index_named(node.entries(), "fault"))
+            return read_expected_fault(node, system_);
         if (action == "flood") return read_flood(node);
         if (action == "bus_off") return read_bus_off(node);
         if (action == "slow" || action == "fail") return read_stage_fault(node, action == "slow");
@@ -244,8 +248,9 @@ void read_steps(const Node& node, Scenario& scenario, model::Diagnostics& diagno
         runs_on = runs_on || step.starts_lasting_stimulus();
         if (expectation != nullptr && expectation->length == to_the_end) {
             unwatched.push_back(item);
-        } else if (expectation != nullptr ? expectation->length > Duration::zero()
-                                          : std::holds_alternative<Wait>(step.action)) {
+        } else if (expectation != nullptr
+                       ? expectation->length > Duration::zero()
+                       : std::holds_alternative<Wait>(step.action) || std::holds_alternative<Request>(step.action)) {
             unwatched.clear();
             runs_on = false;
         }

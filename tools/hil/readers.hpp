@@ -33,6 +33,10 @@ auto look_up(const model::Node& node, const model::System& system, Find find)
 [[nodiscard]] std::optional<std::size_t> read_mode(const model::Node& node, const model::System& system);
 [[nodiscard]] Order read_tune(const model::Node& node, const model::System& system);
 [[nodiscard]] Publication read_publication(const model::Node& node, const model::System& system);
+[[nodiscard]] Request read_request(const model::Node& node, const model::System& system);
+[[nodiscard]] Request read_unlock(const model::Node& node, const model::System& system);
+/// An `expect` with a `fault`. It asks the UDS server, or with none the program.
+[[nodiscard]] decltype(Step::action) read_expected_fault(const model::Node& node, const model::System& system);
 [[nodiscard]] Play read_played_file(const model::Node& node, const model::System& system,
                                     model::Diagnostics& diagnostics);
 

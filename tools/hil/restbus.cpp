@@ -18,6 +18,12 @@ Duration whole_micros(Duration time) { return std::chrono::ceil<std::chrono::mic
 
 Restbus::Restbus(const Scenario& scenario, Protector::AskProgram ask)
     : scenario_{scenario}, system_{*scenario.system}, ask_{std::move(ask)}, buses_(system_.channels.size()) {
+    for (std::size_t i = 0; i < buses_.size(); ++i) {
+        const auto& database = system_.channels[i].database;
+        if (system_.channels[i].node.address ||
+            (database && std::ranges::any_of(database->messages, &can::dbc::Message::j1939)))
+            buses_[i].transfers = std::make_unique<LongMessages>();
+    }
     for (const MessageRef& message : inputs_of(system_)) stream_of(message, {});
     for (const auto& [message, cycle] : scenario.cycles) stream_of(message, {});
 }
@@ -140,11 +146,21 @@ void Restbus::produce(Stream& stream, Duration now) {
     if (!has(Kind::freeze)) stream.shown_count = count;
     if (has(Kind::silence)) return;
     can::Frame frame = model::frame_of(*stream.of.message, stream.raw);
+    if (stream.input != nullptr && stream.input->destination)
+        frame.id = (frame.id & ~0xFF00U) | std::uint32_t{*stream.input->destination} << 8U;
     if (stream.input != nullptr && stream.input->counter != nullptr)
         can::detail::write_raw(frame.data.data(), stream.input->counter->layout, stream.shown_count / pages);
     if (stream.protector) stream.protector->fill(stream.shown_count, frame);
     if (stream.protector && has(Kind::corrupt)) stream.protector->spoil(frame);
-    buses_[stream.of.channel].coming.emplace(now + (has(Kind::delay) ? stream.delay : Duration::zero()), frame);
+    const Duration due = now + (has(Kind::delay) ? stream.delay : Duration::zero());
+    Bus& bus = buses_[stream.of.channel];
+    stream.of.message->is_long() ? bus.transfers->post(frame, due) : void(bus.coming.emplace(due, frame));
+}
+
+std::optional<BusFrame> Restbus::hear(const BusFrame& seen, bool answers) {
+    const auto& transfers = buses_[seen.channel].transfers;
+    const auto whole = transfers ? transfers->hear(seen, answers) : std::nullopt;
+    return whole ? std::optional{BusFrame{seen.channel, *whole, seen.is_from_rig}} : std::nullopt;
 }
 
 Duration Restbus::wire_time(std::size_t channel, const can::Frame& frame) const {
@@ -161,11 +177,12 @@ Duration Restbus::Bus::next() const {
 Duration Restbus::next() const {
     Duration next = due_.empty() ? to_the_end : due_.begin()->first;
     for (const Flooding& flooding : floods_) next = std::min(next, flooding.due);
-    for (const Bus& bus : buses_) next = std::min(next, bus.next());
+    for (const Bus& bus : buses_)
+        next = std::min({next, bus.next(), bus.transfers ? bus.transfers->next() : to_the_end});
     return next;
 }
 
-std::vector<BusFrame> Restbus::emit(Duration until) {
+std::vector<BusFrame> Restbus::emit(Duration now, Duration until) {
     while (!due_.empty() && due_.begin()->first < until) {
         const auto [time, position] = due_.extract(due_.begin()).value();
         produce(streams_[position], time);
@@ -177,6 +194,9 @@ std::vector<BusFrame> Restbus::emit(Duration until) {
         for (; due < std::min(until, end); due += gap) buses_[flood.channel].coming.emplace(due, flood.frame);
     }
     std::erase_if(floods_, [](const Flooding& flooding) { return flooding.due >= flooding.until; });
+    for (Bus& bus : buses_) {
+        if (bus.transfers) bus.transfers->emit(now, until, bus.coming);
+    }
     std::vector<BusFrame> frames;
     for (std::size_t channel = 0; channel < buses_.size(); ++channel) arbitrate(channel, until, frames);
     return frames;

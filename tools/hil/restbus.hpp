@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "tools/hil/long_messages.hpp"
 #include "tools/hil/protector.hpp"
 #include "tools/hil/rig.hpp"
 #include "tools/hil/scenario.hpp"
@@ -24,10 +25,15 @@ public:
     /// Returns how long the bus is now off, since an earlier fault may outlast this one.
     Duration apply(const BusOff& bus_off, Duration now);
 
+    /// One frame, at `now`.
+    void post(const BusFrame& frame, Duration now) { buses_[frame.channel].coming.emplace(now, frame.frame); }
+    /// Each frame, in the order of time. Returns the long message that it completes, if any.
+    [[nodiscard]] std::optional<BusFrame> hear(const BusFrame& seen, bool answers);
+
     /// When the next frame takes a bus.
     [[nodiscard]] Duration next() const;
     /// The frames that take a bus before `until`, each stamped with its end.
-    [[nodiscard]] std::vector<BusFrame> emit(Duration until);
+    [[nodiscard]] std::vector<BusFrame> emit(Duration now, Duration until);
 
 private:
     struct Playing {
@@ -57,6 +63,7 @@ private:
         std::multimap<std::uint32_t, can::Frame> contending{};  // by arbitration key
         Duration free_at{};
         Duration off_until{};
+        std::unique_ptr<LongMessages> transfers{};  // if its DBC has J1939
 
         [[nodiscard]] Duration next() const;
     };

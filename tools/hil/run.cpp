@@ -162,7 +162,9 @@ Outcome run_scenario(const Scenario& scenario, const RunOptions& options) {
     if (options.socketcan) outcome.way = options.ecu ? "over SocketCAN, against an ECU" : "over SocketCAN";
     if (options.time_scale != 1) outcome.way += fmt::format(", {:g} times slower", options.time_scale);
     for (const Step& step : scenario.steps) {
-        const bool is_expectation = std::holds_alternative<Expectation>(step.action);
+        const auto* request = std::get_if<Request>(&step.action);
+        const bool is_expectation = request != nullptr ? request->kind != Request::Kind::unlock
+                                                       : std::holds_alternative<Expectation>(step.action);
         const bool is_fault =
             !is_expectation && !std::holds_alternative<Wait>(step.action) && !std::holds_alternative<Play>(step.action);
         outcome.steps.push_back({.name = step.name,

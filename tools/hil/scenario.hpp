@@ -104,9 +104,8 @@ struct Publication {
 struct FieldRef {
     std::string topic;
     std::size_t offset = 0;
-    std::string scalar{};  ///< such as "f32"
-    std::vector<std::pair<std::size_t, std::size_t>>
-        in_lists{};  ///< the offset of each one's count, and the index in it
+    std::string scalar{};                                ///< such as "f32"
+    std::vector<std::array<std::size_t, 2>> in_lists{};  ///< as in a model::Part
 
     friend bool operator==(const FieldRef&, const FieldRef&) = default;
 };
@@ -152,17 +151,36 @@ struct Expectation {
     bool allows_silence = false;
 };
 
+/// An exchange with a UDS server. It passes if the response is as expected.
+struct Request {
+    enum class Kind : std::uint8_t { plain, unlock, fault };
+
+    Kind kind{};
+    std::size_t channel = 0;
+    can::detail::UdsConfig server{};
+    Duration within{};
+    std::string expected{};  ///< in words
+    std::vector<std::uint8_t> bytes{};
+    bool is_functional = false;
+    std::vector<std::optional<std::uint8_t>> answer{};  ///< none, and not open: no response
+    bool is_open = false;                               ///< more bytes may follow
+    /// A fault is read again until any of `bits` is set, or with `wants_bits` false until none is.
+    std::uint32_t code = 0;
+    std::uint8_t bits = 0;
+    bool wants_bits = true;
+};
+
 struct Step {
     std::string name;
     int line = 0;
-    std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Order, Publication, Expectation> action{};
+    std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Order, Publication, Expectation, Request> action{};
 
     /// Whether it starts something that ends by itself, later.
     [[nodiscard]] bool starts_lasting_stimulus() const {
         const auto lasts = []<class Action>(const Action& each) {
             if constexpr (std::is_same_v<Action, Play>) {
                 return std::ranges::any_of(each.curves, [](const Curve& curve) { return curve.points.size() > 1; });
-            } else if constexpr (std::is_same_v<Action, Order>) {
+            } else if constexpr (std::is_same_v<Action, Order> || std::is_same_v<Action, Request>) {
                 return false;
             } else {
                 return !std::is_same_v<Action, Wait> && !std::is_same_v<Action, Expectation> &&

@@ -65,7 +65,18 @@ void fill_expectations(ScenarioKeys& all) {
             .add("below", text, "A number")
             .add("rises_by", text, "At least this much above the counter's value when the step began");
     }
-    KeyTable{all.expect}.add("within", duration, "How long to wait for it");
+    KeyTable{all.expect}
+        .add("fault", text, "Or a fault's name or code; 'is' then names a status bit, or by default 'stored'")
+        .add("within", duration, "How long to wait for it");
+    KeyTable{all.request}
+        .add("uds", text, "The request's bytes")
+        .required("\"22 F1 90\"")
+        .add("answer", text, "The response's bytes, with .. for any, or 'none'; by default any positive one")
+        .add("within", duration, "How soon it must begin; by default the server's 'p2'")
+        .add("functional", boolean, "Whether it goes to all")
+        .add("channel", text, "With the next two, a server that the system file does not have")
+        .add("to", text, "The id of the request")
+        .add("from", text, "The id of the response");
     for (model::Section* series : {&all.period, &all.protection}) {
         KeyTable{*series}
             .add("message", text, "The message")
@@ -103,6 +114,8 @@ void fill_steps(ScenarioKeys& all) {
         .add("tune", values, "Live parameters and their new values")
         .add("switch", text, "Puts the system into this mode")
         .add("hold", text, "The same, and keeps it there until the next 'switch' or 'hold'")
+        .nest("request", section, all.request, "Sends a UDS request, and checks its response")
+        .add("unlock", boolean, "Enters the extended session, and gives the key")
         .nest("silence", section, all.frames, "Leaves frames out")
         .nest("corrupt", section, all.frames, "Spoils checksums")
         .nest("freeze", section, all.frames, "Stops counters")

@@ -6,7 +6,7 @@ namespace executor::hil {
 
 /// Every key of a scenario file.
 struct ScenarioKeys {
-    model::Section ramp, play, frames, delay, flood, bus_off, slow, fail, publish;
+    model::Section ramp, play, frames, delay, flood, bus_off, slow, fail, publish, request;
     model::Section expect, watch, period, latency, protection;
     model::Section step, scenario;
 };

@@ -137,6 +137,9 @@ std::string Sequencer::obstacle(const Step& step) const {
     if (std::holds_alternative<StageFault>(step.action)) return "the rig cannot reach into another ECU";
     if (std::holds_alternative<Order>(step.action) || std::holds_alternative<Publication>(step.action))
         return "the rig cannot reach into another ECU";
+    if (const auto* request = std::get_if<Request>(&step.action);
+        request != nullptr && request->kind == Request::Kind::unlock)
+        return "only the system's program knows the key";
     const auto* expectation = std::get_if<Expectation>(&step.action);
     if (expectation == nullptr) return {};
     if (expectation->condition.is_probed()) return "another ECU does not show its mode or its topics";
@@ -148,6 +151,11 @@ std::string Sequencer::obstacle(const Step& step) const {
 
 Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     using can::Event;
+    if (const auto* request = std::get_if<Request>(&step.action)) {
+        EXECUTOR_TRY(requester_.take(*request, outcome));
+        if (request->kind != Request::Kind::fault) note_stimulus(now_);
+        return {};
+    }
     if (outcome.is_expectation) return watch(step, outcome);
     const auto last = [&](Duration length) {
         outcome.ended = now_ + length;
@@ -192,6 +200,12 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     outcome.verdict = Verdict::passed;
     outcome.seen.clear();
     return {};
+}
+
+Result<Duration> Sequencer::pass_for_tester(const std::optional<BusFrame>& frame, Duration length) {
+    if (frame) restbus_.post(*frame, now_);
+    EXECUTOR_TRY(run_until(after(now_, length), nullptr));
+    return now_;
 }
 
 void Sequencer::note_stimulus(Duration end) { stimuli_end_ = std::max(stimuli_end_.value_or(end), end); }
@@ -311,7 +325,7 @@ Result<void> Sequencer::run_until(Duration until, const Check* awaited) {
             awaited != nullptr && !awaited->expectation.condition.is_probed() && restbus_.next() > now_ + short_stride;
         const Duration stop = next_stop(until, awaited, is_idle);
 
-        const std::vector<BusFrame> ours = restbus_.emit(stop);
+        const std::vector<BusFrame> ours = restbus_.emit(now_, stop);
         EXECUTOR_TRY(checksums_);
         const auto reached = rig_.advance(ours, stop, is_idle, ahead_);
         if (!reached) {
@@ -350,22 +364,29 @@ Result<void> Sequencer::catch_up() {
     return {};
 }
 
+void Sequencer::show_frame(const BusFrame& seen, const Check* awaited) {
+    silences_.has_heard_system = silences_.has_heard_system || seen.is_from_system();
+    if (answered_at_) spare_.push_back(seen);
+    for (const Watch& watch : watches_) watch.check->show(seen);
+    if (!answered_at_ && awaited != nullptr && awaited->is_decided()) answered_at_ = seen.time();
+    for (const auto& [signal, position] : plotted_) {
+        if (!signal.of.matches(seen.channel, seen.frame) ||
+            !can::dbc::is_present(*signal.of.message, *signal.signal, seen.frame))
+            continue;
+        outcome_.plots[position].add(seen.time(),
+                                     can::detail::decode<double>(seen.frame.data.data(), signal.signal->layout));
+    }
+}
+
 void Sequencer::show_frames(const Check* awaited) {
     std::ranges::stable_sort(ahead_, {}, &BusFrame::time);
     const auto later = std::ranges::upper_bound(ahead_, now_, {}, &BusFrame::time);
     for (const BusFrame& seen : std::span{ahead_.begin(), later}) {
-        silences_.has_heard_system = silences_.has_heard_system || seen.is_from_system();
-        if (answered_at_) spare_.push_back(seen);
-        for (const Watch& watch : watches_) watch.check->show(seen);
-        if (!answered_at_ && awaited != nullptr && awaited->is_decided()) answered_at_ = seen.time();
-        for (const auto& [signal, position] : plotted_) {
-            if (!signal.of.matches(seen.channel, seen.frame) ||
-                !can::dbc::is_present(*signal.of.message, *signal.signal, seen.frame))
-                continue;
-            outcome_.plots[position].add(seen.time(),
-                                         can::detail::decode<double>(seen.frame.data.data(), signal.signal->layout));
-        }
+        show_frame(seen, awaited);
+        requester_.show(seen);
         log_(seen);
+        // Beside a real ECU, the node that a transfer is for may be real too.
+        if (const auto whole = restbus_.hear(seen, program_ != nullptr)) show_frame(*whole, awaited);
     }
     for (const Watch& watch : watches_) watch.check->pass_time(now_);
     ahead_.erase(ahead_.begin(), later);

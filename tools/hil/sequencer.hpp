@@ -8,6 +8,7 @@
 #include "tools/hil/checks.hpp"
 #include "tools/hil/probes.hpp"
 #include "tools/hil/publisher.hpp"
+#include "tools/hil/requester.hpp"
 #include "tools/hil/restbus.hpp"
 
 namespace executor::hil {
@@ -44,6 +45,8 @@ private:
     [[nodiscard]] Duration next_stop(Duration until, const Check* awaited, bool is_idle) const;
     Result<void> run_until(Duration until, const Check* awaited);
     Result<void> catch_up();
+    Result<Duration> pass_for_tester(const std::optional<BusFrame>& frame, Duration length);
+    void show_frame(const BusFrame& seen, const Check* awaited);
     void show_frames(const Check* awaited);
     void show_spare_frames(Check& check, Duration until);
     void note_stimulus(Duration end);
@@ -61,6 +64,7 @@ private:
     Restbus restbus_;
     Publisher publisher_{scenario_};
     Probes probes_{scenario_, program_};
+    Requester requester_{program_, std::bind_front(&Sequencer::pass_for_tester, this)};
     Duration now_{};
     Duration counters_due_{};
     std::vector<Watch> watches_;

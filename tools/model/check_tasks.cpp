@@ -7,16 +7,22 @@ namespace {
 
 void check_writers(System& system, Diagnostics& diagnostics) {
     for (const Edge& edge : system.edges) {
-        if (edge.kind != Edge::Kind::topic || edge.writer || edge.imported) continue;
+        if (edge.kind != Edge::Kind::topic || edge.writer || edge.imported || edge.endpoint) continue;
         diagnostics.error(edge.location,
                           {fmt::format("no task writes the topic '{}'", edge.name),
                            "add it to a task's 'writes', or give it 'receive: wait' if another process does"});
+    }
+    for (const Routine& routine : system.services.routines) {
+        if (system.edges[routine.config.port.out].writer) continue;
+        diagnostics.error(routine.location,
+                          {fmt::format("no task answers the routine '{}'", routine.name),
+                           fmt::format("add diagnostics.{} to a task's 'trigger' and 'writes'", routine.name)});
     }
     for (Channel& channel : system.channels) {
         for (Output& output : channel.outputs) {
             const Edge& edge = system.edges[output.edge];
             if (edge.writer || output.substitute || edge.messages.empty()) continue;
-            if (output.period > Duration::zero()) {
+            if (output.period > Duration::zero() || output.on_request) {
                 output.substitute = output.initial.value_or(start_frame(*edge.messages[0]));
             } else {
                 diagnostics.warning(edge.location, {fmt::format("'{}' is never sent", edge.name),

@@ -64,7 +64,7 @@ void fill_messages(Keys& all) {
         .add("fd", boolean, "Whether it may send CAN FD frames")
         .add("period", duration, "The shortest time between received frames, for the analysis");
     KeyTable{all.transmitted}
-        .one_of("send", {"cyclic", "on_write"}, "When a frame is sent")
+        .one_of("send", {"cyclic", "on_write", "on_request"}, "When a frame is sent")
         .add("period", duration, "The cycle; for on_write, the repeat through a silence")
         .add("offset", duration, "Of a cyclic message's first frame")
         .add("min_gap", duration, "The shortest time between two frames")
@@ -81,6 +81,7 @@ void fill_messages(Keys& all) {
     for (Section* message : {&all.received, &all.scan, &all.transmitted}) {
         KeyTable{*message}
             .add("source_address", text, "The J1939 source")
+            .add("destination_address", text, "The J1939 destination; for one that is received, also 'any'")
             .nest("protection", section, all.protection, "Counter and checksum");
     }
 }
@@ -298,7 +299,8 @@ void fill_target(Keys& all) {
 const Keys& all_keys() {
     static Keys all;
     [[maybe_unused]] static const bool is_filled = [] {
-        for (const auto fill : {fill_messages, fill_channels, fill_dataflow, fill_system, fill_target}) fill(all);
+        for (const auto fill : {fill_messages, fill_channels, fill_dataflow, fill_system, fill_services, fill_target})
+            fill(all);
         return true;
     }();
     return all;

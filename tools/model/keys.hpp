@@ -41,8 +41,12 @@ struct Keys {
     Section protection, received, scan, transmitted, restart, bus_errors, channel, route, thread, pool, gpu, own_type,
         topic, budgets, task, chain, watchdog, system;
     Section device_filter, gpu_group, mode_switch, raw, persist, port, parameter;
+    Section connection, j1939, j1939_port, diagnostics, access, data, routine, unlock, fault, xcp;
     Section overheads, throttling, watts, target;
 };
+
+/// For all_keys(), after those of a channel and a system.
+void fill_services(Keys& all);
 
 [[nodiscard]] const Keys& all_keys();
 

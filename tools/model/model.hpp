@@ -17,8 +17,8 @@
 #include "can/codec/dbc.hpp"
 #include "src/core/priority.hpp"
 #include "src/support/parameter_text.hpp"
-#include "tools/model/diagnostics.hpp"
 #include "tools/model/read_protection.hpp"
+#include "tools/model/services.hpp"
 #include "tools/network/network.hpp"
 
 /// A checked system, with every name resolved. Indices refer to the lists of System; a duration of zero is off.
@@ -27,11 +27,6 @@ namespace executor::model {
 using executor::detail::every_mode;
 using executor::detail::has_mode;
 using executor::detail::ModeSet;
-
-struct Named {
-    std::string name;
-    Location location{};
-};
 
 struct Target : Named {
     std::string architecture{};
@@ -78,8 +73,14 @@ struct Edge : Named {
     const can::dbc::Signal* multiplexor = nullptr;
     std::uint32_t burst = 0;  ///< of a queued message, the most frames in one write; `depth` writes can wait
     std::vector<can::detail::MessageId> raw_ids{};  ///< of a raw port, whose one message is made up
+    std::optional<std::size_t> endpoint{};  ///< of a port, which is two topics of one name: to the tasks, and from them
+    std::vector<std::size_t> service_queues{};  ///< the depth of each with which a service reads it
 
     [[nodiscard]] bool is_raw() const noexcept { return !raw_ids.empty(); }
+    /// Whether its samples lie where other processes can see them.
+    [[nodiscard]] bool is_shared() const noexcept { return kind == Kind::topic && !on_device && !endpoint; }
+    /// Whether it passes through J1939's transport protocol.
+    [[nodiscard]] bool is_long() const noexcept { return !messages.empty() && messages[0]->is_long(); }
     [[nodiscard]] bool is_from_dbc() const noexcept { return kind != Kind::topic && kind != Kind::status && !is_raw(); }
     /// Of a transmitted message or raw port.
     [[nodiscard]] can::detail::MessageId sent_id() const {
@@ -99,6 +100,8 @@ struct Input {
     ModeSet timeout_modes = every_mode;
     std::vector<can::detail::SwitchConfig> switches{};
     std::optional<unsigned> min_length{};
+    std::optional<std::uint8_t> destination{};
+    bool follows_address = false;  ///< that is its channel's, which may change
 };
 
 struct Output {
@@ -115,6 +118,8 @@ struct Output {
     std::optional<Protection> protection{};
     ModeSet modes = every_mode;
     std::optional<can::Frame> initial{};
+    bool on_request = false;
+    bool follows_address = false;
 };
 
 struct BusErrors {
@@ -158,6 +163,7 @@ struct Channel : Thread {
     std::optional<std::size_t> status{};  ///< an edge, once a task reads it
     bool hardware_timestamps = false;
     can::detail::RestartConfig restart{};
+    can::detail::J1939Config node{};
 };
 
 struct Route : Named {
@@ -328,6 +334,8 @@ struct System : Named {
     std::vector<Import> imports{};
     std::vector<Task> tasks{};
     std::vector<Chain> chains{};
+    std::vector<Endpoint> endpoints{};
+    Services services{};
 
     /// With no `modes`, it has one.
     [[nodiscard]] ModeSet all_modes() const noexcept {

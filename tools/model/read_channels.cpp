@@ -8,9 +8,9 @@
 #include "src/support/text.hpp"
 #include "src/support/text_file.hpp"
 #include "tools/model/board_setup.hpp"
+#include "tools/model/read_endpoints.hpp"
 #include "tools/model/read_unsigned.hpp"
 #include "tools/model/recorded_cycles.hpp"
-#include "tools/model/sections.hpp"
 
 namespace executor::model {
 namespace {
@@ -72,12 +72,15 @@ public:
         channel_.listen_only = keys_["listen_only"].boolean(false);
         channel_.hardware_timestamps = keys_["timestamps"].choice() == "hardware";
         read_restart(keys_["restart"]);
+        const Mapping j1939{keys_["j1939"], "'j1939'", all_keys().j1939};
+        if (keys_["j1939"]) read_j1939_address(j1939, channel_);
         const bool has_messages = keys_["receive"] || keys_["scans"] || keys_["transmit"];
         read_dbc_files(has_messages ? keys_.require("dbc", "vehicle.dbc") : keys_["dbc"]);
         for (const Entry& entry : keys_["receive"].entries()) read_received(entry);
         for (const Entry& entry : keys_["scans"].entries()) read_scan(entry);
         for (const Entry& entry : keys_["transmit"].entries()) read_transmitted(entry);
         read_raw_ports(keys_["raw"], channel_, system_);
+        read_transports(keys_["isotp"], keys_["j1939"], j1939, channel_, system_);
         read_cycles(keys_["cycles_from"]);
         if (keys_["bus_errors"]) read_bus_errors(keys_["bus_errors"]);
         choose_offsets(channel_);
@@ -223,17 +226,6 @@ private:
         return first;
     }
 
-    static void read_source_address(const Node& node, Message& message) {
-        const auto address = read_unsigned(node, 0, 0xFF);
-        if (!address) return;
-        if (!message.j1939) {
-            return node.error(fmt::format("'{}' is not a J1939 message", message.name),
-                              "remove 'source_address', or give the message the VFrameFormat J1939PG in the DBC");
-        }
-        message.id = (message.id & ~0xFFU) | *address;
-        message.id_mask |= 0xFFU;
-    }
-
     /// Null if it cannot be used, which has then been reported. `keys` are those of its entry.
     const Message* use_message(const Node& at, const std::string& name, const Mapping& keys, bool transmitted) {
         Message* message = database_ ? find_message(at, name) : nullptr;
@@ -242,16 +234,16 @@ private:
         for (const Flaw& flaw : message->minor_flaws) {
             const bool needed =
                 flaw.spoils == Flaw::Spoils::start_value ||
-                (flaw.spoils == Flaw::Spoils::cycle_time && !keys["period"] && keys["send"].text() != "on_write");
+                (flaw.spoils == Flaw::Spoils::cycle_time && !keys["period"] && !keys["send"].text().starts_with("on_"));
             report(*message, flaw, transmitted && needed);
         }
         if (!message->flaws.empty()) return nullptr;
         if (!transmitted && keys["period"]) message->cycle_time = keys["period"].period();
         const bool was_used = !used_.insert(message).second;
         const std::pair before{message->id, message->id_mask};
-        read_source_address(keys["source_address"], *message);
+        read_addresses(keys, channel_, transmitted, *message);
         if (was_used && before != std::pair{message->id, message->id_mask}) {
-            at.error(fmt::format("'{}' is already used with another source address", name),
+            at.error(fmt::format("'{}' is already used with another address", name),
                      "give each source a message of its own in the DBC");
         }
         const auto [user, is_new] = users_.emplace(can::arbitration_key(message->id, message->extended), message);
@@ -293,6 +285,7 @@ private:
                                                .timeout = keys["timeout"].duration(),
                                                .protections = read_protections(keys["protection"], edge.messages),
                                                .timeout_modes = read_mode_set(keys["in_modes"], system_)});
+        read_destination(keys, channel_, edge, input, diagnostics_);
         if (keys["in_modes"] && !keys["timeout"])
             keys["in_modes"].error("this is about a timeout, and there is none", "add 'timeout', or remove 'in_modes'");
         if (!keys["min_length"] || edge.messages.empty()) return input;
@@ -353,7 +346,7 @@ private:
         output.modes = read_mode_set(keys["in_modes"], system_);
         read_queue(keys, system_.edges[output.edge], 0);
         std::string send = keys["send"].choice();
-        if (keys["queue"] && (send == "cyclic" || keys["min_gap"]))
+        if (keys["queue"] && ((!send.empty() && send != "on_write") || keys["min_gap"]))
             keys["queue"].error("a queued message leaves as fast as it is sent", "remove 'send' and 'min_gap'");
         if (keys["queue"]) send = "on_write";
         if (message == nullptr) return;
@@ -362,6 +355,9 @@ private:
                                {fmt::format("message '{}' cannot be sent: {}", entry.name, flaw.message),
                                 "correct or remove this line"});
         }
+        output.follows_address = message->j1939 && channel_.node.name && !keys["source_address"];
+        read_contents(keys, *message, output);
+        if (send == "on_request") return read_on_request(keys, *message, channel_, output);
         if (send != "on_write" && output.period == Duration::zero()) output.period = message->cycle_time;
         output.on_write = send.empty() ? output.period == Duration::zero() : send == "on_write";
         if (!output.on_write && output.period == Duration::zero()) {
@@ -373,12 +369,15 @@ private:
             keys["min_gap"].error("'min_gap' is longer than the period",
                                   "shorten it to at most " + format_duration(output.period));
         }
-        if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], *message);
-        if (keys["initial"]) output.initial = read_substitute(keys["initial"], *message);
-        output.deadline = keys["deadline"].duration(output.period);
+        output.deadline = keys["deadline"].duration(message->is_long() ? Duration{} : output.period);
         output.states_deadline = static_cast<bool>(keys["deadline"]);
-        output.protection = read_protection(keys["protection"], *message);
         if (keys["offset"]) read_offset(keys["offset"], output);
+    }
+
+    static void read_contents(const Mapping& keys, const Message& message, Output& output) {
+        if (keys["substitute"]) output.substitute = read_substitute(keys["substitute"], message);
+        if (keys["initial"]) output.initial = read_substitute(keys["initial"], message);
+        output.protection = read_protection(keys["protection"], message);
     }
 
     static void read_offset(const Node& node, Output& output) {

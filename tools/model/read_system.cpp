@@ -6,7 +6,7 @@
 #include "src/support/text.hpp"
 #include "tools/model/board_setup.hpp"
 #include "tools/model/enum_names.hpp"
-#include "tools/model/sections.hpp"
+#include "tools/model/read_endpoints.hpp"
 
 namespace executor::model {
 namespace {
@@ -48,6 +48,9 @@ void fit_channels(System& system, Diagnostics& diagnostics) {
     }
     for (const Route& route : system.routes) {
         if (route.sends_fd && route.to < system.channels.size()) system.channels[route.to].uses_fd = true;
+    }
+    for (const Endpoint& endpoint : system.endpoints) {
+        if (endpoint.fd) system.channels[endpoint.channel].uses_fd = true;
     }
     for (const Channel& channel : system.channels) check_fd(channel, diagnostics);
     const auto controllers = system.target.can_controllers;
@@ -209,8 +212,6 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     system.timing = value_in(strictnesses, file["timing"].choice()).value_or(system.timing);
     read_channels(file["channels"], system, diagnostics);
     read_routes(file["routes"], system, diagnostics);
-    for (Channel& channel : system.channels) choose_tx_depth(channel, system);
-    fit_channels(system, diagnostics);
     read_supervision(file, system);
     system.only_joins_roudi = file["roudi"].choice() == "join";
     read_threads(file["threads"], system);
@@ -218,9 +219,16 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_gpu_groups(file["gpu_groups"], system);
     read_types(file["types"], system);
     read_topics(file["topics"], system);
+    const Mapping diagnostic_keys{file["diagnostics"], "'diagnostics'", all_keys().diagnostics};
+    read_uds(diagnostic_keys, system);
     read_tasks(file["tasks"], system, diagnostics);
     read_pool(file["pool"], system);
     read_chains(file["chains"], system);
+    read_fault_memory(diagnostic_keys, system);
+    read_xcp(file["xcp"], system);
+    check_endpoints(system, diagnostics);
+    for (Channel& channel : system.channels) choose_tx_depth(channel, system);
+    fit_channels(system, diagnostics);
     check_times(system, diagnostics);
     if (diagnostics.errors() != earlier_errors) return std::nullopt;
     system.hash = hash_files(system);

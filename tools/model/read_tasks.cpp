@@ -203,7 +203,7 @@ private:
             node.error(fmt::format("there is no topic, message or scan '{}'", name), hint_for(name, writes));
             return std::nullopt;
         }
-        // A raw port is two edges of one name, of which the second is sent.
+        // A port is two edges of one name, of which the second is sent.
         if (writes && *index + 1 < system_.edges.size() && system_.edges[*index + 1].name == name) ++*index;
         const Edge& edge = system_.edges[*index];
         if (edge.kind != Edge::Kind::topic && writes != (edge.kind == Edge::Kind::transmitted)) {
@@ -212,7 +212,7 @@ private:
                        "tasks read what a channel receives, and write what it transmits");
             return std::nullopt;
         }
-        if (task_.on_gpu() && edge.kind != Edge::Kind::topic) {
+        if (task_.on_gpu() && (edge.kind != Edge::Kind::topic || edge.endpoint)) {
             node.error(fmt::format("a GPU stage works on topics, and '{}' is none", name),
                        "put a task on a CPU thread between");
         }

@@ -145,7 +145,8 @@ void read_types(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
         const Named named{entry.identifier(), entry.key.location()};
         if (index_named(system.types, entry.name))
-            entry.key.error(fmt::format("the name '{}' is taken by a bounded list", entry.name), "rename this type");
+            entry.key.error(fmt::format("the name '{}' is taken by a bounded list or a port", entry.name),
+                            "rename this type");
         if (const auto fields = entry.value.entries(); is_users_own(fields)) {
             read_users_own(entry, system.types.emplace_back(Type{named}));
         } else {
@@ -160,6 +161,22 @@ void read_types(const Node& node, System& system) {
                             "shrink its arrays");
         }
     }
+}
+
+std::size_t add_message_type(const Node& at, const PortType& port, std::size_t size, System& system) {
+    const std::string list = add_list(at, "u8", size, system);
+    const std::string name = port.tag.empty() ? list : fmt::format("{}{}", port.name, size);
+    const auto known = index_named(system.types, name);
+    if (!known) {
+        TypeBuilder builder{{name, at.location()}, system};
+        builder.add(std::string{port.tag}, "u8");
+        builder.add("data", list);
+        builder.finish();
+    } else if (!port.tag.empty() &&
+               (system.types[*known].fields.size() != 2 || system.types[*known].fields[1].c_type != list)) {
+        at.error(fmt::format("this port needs the name '{}'", name), "rename the type that has it");
+    }
+    return known.value_or(system.types.size() - 1);
 }
 
 std::size_t add_state_type(const Task& task, std::size_t numbers, System& system) {

@@ -19,6 +19,11 @@ void read_types(const Node& node, System& system);
 void read_topics(const Node& node, System& system);
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
 void read_chains(const Node& node, System& system);
+/// The server and its routines, which come before the tasks.
+void read_uds(const Mapping& diagnostics, System& system);
+/// The rest of that section, after the chains.
+void read_fault_memory(const Mapping& diagnostics, System& system);
+void read_xcp(const Node& node, System& system);
 
 /// Every mode, if `node` is absent.
 [[nodiscard]] ModeSet read_mode_set(const Node& node, const System& system);
@@ -33,6 +38,12 @@ void read_raw_ports(const Node& node, Channel& channel, System& system);
 void read_queue(const Mapping& keys, Edge& edge, std::size_t usual);
 void read_pages(const Node& node, Edge& scan);
 void read_parameters(const Node& node, Task& task, System& system);
+/// A list of bytes, or with a tag a struct of that and such a list.
+struct PortType {
+    std::string_view name{};
+    std::string_view tag{};
+};
+[[nodiscard]] std::size_t add_message_type(const Node& at, const PortType& port, std::size_t size, System& system);
 /// Adds the type of a stage's live parameters.
 [[nodiscard]] std::size_t add_live_type(const Task& stage, System& system);
 /// Adds the type of a network's state, which has this many f32.

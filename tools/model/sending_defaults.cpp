@@ -50,10 +50,17 @@ void choose_offsets(Channel& channel) {
 }
 
 void choose_tx_depth(Channel& channel, const System& system) {
-    if (channel.tx_depth || channel.bitrate == 0 || channel.outputs.size() < 2 || system.has_route_to(channel)) return;
-    double per_slot = 0;
+    std::vector<Duration> gaps;
     for (const Output& output : channel.outputs) {
-        const Duration gap = output.on_write ? output.min_gap : output.period;
+        if (!output.on_request) gaps.push_back(output.on_write ? output.min_gap : output.period);
+    }
+    for (const Endpoint& endpoint : system.endpoints) {
+        if (&system.channels[endpoint.channel] == &channel && !endpoint.sent_ids.empty())
+            gaps.push_back(endpoint.min_gap);
+    }
+    if (channel.tx_depth || channel.bitrate == 0 || gaps.size() < 2 || system.has_route_to(channel)) return;
+    double per_slot = 0;
+    for (const Duration gap : gaps) {
         if (gap == Duration::zero()) return;
         per_slot += std::chrono::duration<double>{slot} / gap;
     }

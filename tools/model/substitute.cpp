@@ -27,7 +27,7 @@ std::optional<std::uint64_t> exact_raw(const can::detail::SignalLayout& layout, 
 
 can::Frame frame_of(const Message& message, const std::vector<std::uint64_t>& raw_values) {
     can::Frame frame{.id = message.id,
-                     .length = can::padded_length(message.length),
+                     .length = message.sent_length(),
                      .extended = message.extended,
                      .fd = message.fd,
                      .bit_rate_switch = message.bit_rate_switch};

@@ -176,6 +176,7 @@ void count_slots(Plan& plan, const System& system) {
     for (std::size_t i = 0; i < system.edges.size(); ++i) {
         const model::Edge& edge = system.edges[i];
         plan.edges[i].slots = sizing::slots_for_writer;
+        for (const std::size_t depth : edge.service_queues) plan.edges[i].slots += sizing::slots_for_reader(depth);
         if (edge.kind == model::Edge::Kind::transmitted || edge.stored_every > Duration::zero())
             plan.edges[i].slots += sizing::slots_for_reader(edge.burst > 0 ? edge.depth : 1);
     }

@@ -36,14 +36,13 @@ std::vector<sizing::ChunkPoolConfig> pools_of(const std::map<std::size_t, std::s
 /// Room for every counter at its longest, every name, and the topics' layouts.
 std::size_t status_size(const System& system) {
     std::size_t size = 4096 + 1536 * (system.tasks.size() + system.channels.size() + system.gpus.size()) +
-                       512 * (system.routes.size() + system.chains.size());
+                       512 * (system.routes.size() + system.chains.size() + system.services.faults.size()) +
+                       1024 * system.endpoints.size();
     for (const model::Edge& edge : system.edges)
-        size += (edge.kind == model::Edge::Kind::topic ? 1024 : 320) + 200 * edge.messages.size();
+        size += (edge.kind == model::Edge::Kind::topic ? 1024 : 352) + 200 * edge.messages.size();
     for (const model::Type& type : system.types) size += 128 + 200 * type.fields.size();
     return round_up(size, 4096);
 }
-
-bool is_shared(const model::Edge& edge) { return edge.kind == model::Edge::Kind::topic && !edge.on_device; }
 
 }  // namespace
 
@@ -52,7 +51,7 @@ SharedMemory plan_shared_memory(const System& system, const Plan& plan) {
     std::vector<sizing::ChunkPoolConfig> least_imports;
     for (std::size_t index = 0; index < system.edges.size(); ++index) {
         const model::Edge& edge = system.edges[index];
-        if (!is_shared(edge)) continue;
+        if (!edge.is_shared()) continue;
         const model::Type& type = system.types[edge.type];
         const std::size_t alignment = edge.imported ? roomiest_alignment : sizing::payload_alignment;
         const std::size_t size = sizing::pool_size_for(type.size, std::max(type.alignment, alignment));
@@ -83,7 +82,7 @@ std::vector<sizing::ChunkPoolConfig> merge_pools(std::span<const SharedMemory> p
 }
 
 std::size_t count_shared_topics(const System& system) {
-    return static_cast<std::size_t>(std::ranges::count_if(system.edges, is_shared));
+    return static_cast<std::size_t>(std::ranges::count_if(system.edges, &model::Edge::is_shared));
 }
 
 void check_iceoryx_limits(std::span<const System> systems, model::Diagnostics& diagnostics) {
@@ -92,7 +91,7 @@ void check_iceoryx_limits(std::span<const System> systems, model::Diagnostics& d
         const Plan plan = make_plan(system);
         for (std::size_t index = 0; index < system.edges.size(); ++index) {
             const model::Edge& edge = system.edges[index];
-            if (!is_shared(edge)) continue;
+            if (!edge.is_shared()) continue;
             if (++topics == most_topics + 1) {
                 diagnostics.error(edge.location, {fmt::format("iceoryx has room for {} topics on a board", most_topics),
                                                   "merge some"});

@@ -3,7 +3,7 @@
 #include <span>
 #include <string_view>
 
-#include "src/core/result.hpp"
+#include "src/runtime/parameter_set.hpp"
 
 namespace executor::runtime {
 
@@ -16,6 +16,7 @@ public:
     };
 
     virtual ~ITuner() = default;
+    [[nodiscard]] virtual OwnedValue value_of(ParameterSet::Place place) = 0;
     [[nodiscard]] virtual Result<void> check(const Change& change) = 0;
     /// All or none. Those of one task reach it together.
     virtual Result<void> apply(std::span<const Change> changes) = 0;

@@ -26,6 +26,11 @@ public:
         worker.add(*this);
     }
 
+    OwnedValue value_of(ParameterSet::Place place) override {
+        const std::lock_guard lock{mutex_};
+        return values_.value_of(place);
+    }
+
     Result<void> check(const Change& change) override {
         const std::lock_guard lock{mutex_};
         ParameterSet trial = values_;

@@ -45,7 +45,8 @@ ChannelStats Channel::stats(bool has_stopped) const {
                                 .incomplete = counters.incomplete.value(),
                                 .timeouts = counters.timeouts.value(),
                                 .too_short = counters.too_short.value(),
-                                .repeated = counters.repeated.value()});
+                                .repeated = counters.repeated.value(),
+                                .ignored = counters.ignored.value()});
         InputStats& row = stats.inputs.back();
         stats.dropped += row.too_short;
         for (const can::Guard& guard : input.guards()) {
@@ -79,7 +80,14 @@ can::SocketOptions socket_options(const Options& options, std::size_t channel) {
     std::vector<can::detail::MessageId> ids;
     for (const auto& input : config.inputs) ids.insert(ids.end(), input.messages.begin(), input.messages.end());
     for (const auto& output : config.outputs) {
-        if (config.tx_depth > 0) ids.push_back(output.id);
+        const std::uint32_t mask = output.follows_address ? output.id.mask & ~0xFFU : output.id.mask;
+        if (config.tx_depth > 0) ids.push_back({output.id.id, output.id.extended, mask});
+    }
+    for (const auto& endpoint : options.config.endpoints) {
+        if (endpoint.channel != channel) continue;
+        ids.insert(ids.end(), endpoint.ids.begin(), endpoint.ids.end());
+        if (config.tx_depth > 0) ids.insert(ids.end(), endpoint.sent_ids.begin(), endpoint.sent_ids.end());
+        socket.sends_fd = socket.sends_fd || endpoint.sends_fd;
     }
     for (const auto& route : options.config.routes) {
         if (route.to == channel && config.tx_depth > 0)

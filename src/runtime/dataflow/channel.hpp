@@ -28,6 +28,7 @@ struct Channel {
     std::unique_ptr<can::IBus> bus;
     can::Receiver receiver;
     can::Transmitter transmitter;
+    bool is_muted = false;  ///< by a tester. Threads: the services' own
 };
 
 /// What the kernel is to pass to a channel. A recording gets every frame. Threads: any. Realtime: unsafe.

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "can/service/fault_status.hpp"
 #include "src/runtime/stats.hpp"
 #include "src/support/backend_names.hpp"
 #include "src/support/text.hpp"
@@ -19,11 +20,8 @@ Json json_of(const monitor::LatencySummary& latency) {
 }
 
 Json json_of(const InputStats& input) {
-    Json json{{"complete", input.complete},
-              {"incomplete", input.incomplete},
-              {"timeouts", input.timeouts},
-              {"too_short", input.too_short},
-              {"repeated", input.repeated}};
+    Json json{{"complete", input.complete},   {"incomplete", input.incomplete}, {"timeouts", input.timeouts},
+              {"too_short", input.too_short}, {"repeated", input.repeated},     {"ignored", input.ignored}};
     for (const auto& [name, lost, repeated, late, corrupt] : input.messages) {
         json["messages"][name] = {{"lost", lost}, {"repeated", repeated}, {"late", late}, {"corrupt", corrupt}};
     }
@@ -110,6 +108,19 @@ Json json_of(const StoreStats& store) {
     return {{"loaded", store.was_loaded ? 1 : 0}, {"writes", store.writes}, {"failures", store.failures}};
 }
 
+Json json_of(const ServiceStats& service) {
+    Json json;
+    for (const ServiceStats::Counter& counter : service.counters) json[std::string{counter.name}] = counter.value;
+    return json;
+}
+
+Json json_of(const FaultStats& fault) {
+    Json json{{"code", fault.code}, {"status", fault.status}, {"occurrences", fault.occurrences}};
+    for (unsigned bit = 0; bit < can::fault_status::names.size(); ++bit)
+        json[std::string{can::fault_status::names[bit]}] = fault.status >> bit & 1U;
+    return json;
+}
+
 Json json_of(const ChannelStats& channel);
 
 template <class Entry>
@@ -157,6 +168,8 @@ Json json_of(const Stats& stats) {
             {{"mode", stats.mode}, {"mode_switches", stats.mode_switches}, {"modes_overruled", stats.modes_overruled}});
     if (stats.parameter_changes) json["parameter_changes"] = *stats.parameter_changes;
     if (!stats.stores.empty()) json["stores"] = by_name(stats.stores);
+    if (!stats.services.empty()) json["services"] = by_name(stats.services);
+    if (!stats.faults.empty()) json["faults"] = by_name(stats.faults);
     return json;
 }
 
@@ -188,7 +201,10 @@ Result<std::string> find_counter(const Stats& stats, std::string_view path) {
     const Json all = json_of(stats);
     const Json* value = &all;
     for (std::string_view rest = path; value->is_object();) {
-        const std::string key{take_until(rest, '.')};
+        std::string key{take_until(rest, '.')};
+        // Some names have a dot of their own.
+        if (std::string_view more = rest; value->contains(key + "." + std::string{take_until(more, '.')}))
+            key += "." + std::string{take_until(rest, '.')};
         if (!value->contains(key)) {
             std::vector<std::string> known;
             for (const auto& item : value->items()) known.push_back(item.key());

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "can/service/fault_status.hpp"
 #include "src/runtime/stats.hpp"
 #include "src/support/table.hpp"
 #include "src/support/text.hpp"
@@ -84,6 +85,10 @@ std::string list_losses(const Stats& stats) {
         lines.add("chain " + chain.name, chain.abandoned, "samples abandoned");
     }
     for (const StoreStats& store : stats.stores) lines.add(store.name, store.failures, "values could not be stored");
+    for (const ServiceStats& service : stats.services) {
+        for (const auto& [name, value, loss] : service.counters)
+            lines.add(service.name, loss.empty() ? 0 : value, loss);
+    }
     lines.add("modes", stats.modes_overruled, "switches were overruled");
     lines.add("watchdog", stats.watchdog_alarms, "alarms");
     for (const auto& [thread, faults] : stats.page_faults)
@@ -132,9 +137,15 @@ std::string to_table(const Stats& stats) {
     }
     Table spins{"spinning for", "samples", "caught", "cpu time"};
     for (const auto& row : stats.spins) spins.add(row.name, row.samples, row.caught, format_duration(row.time));
+    Table faults{"fault", "code", "occurrences", "status"};
+    for (const auto& row : stats.faults) {
+        if (row.occurrences > 0)
+            faults.add(row.name, fmt::format("0x{:06X}", row.code), unsigned{row.occurrences},
+                       can::fault_status::text_of(row.status));
+    }
     const std::string last_mode = stats.mode.empty() ? "" : fmt::format(", and ended in the mode '{}'", stats.mode);
     return fmt::format("\n{} ran for {} {}{}\n", stats.system, format_duration(stats.elapsed), mode, last_mode) +
-           channels.text() + routes.text() + gpus.text() + tasks.text() + chains.text() + spins.text() +
+           channels.text() + routes.text() + gpus.text() + tasks.text() + chains.text() + spins.text() + faults.text() +
            list_losses(stats);
 }
 

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <executor/service/detail/config.hpp>
+
 #include <algorithm>
 
 #include "can/codec/log/candump.hpp"
@@ -51,6 +53,7 @@ Result<void> RigLink::obey(std::string_view line, const Run& run) {
         say(fmt::format("is {}\n", *checksum));
         return {};
     }
+    if (verb == "key") return give_key(rest);
     auto read = read_frame(line);
     EXECUTOR_TRY(read);
     auto& [channel, frame] = *read;
@@ -71,6 +74,17 @@ Result<void> RigLink::take_event(std::string_view line, const Run& run) {
     }
     if (sample_->bytes.size() < sample_->size) return {};
     EXECUTOR_TRY(injector_.schedule(*std::exchange(sample_, std::nullopt)));
+    return {};
+}
+
+Result<void> RigLink::give_key(std::string_view seed_text) {
+    const can::detail::ServicesConfig* const services = dataflow_.config().services;
+    const auto unlock = services != nullptr ? services->diagnostics.unlock : std::nullopt;
+    const auto seed = parse_hex_bytes(seed_text);
+    if (!unlock || !seed || seed->size() != unlock->seed_size) return Error{"the system has no such seed"};
+    std::vector<std::uint8_t> key(unlock->key_size);
+    unlock->key_for(seed->data(), key.data());
+    say("is " + format_hex_bytes(key) + "\n");
     return {};
 }
 

@@ -31,6 +31,7 @@ public:
 private:
     Result<void> obey(std::string_view line, const Run& run);
     Result<void> take_event(std::string_view line, const Run& run);
+    Result<void> give_key(std::string_view seed_text);
     Result<void> add_probe(std::string_view request);
     Result<void> report_probes(const Run& run);
     Result<void> advance(std::string_view request, const Run& run);

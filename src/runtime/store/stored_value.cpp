@@ -6,6 +6,7 @@
 #include "can/codec/crc.hpp"
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::runtime {
 namespace {
@@ -35,10 +36,13 @@ StoredValue::StoredValue(const fs::path& folder, const ipc::detail::TopicConfig&
       size_{topic.size},
       layout_hash_{topic.layout_hash} {}
 
+StoredValue::StoredValue(const fs::path& file, std::uint64_t layout_hash)
+    : path_{fs::absolute(file)}, layout_hash_{layout_hash} {}
+
 std::string StoredValue::heading_for(std::string_view value) const {
     const std::span bytes{reinterpret_cast<const std::uint8_t*>(value.data()), value.size()};
-    return fmt::format("{}1\nlayout {:016x} size {}\ncrc32 {:08x}\n", stored_title, layout_hash_, size_,
-                       can::crc32.of(bytes));
+    return fmt::format("{}1\nlayout {:016x} size {}\ncrc32 {:08x}\n", stored_title, layout_hash_,
+                       size_.value_or(value.size()), can::crc32.of(bytes));
 }
 
 Result<std::optional<std::string>> StoredValue::load() {
@@ -47,9 +51,11 @@ Result<std::optional<std::string>> StoredValue::load() {
     is_unreadable_ = true;
     const auto bytes = read_file(path_, (std::size_t{16} << 20U) + 200);
     EXECUTOR_TRY(bytes);
-    const std::string value = bytes->substr(bytes->size() - std::min(size_, bytes->size()));
+    std::string_view rest = *bytes;
+    for (int line = 0; line < 3; ++line) static_cast<void>(take_until(rest, '\n'));
+    const std::string value{rest};
     const std::string heading = heading_for(value);
-    if (*bytes == heading + value && value.size() == size_) {
+    if (*bytes == heading + value && value.size() == size_.value_or(value.size())) {
         is_unreadable_ = false;
         return stored_ = value;
     }
@@ -58,7 +64,7 @@ Result<std::optional<std::string>> StoredValue::load() {
     };
     const bool has_heading = bytes->starts_with(stored_title) && bytes->find("\ncrc32 ") != std::string::npos;
     const char* why = "is damaged";
-    if (has_heading && !begins_like("crc32")) why = "holds a type of another layout";
+    if (has_heading && !begins_like(size_ ? "crc32" : "size")) why = "holds a type of another layout";
     if (bytes->starts_with(stored_title) && bytes->size() > heading.find("layout") && !begins_like("layout"))
         why = "is of a later format, or damaged";
     return Error{fmt::format("'{}' {}", path_.string(), why)};

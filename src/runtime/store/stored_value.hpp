@@ -11,11 +11,13 @@
 
 namespace executor::runtime {
 
-/// The file of a topic that is kept across restarts. docs/stored-values.md has its format.
+/// The file of a value that is kept across restarts. docs/stored-values.md has its format.
 /// Threads: one at a time. Realtime: unsafe.
 class StoredValue {
 public:
     StoredValue(const std::filesystem::path& folder, const ipc::detail::TopicConfig& topic);
+    /// For a value of any size.
+    StoredValue(const std::filesystem::path& file, std::uint64_t layout_hash);
 
     /// Nothing if there is no file yet. It changes nothing.
     [[nodiscard]] Result<std::optional<std::string>> load();
@@ -27,7 +29,7 @@ private:
     [[nodiscard]] std::string heading_for(std::string_view value) const;
 
     std::filesystem::path path_;
-    std::size_t size_;
+    std::optional<std::size_t> size_;
     std::uint64_t layout_hash_;
     bool is_unreadable_ = false;
     std::optional<std::string> stored_;

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "src/core/period.hpp"
+#include "src/runtime/store/state_folder.hpp"
 #include "src/runtime/store/stored_value.hpp"
 #include "src/runtime/system/parts.hpp"
 
@@ -14,10 +15,9 @@ class Storing final : public IFeature, public IRunnable {
 public:
     explicit Storing(Parts& parts) : notify_{parts.notify}, clock_{parts.clock} {
         const Options& options = parts.options;
-        const bool is_real = options.replay.empty() && options.rig < 0;
-        if (!is_real && options.state_folder.empty()) return;
-        const std::filesystem::path folder =
-            options.state_folder.empty() ? fmt::format("{}.state", options.config.name) : options.state_folder.string();
+        const auto state = state_folder_of(options);
+        if (!state) return;
+        const auto& [folder, is_real] = *state;
         if (std::error_code ignored; !is_real) {
             notify_(std::filesystem::is_directory(folder, ignored)
                         ? fmt::format("a replay reads the values in '{}', and writes none", folder.string())
@@ -67,8 +67,7 @@ public:
         Result<void> outcome;
         for (Store& store : stores_) {
             if (Result<void> written = store.samples != nullptr ? write(store) : Result<void>{}; !written)
-                outcome =
-                    Error{written.error().message, "give --state a folder that this user may write to, with room"};
+                outcome = Error{written.error().message, state_folder_hint};
         }
         return outcome;
     }
@@ -116,12 +115,8 @@ private:
     std::deque<Store> stores_;
 };
 
-Result<std::unique_ptr<IFeature>> create_storing(Parts& parts) {
-    return std::unique_ptr<IFeature>{std::make_unique<Storing>(parts)};
-}
-
 }  // namespace
 
-const detail::Feature detail::storing{create_storing};
+const detail::Feature detail::storing{create_feature<Storing>};
 
 }  // namespace executor::runtime

@@ -17,7 +17,7 @@ constexpr FileKind safe_state_file{"safe state", "executor safe state "};
 
 /// The messages' states follow it, in the order of the tables. Its length keeps them aligned.
 std::string heading_of(const detail::SystemConfig& config) {
-    return fmt::format("{}1 {:016x} \n", safe_state_file.opening, config.hash);
+    return fmt::format("{}2 {:016x} \n", safe_state_file.opening, config.hash);
 }
 
 struct OwedFrames {
@@ -32,13 +32,14 @@ std::vector<OwedFrames> owed_frames(const Options& options, std::string_view cel
     for (std::size_t i = 0; i < options.config.channels.size(); ++i) {
         std::deque<can::Frame> frames;
         for (const can::detail::OutputConfig& output : options.config.channels[i].outputs) {
-            std::array<std::uint32_t, 2> state{0, executor::detail::has_mode(output.modes, 0) ? 0U : 1U};
+            std::array<std::uint32_t, 3> state{0, executor::detail::has_mode(output.modes, 0) ? 0U : 1U, 0};
             static_assert(sizeof state == sizeof(can::SendingState));
             cells.remove_prefix(cells.copy(reinterpret_cast<char*>(state.data()), sizeof state));
-            const auto [counter, is_silent] = state;
+            const auto [counter, is_silent, id] = state;
             const bool has_function = output.protection != nullptr && output.protection->function != nullptr;
-            if (!output.substitute || is_silent != 0 || has_function != calls_users_code) continue;
+            if (!output.substitute || output.is_long || is_silent != 0 || has_function != calls_users_code) continue;
             can::Frame& frame = frames.emplace_back(*output.substitute);
+            if (id != 0) frame.id = id;
             if (output.protection != nullptr) can::protect(*output.protection, counter, frame);
         }
         count += frames.size();

@@ -26,4 +26,10 @@ struct detail::Feature {
     Result<std::unique_ptr<IFeature>> (*create)(Parts& parts);
 };
 
+/// For one whose constructor cannot fail.
+template <class Class>
+Result<std::unique_ptr<IFeature>> create_feature(Parts& parts) {
+    return std::unique_ptr<IFeature>{std::make_unique<Class>(parts)};
+}
+
 }  // namespace executor::runtime

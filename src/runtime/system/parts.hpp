@@ -18,6 +18,8 @@
 
 namespace executor::runtime {
 
+class Diagnosing;
+
 /// Owns what a system is made of. assembly.cpp fills it, and system.cpp runs it.
 /// Threads: the one that runs the system, unless noted. Realtime: unsafe.
 struct Parts {
@@ -33,6 +35,10 @@ struct Parts {
     /// These two: any thread, after the start.
     [[nodiscard]] Duration elapsed() const noexcept { return std::max(clock.now() - started, Duration::zero()); }
     [[nodiscard]] Stats stats(Duration length);
+    /// As an interruption does. Threads: any.
+    void end_soon() noexcept {
+        if (!must_end.exchange(true, std::memory_order_relaxed)) main_thread_bell.wake();
+    }
 
     // In the order of need: each part may use those above it until it goes.
     Options options;
@@ -48,7 +54,9 @@ struct Parts {
     std::vector<std::span<std::byte>> segments;  // where the topics' chunks are
     Imports imports;
     std::vector<std::unique_ptr<IFeature>> features;
-    ITuner* tuner = nullptr;  // one of those
+    ITuner* tuner = nullptr;  // these two are among those
+    Diagnosing* diagnosing = nullptr;
+    Worker* services = nullptr;
     std::optional<LinkMonitor> link_monitor;
     Stimuli stimuli{options, notify};
     std::optional<Observer> observer;
@@ -61,6 +69,7 @@ struct Parts {
     std::unique_ptr<Sentinel> sentinel;
     std::function<void(std::string_view)> destroying;
     Time started{};
+    std::atomic<bool> must_end{false};
 };
 
 /// Opens, allocates and connects everything, and starts nothing.

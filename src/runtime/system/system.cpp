@@ -25,18 +25,17 @@ void start_parts(Parts& parts) {
 void run_parts(Parts& parts, const std::function<bool()>& interrupted) {
     const auto stats = [&] { return parts.stats(parts.elapsed()); };
     DeviceMonitor devices;
-    bool must_end = false;
     const std::optional<Duration>& duration = parts.options.duration;
     const Time end = duration ? parts.started + *duration : never;
     const bool may_doze = parts.options.replay.empty() && parts.options.rig < 0;
     const auto is_over = [&] {
-        if (may_doze && parts.dataflow->is_idle() && !interrupted())
+        if (may_doze && parts.dataflow->is_idle() && !parts.must_end && !interrupted())
             main_thread_bell.doze_until(std::min(parts.clock.to_monotonic(end), monotonic_now() + idle_pause));
         devices.watch(*parts.dataflow, parts.notify);
         parts.imports.watch(parts.notify);
         if (parts.exports.is_status_due()) parts.exports.post_status(to_status(stats(), parts.options.config));
-        must_end = must_end || (parts.watchdog && parts.watchdog->report(parts.notify));
-        return must_end || interrupted();
+        if (parts.watchdog && parts.watchdog->report(parts.notify)) parts.end_soon();
+        return parts.must_end.load(std::memory_order_relaxed) || interrupted();
     };
     parts.stimuli.run(*parts.time.scheduler, parts.clock, end, is_over, stats);
 }

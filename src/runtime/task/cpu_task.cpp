@@ -49,7 +49,7 @@ EXECUTOR_HOT TaskPorts::Outcome CpuTask::run() noexcept {
     };
     try {
         mode_ = {static_cast<std::uint8_t>(run_.mode.mode)};
-        code_->run({run_.began, run_.inputs, run_.outputs, log_.get(), &mode_});
+        code_->run({run_.began, run_.inputs, run_.outputs, log_.get(), &mode_, faults_});
         return TaskPorts::Outcome::ran;
     } catch (const std::exception& error) {
         keep(error.what());

@@ -27,6 +27,9 @@ public:
         stage_output_ = output;
     }
 
+    /// Threads: set-up.
+    void report_faults_to(detail::FaultCell* cells) noexcept { faults_ = cells; }
+
     Time step() noexcept override;
     void warm_up() const noexcept override;
 
@@ -47,6 +50,7 @@ private:
     const IWorkTiming& timing_;
     Run run_;
     detail::ModeCell mode_;
+    detail::FaultCell* faults_ = nullptr;
     std::optional<TaskPorts::Outcome> outcome_;  // of a run that is still taking its budget in virtual time
     std::unique_ptr<TaskLog> log_ = std::make_unique<TaskLog>();
     std::atomic<bool> has_failed_{false};

@@ -38,6 +38,9 @@ public:
     [[nodiscard]] Duration budget() const noexcept { return budget_; }
     /// Runs that missed their deadline or took twice their budget, since the last that did neither. Threads: any.
     [[nodiscard]] std::uint32_t overruns_in_a_row() const noexcept { return streak_.load(std::memory_order_relaxed); }
+    /// These two: any thread.
+    [[nodiscard]] std::uint64_t runs() const noexcept { return runs_.value(); }
+    [[nodiscard]] std::uint64_t deadline_misses() const noexcept { return deadline_misses_.value(); }
     /// Threads: any, after start().
     void fill(TaskStats& stats) const;
 

@@ -83,7 +83,10 @@ struct InputConfig {
     /// Each of these values of the multiplexor must come for each message. `decode` counts both, pages first.
     std::span<const std::uint64_t> pages{};
     SignalLayout multiplexor{};
-    bool is_raw = false;  ///< any one of its ids makes a sample
+    bool is_raw = false;                        ///< any one of its ids makes a sample
+    std::optional<std::uint8_t> destination{};  ///< of J1939: it takes only frames to this address, or to all
+    bool follows_address = false;               ///< that is the address of its channel's node
+    bool is_long = false;                       ///< it can come through J1939's transport protocol
 };
 
 template <class Message>
@@ -113,6 +116,8 @@ struct OutputConfig {
     ModeSet modes = every_mode;
     const Frame* initial = nullptr;  ///< stands in until the first write
     std::uint32_t queue = 0;         ///< writes that can wait; 0: the latest replaces the others
+    bool follows_address = false;    ///< its source is the address of its channel's J1939 node
+    bool is_long = false;            ///< it leaves through J1939's transport protocol
 };
 
 struct RouteConfig {
@@ -130,6 +135,22 @@ struct RouteConfig {
     Sender sender = Sender::channel;  ///< the writer is the thread of `from`
     ModeSet modes = every_mode;
 };
+
+/// Where a service takes frames from a channel, and gives it its own.
+struct EndpointConfig {
+    std::string_view name;
+    std::size_t channel = 0;
+    std::span<const MessageId> ids;
+    std::span<const MessageId> sent_ids;
+    bool sends_fd = false;
+    Duration min_gap{};  ///< between two frames that it sends, and between two messages that it passes to tasks
+    Duration max_age = std::chrono::seconds{1};  ///< of a frame that waits for the bus
+};
+
+/// The frames that can wait for a service.
+inline constexpr std::size_t endpoint_queue = 1024;
+
+struct ServicesConfig;
 
 /// The pause between a bus-off and the restart doubles while they keep coming.
 struct RestartConfig {

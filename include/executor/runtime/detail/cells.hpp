@@ -35,12 +35,15 @@ struct ModeCell {
     std::optional<std::uint8_t> wanted{};
 };
 
+class FaultCell;
+
 struct Cells {
     Time now;
     std::span<const InputCell> inputs;
     std::span<OutputCell> outputs;
     ILog* log = nullptr;
     ModeCell* mode = nullptr;
+    FaultCell* faults = nullptr;
 };
 
 /// A user's task object, behind its generated adapter.

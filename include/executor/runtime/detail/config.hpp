@@ -173,6 +173,11 @@ struct StoreConfig {
 struct Feature;
 extern const Feature tuning;
 extern const Feature storing;
+extern const Feature diagnosing;
+extern const Feature serving_uds;
+extern const Feature serving_xcp;
+extern const Feature serving_isotp;
+extern const Feature serving_j1939;
 
 struct ChainConfig {
     std::string_view name;
@@ -237,6 +242,8 @@ struct SystemConfig {
     std::span<const SpinConfig> spins{};
     std::span<const ModeConfig> modes{};
     std::span<const StoreConfig> stores{};
+    std::span<const can::detail::EndpointConfig> endpoints{};
+    const can::detail::ServicesConfig* services = nullptr;
     std::span<const Feature* const> features{};
     std::string_view opencl_source{};
 };

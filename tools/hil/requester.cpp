@@ -1,0 +1,96 @@
+#include "tools/hil/requester.hpp"
+
+#include <fmt/core.h>
+
+#include "can/service/fault_status.hpp"
+#include "can/service/uds.hpp"
+#include "src/support/text.hpp"
+#include "tools/hil/values.hpp"
+#include "tools/tester/uds_names.hpp"
+
+namespace executor::hil {
+
+void Requester::show(const BusFrame& seen) {
+    if (exchange_ && seen.channel == channel_ && seen.is_from_system()) exchange_->take(seen.frame);
+}
+
+Result<Requester::Message> Requester::exchange(const Request& request, const Message& bytes, Duration within) {
+    constexpr std::chrono::milliseconds stride{1};
+    channel_ = request.channel;
+    tester::Exchange& exchange =
+        exchange_.emplace(request.server.link, bytes, request.is_functional, within, request.server.p2_star);
+    while (!exchange.is_over()) {
+        const auto frame = exchange.poll(Time{now_});
+        if (exchange.is_over()) break;
+        const auto reached = pass_(frame ? std::optional{BusFrame{channel_, *frame, true}} : std::nullopt, stride);
+        EXECUTOR_TRY(reached);
+        now_ = *reached;
+    }
+    const Message& response = exchange.response();
+    seen_ = response.empty()
+                ? std::string{exchange.trouble()}
+                : fmt::format("{} ({})", excerpt(format_hex_bytes(response), 300), tester::describe(response));
+    return response;
+}
+
+Result<bool> Requester::ask(const Request& request) {
+    const auto response = exchange(request, request.bytes, request.within);
+    EXECUTOR_TRY(response);
+    // A request that never got through proves no silence.
+    if (response->empty()) return request.answer.empty() && !request.is_open && seen_ == "no response";
+    const auto fits = [](std::optional<std::uint8_t> wanted, std::uint8_t byte) {
+        return wanted.value_or(byte) == byte;
+    };
+    const std::size_t compared = request.is_open ? std::min(request.answer.size(), response->size()) : response->size();
+    return std::ranges::equal(request.answer, can::Bytes{*response}.first(compared), fits);
+}
+
+Result<bool> Requester::unlock(const Request& request) {
+    namespace uds = can::uds;
+    Result<Message> response = Message{};
+    for (int step = 0; step < 3; ++step) {
+        Message bytes = step == 0 ? Message{uds::session_control, uds::extended_session}
+                                  : Message{uds::security_access, can::byte_of(unsigned(step))};
+        if (step == 2) {
+            const auto key = program_->key_for(can::Bytes{*response}.subspan(2));
+            EXECUTOR_TRY(key);
+            can::Packer{bytes}.bytes(*key);
+        }
+        EXECUTOR_TRY(response = exchange(request, bytes, request.within));
+        if (response->size() < 2 || (*response)[0] == uds::negative_response) return false;
+    }
+    return true;
+}
+
+Result<bool> Requester::await_fault(const Request& request) {
+    constexpr std::chrono::milliseconds pause{20};
+    for (const Duration end = now_ + request.within;;) {
+        const auto response = exchange(request, {can::uds::read_faults, 2, 0xFF}, request.server.p2);
+        EXECUTOR_TRY(response);
+        if (response->size() >= 3 && (*response)[0] != can::uds::negative_response) {
+            const std::uint8_t status = tester::status_in(*response, request.code);
+            seen_ = "the status " + can::fault_status::text_of(status);
+            if (((status & request.bits) != 0) == request.wants_bits) return true;
+        }
+        if (now_ >= end) return false;
+        const auto reached = pass_(std::nullopt, std::min<Duration>(pause, end - now_));
+        EXECUTOR_TRY(reached);
+        now_ = *reached;
+    }
+}
+
+Result<void> Requester::take(const Request& request, StepOutcome& outcome) {
+    using enum Request::Kind;
+    now_ = outcome.began;
+    outcome.expected = request.expected;
+    const Result<bool> passed =
+        request.kind == plain ? ask(request) : (request.kind == fault ? await_fault(request) : this->unlock(request));
+    exchange_.reset();
+    EXECUTOR_TRY(passed);
+    outcome.verdict = *passed ? Verdict::passed : Verdict::failed;
+    outcome.seen = fmt::format("{} at {}", seen_, show_time(now_));
+    outcome.ended = outcome.decided = now_;
+    return {};
+}
+
+}  // namespace executor::hil
