@@ -97,7 +97,11 @@ public:
     void set_source(std::uint8_t address) noexcept {
         state_->id.store((config_.id.id & ~0xFFU) | address, std::memory_order_relaxed);
     }
-    void request(std::uint8_t requester) noexcept { requester_.store(requester, std::memory_order_relaxed); }
+    /// Returns false while an earlier one is not taken.
+    bool request(std::uint8_t requester) noexcept {
+        int expected = no_one;
+        return requester_.compare_exchange_strong(expected, requester, std::memory_order_relaxed);
+    }
     [[nodiscard]] bool has_unsent_change() const noexcept;
     [[nodiscard]] std::uint64_t superseded() const noexcept;
     [[nodiscard]] const OutputCounters& counters() const noexcept { return counters_; }

@@ -31,7 +31,7 @@ void FaultMemory::judge(std::size_t fault, bool has_failed, std::uint16_t in_a_r
     Row& row = rows_[fault];
     if (row.has_failed != has_failed) row = {has_failed};
     row.length = in_a_row;
-    if (is_off_ || !ecu_.is_in(config_.cycle_modes)) return void(row = {has_failed, never, in_a_row, in_a_row});
+    if (is_off_ || !is_in_cycle_) return void(row = {has_failed, never, in_a_row, in_a_row});
     row.since = std::min(row.since, now);
     const bool is_long_enough = in_a_row == UINT16_MAX || in_a_row - row.uncounted >= config.debounce_count;
     if (!is_long_enough || now - row.since < config.debounce_time) return;
@@ -68,6 +68,7 @@ void FaultMemory::set_status(std::size_t fault, unsigned set, unsigned reset) no
 }
 
 void FaultMemory::begin_cycle() {
+    is_in_cycle_ = true;
     for (std::size_t i = 0; i < records_.size(); ++i) {
         Record& record = records_[i];
         if ((record.status & (status::untested_this_cycle | status::failed_this_cycle)) == 0) {

@@ -27,6 +27,9 @@ public:
     void take(std::size_t fault, Results results, Time now);
     /// Judges the operation cycle before, and begins another.
     void begin_cycle();
+    /// Until the next begins, results change nothing.
+    void end_cycle() noexcept { is_in_cycle_ = false; }
+    [[nodiscard]] bool is_in_cycle() const noexcept { return is_in_cycle_; }
     /// All, or one code. Returns false if there is no such code.
     bool clear(std::optional<std::uint32_t> code);
     /// While it is off, results change nothing.
@@ -62,6 +65,7 @@ private:
     std::vector<Row> rows_;
     std::vector<std::uint8_t> foreign_;  // records of codes that only another build has
     bool is_off_ = false;
+    bool is_in_cycle_ = false;
     std::uint64_t changes_ = 0;
 };
 

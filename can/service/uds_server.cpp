@@ -124,7 +124,13 @@ void Server::enter(Session session) {
     seed_.clear();
     if (session != default_session) return;
     faults_.switch_off(false);
-    if (config_.communication.needs != Needs::never) actions_.control_communication(true, true, true);
+    if (std::exchange(has_muted_, false)) actions_.control_communication(true, true, true);
+}
+
+void Server::follow_mode() {
+    if (!ecu_.is_in(config_.switch_off.modes)) faults_.switch_off(false);
+    if (!ecu_.is_in(config_.communication.modes) && std::exchange(has_muted_, false))
+        actions_.control_communication(true, true, true);
 }
 
 Refusal Server::check(const detail::Access& access, Refusal out_of_session) const {
@@ -230,6 +236,7 @@ Refusal Server::control_communication(std::uint8_t control, Bytes arguments) {
     if (kinds == 0 || kinds > 3 || (network != 0 && network != this_network)) return out_of_range;
     // To switch it all on again needs no right.
     if (const Refusal refusal = check(config_.communication, none); refusal != none && control != 0) return refusal;
+    has_muted_ = has_muted_ || control != 0;
     if ((kinds & normal_messages) != 0) actions_.control_communication(control < 2, control % 2 == 0, network == 0);
     return none;
 }

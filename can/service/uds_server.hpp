@@ -50,6 +50,8 @@ public:
 
     /// A request or a response is under way, which holds the session.
     void hold_session(Time now) noexcept { last_heard_ = std::max(last_heard_, now); }
+    /// Switches on again what the tester may not keep off in this mode.
+    void follow_mode();
     /// Ends a session that the tester has left. Returns when to call it again.
     Time expire(Time now);
 
@@ -94,6 +96,7 @@ private:
     Session session_ = default_session;
     Time last_heard_{};
     bool is_unlocked_ = false;
+    bool has_muted_ = false;
     Lock::Seed seed_;
     std::optional<Pending> pending_;
     std::vector<std::uint8_t> response_;

@@ -19,6 +19,7 @@ public:
     bool read(std::uint32_t address, std::size_t size, std::vector<std::uint8_t>& bytes);
     /// A number changes when its last byte comes, since a frame may end in the middle of one.
     [[nodiscard]] Refusal write(std::uint32_t address, Bytes bytes);
+    [[nodiscard]] bool has_partial_write() const noexcept { return !partial_.empty(); }
     void forget_partial_write() noexcept { partial_.clear(); }
 
     [[nodiscard]] ISamples& samples(std::size_t event) const noexcept { return *topics_[event]; }

@@ -188,7 +188,7 @@ Refusal Server::write(std::size_t size, Bytes bytes) {
     if (!ecu_.is_in(config_.calibrate.modes)) return not_now;
     if (const Refusal refusal = memory_.write(mta_, bytes.first(size)); refusal != none) return refusal;
     mta_ += static_cast<std::uint32_t>(size);
-    counters_.writes.add();
+    if (!memory_.has_partial_write()) counters_.writes.add();
     return none;
 }
 

@@ -169,7 +169,7 @@ void IsoTp::take_flow_control(Bytes pdu, Time time) noexcept {
 void IsoTp::send(Bytes message, std::optional<std::uint8_t> to, bool is_functional) noexcept {
     const std::size_t longest = is_functional ? single_capacity(config_.fd ? 64 : 8, offset()) : config_.size;
     if (message.empty() || message.size() > std::min(longest, config_.size)) return counters_.refused.add();
-    if (is_sending()) give_up(counters_.interrupted);
+    cancel();
     outgoing_.assign(message.begin(), message.end());
     state_ = State::sending;
     target_ = config_.addressing == Addressing::fixed ? to : std::nullopt;

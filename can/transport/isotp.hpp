@@ -57,6 +57,11 @@ public:
     /// An empty or too long one is refused, and counted.
     void send(Bytes message, std::optional<std::uint8_t> to = std::nullopt, bool is_functional = false) noexcept;
 
+    /// Ends a message that is being sent.
+    void cancel() noexcept {
+        if (is_sending()) give_up(counters_.interrupted);
+    }
+
     /// Ends what has waited too long. Returns when to call it again.
     Time expire(Time now) noexcept;
 

@@ -25,6 +25,7 @@ public:
         if (queue.size() >= most_waiting || bytes.size() > longest_message) return counters_.refused.add();
         queue.push_back({heading, {bytes.begin(), bytes.end()}});
     }
+    [[nodiscard]] std::size_t frames_waiting() const noexcept { return lanes_[single].queue.size(); }
     [[nodiscard]] bool has_room() const noexcept {
         return std::ranges::all_of(lanes_, [](const Lane& lane) { return lane.queue.size() < most_waiting / 2; });
     }

@@ -62,6 +62,14 @@ TEST_F(Faults, AreNotJudgedWhileSwitchedOffOrOutsideTheCycle) {
                 ends_with(0));
 }
 
+TEST_F(Faults, AResultJustBeforeASwitchIsOfTheModeBeforeIt) {
+    const Arguments report{"wait: 15ms", "set: {bus.Level.Value: 199}", "wait: 7ms", "set: {bus.Level.Value: 0}"};
+    EXPECT_THAT(play(joined(report, {"switch: parked", "wait: 100ms", "expect: {fault: Twice}"})), ends_with(0));
+    EXPECT_THAT(play(joined(joined({"switch: parked"}, report),
+                            {"switch: driving", "wait: 100ms", "expect: {fault: Twice, is_not: stored}"})),
+                ends_with(0));
+}
+
 TEST_F(Faults, ATimeoutMustLastItsDebounce) {
     EXPECT_THAT(
         play({"wait: 1010ms", "silence: {message: bus.Level, for: 110ms}", "wait: 500ms",

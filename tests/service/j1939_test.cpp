@@ -50,6 +50,25 @@ TEST_F(J1939, AnswersRequestsAndRefusesOnlyThoseToItself) {
     EXPECT_THAT(sent(0x18FECB80), ElementsAre("00FF00000000FFFF"));
 }
 
+TEST_F(J1939, AFloodOfAPortOrOfRequestsHoldsUpNoClaimAndNoDm1) {
+    Arguments frames;
+    for (int time = 300; time < 2300; time += 2)
+        frames.push_back(fmt::format("{} {}", time, time % 4 == 0 ? "18EFFF22#01" : "18EA8021#34F200"));
+    frames.emplace_back("2300 18EEFF80#0100000000000000");
+    feed("can1", frames);
+    EXPECT_EQ(sent(0x18FECA80).size(), 3U);
+    EXPECT_LT(time_of(0x18EEFF81, 0), 2315ms);
+}
+
+TEST_F(J1939, EachRequesterIsAnsweredButNotWithAFrameThatComesAnyway) {
+    feed("can1", {"300 001#"});
+    const std::size_t cyclic = sent(0x18FF2D80).size();
+    feed("can1", {"260 18EA8021#2DFF00", "270 18EA8021#2EFF00", "270.1 18EA8022#2EFF00",
+                  "290 1CEC8021#FF02FFFFFF2EFF00", "300 001#"});
+    EXPECT_EQ(std::tuple(sent(0x1CEC2180).size(), sent(0x1CEC2280).size(), sent(0x18FF2D80).size()),
+              std::tuple(1U, 1U, cyclic));
+}
+
 TEST_F(J1939, AConnectionThatStallsIsAborted) {
     feed("can1", {"300 1CEC8021#10140003FF00EF00", "310 1CEB8021#0101020304050607", "1200 001#"});
     EXPECT_THAT(sent(0x1CEC2180), ElementsAre("110301FFFF00EF00", "FF03FFFFFF00EF00"));

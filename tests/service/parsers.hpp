@@ -142,6 +142,7 @@ inline int uds_server(Bytes input) {
     Ecu ecu;
     FaultMemory memory{diagnostics, ecu};
     static_cast<void>(memory.load(input));
+    memory.begin_cycle();
     uds::Server server{config, ecu, ecu, memory, &ecu.lock};
     for_each_record(input, [&](Time now, unsigned choice, Bytes request) {
         if (choice % 8 == 7) memory.take(0, {1, 0, 1, 0}, now);

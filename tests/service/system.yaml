@@ -90,7 +90,7 @@ diagnostics:
   functional: 0x7DF
   session_timeout: 2s
   unlock: {function: served::key_for, delay: 1s}
-  communication_control: extended
+  communication_control: {needs: extended, in_modes: driving}
   restart: unlocked
   operation_cycle: driving
   data:

@@ -37,6 +37,11 @@ TEST_F(ServiceKeys, EachMistakeHasItsCause) {
              {"diagnostics: {faults: {Lost: {code: 0x010000}}}", "has the same code"},
              {"diagnostics: {faults: {Lost: {snapshot: reading.scaled}}}", "'data' has no"},
              {"tasks: {self_test: ~}", "no task answers"},
+             {"tasks: {self_test: {trigger: ~}}", "no task answers"},
+             {"diagnostics: {response: 0x100}", "that 'bus.Level' (line"},
+             {"diagnostics: {restart: {}}", "needs 'needs'"},
+             {"diagnostics: {faults: {All: {spn: 0x7FFFF}}}", "needs 'code'"},
+             {"xcp: {channel: truck, command: 0x18EF8021}", "that 'truck.j1939' (line"},
              {"xcp: {measure: bus.Level}", "there is no topic"},
              {"xcp: {calibrate: extended}", "XCP has no sessions"},
              {"channels: {bus: {listen_only: true}}", "cannot answer"},
@@ -54,6 +59,11 @@ TEST_F(ServiceKeys, AMessageThatAnyNodeMayBeMeantByGetsAWarning) {
         "{destination_address: 5}";
     EXPECT_THAT(check(no_node + "}}}"), ends_with(0, "'truck.Order' is taken even when it is meant for another node"));
     EXPECT_THAT(check(no_node + ", Order: {destination_address: any}}}}").output, Not(HasSubstr("another node")));
+}
+
+TEST_F(ServiceKeys, XcpThatGetsRoundTheKeyGetsAWarning) {
+    EXPECT_THAT(check(""), ends_with(0, "XCP writes scale.factor with no key"));
+    EXPECT_THAT(check("xcp: {calibrate: unlocked}").output, Not(HasSubstr("with no key")));
 }
 
 TEST_F(ServiceKeys, TheirFramesAreInTheAnalysis) {

@@ -91,6 +91,26 @@ TEST_F(Uds, ASessionEndsWithoutItsTesterAndUndoesWhatThatDid) {
         ends_with(0));
 }
 
+TEST_F(Uds, MessagesComeBackWhenTheModeNoLongerAllowsTheirSilence) {
+    EXPECT_THAT(play({ask("10 03", "50 .."), ask("28 01 01", "68 01"), "switch: parked",
+                      "expect: {message: bus.Scaled, within: 50ms}", ask("28 01 01", "7F 28 22")}),
+                ends_with(0));
+}
+
+TEST_F(Uds, ARequestEndsALongResponseThatItsTesterHasLeft) {
+    feed("can0", {"10 7E0#021003", "20 7E0#0322F190", "40 7E0#053101030100"});
+    EXPECT_EQ(sent(0x7E8).back(), "057101030101");
+}
+
+TEST_F(Uds, AScenarioIsNotFooledByALateOrMissingResponse) {
+    const std::string extended = ask("10 03", "50 ..");
+    EXPECT_THAT(play({"wait: 50ms", ask("3E 00", "7E 00"), ask("22 01 01", "none", ", within: 1us"),
+                      "request: {uds: 22 12 34}"}),
+                Not(testing::Field(&Finished::output, HasSubstr("test.yaml:7: passed"))));
+    EXPECT_THAT(play({"expect: {fault: 0x123456, is_not: stored}"}), ends_with(1, "has no such code"));
+    EXPECT_THAT(play({extended, "request: {uds: 31 81 03 01 02}", "request: {uds: 31 81 03 01 00}"}), ends_with(0));
+}
+
 TEST_F(Uds, ARoutineReachesItsTaskAndKeepsTheTesterWaiting) {
     feed("can0", {"10 7E0#021003", "20 7E0#053181030100", "60 7E0#0431010301", "100 7E0#05318203011E",
                   "200 7E0#0322F186", "3200 7E0#0531010301FF", "11300 7E0#0322F186"});
@@ -147,6 +167,11 @@ TEST_F(IsoTp, WhatBreaksOffIsCounted) {
     const nlohmann::json counters = stats()["services"]["bus.plain"];
     EXPECT_EQ(std::tuple(counters["interrupted"], counters["timeouts"], counters["malformed"], counters["refused"]),
               std::tuple(1, 2, 2, 1));
+}
+
+TEST_F(IsoTp, ATimeoutBehindWaitingFramesComesInItsTurn) {
+    feed("can0", {"10 600#1008000102030405", "20 600#210607", "1019 600#0101", "1019.3 600#0102", "1019.6 600#0103"});
+    EXPECT_EQ(stats()["services"]["bus.plain"]["received"], 4);
 }
 
 TEST_F(Uds, DecodeJoinsTransfersAndNamesTheServices) {

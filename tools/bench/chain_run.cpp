@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fstream>
 #include <map>
 #include <set>
 #include <thread>
@@ -136,6 +137,13 @@ std::vector<can::Frame> read_frames(const Recording& drive, const HandWritten& c
 }
 
 }  // namespace
+
+Recording write_questions(const std::filesystem::path& path, Duration length) {
+    std::ofstream log{path};
+    for (Duration time{}; time < length; time += 20ms)
+        log << fmt::format("({:.6f}) can0 100#{:016X}\n", 1 + time / 1.0s, time.count());
+    return {path, length};
+}
 
 ChainRun run_system(const tables::SystemConfig& config, const Recording& drive) {
     runtime::Options options{config};

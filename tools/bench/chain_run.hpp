@@ -10,6 +10,10 @@
 
 #include "tools/bench/comparison.hpp"
 
+namespace executor::runtime::detail {
+extern const SystemConfig echo_system;
+}
+
 /// A recording at its own pace, through a system's first chain or through a loop that does the same by hand.
 /// Failures throw std::runtime_error. Threads: one.
 namespace executor::bench {
@@ -30,6 +34,9 @@ struct Recording {
     std::filesystem::path log;
     Duration length{};
 };
+
+/// For the system in echo/: a frame every 20 ms.
+[[nodiscard]] Recording write_questions(const std::filesystem::path& path, Duration length);
 
 /// The chain must begin at a trigger, and its tasks must be the system's first.
 [[nodiscard]] ChainRun run_system(const runtime::detail::SystemConfig& config, const Recording& drive);

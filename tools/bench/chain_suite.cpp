@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <fstream>
-
 #include "examples/collision_warning/simulated_drive.hpp"
 #include "gpu/backends.hpp"
 #include "src/core/clock.hpp"
@@ -10,10 +8,6 @@
 #include "tools/bench/chain_run.hpp"
 #include "tools/bench/plot.hpp"
 #include "tools/bench/risk_cuda.hpp"
-
-namespace executor::runtime::detail {
-extern const SystemConfig echo_system;
-}
 
 namespace executor::bench {
 namespace {
@@ -138,11 +132,7 @@ Result<void> report_warning(const Settings& settings, const Report& report) {
 
 void report_echo(const Settings& settings, const Report& report) {
     const Scratch folder;
-    const Recording drive{folder / "questions.log", settings.length / 3};
-    std::ofstream log{drive.log};
-    for (Duration time{}; time < drive.length; time += 20ms)
-        log << fmt::format("({:.6f}) can0 100#{:016X}\n", 1 + time / 1.0s, time.count());
-    log.close();
+    const Recording drive = write_questions(folder / "questions.log", settings.length / 3);
     const SystemConfig& config = runtime::detail::echo_system;
     const ChainRun asleep = run_system(without_spinning(config), drive);
     const ChainRun by_hand = run_by_hand(config, drive, false);

@@ -46,6 +46,7 @@ Result<void> run_logs_suite(const Settings& settings, const Report& report);
 /// What tracing and viewing cost the reference chain, and the pace of a scenario.
 Result<void> run_observe_suite(const Settings& settings, const Report& report);
 /// The run-time API: the thread pool, a realtime task, and a CUDA executor.
+Result<void> run_services_suite(const Settings& settings, const Report& report);
 Result<void> run_pool_suite(const Settings& settings, const Report& report);
 Result<void> run_realtime_suite(const Settings& settings, const Report& report);
 Result<void> run_gpu_suite(const Settings& settings, const Report& report);

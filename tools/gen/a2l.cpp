@@ -180,7 +180,10 @@ private:
         const bool is_duration = std::holds_alternative<Duration>(value);
         const bool is_list = std::holds_alternative<runtime::detail::Numbers>(value) && rows == 0;
         const double scale = is_duration ? 1e9 : 1;
-        const std::string name = task.name + "." + parameter.name;
+        // Measurements and parameters share their names' space.
+        const auto is_alike = [&](const auto& event) { return system_.edges[event.topic].name == task.name; };
+        const std::string name =
+            task.name + (std::ranges::any_of(xcp_.events, is_alike) ? "._parameters." : ".") + parameter.name;
 
         line("\n/begin RECORD_LAYOUT {}.layout", name);
         if (rows > 0) line("  FIX_NO_AXIS_PTS_X {} AXIS_PTS_X 1 {} INDEX_INCR DIRECT", rows, type);

@@ -304,6 +304,7 @@ private:
             .add("initial", table("executor::can::Frame", snake_case(edge.name) + "_initial",
                                   output.initial ? Rows{frame_literal(*output.initial)} : Rows{}))
             .add("queue", edge.burst > 0 ? fmt::to_string(edge.depth) : "")
+            .flag("on_request", output.on_request)
             .flag("follows_address", output.follows_address)
             .flag("is_long", edge.is_long())
             .text();

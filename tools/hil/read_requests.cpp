@@ -61,10 +61,9 @@ Request read_request(const model::Node& node, const model::System& system) {
     request.bytes = *bytes;
     if (keys["answer"]) {
         read_answer(keys["answer"], request);
-    } else if (tester::is_suppressed(request.bytes)) {
-        request.expected = "no response";
     } else {
-        request.expected = "a positive response";
+        request.is_suppressed = tester::is_suppressed(request.bytes);
+        request.expected = request.is_suppressed ? "no response" : "a positive response";
         request.answer = {can::byte_of(request.bytes[0] | can::uds::positive)};
         request.is_open = true;
     }

@@ -37,7 +37,9 @@ Result<bool> Requester::ask(const Request& request) {
     const auto response = exchange(request, request.bytes, request.within);
     EXECUTOR_TRY(response);
     // A request that never got through proves no silence.
-    if (response->empty()) return request.answer.empty() && !request.is_open && seen_ == "no response";
+    const bool wants_none =
+        request.is_suppressed ? !exchange_->was_pending() : request.answer.empty() && !request.is_open;
+    if (response->empty() || wants_none) return wants_none && seen_ == "no response";
     const auto fits = [](std::optional<std::uint8_t> wanted, std::uint8_t byte) {
         return wanted.value_or(byte) == byte;
     };
@@ -68,9 +70,19 @@ Result<bool> Requester::await_fault(const Request& request) {
         const auto response = exchange(request, {can::uds::read_faults, 2, 0xFF}, request.server.p2);
         EXECUTOR_TRY(response);
         if (response->size() >= 3 && (*response)[0] != can::uds::negative_response) {
-            const std::uint8_t status = tester::status_in(*response, request.code);
-            seen_ = "the status " + can::fault_status::text_of(status);
-            if (((status & request.bits) != 0) == request.wants_bits) return true;
+            // A fault whose status is 0 is left out.
+            const auto status = tester::status_in(*response, request.code);
+            const bool is_met = ((status.value_or(0) & request.bits) != 0) == request.wants_bits;
+            if (is_met && !status) {
+                const auto all = exchange(request, {can::uds::read_faults, 0x0A}, request.server.p2);
+                EXECUTOR_TRY(all);
+                seen_ = "that the ECU has no such code";
+                if (all->size() >= 3 && (*all)[0] != can::uds::negative_response &&
+                    !tester::status_in(*all, request.code))
+                    return false;
+            }
+            seen_ = "the status " + can::fault_status::text_of(status.value_or(0));
+            if (is_met) return true;
         }
         if (now_ >= end) return false;
         const auto reached = pass_(std::nullopt, std::min<Duration>(pause, end - now_));

@@ -164,6 +164,7 @@ struct Request {
     bool is_functional = false;
     std::vector<std::optional<std::uint8_t>> answer{};  ///< none, and not open: no response
     bool is_open = false;                               ///< more bytes may follow
+    bool is_suppressed = false;  ///< that answer is due only after "response pending", and else none
     /// A fault is read again until any of `bits` is set, or with `wants_bits` false until none is.
     std::uint32_t code = 0;
     std::uint8_t bits = 0;

@@ -13,7 +13,10 @@ void check_writers(System& system, Diagnostics& diagnostics) {
                            "add it to a task's 'writes', or give it 'receive: wait' if another process does"});
     }
     for (const Routine& routine : system.services.routines) {
-        if (system.edges[routine.config.port.out].writer) continue;
+        const auto reads_it = [&](const Task& task) {
+            return std::ranges::count(task.inputs, routine.config.port.in) > 0;
+        };
+        if (system.edges[routine.config.port.out].writer && std::ranges::any_of(system.tasks, reads_it)) continue;
         diagnostics.error(routine.location,
                           {fmt::format("no task answers the routine '{}'", routine.name),
                            fmt::format("add diagnostics.{} to a task's 'trigger' and 'writes'", routine.name)});

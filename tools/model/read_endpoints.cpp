@@ -59,16 +59,46 @@ const Named* other_user_of(const Endpoint& endpoint, const System& system) {
         const Edge& edge = system.edges[output.edge];
         if (!edge.messages.empty() && meets(own, std::array{edge.sent_id()})) return &edge;
     }
+    for (const Input& input : system.channels[endpoint.channel].inputs) {
+        const Edge& edge = system.edges[input.edge];
+        for (const can::dbc::Message* message : edge.messages) {
+            if (meets(endpoint.sent_ids, std::array{MessageId{message->id, message->extended}})) return &edge;
+        }
+    }
     for (const Route& route : system.routes) {
         if (route.to == endpoint.channel && route.ids[0].mask != 0 && meets(endpoint.sent_ids, route.sent_ids))
             return &route;
     }
-    for (const Endpoint& other : std::span{system.endpoints.data(), &endpoint}) {
-        if (other.channel == endpoint.channel && !other.is_j1939 &&
+    for (const Endpoint& other : system.endpoints) {
+        if (other.channel == endpoint.channel && (&other < &endpoint || other.is_j1939) &&
             (meets(own, other.sent_ids) || meets(own, other.ids)))
             return &other;
     }
     return nullptr;
+}
+
+/// A key for UDS is of no use if XCP needs none.
+void check_xcp_rights(const System& system, Diagnostics& diagnostics) {
+    using enum Access::Needs;
+    using Kind = can::detail::DataConfig::Kind;
+    const std::optional<Xcp>& xcp = system.services.xcp;
+    for (const Data& data : xcp ? std::span{system.services.data} : std::span<const Data>{}) {
+        const can::detail::DataConfig& config = data.config;
+        const auto is_it = [&](const auto& each) {
+            return each.task == config.parameter.task && each.parameter == config.parameter.parameter;
+        };
+        const bool reaches_it =
+            config.kind == Kind::parameter
+                ? std::ranges::any_of(xcp->parameters, is_it)
+                : config.kind == Kind::field &&
+                      std::ranges::count(xcp->events, config.topic, &can::detail::XcpEvent::topic) > 0;
+        if (reaches_it && config.read.needs == unlocked)
+            diagnostics.warning(data.location, {fmt::format("XCP reads {} with no key", data.name),
+                                                "remove 'xcp' from the vehicle's variant"});
+        if (reaches_it && config.write.needs == unlocked && xcp->config.calibrate.needs == nothing)
+            diagnostics.warning(data.location,
+                                {fmt::format("XCP writes {} with no key", data.name), "write 'calibrate: unlocked'"});
+    }
 }
 
 }  // namespace
@@ -90,6 +120,7 @@ Access read_access(const Node& node, Access::Needs usual, const System& system) 
     using enum Access::Needs;
     std::optional<Mapping> keys;
     if (node.is_mapping()) keys.emplace(node, "this access", all_keys().access);
+    if (keys && !(*keys)["in_modes"]) static_cast<void>(keys->require("needs", "unlocked"));
     const Node needs = keys ? (*keys)["needs"] : node;
     constexpr std::array meanings{nothing, extended, unlocked, never, nothing, never};
     const auto index = needs.index_in({"always", "extended", "unlocked", "never", "true", "false"});
@@ -155,6 +186,7 @@ can::detail::PortConfig add_port(const Entry& entry, const Mapping& keys, const 
 }
 
 void check_endpoints(const System& system, Diagnostics& diagnostics) {
+    check_xcp_rights(system, diagnostics);
     for (const Endpoint& endpoint : system.endpoints) {
         const Channel& channel = system.channels[endpoint.channel];
         if (channel.listen_only && !endpoint.sent_ids.empty()) {

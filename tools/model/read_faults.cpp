@@ -195,7 +195,7 @@ void read_fault(const Entry& entry, const std::vector<Fault>& causes, System& sy
         system.edges[system.imports[config.subject].edge].service_queues.push_back(1);
     read_j1939_fault(keys, config);
     // As ISO 14229 packs those of J1939.
-    config.code = config.spn && !keys["code"]
+    config.code = config.spn && !keys["code"] && (*config.spn << 5U | config.fmi) != can::uds::all_faults
                       ? *config.spn << 5U | config.fmi
                       : read_unsigned(keys.require("code", "0xC12100"), 1, can::uds::all_faults - 1).value_or(0);
     for (const Fault& other : system.services.faults) {

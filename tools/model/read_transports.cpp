@@ -148,6 +148,7 @@ void read_transports(const Node& isotp, const Node& j1939, const Mapping& j1939_
                      System& system) {
     for (const Entry& entry : isotp.entries()) {
         const Mapping keys{entry.value, fmt::format("connection '{}'", entry.name), all_keys().connection};
+        if (entry.name == "j1939") entry.key.error("this name is that of a J1939 node", "rename the connection");
         Endpoint endpoint{{channel.name + "." + entry.name, entry.key.location()}, system.channels.size()};
         const can::detail::IsoTpConfig link = read_link(keys, "receive", "transmit", endpoint);
         const std::size_t index = add_endpoint(std::move(endpoint), keys, channel, system);

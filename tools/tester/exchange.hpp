@@ -20,24 +20,26 @@ public:
     [[nodiscard]] bool is_over() const noexcept { return is_over_; }
     /// Empty if none has come.
     [[nodiscard]] const std::vector<std::uint8_t>& response() const noexcept { return response_; }
+    [[nodiscard]] bool was_pending() const noexcept { return pendings_ > 0; }
     /// Why there is none.
     [[nodiscard]] std::string_view trouble() const noexcept;
 
 private:
     can::IsoTp link_;
-    std::uint8_t service_;
+    std::vector<std::uint8_t> request_;
     Duration within_;
     Duration p2_star_;
     Time give_up_ = never;
     unsigned pendings_ = 0;
     bool is_over_ = false;
+    bool has_stray_ = false;
     std::vector<std::uint8_t> response_;
 };
 
 /// Whether the request asks for no positive response.
 [[nodiscard]] bool is_suppressed(can::Bytes request) noexcept;
 
-/// The status in a response to "19 02 FF", which leaves out a fault whose status is 0.
-[[nodiscard]] std::uint8_t status_in(can::Bytes response, std::uint32_t code) noexcept;
+/// In a response that lists faults.
+[[nodiscard]] std::optional<std::uint8_t> status_in(can::Bytes response, std::uint32_t code) noexcept;
 
 }  // namespace executor::tester

@@ -36,20 +36,20 @@ void Diagnosing::start(Time now) {
         if (task.on_cpu) task.on_cpu->report_faults_to(cells_.data());
     }
     if (lock_) lock_->restore(wrong_keys_, now);
-    is_in_cycle_ = executor::detail::has_mode(config_.cycle_modes, 0);
-    if (is_in_cycle_) faults_.begin_cycle();
+    if (executor::detail::has_mode(config_.cycle_modes, 0)) faults_.begin_cycle();
     note_changes();
 }
 
 void Diagnosing::look(Time now) {
-    parts_.dataflow->modes().read_switches(switches_read_, [&](const Modes::Switch& change) {
-        const bool is_in_cycle = executor::detail::has_mode(config_.cycle_modes, change.state.mode);
-        if (!std::exchange(is_in_cycle_, is_in_cycle) && is_in_cycle) faults_.begin_cycle();
-    });
+    // First, since a switch wakes this thread: what has been reported is of the mode before it.
     for (std::size_t i = 0; i < cells_.size(); ++i) {
         sources_[i].look(parts_, cells_[i]);
         faults_.take(i, cells_[i].look(), now);
     }
+    parts_.dataflow->modes().read_switches(switches_read_, [&](const Modes::Switch& change) {
+        if (!executor::detail::has_mode(config_.cycle_modes, change.state.mode)) return faults_.end_cycle();
+        if (!faults_.is_in_cycle()) faults_.begin_cycle();
+    });
     note_changes();
 }
 
@@ -65,7 +65,7 @@ void Diagnosing::note_changes() {
     const std::uint8_t wrong_keys = lock_ ? lock_->wrong_keys() : 0;
     if (changes_ == faults_.changes() && wrong_keys_ == wrong_keys) return;
     changes_ = faults_.changes();
-    wrong_keys_ = wrong_keys;
+    const bool is_urgent = std::exchange(wrong_keys_, wrong_keys) < wrong_keys;
     for (std::size_t i = 0; i < shown_.size(); ++i) {
         const can::FaultMemory::Record& record = faults_.records()[i];
         shown_[i].store(static_cast<std::uint16_t>(record.occurrences << 8U | record.status),
@@ -73,7 +73,7 @@ void Diagnosing::note_changes() {
     }
     if (!file_) return;
     const std::vector<std::uint8_t> records = faults_.save();
-    file_->offer(std::string(1, static_cast<char>(wrong_keys)).append(records.begin(), records.end()));
+    file_->offer(std::string(1, static_cast<char>(wrong_keys)).append(records.begin(), records.end()), is_urgent);
 }
 
 can::IEcu::Storage Diagnosing::storage() {

@@ -45,7 +45,6 @@ private:
     std::uint8_t wrong_keys_ = 0;  // as last noted
     std::uint64_t changes_ = 0;
     std::uint32_t switches_read_ = 0;
-    bool is_in_cycle_ = false;
     Time next_look_{};
     std::vector<std::atomic<std::uint16_t>> shown_;  // each fault's status, under its occurrences
 };

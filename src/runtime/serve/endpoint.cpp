@@ -19,18 +19,25 @@ Worker& services_worker(Parts& parts) {
 void LateWaker::wake() noexcept { rt::wake_after_step(target_); }
 
 Endpoint::Endpoint(Parts& parts, std::size_t index)
-    : config_{parts.options.config.endpoints[index]},
+    : dataflow_{*parts.dataflow},
+      config_{parts.options.config.endpoints[index]},
       in_config_{
           .name = config_.name, .ids = config_.ids, .queue = can::detail::endpoint_queue, .max_age = Duration::max()},
       out_config_{.name = config_.name, .ids = any_id, .max_age = config_.max_age},
       waker_{services_worker(parts).waker} {
     Channel& channel = parts.dataflow->channels()[config_.channel];
-    in_.deliver_to(waker_);
+    in_.deliver_to(*this);
     channel.receiver.add(in_);
     channel.transmitter.add(out_);
 }
 
+void Endpoint::wake() noexcept {
+    // Both sides exchange, so either this sees that a look has begun, or that look sees the frame.
+    if (!looks_soon_.exchange(true, std::memory_order_acq_rel)) waker_.wake();
+}
+
 void Endpoint::settle() {
+    looks_soon_.exchange(false, std::memory_order_acq_rel);
     taken_ = 0;
     if (sender_ == nullptr || out_.waiting() > 0) return;
     const bool sent = out_.counters().forwarded.value() != sent_before_;
@@ -48,8 +55,8 @@ std::optional<can::Frame> Endpoint::take(Time now) {
     return frame;
 }
 
-Time Endpoint::send(Time now, std::initializer_list<can::IFrameSource*> sources) {
-    const Time reading = in_.waiting() > 0 ? paused_until_ : never;
+Time Endpoint::send(Time now, Time timeout, std::initializer_list<can::IFrameSource*> sources) {
+    const Time reading = in_.waiting() > 0 ? paused_until_ : timeout;
     // The channel does not wake this thread for a frame that has left: nothing could follow it before this time anyway.
     if (sender_ != nullptr) return std::min(reading, now < gap_ends_ ? gap_ends_ : now + config_.min_gap);
     Time due = never;
@@ -62,6 +69,7 @@ Time Endpoint::send(Time now, std::initializer_list<can::IFrameSource*> sources)
         sender_ = source;
         sent_before_ = out_.counters().forwarded.value();
         due = gap_ends_ = now + config_.min_gap;
+        looks_soon_.exchange(true, std::memory_order_acq_rel);
         out_.offer(frame);
         break;
     }
@@ -71,13 +79,14 @@ Time Endpoint::send(Time now, std::initializer_list<can::IFrameSource*> sources)
 ServiceStats& Endpoint::fill(Stats& stats) const {
     const can::RouteCounters& out = out_.counters();
     const std::uint64_t unsent = out.expired.value() + out.failed.value();
+    const std::uint64_t unread = in_.counters().overflows.value() + (dataflow_.has_stopped() ? in_.waiting() : 0);
     stats.channels[config_.channel].sent += out.forwarded.value();
-    stats.channels[config_.channel].dropped += unsent + in_.counters().overflows.value();
+    stats.channels[config_.channel].dropped += unsent + unread;
     return stats.services.emplace_back(
         ServiceStats{std::string{config_.name},
                      {{"frames_in", in_.counters().matched.value()},
                       {"frames_out", out.forwarded.value()},
-                      {"overflows", in_.counters().overflows.value(), "frames found its queue full"},
+                      {"overflows", unread, "frames found its queue full, or still waited at the stop"},
                       {"unsent", unsent, "frames were refused by the bus, or waited too long for it"}}});
 }
 

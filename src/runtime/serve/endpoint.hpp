@@ -21,7 +21,7 @@ private:
 
 /// A service's frames to and from its channel, whose thread only copies them. One at a time is on its way out, and
 /// none within `min_gap` of the last, which is what the analysis allows for.
-class Endpoint {
+class Endpoint final : private IWaker {
 public:
     /// Threads: set-up.
     Endpoint(Parts& parts, std::size_t index);
@@ -37,8 +37,9 @@ public:
     }
     /// A message has gone to a task, so nothing is taken for `min_gap`.
     void pause(Time now) noexcept { paused_until_ = now + config_.min_gap; }
-    /// Sends for the first source that is due. Last in each step; returns when the next is needed.
-    [[nodiscard]] Time send(Time now, std::initializer_list<can::IFrameSource*> sources);
+    /// Sends for the first source that is due. Last in each step; returns when the next is needed. `timeout` is the
+    /// next that is judged by taken_until().
+    [[nodiscard]] Time send(Time now, Time timeout, std::initializer_list<can::IFrameSource*> sources);
 
     [[nodiscard]] bool is_sending() const noexcept { return sender_ != nullptr; }
     [[nodiscard]] const can::detail::EndpointConfig& config() const noexcept { return config_; }
@@ -46,12 +47,16 @@ public:
     ServiceStats& fill(Stats& stats) const;
 
 private:
+    void wake() noexcept override;
+
+    const Dataflow& dataflow_;
     const can::detail::EndpointConfig& config_;
     can::detail::RouteConfig in_config_;
     can::detail::RouteConfig out_config_;
     can::Route in_{in_config_};
     can::Route out_{out_config_};
     LateWaker waker_;
+    std::atomic<bool> looks_soon_{false};  // so a flood costs its channel no wake-up for each frame
     can::IFrameSource* sender_ = nullptr;
     std::uint64_t sent_before_ = 0;
     Time gap_ends_{};

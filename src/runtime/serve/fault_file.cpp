@@ -24,11 +24,12 @@ std::optional<std::string> FaultFile::load() {
     return loaded ? std::move(*loaded) : std::nullopt;
 }
 
-void FaultFile::offer(std::string value) {
+void FaultFile::offer(std::string value, bool is_urgent) {
     const std::lock_guard lock{mutex_};
     if (writer_ == nullptr || value == value_) return;
     value_ = std::move(value);
     state_ = Storage::pending;
+    if (is_urgent) is_urgent_.store(true, std::memory_order_release);
     writer_->wake();
 }
 
@@ -50,6 +51,7 @@ Result<void> FaultFile::write() {
 }
 
 Time FaultFile::step() noexcept {
+    if (is_urgent_.exchange(false, std::memory_order_acquire)) rests_until_ = {};
     if (state() != Storage::done && parts_.clock.now() >= rests_until_) {
         if (const Result<void> written = write(); !written && failures_.value() == 1)
             parts_.notify("warning: the fault memory is not stored: " + written.error().message);

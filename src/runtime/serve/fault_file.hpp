@@ -17,8 +17,8 @@ public:
 
     /// Nothing if there is none, or the user has been told why it cannot be read. Threads: set-up.
     [[nodiscard]] std::optional<std::string> load();
-    /// It is written at once, or a second after the last time.
-    void offer(std::string value);
+    /// It is written at once, or unless it is urgent a second after the last time.
+    void offer(std::string value, bool is_urgent);
     [[nodiscard]] can::IEcu::Storage state() const;
 
     Time step() noexcept override;
@@ -35,6 +35,7 @@ private:
     IWaker* writer_ = nullptr;  // none in a replay
     bool was_loaded_ = false;
     Time rests_until_{};
+    std::atomic<bool> is_urgent_{false};
     mutable std::mutex mutex_;
     std::string value_;
     can::IEcu::Storage state_ = can::IEcu::Storage::done;

@@ -27,7 +27,7 @@ public:
             if (!message) break;
             if (message->is_valid) link_.send(message->bytes);
         }
-        return std::min(timeout, endpoint_.send(now, {&link_}));
+        return endpoint_.send(now, timeout, {&link_});
     }
 
     void fill(Stats& stats) const {

@@ -34,16 +34,52 @@ public:
                std::optional<std::uint8_t> requester) noexcept override {
         const bool has_room = outgoing.try_push({frame != nullptr ? *frame : can::Frame{.id = output.config().id.id},
                                                  frame != nullptr, requester, output.config().queue > 0});
+        if (!has_room && requester) unanswered.add();
         services_.wake();
         return has_room;
     }
 
     SpscRing<can::Frame> joined{64};
     SpscRing<Outgoing> outgoing{256};
+    monitor::Counter unanswered;
 
 private:
     can::Receiver& receiver_;
     LateWaker services_;
+};
+
+/// A port whose tasks get no more than a message in each gap, while the node goes on.
+class PacedPort : public Port {
+public:
+    using Port::Port;
+
+    /// Returns false with no room.
+    [[nodiscard]] bool keep(const j1939::Message& message, Time arrival) {
+        constexpr std::size_t most_waiting = 64;
+        if (waiting_.size() == most_waiting) return false;
+        waiting_.push_back({message.heading.source, {message.bytes.begin(), message.bytes.end()}, arrival});
+        return true;
+    }
+
+    /// Returns when to call it again.
+    Time deliver(Time now, Duration gap) {
+        if (!waiting_.empty() && now >= gap_ends_) {
+            give({waiting_.front().source, waiting_.front().bytes}, waiting_.front().arrival, now);
+            waiting_.pop_front();
+            gap_ends_ = now + gap;
+        }
+        return waiting_.empty() ? never : gap_ends_;
+    }
+
+private:
+    struct Waiting {
+        std::uint8_t source;
+        std::vector<std::uint8_t> bytes;
+        Time arrival;
+    };
+
+    std::deque<Waiting> waiting_;
+    Time gap_ends_{};
 };
 
 /// A channel's J1939 node.
@@ -75,16 +111,19 @@ public:
         Time due = address_ ? post_own_messages(now) : never;
         if (claim_.usable_from() > now) due = std::min(due, claim_.usable_from());
         const Time taken_until = endpoint_.taken_until(now);
-        due = std::min({due, joiner_.expire(taken_until), outbox_.advance(taken_until)});
+        const Time timeout = std::min(joiner_.expire(taken_until), outbox_.advance(taken_until));
+        for (PacedPort& port : ports_) due = std::min(due, port.deliver(now, endpoint_.config().min_gap));
+        due = std::min(due, fetch_answer(now));
         using enum j1939::Outbox::Kind;
-        return std::min(due, endpoint_.send(now, {&claim_, &joiner_, outbox_.source(broadcast), outbox_.source(single),
-                                                  outbox_.source(connected)}));
+        return std::min(due, endpoint_.send(now, timeout,
+                                            {&claim_, &joiner_, outbox_.source(broadcast), outbox_.source(single),
+                                             outbox_.source(connected)}));
     }
 
     void fill(Stats& stats) const {
         ServiceStats& row = endpoint_.fill(stats);
         add_counters(row, counters_);
-        std::uint64_t dropped = 0;
+        std::uint64_t dropped = channel_side_.unanswered.value();
         for (const Port& port : ports_) dropped += port.dropped();
         row.counters.insert(row.counters.end(),
                             {{"dropped", dropped, "messages were written faster than they could leave"},
@@ -100,11 +139,14 @@ private:
         return destination == global_address || destination == address_;
     }
 
-    [[nodiscard]] std::optional<std::size_t> port_for(const Heading& heading, std::size_t size) const {
+    /// One that is too long for its port is counted.
+    [[nodiscard]] std::optional<std::size_t> port_for(const Heading& heading, std::size_t size) {
         const auto port = std::ranges::find(config_.ports, heading.pgn, &can::detail::J1939Port::pgn);
-        if (port == config_.ports.end() || size > port->port.size || !is_for_us(heading.destination))
-            return std::nullopt;
-        return static_cast<std::size_t>(port - config_.ports.begin());
+        if (port == config_.ports.end() || !is_for_us(heading.destination)) return std::nullopt;
+        if (size <= port->port.size) return static_cast<std::size_t>(port - config_.ports.begin());
+        // The joiner counts a connection that it refuses.
+        if (size <= 8 || heading.destination == global_address) counters_.refused.add();
+        return std::nullopt;
     }
 
     /// As a frame would be, with the priority that the DBC gives it, since a transfer has none.
@@ -122,8 +164,8 @@ private:
         return std::nullopt;
     }
 
-    [[nodiscard]] bool wants(const Heading& heading, std::size_t size) const {
-        return port_for(heading, size) || for_inputs(heading, {});
+    [[nodiscard]] bool wants(const Heading& heading, std::size_t size) {
+        return for_inputs(heading, {}) || port_for(heading, size);
     }
 
     void take(const can::Frame& frame, Time now) {
@@ -140,10 +182,8 @@ private:
             whole->time = frame.time;
             channel_side_.joined.try_push(*whole) ? channel_.worker.waker.wake() : counters_.refused.add();
         }
-        if (const auto port = frame.remote ? std::nullopt : port_for(message.heading, message.bytes.size())) {
-            ports_[*port].give({message.heading.source, message.bytes}, frame.time, now);
-            endpoint_.pause(now);
-        }
+        const auto port = frame.remote ? std::nullopt : port_for(message.heading, message.bytes.size());
+        if (port && !ports_[*port].keep(message, frame.time)) counters_.refused.add();
     }
 
     void take_request(const Heading& heading, const can::Frame& frame) {
@@ -160,8 +200,10 @@ private:
             const can::detail::OutputConfig& config = output->config();
             const bool is_ours = config.follows_address || can::byte_of(config.id.id) == config_.address;
             if (!config.id.extended || !is_ours || j1939::pgn_of(config.id.id) != pgn) continue;
-            output->request(requester);
-            return channel_.worker.waker.wake();
+            // A command for one node is not sent to another.
+            const std::uint8_t destination = j1939::destination_of(config.id.id);
+            if (!config.on_request && destination != global_address && destination != requester) break;
+            return ask(*output, requester);
         }
         // A task that reads the requests answers for its port.
         const auto has_port = [&](std::uint32_t each) {
@@ -170,9 +212,31 @@ private:
         if (!has_port(pgn) || !has_port(j1939::request)) refuse(pgn, requester);
     }
 
+    void ask(can::Output& output, std::uint8_t requester) {
+        constexpr Duration response_time = std::chrono::milliseconds{200};
+        constexpr std::size_t most_asked = 64;
+        // Its next cycle is then the answer, and no counter is out of order.
+        const can::detail::OutputConfig& config = output.config();
+        const bool is_cyclic = config.period > Duration::zero() && !config.is_long;
+        if (is_cyclic && (config.period <= response_time || config.protection != nullptr)) return;
+        if (std::ranges::count(asked_, std::pair{&output, requester}) > 0) return;
+        asked_.size() < most_asked ? void(asked_.emplace_back(&output, requester)) : counters_.refused.add();
+    }
+
+    /// One at a time, and only when it can leave soon, so that it is not stale. Returns when to call it again.
+    Time fetch_answer(Time now) {
+        if (asked_.empty() || now < next_answer_) return asked_.empty() ? never : next_answer_;
+        if (outbox_.frames_waiting() == 0 && asked_.front().first->request(asked_.front().second)) {
+            asked_.pop_front();
+            channel_.worker.waker.wake();
+        }
+        return next_answer_ = now + endpoint_.config().min_gap;
+    }
+
     void refuse(std::uint32_t pgn, std::uint8_t requester) {
         constexpr std::uint8_t negative = 1;
         if (requester == global_address || !address_) return;
+        if (outbox_.frames_waiting() > 4) return counters_.refused.add();  // or a flood would crowd out all else
         std::vector<std::uint8_t> bytes{negative, 0xFF, 0xFF, 0xFF, requester};
         can::Packer{bytes}.little(pgn, 3);
         outbox_.post({j1939::acknowledgement, *address_}, bytes, false);
@@ -245,7 +309,9 @@ private:
     j1939::AddressClaim claim_;
     j1939::Joiner joiner_;
     j1939::Outbox outbox_{counters_};
-    std::deque<Port> ports_;
+    std::deque<PacedPort> ports_;
+    std::deque<std::pair<can::Output*, std::uint8_t>> asked_;  // with who has asked
+    Time next_answer_{};
     std::optional<std::uint8_t> address_;
     std::atomic<std::uint8_t> shown_address_{j1939::null_address};
     std::vector<std::uint8_t> last_dm1_;

@@ -31,14 +31,13 @@ public:
             if (link_.is_receiving()) server_.hold_session(now);
         }
         const Time taken_until = endpoint_.taken_until(now);
-        Time due = link_.expire(taken_until);
-        if (!link_.is_sending()) {
-            respond(server_.poll(now), tester_);
-            due = std::min(due, server_.pending_due());
-        }
-        if (!link_.is_sending() && !link_.is_receiving()) due = std::min(due, server_.expire(taken_until));
+        Time timeout = link_.expire(taken_until);
+        if (!link_.is_sending()) respond(server_.poll(now), tester_);
+        const Time pending_due = link_.is_sending() ? never : server_.pending_due();
+        if (!link_.is_sending() && !link_.is_receiving()) timeout = std::min(timeout, server_.expire(taken_until));
+        server_.follow_mode();
         parts_.diagnosing->note_changes();
-        due = std::min(due, endpoint_.send(now, {&link_}));
+        const Time due = std::min(pending_due, endpoint_.send(now, timeout, {&link_}));
         if (restarts_ && !link_.is_sending() && !endpoint_.is_sending()) parts_.end_soon();
         return due;
     }
@@ -70,6 +69,7 @@ private:
                                             request.bytes[1] == can::uds::suppress;
             return only_holds_session ? void() : ignored_.add();
         }
+        link_.cancel();
         if (!server_.is_pending()) tester_ = request.source;
         respond(server_.handle(request.bytes, request.is_functional, now), request.source);
     }

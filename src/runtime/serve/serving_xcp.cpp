@@ -24,7 +24,7 @@ public:
         parts_.diagnosing->note_changes();
         // It looks for samples, so that no task has to wake it.
         const Time next_look = server_.sample() ? now + can::detail::xcp_period : never;
-        return std::min(next_look, endpoint_.send(now, {&server_}));
+        return std::min(next_look, endpoint_.send(now, never, {&server_}));
     }
 
     void fill(Stats& stats) const override {

@@ -116,8 +116,9 @@ struct OutputConfig {
     ModeSet modes = every_mode;
     const Frame* initial = nullptr;  ///< stands in until the first write
     std::uint32_t queue = 0;         ///< writes that can wait; 0: the latest replaces the others
-    bool follows_address = false;    ///< its source is the address of its channel's J1939 node
-    bool is_long = false;            ///< it leaves through J1939's transport protocol
+    bool on_request = false;
+    bool follows_address = false;  ///< its source is the address of its channel's J1939 node
+    bool is_long = false;          ///< it leaves through J1939's transport protocol
 };
 
 struct RouteConfig {
