@@ -13,7 +13,8 @@ if(PROJECT_IS_TOP_LEVEL)
     include(CheckLinkerFlag)
     check_linker_flag(CXX -fuse-ld=mold EXECUTOR_HAS_MOLD)
     if(EXECUTOR_HAS_MOLD)
-        add_link_options(-fuse-ld=mold)
+        # With the C++ library first, mold takes no unused object from an archive for a std::string function in it.
+        add_link_options(-fuse-ld=mold -lstdc++)
     endif()
 endif()
 

@@ -77,7 +77,7 @@ TEST_F(ChannelKeys, NarrowAJ1939MessageToOneSource) {
     EXPECT_EQ(id_and_mask("receive: {Engine: }"), "CF004FE/3FFFF00");
     EXPECT_EQ(id_and_mask("receive: {Engine: {source_address: 0x21}}"), "CF00421/3FFFFFF");
     EXPECT_THAT(mistake("receive: {Same: {source_address: 1}}"), HasSubstr("not a J1939 message"));
-    EXPECT_THAT(mistake("receive: {Engine: }, transmit: {Engine: {source_address: 1}}"), HasSubstr("another source"));
+    EXPECT_THAT(mistake("receive: {Engine: }, transmit: {Engine: {source_address: 1}}"), HasSubstr("another address"));
 }
 
 class ProtectionKeys : public ChannelKeys {

@@ -52,12 +52,12 @@ TEST_F(J1939, AnswersRequestsAndRefusesOnlyThoseToItself) {
 
 TEST_F(J1939, AFloodOfAPortOrOfRequestsHoldsUpNoClaimAndNoDm1) {
     Arguments frames;
-    for (int time = 300; time < 2300; time += 2)
+    for (int time = 300; time < 2600; time += 2)
         frames.push_back(fmt::format("{} {}", time, time % 4 == 0 ? "18EFFF22#01" : "18EA8021#34F200"));
-    frames.emplace_back("2300 18EEFF80#0100000000000000");
+    frames.emplace_back("2600 18EEFF80#0100000000000000");
     feed("can1", frames);
     EXPECT_EQ(sent(0x18FECA80).size(), 3U);
-    EXPECT_LT(time_of(0x18EEFF81, 0), 2315ms);
+    EXPECT_LT(time_of(0x18EEFF81, 0), 2615ms);
 }
 
 TEST_F(J1939, EachRequesterIsAnsweredButNotWithAFrameThatComesAnyway) {

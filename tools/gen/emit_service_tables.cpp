@@ -190,7 +190,7 @@ std::string xcp_literal(Tables& tables, const model::Xcp& xcp) {
 
 void add_services(Tables& tables, const model::System& system, Fields& fields, Rows& features) {
     const model::Services& services = system.services;
-    if (system.endpoints.empty() && !services.has_diagnostics()) return;
+    if (!system.has_services()) return;
     const auto endpoint = [&](const auto& row) { return endpoint_row(tables, row); };
     fields.add("endpoints", tables.table("wire::EndpointConfig", "endpoints", rows_of(system.endpoints, endpoint)));
     Fields all;

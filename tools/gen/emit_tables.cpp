@@ -381,8 +381,8 @@ private:
 std::string emit_tables(const model::System& system, const Names& names, const UserCode& user,
                         const std::string& opencl_source) {
     Code code{system};
-    code.line("#include <executor/runtime/detail/adapters.hpp>\n#include <executor/service/detail/config.hpp>\n");
-    code.line("#include \"gen/system.hpp\"\n");
+    if (system.has_services()) code.line("#include <executor/service/detail/config.hpp>");
+    code.line("#include <executor/runtime/detail/adapters.hpp>\n\n#include \"gen/system.hpp\"\n");
     for (const auto& header : user.headers) code.line("#include \"{}\"", header.string());
     // Inside the runtime's own namespace, no name of the user's can hide one of the tables' types.
     code.line("\nnamespace executor::runtime::detail {{\nnamespace {{\n\nusing namespace std::chrono_literals;");

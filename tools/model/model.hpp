@@ -341,6 +341,7 @@ struct System : Named {
     [[nodiscard]] ModeSet all_modes() const noexcept {
         return every_mode >> (executor::detail::most_modes - std::max<std::size_t>(modes.size(), 1));
     }
+    [[nodiscard]] bool has_services() const noexcept { return !endpoints.empty() || services.has_diagnostics(); }
     /// `channel` is one of `channels`.
     [[nodiscard]] bool has_route_to(const Channel& channel) const {
         return std::ranges::any_of(routes, [&](const Route& route) { return &channels[route.to] == &channel; });

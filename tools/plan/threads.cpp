@@ -55,7 +55,7 @@ std::vector<Thread> list_threads(const model::System& system, const Plan& plan,
     if (std::ranges::any_of(plan.workers, is_pooled)) add_ordinary("pool-timer");
     if (count_shared_topics(system) > 0) add_ordinary(exporter_name);
     if (!system.tasks.empty()) add_ordinary(observer_name);
-    if (!system.endpoints.empty() || system.services.has_diagnostics()) add_ordinary("services");
+    if (system.has_services()) add_ordinary("services");
     add_ordinary(sentinel_name);
     return threads;
 }
