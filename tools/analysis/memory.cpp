@@ -93,8 +93,8 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
 
 /// Returns what the process must be allowed to lock, but for shared memory.
 std::uint64_t add_process(Memory& memory, const System& system, const plan::Plan& plan, const std::string& prefix) {
-    const std::uint64_t ordinary = system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0) +
-                                   (system.has_services() ? 2 : 0);
+    const std::uint64_t ordinary =
+        system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0) + (system.has_services() ? 2 : 0);
     const std::uint64_t realtime = count_realtime_threads(system, plan);
     std::vector<Region> regions{
         {Region::Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
