@@ -112,14 +112,18 @@ Refusal Daq::handle_list(Bytes command, List& list, Packer response) {
                           (list.is_running ? mode_running : 0U));
             response.little(0, 2).little(list.event, 2).byte(list.prescaler).byte(list.priority);
             return none;
-        default:  // stop, start or select
-            if (command[1] > 2) return bad_mode;
-            if (command[1] != 0 && !can_start(list)) return bad_daq_config;
-            (command[1] == 2 ? list.is_selected : list.is_running) = command[1] != 0;
-            list.to_skip = 0;
-            response.byte(odts_before(&list));
-            return none;
+        default: return start_or_stop(command[1], list, response);
     }
+}
+
+Refusal Daq::start_or_stop(std::uint8_t mode, List& list, Packer response) {
+    constexpr std::uint8_t select = 2;
+    if (mode > select) return bad_mode;
+    if (mode != 0 && !can_start(list)) return bad_daq_config;
+    (mode == select ? list.is_selected : list.is_running) = mode != 0;
+    list.to_skip = 0;
+    response.byte(odts_before(&list));
+    return none;
 }
 
 Refusal Daq::write_entry(Bytes command) {

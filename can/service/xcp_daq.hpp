@@ -49,6 +49,7 @@ private:
 
     Refusal allocate(Bytes command);
     Refusal handle_list(Bytes command, List& list, Packer response);
+    Refusal start_or_stop(std::uint8_t mode, List& list, Packer response);
     Refusal write_entry(Bytes command);
     Refusal start_or_stop_selected(std::uint8_t mode);
     Refusal describe_event(std::size_t event, Packer response, std::uint32_t& mta) const;

@@ -62,13 +62,12 @@ std::optional<Message> Joiner::take(const Frame& frame, std::optional<std::uint8
     if (!frame.extended || frame.error || (heading.pgn != data_transfer && heading.pgn != connection_management))
         return std::nullopt;
     expire(frame.time);
-    if (frame.length != 8 || frame.remote) {
-        counters_.malformed.add();
-    } else if (heading.pgn == connection_management) {
+    const bool is_whole = frame.length == 8 && !frame.remote;
+    if (is_whole && heading.pgn == connection_management) {
         take_management(heading, bytes_of(frame), frame.time, heading.destination == own);
-    } else if (Transfer* const transfer = find(heading.source, heading.destination)) {
+    } else if (Transfer* const transfer = is_whole ? find(heading.source, heading.destination) : nullptr) {
         return take_packet(*transfer, bytes_of(frame), frame.time);
-    } else if (heading.destination == own) {
+    } else if (!is_whole || heading.destination == own) {
         counters_.malformed.add();
     }
     return std::nullopt;

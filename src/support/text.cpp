@@ -145,8 +145,10 @@ Result<std::vector<std::uint8_t>> parse_hex_bytes(std::string_view text) {
     std::vector<std::uint8_t> bytes;
     for (std::string_view rest = trim(text); !rest.empty(); rest = trim(rest.substr(2))) {
         if (rest.starts_with("0x") || rest.starts_with("0X")) rest.remove_prefix(2);
-        if (rest.size() < 2 ||
-            std::from_chars(rest.data(), rest.data() + 2, bytes.emplace_back(), 16).ptr != rest.data() + 2)
+        const auto byte =
+            rest.size() < 2 ? std::nullopt : parse_typed_number<std::uint8_t>("0x" + std::string{rest.substr(0, 2)});
+        if (byte) bytes.push_back(*byte);
+        if (!byte)
             return Error{fmt::format("'{}' is not a row of bytes", excerpt(text)),
                          "give two hexadecimal digits for each, as in \"22 F1 90\""};
     }

@@ -5,6 +5,7 @@ import socket
 import struct
 import sys
 import time
+from collections.abc import Callable
 
 SOL_CAN_ISOTP, OPTS, RECV_FC, LL_OPTS = 106, 1, 2, 5
 EXTEND_ADDR, TX_PADDING, CHECK_PADDING, RX_EXT_ADDR = 0x2, 0x4, 0x38, 0x200
@@ -12,7 +13,7 @@ NO_NAME, NO_PGN, ALL = 0, 0x40000, 0xFF
 bus, truck = sys.argv[1:]
 
 
-def reverse(ours, theirs, sizes, options):
+def reverse(ours: int, theirs: int, sizes: list[int], options: dict[int, bytes]) -> None:
     with socket.socket(socket.AF_CAN, socket.SOCK_DGRAM, socket.CAN_ISOTP) as link:
         for name, value in options.items():
             link.setsockopt(SOL_CAN_ISOTP, name, value)
@@ -24,7 +25,7 @@ def reverse(ours, theirs, sizes, options):
             assert link.recv(8192) == message[::-1], (hex(ours), size)
 
 
-def j1939(pgn):
+def j1939(pgn: int) -> socket.socket:
     link = socket.socket(socket.AF_CAN, socket.SOCK_DGRAM, socket.CAN_J1939)
     link.setsockopt(socket.SOL_SOCKET, socket.SO_BROADCAST, 1)
     link.bind((truck, NO_NAME, pgn, 0x21))
@@ -32,13 +33,13 @@ def j1939(pgn):
     return link
 
 
-def wait_for(link, holds):
+def wait_for(link: socket.socket, holds: Callable[[bytes], bool]) -> None:
     end = time.monotonic() + 30
     while not holds(link.recv(2000)):
         assert time.monotonic() < end
 
 
-def crc8(data):
+def crc8(data: bytes) -> int:
     crc = 0
     for byte in data:
         crc ^= byte

@@ -19,21 +19,22 @@ from scapy.contrib.automotive.xcp.xcp import CTORequest, XCPOnCAN
 from scapy.contrib.cansocket_native import NativeCANSocket
 from scapy.contrib.isotp import ISOTPNativeSocket
 from scapy.layers.can import CAN
+from scapy.packet import Packet
 
 interface, a2l = sys.argv[1], Path(sys.argv[2]).read_text()
 
 
-def key_for(seed):
+def key_for(seed: bytes) -> bytes:
     return (int.from_bytes(seed, "big") ^ 0x5EC2E7A5).to_bytes(4, "big")
 
 
-def ask(request):
+def ask(request: Packet) -> Packet:
     response = link.sr1(uds.UDS() / request, timeout=20, verbose=False)
     assert response is not None and response.service != 0x7F, (request, response)
     return response
 
 
-def command(request):
+def command(request: Packet) -> bytes:
     bus.send(XCPOnCAN(identifier=0x7F0) / CTORequest() / request)
     while (frame := bus.recv()).identifier != 0x7F1 or bytes(frame.payload)[0] < 0xFE:
         pass
@@ -65,13 +66,13 @@ command(master.Connect())
 conf.contribs["XCP"].update(byte_order=0, Address_Granularity_Byte=1, MAX_CTO=8, MAX_DTO=8)
 seed = command(master.GetSeed(mode=0, resource=1))[1:5]
 command(master.Unlock(len=4, seed=key_for(seed)))
-gain = int(re.search(r'follow.gain "" CURVE (\w+)', a2l)[1], 16)
+gain = int(re.findall(r'follow.gain "" CURVE (\w+)', a2l)[0], 16)
 for index, value in enumerate([0.9, 0.6]):
     command(master.SetMta(address=gain + 12 + 4 * index))
     command(master.Download(nr_of_data_elements=4, data_elements=struct.pack("<f", value)))
 assert command(master.ShortUpload(nr_of_data_elements=4, address=gain + 12)) == struct.pack("<f", 0.9)
 
-time_gap = int(re.search(r"MEASUREMENT settings.time_gap .*\s+ECU_ADDRESS (\w+)", a2l)[1], 16)
+time_gap = int(re.findall(r"MEASUREMENT settings.time_gap .*\s+ECU_ADDRESS (\w+)", a2l)[0], 16)
 for request in [
     master.FreeDaq(),
     master.AllocDaq(daq_count=1),

@@ -85,6 +85,7 @@ public:
         for (std::size_t i = 0; i < system_.channels.size(); ++i) add_bus(i);
         for (const Source& source : player.sources_) add_source(source);
         for (const model::Import& import : system_.imports) add_import(import);
+        for (const model::Endpoint& endpoint : system_.endpoints) add_service(endpoint);
         add_watchdog();
         add_tasks();
         for (monitor::Chain& chain : dataflow_.chains()) chain.passages = &passages_.emplace_back(records);
@@ -182,6 +183,22 @@ private:
         every(import.period, next_phase(import.period), [this, &subscriber, &worker] {
             subscriber.published.push_back(machine_.now());
             worker.waker.wake();
+        });
+    }
+
+    /// A peer, and a service, that each send as much as they may.
+    void add_service(const model::Endpoint& endpoint) {
+        const auto frame_for = [](const can::detail::MessageId& id) { return can::Frame{.id = id.id, .length = 8}; };
+        const auto any_phase = [&] { return Machine::start + Duration{random_()} % endpoint.min_gap; };
+        every(endpoint.min_gap, any_phase(),
+              [=, this, &endpoint] { wires_[endpoint.channel]->offer(frame_for(endpoint.ids[0])); });
+        can::Route& route = service_routes_.emplace_back(service_configs_.emplace_back(
+            can::detail::RouteConfig{.name = endpoint.name, .ids = endpoint.sent_ids, .max_age = endpoint.max_age}));
+        dataflow_.channels()[endpoint.channel].transmitter.add(route);
+        every(endpoint.min_gap / 8, any_phase(), [=, this, &endpoint, &route] {
+            can::Frame frame = frame_for(endpoint.sent_ids[0]);
+            frame.time = machine_.now();
+            if (route.waiting() == 0 && frame.time >= route.settled_at() + endpoint.min_gap) route.offer(frame);
         });
     }
 
@@ -285,6 +302,7 @@ private:
         const auto is_it = [&](const can::dbc::Message& message) {
             return message.id == sent.frame.id && message.extended == sent.frame.extended;
         };
+        if (!sent.is_ours && std::ranges::none_of(channel.database->messages, is_it)) return;  // a service's peer
         if (!sent.is_ours)
             return note(channel.name + "." + std::ranges::find_if(channel.database->messages, is_it)->name, sent.queued,
                         machine_.now(), index, sent.queued);
@@ -350,6 +368,8 @@ private:
     std::vector<Machine::Thread*> threads_;
     std::vector<Wire*> wires_;
     std::deque<Subscriber> subscribers_;
+    std::deque<can::detail::RouteConfig> service_configs_;
+    std::deque<can::Route> service_routes_;
     std::vector<std::unique_ptr<gpu::Gpu>> gpus_;
     std::deque<runtime::InjectedFaults> faults_;
     std::vector<std::function<Duration(Duration)>> efforts_;  // of the tasks

@@ -41,6 +41,10 @@ public:
         yaml += scheduling() + "}}\n";
         yaml += fmt::format("routes: {{{}}}\ntypes: {{T: {{x: u8}}}}\ntopics:\n{}tasks:\n{}chains:\n{}", routes_,
                             topics_, tasks_, chains_);
+        if (is_ecu_ && one_in(3)) {
+            yaml += fmt::format("xcp: {{channel: c{}, command: {}, response: {}}}\n", pick(2), 8 * ids_.at(used_ids_),
+                                8 * ids_.at(used_ids_ + 1));
+        }
         return {{"system.yaml", yaml}, {"0.dbc", sides_[0].dbc}, {"1.dbc", sides_[1].dbc}, {"target.yaml", target()}};
     }
 

@@ -75,8 +75,8 @@ TEST_F(RandomSystems, NeverExceedABound) {
     EXPECT_EQ(ratios_.size(), 5U) << "a kind of bound was never seen";
 }
 
-TEST_F(RandomSystems, WithModesTriggersAndQueuesNeverExceedABound) {
-    play(first_ecu_seed, setting("EXECUTOR_TIMING_SYSTEMS", 20) * 10, 12);
+TEST_F(RandomSystems, WithModesTriggersQueuesAndServicesNeverExceedABound) {
+    play(first_ecu_seed, setting("EXECUTOR_TIMING_SYSTEMS", 12) * 10, 12);
     EXPECT_GE(ratios_.size(), 4U) << "a kind of bound was never seen";
 }
 

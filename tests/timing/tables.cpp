@@ -27,6 +27,10 @@ Tables::Tables(const model::System& system, const plan::Plan& plan, MakeTask mak
     });
     config_.tasks =
         table<TaskConfig>(system.tasks, [&](const auto& row, std::size_t i) { return task(row, i, make_task); });
+    config_.endpoints =
+        table<can::detail::EndpointConfig>(system.endpoints, [](const model::Endpoint& row, std::size_t) {
+            return can::detail::EndpointConfig{row.name, row.channel, row.ids, row.sent_ids};
+        });
     config_.spins = plan.spins;
     config_.modes =
         table<ModeConfig>(system.modes, [](const model::Named& mode, std::size_t) { return ModeConfig{mode.name}; });

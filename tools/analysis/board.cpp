@@ -174,7 +174,7 @@ void shift_indices(System& part, const System& whole) {
         route.from += whole.channels.size();
         route.to += whole.channels.size();
     }
-    for (model::Endpoint& endpoint : part.endpoints) endpoint.channel += whole.channels.size();
+    std::ranges::for_each(part.endpoints, [&](model::Endpoint& each) { each.channel += whole.channels.size(); });
     for (model::Import& import : part.imports) {
         import.edge += edges;
         import.thread += whole.threads.size();

@@ -33,7 +33,7 @@ Result<IdRange> IdRange::parse(std::string_view text) {
 
 Result<ChosenInterface> ChosenInterface::parse(std::string_view text) {
     const std::size_t equals = text.find('=');
-    const ChosenInterface chosen{std::string{text.substr(0, equals)}, std::string{text.substr(equals + 1)}};
+    ChosenInterface chosen{std::string{text.substr(0, equals)}, std::string{text.substr(equals + 1)}};
     const bool is_word = std::ranges::none_of(text, [](unsigned char c) { return c <= ' '; });
     if (is_word && !chosen.logged.empty() && !chosen.name.empty()) return chosen;
     return Error{fmt::format("'{}' is not an interface", excerpt(text)), "write can0, or can0=NAME to rename it"};

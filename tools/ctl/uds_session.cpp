@@ -73,7 +73,7 @@ Result<void> UdsSession::unlock() {
     EXECUTOR_TRY(seed);
     std::string argument = format_hex_bytes(can::Bytes{*seed}.subspan(2));
     std::erase(argument, ' ');
-    // NOLINTNEXTLINE(cert-env33-c): both words are quoted
+    // NOLINTNEXTLINE(bugprone-command-processor): both words are quoted
     FILE* const pipe = ::popen((shell_word(options_.key_program) + " " + argument).c_str(), "re");
     std::string printed(1024, '\0');
     printed.resize(pipe != nullptr ? std::fread(printed.data(), 1, printed.size(), pipe) : 0);

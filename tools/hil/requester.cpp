@@ -50,9 +50,9 @@ Result<bool> Requester::ask(const Request& request) {
 Result<bool> Requester::unlock(const Request& request) {
     namespace uds = can::uds;
     Result<Message> response = Message{};
-    for (int step = 0; step < 3; ++step) {
+    for (unsigned step = 0; step < 3; ++step) {
         Message bytes = step == 0 ? Message{uds::session_control, uds::extended_session}
-                                  : Message{uds::security_access, can::byte_of(unsigned(step))};
+                                  : Message{uds::security_access, can::byte_of(step)};
         if (step == 2) {
             const auto key = program_->key_for(can::Bytes{*response}.subspan(2));
             EXECUTOR_TRY(key);

@@ -151,11 +151,7 @@ std::string Sequencer::obstacle(const Step& step) const {
 
 Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     using can::Event;
-    if (const auto* request = std::get_if<Request>(&step.action)) {
-        EXECUTOR_TRY(requester_.take(*request, outcome));
-        if (request->kind != Request::Kind::fault) note_stimulus(now_);
-        return {};
-    }
+    if (const auto* request = std::get_if<Request>(&step.action)) return ask(*request, outcome);
     if (outcome.is_expectation) return watch(step, outcome);
     const auto last = [&](Duration length) {
         outcome.ended = now_ + length;
@@ -199,6 +195,12 @@ Result<void> Sequencer::take(const Step& step, StepOutcome& outcome) {
     }
     outcome.verdict = Verdict::passed;
     outcome.seen.clear();
+    return {};
+}
+
+Result<void> Sequencer::ask(const Request& request, StepOutcome& outcome) {
+    EXECUTOR_TRY(requester_.take(request, outcome));
+    if (request.kind != Request::Kind::fault) note_stimulus(now_);
     return {};
 }
 

@@ -45,6 +45,7 @@ private:
     [[nodiscard]] Duration next_stop(Duration until, const Check* awaited, bool is_idle) const;
     Result<void> run_until(Duration until, const Check* awaited);
     Result<void> catch_up();
+    Result<void> ask(const Request& request, StepOutcome& outcome);
     Result<Duration> pass_for_tester(const std::optional<BusFrame>& frame, Duration length);
     void show_frame(const BusFrame& seen, const Check* awaited);
     void show_frames(const Check* awaited);

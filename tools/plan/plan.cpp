@@ -170,16 +170,18 @@ void add_own_topics(Plan& plan, const System& system) {
     }
 }
 
+std::size_t slots_without_tasks(const model::Edge& edge) {
+    std::size_t slots = ipc::detail::slots_for_writer;
+    for (const std::size_t depth : edge.service_queues) slots += ipc::detail::slots_for_reader(depth);
+    if (edge.kind == model::Edge::Kind::transmitted || edge.stored_every > Duration::zero())
+        slots += ipc::detail::slots_for_reader(edge.burst > 0 ? edge.depth : 1);
+    return slots;
+}
+
 /// So many that the writer finds a free one, whatever the readers hold.
 void count_slots(Plan& plan, const System& system) {
     namespace sizing = ipc::detail;
-    for (std::size_t i = 0; i < system.edges.size(); ++i) {
-        const model::Edge& edge = system.edges[i];
-        plan.edges[i].slots = sizing::slots_for_writer;
-        for (const std::size_t depth : edge.service_queues) plan.edges[i].slots += sizing::slots_for_reader(depth);
-        if (edge.kind == model::Edge::Kind::transmitted || edge.stored_every > Duration::zero())
-            plan.edges[i].slots += sizing::slots_for_reader(edge.burst > 0 ? edge.depth : 1);
-    }
+    for (std::size_t i = 0; i < system.edges.size(); ++i) plan.edges[i].slots = slots_without_tasks(system.edges[i]);
     for (std::size_t i = 0; i < system.tasks.size(); ++i) {
         const model::Task& task = system.tasks[i];
         const model::Pass& pass = plan.tasks[i].pass;

@@ -8,7 +8,7 @@
 #include "src/core/result.hpp"
 #include "src/support/unique_fd.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): zlib's
 
 namespace executor::can::logs {
 

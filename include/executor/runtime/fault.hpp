@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <optional>
@@ -24,7 +25,7 @@ public:
             std::uint16_t& most = has_failed ? results.most_failed : results.most_passed;
             (has_failed ? results.passed : results.failed) = 0;
             if (row < UINT16_MAX) ++row;
-            if (most < row) most = row;
+            most = std::max(most, row);
         });
     }
     Results look() noexcept {
