@@ -1,5 +1,7 @@
 #include "can/service/fault_memory.hpp"
 
+#include <utility>
+
 namespace executor::can {
 namespace {
 

@@ -2,6 +2,8 @@
 
 #include <sys/random.h>
 
+#include <utility>
+
 namespace executor::can {
 
 bool Lock::offer(Seed& seed, Time now) {

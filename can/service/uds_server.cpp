@@ -1,5 +1,7 @@
 #include "can/service/uds_server.hpp"
 
+#include <utility>
+
 #include "can/service/parameter_bytes.hpp"
 #include "can/service/uds_faults.hpp"
 

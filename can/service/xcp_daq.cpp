@@ -1,5 +1,7 @@
 #include "can/service/xcp_daq.hpp"
 
+#include <utility>
+
 namespace executor::can::xcp {
 namespace {
 

@@ -1,5 +1,7 @@
 #include "can/service/xcp_memory.hpp"
 
+#include <utility>
+
 #include "can/service/parameter_bytes.hpp"
 
 namespace executor::can::xcp {
