@@ -39,6 +39,7 @@ add_subdirectory(faults)
 add_subdirectory(hil)
 add_subdirectory(log)
 add_subdirectory(network)
+add_subdirectory(python)
 add_subdirectory(service)
 add_subdirectory(timing)
 

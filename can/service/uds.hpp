@@ -25,6 +25,16 @@ inline constexpr std::uint8_t positive = 0x40;
 /// Added to a sub-function that wants no positive response.
 inline constexpr std::uint8_t suppress = 0x80;
 
+/// What read_faults can list.
+enum Report : std::uint8_t {
+    count_by_mask = 0x01,
+    by_mask = 0x02,
+    snapshot_list = 0x03,
+    snapshot_of = 0x04,
+    extended_data_of = 0x06,
+    supported = 0x0A
+};
+
 enum Session : std::uint8_t { default_session = 1, extended_session = 3 };
 
 inline constexpr std::uint16_t active_session_id = 0xF186;

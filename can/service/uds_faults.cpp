@@ -3,15 +3,6 @@
 namespace executor::can::uds {
 namespace {
 
-enum Report : std::uint8_t {
-    count_by_mask = 0x01,
-    by_mask = 0x02,
-    snapshot_list = 0x03,
-    snapshot_of = 0x04,
-    extended_data_of = 0x06,
-    supported = 0x0A
-};
-
 constexpr std::uint8_t all_status_bits = 0xFF;
 constexpr std::uint8_t all_records = 0xFF;
 constexpr std::uint8_t iso_14229_format = 0x01;

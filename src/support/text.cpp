@@ -204,9 +204,13 @@ std::uint64_t hash_of(std::string_view text, std::uint64_t hash) noexcept {
 std::string suggest(std::string_view unknown, std::span<const std::string> known) {
     if (known.empty()) return "none is declared";
     unknown = unknown.substr(0, 100);
-    const auto distance = [&](const std::string& name) { return edit_distance(unknown, name); };
+    // Of two that are as near, the one with the same letters is likelier.
+    const auto distance = [&](const std::string& name) {
+        return std::pair{edit_distance(unknown, name), !std::ranges::is_permutation(unknown, name)};
+    };
     const std::string& nearest = *std::ranges::min_element(known, {}, distance);
-    if (distance(nearest) <= std::max<std::size_t>(std::min<std::size_t>(2, unknown.size()), unknown.size() / 3)) {
+    if (distance(nearest).first <=
+        std::max<std::size_t>(std::min<std::size_t>(2, unknown.size()), unknown.size() / 3)) {
         return fmt::format("did you mean '{}'?", nearest);
     }
     constexpr std::size_t most = 24;

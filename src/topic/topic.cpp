@@ -85,16 +85,22 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     if (exchange_) exchange_->exporter->wake();
 }
 
+Probe::Reading Probe::reading_of(Time time, const std::byte* payload) const noexcept {
+    Reading reading{time, 0, payload != nullptr};
+    for (const auto& [count_offset, index] : in_lists) {
+        std::uint32_t count = 0;
+        if (reading.valid) std::memcpy(&count, payload + count_offset, sizeof count);
+        reading.valid = index < count;
+    }
+    if (reading.valid) std::memcpy(&reading.bits, payload + offset, size);
+    return reading;
+}
+
 void Topic::feed_probes(const Slot& slot) noexcept {
+    const std::byte* const payload = slot.stamp.valid ? slot.payload : nullptr;
     for (Probe* probe = probes_.load(std::memory_order_acquire); probe != nullptr; probe = probe->next) {
-        Probe::Reading reading{slot.stamp.committed, 0, slot.stamp.valid};
-        for (const auto& [offset, index] : probe->in_lists) {
-            std::uint32_t count = 0;
-            if (reading.valid) std::memcpy(&count, slot.payload + offset, sizeof count);
-            reading.valid = index < count;
-        }
-        if (reading.valid) std::memcpy(&reading.bits, slot.payload + probe->offset, probe->size);
-        probe->readings.write(reading);
+        probe->copy ? probe->copy->write(slot.stamp.committed, payload)
+                    : probe->readings.write(probe->reading_of(slot.stamp.committed, payload));
     }
 }
 

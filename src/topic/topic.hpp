@@ -18,6 +18,7 @@
 #include "src/core/spsc_ring.hpp"
 #include "src/monitor/chain.hpp"
 #include "src/monitor/feed.hpp"
+#include "src/topic/sample_copy.hpp"
 
 namespace executor::ipc {
 
@@ -103,11 +104,15 @@ struct Probe {
         bool valid;
     };
 
+    /// `payload` is null for an invalid sample. Threads: any. Realtime: safe.
+    [[nodiscard]] Reading reading_of(Time time, const std::byte* payload) const noexcept;
+
     std::size_t offset = 0;
     std::size_t size = 0;  ///< up to 8
     /// They are there only if each count, at the first offset, is above the second number.
     std::vector<std::pair<std::size_t, std::size_t>> in_lists{};
     monitor::Feed<Reading> readings{4096};
+    std::optional<SampleCopy> copy{};  ///< of the latest sample, in place of readings
     Probe* next = nullptr;
 };
 

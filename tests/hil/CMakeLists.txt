@@ -3,7 +3,8 @@ _executor_add_system_code(mirror CONFIG mirror/system.yaml SOURCES mirror/tasks.
 executor_compile_quickly(mirror)
 
 executor_add_tests(hil_tests
-    files_test.cpp flight_test.cpp live_test.cpp mistakes_test.cpp scenario_test.cpp trace_test.cpp verdict_test.cpp)
+    conditions_test.cpp files_test.cpp flight_test.cpp live_test.cpp mistakes_test.cpp recording_test.cpp
+    scenario_test.cpp suites_test.cpp trace_test.cpp verdict_test.cpp)
 target_link_libraries(hil_tests PRIVATE executor_hil test_iceoryx)
 add_dependencies(hil_tests mirror gateway executor-gen executor-hil executor-ctl executor-bench-source)
 

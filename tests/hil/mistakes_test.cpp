@@ -73,7 +73,8 @@ TEST_F(Mirror, SaysWhatKeepsAScenarioFromRunning) {
 }
 
 TEST(ScenarioKeys, AreAllInTheManual) {
-    const std::string manual = read_text(source_folder() / "docs/hil.md");
+    const std::string manual =
+        read_text(source_folder() / "docs/hil.md") + read_text(source_folder() / "docs/test-suites.md");
     std::vector<const model::Section*> sections{&hil::scenario_keys().scenario};
     while (!sections.empty()) {
         const model::Section& section = *sections.back();

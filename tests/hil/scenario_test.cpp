@@ -188,9 +188,9 @@ TEST_F(Mirror, ReportsMarkTheFailureAndKeepNamesAsText) {
     EXPECT_THAT(xml, HasSubstr(R"(name="a &#34;test&#34;  " tests="3" failures="1" errors="0" skipped="1")"));
     EXPECT_THAT(xml, HasSubstr(R"(<failure message="expected bus.Answer.Value is 9 within 30 ms; seen 0 at 0.020 s)"));
     const std::string html = read_text(folder_ / "a.html");
-    EXPECT_THAT(html, testing::AllOf(HasSubstr(">line 4 failed</text>"), HasSubstr("period of bus.Beat"),
+    EXPECT_THAT(html, testing::AllOf(HasSubstr(R"("text":"line 4 failed")"), HasSubstr("period of bus.Beat"),
                                      HasSubstr("&#60;script&#62;&#38;")));
-    EXPECT_THAT(xml + html, Not(HasSubstr("<script>")));
+    EXPECT_THAT(xml + html, Not(HasSubstr("<script>&")));
 }
 
 TEST_F(Mirror, TheRestbusFeedsTheRoutesOfAGateway) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "tests/log/ctl.hpp"
+#include "tests/support/browser.hpp"
 #include "tools/chart/chart.hpp"
 
 namespace executor::test {
@@ -76,14 +77,8 @@ TEST_F(Plots, ZoomTogetherAndShowSpikesGapsAndLabelsInABrowser) {
     ASSERT_EQ(ctl({"plot", folder_.write("a.log", log), "--dbc", dbc_, "Speed", "Gear", "-o", page_}), "0: ");
     const std::string used = folder_.write("used.html", read_text(page_).append(plot_user));
 
-    // Its sandbox does not start as root, and no name resolves, so the page must hold all that it needs.
-    const std::string shown = run({"chromium", "--headless", "--no-sandbox", "--disable-gpu", "--window-size=1400,800",
-                                   "--host-resolver-rules=MAP * ~NOTFOUND", "--user-data-dir=" + folder_ / "profile",
-                                   "--dump-dom", "file://" + used})
-                                  .output;
-    EXPECT_THAT(
-        shown.substr(std::min(shown.find("<title>"), shown.size()), 200),
-        HasSubstr("spike,true,false,gap,false,true,Park/%3Cb%3EGo,no_value,100-150,true,1_(%3Cb%3EGo),false,0-200<"));
+    EXPECT_EQ(title_in_browser(used, folder_),
+              "spike,true,false,gap,false,true,Park/%3Cb%3EGo,no_value,100-150,true,1_(%3Cb%3EGo),false,0-200");
 }
 
 TEST_F(Plots, OverwriteNoOtherFileAndSayThatALogIsDamaged) {

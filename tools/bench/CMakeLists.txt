@@ -1,7 +1,7 @@
 executor_add_program(executor-bench bin
     can_suite.cpp chain_run.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp networks_suite.cpp
-    observe_suite.cpp placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp services_suite.cpp
-    stage_suite.cpp)
+    observe_suite.cpp placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp rig_suite.cpp
+    services_suite.cpp stage_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
 add_subdirectory(echo)
@@ -9,7 +9,7 @@ target_link_libraries(executor-bench PRIVATE
     echo_system executor_ctl executor_features executor_placement
     simulated_drive CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(executor-bench PRIVATE EXECUTOR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hil collision_warning gateway)
+add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hil collision_warning cruise gateway)
 executor_skip_optimising(main.cpp networks_suite.cpp stage_suite.cpp)
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")

@@ -43,7 +43,9 @@ Result<void> run_can_suite(const Settings& settings, const Report& report);
 /// The commands of `executor-ctl` that read logs.
 Result<void> run_logs_suite(const Settings& settings, const Report& report);
 
-/// What tracing and viewing cost the reference chain, and the pace of a scenario.
+/// The pace of scenarios, of a closed loop from Python, and of judging a recording.
+Result<void> run_rig_suite(const Settings& settings, const Report& report);
+/// What tracing and viewing cost the reference chain.
 Result<void> run_observe_suite(const Settings& settings, const Report& report);
 /// The run-time API: the thread pool, a realtime task, and a CUDA executor.
 Result<void> run_services_suite(const Settings& settings, const Report& report);

@@ -18,12 +18,12 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{Suite{"pool", run_pool_suite},        Suite{"realtime", run_realtime_suite},
-                            Suite{"gpu", run_gpu_suite},          Suite{"chain", run_chain_suite},
-                            Suite{"stage", run_stage_suite},      Suite{"services", run_services_suite},
-                            Suite{"can", run_can_suite},          Suite{"logs", run_logs_suite},
-                            Suite{"observe", run_observe_suite},  Suite{"placement", run_placement_suite},
-                            Suite{"networks", run_networks_suite}};
+constexpr std::array suites{Suite{"pool", run_pool_suite},         Suite{"realtime", run_realtime_suite},
+                            Suite{"gpu", run_gpu_suite},           Suite{"chain", run_chain_suite},
+                            Suite{"stage", run_stage_suite},       Suite{"services", run_services_suite},
+                            Suite{"can", run_can_suite},           Suite{"logs", run_logs_suite},
+                            Suite{"observe", run_observe_suite},   Suite{"placement", run_placement_suite},
+                            Suite{"networks", run_networks_suite}, Suite{"rig", run_rig_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;

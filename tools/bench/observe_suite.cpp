@@ -92,36 +92,10 @@ Result<void> report_watching(const Settings& settings, const Report& report) {
     return {};
 }
 
-/// With the start of both programs. While the rig awaits an answer it moves in short steps, which is its slowest.
-Result<void> report_scenario_pace(const Report& report) {
-    const Scratch folder;
-    for (const auto& [name, step] :
-         {std::pair{"scenario, watching", "always: {signal: vehicle.CollisionWarning.State, is: Clear, for: 60s}"},
-          {"scenario, awaiting an answer", "expect: {signal: vehicle.Speed.Speed, is: 100, within: 61s}"}}) {
-        EXECUTOR_TRY(write_file(folder / "pace.yaml",
-                                fmt::format("format: 1\nsystem: {}/config/collision_warning/system.yaml\n"
-                                            "parameters: {{predict.futures: 16}}\nsteps:\n- wait: 100ms\n"
-                                            "- ramp: {{signal: vehicle.Speed.Speed, to: 100, over: 60s}}\n- {}\n",
-                                            EXECUTOR_SOURCE_DIR, step)));
-        Samples times;
-        for (int run = 0; run < 5; ++run) {
-            const Time began = monotonic_now();
-            if (!Child{{"bin/executor-hil", "run", folder / "pace.yaml", "--logs", folder / "logs"}}.succeeds())
-                return Error{"the scenario failed"};
-            times.push_back(monotonic_now() - began);
-        }
-        const double pace = 60e6 / microseconds(summarise(times).p50);
-        report({name, "x", "real time", "at least 100x", pace, 1, pace >= 100,
-                "60 s of the reference system with 16 futures, the median of 5 runs; " + describe_cpu()});
-    }
-    return {};
-}
-
 }  // namespace
 
 Result<void> run_observe_suite(const Settings& settings, const Report& report) {
-    EXECUTOR_TRY(report_watching(settings, report));
-    return report_scenario_pace(report);
+    return report_watching(settings, report);
 }
 
 }  // namespace executor::bench

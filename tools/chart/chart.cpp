@@ -10,7 +10,7 @@ void Curve::add(Duration time, double value) {
     if (!std::isfinite(value)) value = std::numeric_limits<double>::quiet_NaN();
     // Of a run of one value, only the ends show.
     const std::size_t size = points_.size();
-    if (size >= 2 && points_[size - 1].value == value && points_[size - 2].value == value) {
+    if (!is_dots_ && size >= 2 && points_[size - 1].value == value && points_[size - 2].value == value) {
         points_.back().time = time;
         return;
     }

@@ -37,8 +37,9 @@ void append_double(std::string& text, double number) {
 
 void append_chart(std::string& text, const Chart& chart) {
     const Duration resolution = chart.curve.resolution();
-    text += fmt::format(R"({{"title":{},"unit":{},"resolution":"{}","labels":[)", script_string(chart.title),
-                        script_string(chart.unit), resolution > Duration::zero() ? format_duration(resolution) : "");
+    text += fmt::format(R"({{"title":{},"unit":{},"isDots":{},"resolution":"{}","labels":[)",
+                        script_string(chart.title), script_string(chart.unit), chart.curve.is_dots(),
+                        resolution > Duration::zero() ? format_duration(resolution) : "");
     for (const auto& [value, label] : chart.labels) {
         text += text.back() == '[' ? "[" : ",[";
         append_double(text, value);
@@ -66,7 +67,7 @@ Result<std::string> head_html() {
                        charts_script);
 }
 
-std::string group_html(std::span<const Chart> charts, Duration from, Duration to) {
+std::string group_html(std::span<const Chart> charts, Duration from, Duration to, std::span<const Mark> marks) {
     using Seconds = std::chrono::duration<double>;
     std::string text =
         fmt::format(R"(<div class="charts"><script type="application/json">{{"from":{},"to":{},"charts":[)",
@@ -74,6 +75,14 @@ std::string group_html(std::span<const Chart> charts, Duration from, Duration to
     for (const Chart& chart : charts) {
         if (&chart != charts.data()) text += ',';
         append_chart(text, chart);
+    }
+    text += R"(],"marks":[)";
+    for (const Mark& mark : marks) {
+        constexpr std::array kinds{"fault", "window", "failure", "success"};
+        text +=
+            fmt::format(R"({}{{"kind":"{}","from":{},"to":{},"text":{},"chart":{}}})", &mark != marks.data() ? "," : "",
+                        kinds.at(static_cast<std::size_t>(mark.kind)), Seconds{mark.from}.count(),
+                        Seconds{mark.to}.count(), script_string(mark.text), script_string(mark.chart));
     }
     text += "]}</script></div>\n";
     return text;

@@ -2,9 +2,11 @@
 "use strict";
 
 class Chart {
-  constructor(group, {title, unit, resolution, labels, points}) {
+  constructor(group, {title, unit, isDots, resolution, labels, points}) {
     this.group = group;
     this.unit = unit;
+    this.isDots = isDots;
+    this.marks = group.marks.filter(mark => mark.chart === "" || mark.chart === title);
     this.labels = new Map(labels);
     this.times = new Float64Array(points.length / 2);
     this.values = new Float64Array(points.length / 2);
@@ -27,7 +29,8 @@ class Chart {
   draw() {
     const {from, to} = this.group;
     this.graph = new Dygraph(this.element, this.rows(from, to), {
-      labels: ["time", "value"], legend: "never", stepPlot: true, color: "#3b7dd8", strokeWidth: 1.3, pointSize: 2,
+      labels: ["time", "value"], legend: "never", stepPlot: true, color: "#3b7dd8", strokeWidth: this.isDots ? 0 : 1.3,
+      drawPoints: this.isDots, pointSize: 2, underlayCallback: (...where) => this.drawMarks(...where),
       highlightCircleSize: 0, yRangePad: 8, panEdgeFraction: 1e-9, gridLineColor: "#888", gridLineWidth: 0.2,
       axisLineColor: "#888",
       axes: {
@@ -39,6 +42,20 @@ class Chart {
     this.element.addEventListener("mousemove", event => {
       this.group.point(this.graph.toDataXCoord(event.clientX - this.element.getBoundingClientRect().left));
     });
+  }
+
+  drawMarks(canvas, {y, h, w, x}, graph) {
+    canvas.save();
+    canvas.font = "bold 12px system-ui, sans-serif";
+    for (const {kind, from, to, text} of this.marks) {
+      const left = graph.toDomXCoord(from), width = Math.max(graph.toDomXCoord(to) - left, 2);
+      canvas.fillStyle = {fault: "#e08a1e28", window: "#d932321c", failure: "#d93232", success: "#2a9d5a"}[kind];
+      if (kind === "success") canvas.fillRect(left - 3, y, 6, 6); else canvas.fillRect(left - 1, y, width, h);
+      if (kind !== "failure") continue;
+      canvas.textAlign = left > x + w * 0.8 ? "right" : "left";
+      canvas.fillText(text, left + (canvas.textAlign === "right" ? -6 : 6), y + h / 2);
+    }
+    canvas.restore();
   }
 
   // Labels in place of numbers, if each value has one, and they are few enough to read.
@@ -98,15 +115,18 @@ class Chart {
     const label = this.labels.has(value) ? ` (${this.labels.get(value)})` : "";
     const text = Number.isNaN(value) ? "no value" : `${value} ${this.unit}`.trim() + label;
     const digits = Math.min(Math.max(Math.ceil(-Math.log10((to - from) / 1000)), 0), 6);
+    const slack = (to - from) / 200;
+    this.element.title = [...new Set(this.marks.filter(mark => mark.from - slack <= time && time <= mark.to + slack)
+        .map(mark => mark.text))].join("\n");
     this.readout.textContent = this.cursor.hidden ? "" : `${text} at ${time.toFixed(digits)} s`;
   }
 }
 
 class ChartGroup {
   constructor(element) {
-    const {from, to, charts} = JSON.parse(element.firstChild.textContent);
+    const {from, to, charts, marks} = JSON.parse(element.firstChild.textContent);
     element.firstChild.remove();
-    Object.assign(this, {element, from, to: Math.max(to, from + 1e-3), time: NaN, isBusy: true});
+    Object.assign(this, {element, marks, from, to: Math.max(to, from + 1e-3), time: NaN, isBusy: true});
     this.charts = charts.map(chart => new Chart(this, chart));
     for (const chart of this.charts) chart.draw();
     this.isBusy = false;
@@ -127,5 +147,12 @@ class ChartGroup {
 }
 
 addEventListener("DOMContentLoaded", () => {
-  for (const element of document.querySelectorAll(".charts")) element.group = new ChartGroup(element);
+  for (const element of document.querySelectorAll(".charts")) {
+    // What is folded away has no size yet, and a long sweep would take long to draw.
+    const draw = () => element.group ??= new ChartGroup(element);
+    const fold = element.closest("details:not([open])");
+    if (fold) fold.addEventListener("toggle", draw); else draw();
+  }
 });
+
+addEventListener("hashchange", () => document.querySelector("details:target")?.setAttribute("open", ""));

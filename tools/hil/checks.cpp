@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "can/codec/decoder.hpp"
 #include "src/support/text.hpp"
+#include "tools/hil/meter.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/values.hpp"
 
@@ -14,69 +14,43 @@ namespace {
 
 using Expected = Expectation::Kind;
 
-std::string lasting(const Expectation& expectation) {
-    if (expectation.kind != Expected::expect)
-        return expectation.length == to_the_end ? ", until the end" : ", for " + format_duration(expectation.length);
-    return expectation.length > Duration::zero() ? " within " + format_duration(expectation.length) : "";
-}
-
-std::string subject_of(const Condition& condition) {
-    return condition.signal ? condition.signal->name
-                            : (condition.message ? condition.message->name : condition.counter);
-}
-
 /// `expect`, `never` and `always`.
 class ValueCheck final : public Check {
 public:
-    explicit ValueCheck(const Context& context) : Check{context} {
+    explicit ValueCheck(const Context& context)
+        : Check{context}, meter_{condition_, expectation.kind == Expected::never, context.latest} {
         const model::Output* output = condition_.message ? output_of(context.system, *condition_.message) : nullptr;
         is_cyclic_output_ = output != nullptr && output->period > Duration::zero();
-        std::vector<std::string> parts;
-        const std::string tolerance = condition_.tolerance ? " +/- " + condition_.tolerance->text : "";
-        if (condition_.is) parts.push_back(condition_.is->text + tolerance);
-        if (condition_.is_not) parts.push_back("other than " + condition_.is_not->text + tolerance);
-        if (condition_.above) parts.push_back("above " + condition_.above->text);
-        if (condition_.below) parts.push_back("below " + condition_.below->text);
-        if (condition_.rises_by) parts.push_back("up by at least " + condition_.rises_by->text);
-        if (parts.empty()) parts.emplace_back("sent");
         const char* const when =
-            expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never " : "always ");
-        outcome_.expected =
-            fmt::format("{} is {}{}{}", subject_of(condition_), when, fmt::join(parts, " and "), lasting(expectation));
+            expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never" : "always");
+        outcome_.expected = describe(condition_, when) + lasting();
     }
 
     void see(const BusFrame& seen) override {
-        if (!condition_.message || !condition_.message->matches(seen.channel, seen.frame)) return;
-        has_frames_ = true;
-        if (seen.frame.length < condition_.message->message->length) return see_short_frame(seen);
-        if (!condition_.signal) {
-            plot_.add(seen.time(), 1);
-            return judge(true, "a frame", seen.time());
-        }
-        const can::dbc::Signal& signal = *condition_.signal->signal;
-        if (!can::dbc::is_present(*condition_.message->message, signal, seen.frame)) return;
-        const std::uint64_t raw = can::detail::read_raw(seen.frame.data.data(), signal.layout);
-        const Level level = level_of_raw(signal, raw);
-        widen_range(level, [&] { return show_number(signal, raw); });
-        judge(holds(level, [&](const Condition::Value& value) { return value.raw == raw; }), show_value(signal, raw),
-              seen.time());
+        has_frames_ = has_frames_ || (condition_.message && condition_.message->matches(seen.channel, seen.frame));
+        const auto sample = meter_.see(seen);
+        if (!sample) return;
+        // It meets no expectation, and nothing can be said to hold of it.
+        if (sample->kind == Meter::Sample::Kind::short_frame)
+            return judge(expectation.kind == Expected::never, seen.time());
+        condition_.signal ? widen_range(sample->level) : plot_.add(seen.time(), 1);
+        judge(sample->holds, seen.time());
     }
 
-    void read(const std::string& text, Duration now) override {
-        const Level level = parse_number<Level>(text).value_or(NAN);
-        if (samples_ == 0) first_ = level;
-        plot_.add(now, static_cast<double>(level));
-        widen_range(level, [&] { return text; });
-        // An invalid sample meets only what asks about that.
-        const bool is_blank = condition_.field && text == "invalid" && !(condition_.is && condition_.is->text == text);
-        const auto equals = [&](const Condition::Value& value) { return value.text == text || value.level == level; };
-        has_frames_ = has_frames_ || (!is_blank && now >= outcome_.began);
-        judge(!is_blank && holds(level, equals), text, now);
+    void read(const Condition& /*condition*/, const std::string& text, Duration now) override {
+        const auto sample = meter_.read(text, now);
+        if (!sample) return;
+        if (!condition_.is_mode) plot_.add(now, static_cast<double>(sample->level));
+        widen_range(sample->level);
+        has_frames_ = has_frames_ || (sample->kind == Meter::Sample::Kind::value && now >= outcome_.began);
+        judge(sample->holds, now);
     }
 
     void close(Duration now) override {
         if (expectation.kind == Expected::never && now == outcome_.began)
             return decide(Verdict::failed, now, "nothing, since the scenario ended as it began");
+        if (const SignalRef* other = meter_.missing())
+            return decide(Verdict::failed, now, fmt::format("no frame with {} to compare with", other->name));
         const bool is_watch = expectation.kind != Expected::expect;
         if (condition_.field && (is_watch ? !has_frames_ && !expectation.allows_silence : samples_ == 0)) {
             return decide(Verdict::failed, now,
@@ -86,18 +60,14 @@ public:
         if (samples_ == 0) return close_unseen(now);
         const std::string range =
             lowest_.level < highest_.level ? fmt::format("; from {} to {} before", lowest_.text, highest_.text) : "";
-        decide(expectation.kind == Expected::expect ? Verdict::failed : Verdict::passed, now,
-               fmt::format("{} at {}{}", last_, show_time(last_time_), range));
+        decide(is_watch ? Verdict::passed : Verdict::failed, now,
+               fmt::format("{} at {}{}{}", meter_.text(), show_time(last_time_), range,
+                           is_watch && condition_.message
+                               ? fmt::format(", in {} frame{}", samples_, samples_ == 1 ? "" : "s")
+                               : ""));
     }
 
 private:
-    /// It meets no expectation, and nothing can be said to hold of it.
-    void see_short_frame(const BusFrame& seen) {
-        judge(expectation.kind == Expected::never,
-              fmt::format("a frame of {} bytes instead of {}", seen.frame.length, condition_.message->message->length),
-              seen.time());
-    }
-
     void close_unseen(Duration now) {
         if (expectation.kind != Expected::never) return miss(now);
         if (!expectation.allows_silence && silences_.is_ecu && !silences_.has_heard_system)
@@ -108,39 +78,26 @@ private:
         decide(is_blind ? Verdict::skipped : Verdict::passed, now, "no frame with it");
     }
 
-    void widen_range(Level level, const auto& text) {
-        if (level < lowest_.level) lowest_ = {text(), level};
-        if (level > highest_.level) highest_ = {text(), level};
+    void widen_range(Level level) {
+        if (level < lowest_.level) lowest_ = {meter_.number(), level};
+        if (level > highest_.level) highest_ = {meter_.number(), level};
     }
 
-    [[nodiscard]] bool holds(Level level, const auto& equals) const {
-        const auto is = [&](const Condition::Value& value) {
-            return equals(value) ||
-                   (condition_.tolerance && std::abs(level - value.level) <= condition_.tolerance->level);
-        };
-        return (!condition_.is || is(*condition_.is)) && (!condition_.is_not || !is(*condition_.is_not)) &&
-               (!condition_.above || level > condition_.above->level) &&
-               (!condition_.below || level < condition_.below->level) &&
-               (!condition_.rises_by || level >= first_ + condition_.rises_by->level);
-    }
-
-    void judge(bool holds, const std::string& text, Duration time) {
+    void judge(bool holds, Duration time) {
         ++samples_;
-        last_ = text;
         last_time_ = time;
-        if (holds == (expectation.kind == Expected::always)) return;
+        if (holds == (expectation.kind == Expected::always) || is_decided()) return;
         decide(expectation.kind == Expected::expect ? Verdict::passed : Verdict::failed, time,
-               fmt::format("{} at {}", text, show_time(time)));
+               fmt::format("{} at {}", meter_.text(), show_time(time)));
     }
 
     const Condition& condition_ = expectation.condition;
+    Meter meter_;
     bool is_cyclic_output_ = false;
     bool has_frames_ = false;  // or valid samples
     std::uint64_t samples_ = 0;
-    Level first_ = 0;
     Condition::Value lowest_{"", HUGE_VALL};
     Condition::Value highest_{"", -HUGE_VALL};
-    std::string last_;
     Duration last_time_{};
 };
 
@@ -153,7 +110,7 @@ public:
                                       : "at most " + format_duration(expectation.most);
         outcome_.expected = (expectation.from ? fmt::format("{} from {} to {}", range, expectation.from->name, to_.name)
                                               : fmt::format("{} between the frames of {}", range, to_.name)) +
-                            lasting(expectation);
+                            lasting();
     }
 
     void see(const BusFrame& seen) override {
@@ -203,8 +160,7 @@ class ProtectionCheck final : public Check {
 public:
     ProtectionCheck(const Context& context, const Protector::AskProgram& ask)
         : Check{context}, protector_{*protection_of(context.system, message_), message_.channel, ask} {
-        outcome_.expected =
-            fmt::format("{} has the right counters and checksums{}", message_.name, lasting(expectation));
+        outcome_.expected = fmt::format("{} has the right counters and checksums{}", message_.name, lasting());
     }
 
     void see(const BusFrame& seen) override {
@@ -232,17 +188,26 @@ private:
 
 void Check::show(const BusFrame& frame) {
     pass_time(frame.time());
-    if (due_) due_->see(frame);
+    for (DueFrames& due : due_) due.see(frame);
     see(frame);
 }
 
 void Check::pass_time(Duration now) {
-    if (auto lapse = due_ && !is_decided_ ? due_->check(now) : std::nullopt)
-        decide(Verdict::failed, lapse->time, std::move(lapse->text));
+    pass(now);
+    for (std::size_t i = 0; i < due_.size() && !is_decided_; ++i) {
+        if (auto lapse = due_[i].check(now)) decide(Verdict::failed, lapse->time, std::move(lapse->text));
+    }
+}
+
+std::string Check::lasting() const {
+    if (expectation.kind != Expected::expect)
+        return expectation.length == to_the_end ? ", until the end" : ", for " + format_duration(expectation.length);
+    return expectation.length > Duration::zero() ? " within " + format_duration(expectation.length) : "";
 }
 
 void Check::decide(Verdict verdict, Duration time, std::string seen) {
     if (std::exchange(is_decided_, true)) return;
+    outcome_.is_open = false;
     outcome_.verdict = verdict;
     outcome_.decided = time;
     outcome_.seen = std::move(seen);
@@ -256,6 +221,7 @@ void Check::miss(Duration now) {
 
 std::unique_ptr<Check> make_check(const Check::Context& context, const Protector::AskProgram& ask) {
     if (context.expectation.kind <= Expected::always) return std::make_unique<ValueCheck>(context);
+    if (context.expectation.kind == Expected::whenever) return make_whenever_check(context);
     if (context.expectation.kind == Expected::protection) return std::make_unique<ProtectionCheck>(context, ask);
     return std::make_unique<IntervalCheck>(context);
 }

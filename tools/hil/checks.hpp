@@ -4,7 +4,9 @@
 #include <string>
 
 #include "tools/hil/due_frames.hpp"
+#include "tools/hil/latest_values.hpp"
 #include "tools/hil/outcome.hpp"
+#include "tools/hil/plot.hpp"
 #include "tools/hil/protector.hpp"
 #include "tools/hil/rig.hpp"
 #include "tools/hil/scenario.hpp"
@@ -20,6 +22,7 @@ public:
         Plot& plot;  ///< which it fills, unless it is a signal's
         const model::System& system;
         const Silences& silences;
+        const LatestValues& latest;
     };
 
     explicit Check(const Context& context)
@@ -33,8 +36,8 @@ public:
     void show(const BusFrame& frame);
     /// It has been shown all frames until then.
     void pass_time(Duration now);
-    /// Its counter's value.
-    virtual void read(const std::string& /*value*/, Duration /*now*/) {}
+    /// The value of a counter, a field or the mode, for one of its conditions.
+    virtual void read(const Condition& /*condition*/, const std::string& /*value*/, Duration /*now*/) {}
     /// Its time is over, and it has no verdict yet.
     virtual void close(Duration now) = 0;
     [[nodiscard]] bool is_decided() const noexcept { return is_decided_; }
@@ -44,6 +47,9 @@ public:
 
 protected:
     virtual void see(const BusFrame& frame) = 0;
+    virtual void pass(Duration /*now*/) {}
+    /// Such as " within 10 ms".
+    [[nodiscard]] std::string lasting() const;
     void decide(Verdict verdict, Duration time, std::string seen);
     /// For a message that never came.
     void miss(Duration now);
@@ -53,11 +59,12 @@ protected:
     const Silences& silences_;
 
 private:
-    std::optional<DueFrames> due_;
+    std::vector<DueFrames> due_;
     bool is_decided_ = false;
 };
 
 /// Also says in the outcome what is expected.
 [[nodiscard]] std::unique_ptr<Check> make_check(const Check::Context& context, const Protector::AskProgram& ask);
+[[nodiscard]] std::unique_ptr<Check> make_whenever_check(const Check::Context& context);
 
 }  // namespace executor::hil

@@ -7,9 +7,6 @@
 namespace executor::hil {
 namespace {
 
-/// One lost frame is no silence, nor is what an ordinary kernel adds to a short cycle.
-Duration longest_silence(Duration cycle) { return std::max<Duration>(5 * cycle / 2, std::chrono::milliseconds{20}); }
-
 /// The shortest cycle of what the system sends whatever its inputs, but for `but`. Zero if there is nothing such.
 Duration heartbeat_of(const model::System& system, const MessageRef& but) {
     Duration shortest = Duration::max();
@@ -36,23 +33,35 @@ model::ModeSet modes_of_routes(const model::System& system, const MessageRef& me
 
 }  // namespace
 
-std::optional<DueFrames> DueFrames::of(const Expectation& expectation, const model::System& system,
-                                       const Silences& silences, Duration now) {
+std::optional<DueFrames> DueFrames::of(const MessageRef& message, const model::System& system, const Silences& silences,
+                                       Duration now) {
+    const Duration cycle = own_cycle_of(system, message);
+    if (cycle == Duration::zero()) return std::nullopt;
+    const model::Output* output = output_of(system, message);
+    DueFrames due{message, cycle, output == nullptr && system.node.empty(), silences, now};
+    due.modes_ = output != nullptr ? output->modes : modes_of_routes(system, message);
+    return due;
+}
+
+std::vector<DueFrames> DueFrames::of(const Expectation& expectation, const model::System& system,
+                                     const Silences& silences, Duration now) {
     using Kind = Expectation::Kind;
-    const std::optional<MessageRef>& watched = expectation.from ? expectation.from : expectation.condition.message;
-    if (!watched || expectation.allows_silence || expectation.kind == Kind::expect || expectation.kind == Kind::period)
-        return std::nullopt;
-    const bool wants_none = expectation.kind == Kind::never && !expectation.condition.signal;
-    if (!wants_none && !check_sendable(system, *watched)) {
-        const model::Output* output = output_of(system, *watched);
-        const Duration cycle = output != nullptr ? output->period : watched->message->cycle_time;
-        DueFrames due{watched, cycle, output == nullptr, silences, now};
-        due.modes_ = output != nullptr ? output->modes : modes_of_routes(system, *watched);
-        if (cycle > Duration::zero()) return due;
+    std::vector<DueFrames> all;
+    if (expectation.allows_silence || expectation.kind == Kind::expect || expectation.kind == Kind::period) return all;
+    const Condition& condition = *expectation.conditions()[0];
+    for (const SignalRef* other : condition.other_signals()) {
+        if (auto due = of(other->of, system, silences, now)) all.push_back(std::move(*due));
     }
+    const std::optional<MessageRef>& watched = expectation.from ? expectation.from : condition.message;
+    if (!watched) return all;
+    const bool wants_none = expectation.kind == Kind::never && !condition.signal && !condition.data;
     const Duration heartbeat = silences.is_ecu ? heartbeat_of(system, *watched) : Duration::zero();
-    if (heartbeat == Duration::zero()) return std::nullopt;
-    return DueFrames{std::nullopt, heartbeat, false, silences, now};
+    if (auto due = wants_none ? std::nullopt : of(*watched, system, silences, now)) {
+        all.push_back(std::move(*due));
+    } else if (heartbeat > Duration::zero()) {
+        all.push_back({std::nullopt, heartbeat, false, silences, now});
+    }
+    return all;
 }
 
 void DueFrames::see(const BusFrame& seen) {

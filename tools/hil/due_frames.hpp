@@ -18,6 +18,11 @@ struct Silences {
     model::ModeSet modes = 0;  ///< that the system has lately been in, if it tells
 };
 
+/// One lost frame is no silence, nor is what an ordinary kernel adds to a short cycle.
+[[nodiscard]] inline Duration longest_silence(Duration cycle) {
+    return std::max<Duration>(5 * cycle / 2, std::chrono::milliseconds{20});
+}
+
 /// The cyclic frames of the system that a watch relies on. Without them it would pass on what it has not seen.
 /// Threads: one.
 class DueFrames {
@@ -27,9 +32,9 @@ public:
         std::string text;
     };
 
-    /// Nothing if none are due. `silences` must outlive it.
-    [[nodiscard]] static std::optional<DueFrames> of(const Expectation& expectation, const model::System& system,
-                                                     const Silences& silences, Duration now);
+    /// `silences` must outlive them.
+    [[nodiscard]] static std::vector<DueFrames> of(const Expectation& expectation, const model::System& system,
+                                                   const Silences& silences, Duration now);
 
     void see(const BusFrame& seen);
     /// Call it for each moment before the frames of that moment are seen, and before `silences` changes.
@@ -38,6 +43,9 @@ public:
 private:
     DueFrames(std::optional<MessageRef> message, Duration cycle, bool is_routed, const Silences& silences, Duration now)
         : message_{std::move(message)}, cycle_{cycle}, is_routed_{is_routed}, silences_{&silences}, since_{now} {}
+
+    [[nodiscard]] static std::optional<DueFrames> of(const MessageRef& message, const model::System& system,
+                                                     const Silences& silences, Duration now);
 
     std::optional<MessageRef> message_;  // nothing: any of the system's
     Duration cycle_;

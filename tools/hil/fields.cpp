@@ -51,10 +51,8 @@ void fill_part(const model::Node& node, const model::System& system, const Part&
         if (part.is_list()) std::memcpy(sample.data() + part.offset, &count, sizeof count);
     } else if (part.type != nullptr || !part.extents.empty()) {
         node.error("this is no single number", "write {name: value} for a struct, and [1, 2] for an array or a list");
-    } else if (const auto bits = bits_of(part.scalar, node.text())) {
-        std::memcpy(sample.data() + part.offset, &*bits, size_of_scalar(part.scalar));
-    } else {
-        node.error(fmt::format("'{}' is no {}", node.text(), part.scalar), "give a number that fits");
+    } else if (const auto written = write_field({{}, part.offset, part.scalar}, node.text(), sample); !written) {
+        node.error(written.error().message, written.error().hint);
     }
 }
 
@@ -69,6 +67,19 @@ Result<FieldRef> find_field(const model::System& system, std::string_view path) 
     if (part->type != nullptr || !part->extents.empty())
         return Error{"this is no single number", "go on with .FIELD or [INDEX]; a list has a .count"};
     return FieldRef{edge.name, part->offset, part->scalar, part->in_lists};
+}
+
+Result<void> write_field(const FieldRef& field, const std::string& text, std::string& sample) {
+    const auto bits = bits_of(field.scalar, text);
+    if (!bits) return Error{fmt::format("'{}' is no {}", excerpt(text), field.scalar), "give a number that fits"};
+    std::memcpy(sample.data() + field.offset, &*bits, size_of_scalar(field.scalar));
+    for (const auto& [offset, index] : field.in_lists) {
+        std::uint32_t count = 0;
+        std::memcpy(&count, sample.data() + offset, sizeof count);
+        count = std::max(count, static_cast<std::uint32_t>(index + 1));
+        std::memcpy(sample.data() + offset, &count, sizeof count);
+    }
+    return {};
 }
 
 std::string read_sample(const model::Node& fields, const model::System& system, const model::Type& type) {

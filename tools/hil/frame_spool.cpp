@@ -4,6 +4,7 @@
 
 #include "can/codec/log/candump.hpp"
 #include "src/support/file.hpp"
+#include "src/support/text.hpp"
 
 namespace executor::hil {
 namespace {
@@ -30,20 +31,36 @@ void FrameSpool::spill() {
     text_.clear();
 }
 
-Result<void> FrameSpool::copy_to(const OutputFile& output) {
-    if (failure_ != 0) return write_error(P_tmpdir, failure_);
+int FrameSpool::read(const std::function<int(std::string_view)>& take) {
     int code = 0;
     std::string block(spool_block, '\0');
     for (const Half* half : {&older_, &newer_}) {
         for (off_t at = 0; half->file && code == 0;) {
             const ssize_t count = ::pread(::fileno(half->file.get()), block.data(), block.size(), at);
             if (count == 0) break;
-            code = count < 0 ? errno : write_all(output.descriptor(), {block.data(), static_cast<std::size_t>(count)});
+            code = count < 0 ? errno : take({block.data(), static_cast<std::size_t>(count)});
             at += count;
         }
     }
-    if (code == 0) code = write_all(output.descriptor(), text_);
+    return code == 0 ? take(text_) : code;
+}
+
+Result<void> FrameSpool::copy_to(const OutputFile& output) {
+    if (failure_ != 0) return write_error(P_tmpdir, failure_);
+    const int code = read([&](std::string_view block) { return write_all(output.descriptor(), block); });
     return code == 0 ? Result<void>{} : write_error(output.path(), code);
+}
+
+void FrameSpool::visit(const std::function<void(const can::LogEntry&)>& visit) {
+    std::string text;
+    static_cast<void>(read([&](std::string_view block) {
+        const std::size_t whole = text.append(block).rfind('\n') + 1;
+        for (std::string_view rest{text.data(), whole}; !rest.empty();) {
+            if (const auto entry = can::parse_candump_line(take_until(rest, '\n'))) visit(*entry);
+        }
+        text.erase(0, whole);
+        return 0;
+    }));
 }
 
 }  // namespace executor::hil

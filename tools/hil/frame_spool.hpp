@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,8 @@ public:
     [[nodiscard]] std::optional<Time> cut_at() const noexcept { return cut_at_; }
     /// As the text of `candump -L`.
     Result<void> copy_to(const OutputFile& output);
+    /// Oldest first, as far as they can be read.
+    void visit(const std::function<void(const can::LogEntry&)>& visit);
 
 private:
     struct Half {
@@ -28,6 +31,8 @@ private:
     };
 
     void spill();
+    /// Gives `take` all the text, in blocks, until that returns an errno. Returns 0 or an errno.
+    int read(const std::function<int(std::string_view)>& take);
 
     Half older_;
     Half newer_;

@@ -1,6 +1,8 @@
+#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <exception>
+#include <thread>
 
 #include "src/support/file.hpp"
 #include "src/support/output_file.hpp"
@@ -9,6 +11,8 @@
 #include "src/support/time_scale.hpp"
 #include "src/support/usage.hpp"
 #include "tools/hil/derive.hpp"
+#include "tools/hil/read_scenario.hpp"
+#include "tools/hil/remote.hpp"
 #include "tools/hil/run.hpp"
 
 namespace executor::hil {
@@ -26,14 +30,18 @@ struct Arguments {
     std::string html;
     std::string folder;
     bool verbose = false;
+    unsigned jobs = 0;
+    int socket = -1;
     RunOptions options;
 };
 
 Result<std::vector<Scenario>> read_all(const Arguments& arguments) {
     model::Diagnostics diagnostics;
     std::vector<Scenario> scenarios;
-    ScenarioReader reader{model::data_folder() / "targets", diagnostics, arguments.variant};
+    ScenarioReader reader{diagnostics, {arguments.variant, !arguments.options.log.empty()}};
     for (const std::string& file : arguments.files) std::ranges::move(reader.read(file), std::back_inserter(scenarios));
+    if (diagnostics.errors() == 0 && scenarios.empty())
+        diagnostics.error({}, {"these files only share steps", "name a scenario that includes them"});
     if (diagnostics.errors() == 0) return scenarios;
     std::fputs(diagnostics.text().c_str(), stderr);
     return Error{diagnostics.text()};
@@ -51,6 +59,8 @@ Result<void> check_flags(Arguments& arguments) {
     if (options.time_scale != 1 && !options.socketcan)
         return Error{"--time-scale slows the real clock, which virtual time does not use",
                      "add --socketcan, or leave it out"};
+    if (arguments.jobs > 1 && options.socketcan)
+        return Error{"scenarios on real buses would disturb each other", "leave --jobs out"};
     if (is_same_file(arguments.junit, arguments.html))
         return Error{"--html would overwrite the file of --junit", "give each its own file"};
     return {};
@@ -88,19 +98,25 @@ int run_all(Arguments& arguments) {
         if (const auto writable = path.empty() ? Result<void>{} : check_output(path, kind); !writable)
             return complain(writable.error());
     }
+    if (std::error_code ignored; !arguments.options.log.empty() && !fs::is_regular_file(arguments.options.log, ignored))
+        return complain({fmt::format("'{}' is no file", arguments.options.log),
+                         "each scenario reads it anew, so it cannot be a pipe"});
     const auto scenarios = read_all(arguments);
     if (scenarios) arguments.options.inputs = played_files(*scenarios);
     stop_at_signals();
     std::vector<Outcome> outcomes;
     // The reports are written even so, or an earlier run's would stand for this one.
     if (!scenarios) outcomes.push_back({.name = "reading the scenarios", .file = {}, .error = scenarios.error()});
-    for (std::size_t i = 0; scenarios && i < scenarios->size() && !stopping; ++i) {
-        fmt::print("{}",
-                   to_text(outcomes.emplace_back(run_scenario((*scenarios)[i], arguments.options)), arguments.verbose));
-        std::fflush(stdout);
-        if (arguments.html.empty()) outcomes.back().plots.clear();
+    if (scenarios) {
+        arguments.options.makes_plots = !arguments.html.empty();
+        const unsigned usual_jobs = arguments.options.socketcan ? 1 : std::max(std::thread::hardware_concurrency(), 1U);
+        run_scenarios(*scenarios, arguments.options, arguments.jobs > 0 ? arguments.jobs : usual_jobs,
+                      [&](Outcome outcome) {
+                          fmt::print("{}", to_text(outcomes.emplace_back(std::move(outcome)), arguments.verbose));
+                          std::fflush(stdout);
+                      });
+        fmt::print("\n{}{}\n", to_text(requirements_of(outcomes)), summarise(outcomes));
     }
-    if (scenarios) fmt::print("\n{}\n", summarise(outcomes));
     std::fflush(stdout);
     int status = status_of(outcomes);
     for (const auto& [path, kind, format] : reports) {
@@ -108,6 +124,16 @@ int run_all(Arguments& arguments) {
             status = complain(written.error());
     }
     return status;
+}
+
+int serve(Arguments& arguments) {
+    if (const auto checked = check_flags(arguments); !checked) return complain(checked.error(), exit_usage);
+    if (::fcntl(arguments.socket, F_SETFD, FD_CLOEXEC) != 0)
+        return complain({"this is no open descriptor", "let the Python package start this command"}, exit_usage);
+    arguments.options.makes_plots = true;
+    stop_at_signals();
+    serve_remote(UniqueFd{arguments.socket}, arguments.options);
+    return exit_fine;
 }
 
 int check_all(const Arguments& arguments) {
@@ -137,14 +163,9 @@ int derive_all(const Arguments& arguments) {
     return exit_fine;
 }
 
-void add_run_flags(CLI::App& app, Arguments& arguments) {
+void add_session_flags(CLI::App& app, Arguments& arguments) {
     RunOptions& options = arguments.options;
-    app.add_option("--junit", arguments.junit, "Write the results as JUnit XML")->type_name("FILE");
-    app.add_option("--html", arguments.html, "Write them as a page with plots")->type_name("FILE");
     app.add_option("--logs", options.logs, "Where the log of a failure is kept (hil-logs)")->type_name("FOLDER");
-    app.add_flag("--keep-logs", options.keeps_every_log, "Keep those of the others too");
-    app.add_flag("--fail-on-skip", options.fails_on_skip, "Count what was skipped, or expects nothing, as failed");
-    app.add_flag("-v,--verbose", arguments.verbose, "Show every step");
     app.add_flag("--socketcan", options.socketcan, "Run the program in real time, and send on the real buses");
     CLI::Option* const ecu =
         app.add_flag("--ecu", options.ecu, "Send on the real buses to whatever is there, and start no program");
@@ -168,6 +189,20 @@ void add_run_flags(CLI::App& app, Arguments& arguments) {
     app.add_flag("--best-effort", options.best_effort, "Let it run without realtime rights");
 }
 
+void add_run_flags(CLI::App& app, Arguments& arguments) {
+    RunOptions& options = arguments.options;
+    app.add_option("--junit", arguments.junit, "Write the results as JUnit XML")->type_name("FILE");
+    app.add_option("--html", arguments.html, "Write them as a page with plots")->type_name("FILE");
+    app.add_flag("--keep-logs", options.keeps_every_log, "Keep the logs of passes too");
+    app.add_flag("--fail-on-skip", options.fails_on_skip, "Count what was skipped, or expects nothing, as failed");
+    app.add_flag("-v,--verbose", arguments.verbose, "Show every step");
+    app.add_option("-j,--jobs", arguments.jobs, "Run so many side by side; by default one for each core")
+        ->type_name("N")
+        ->check(CLI::Range(1, 256));
+    add_session_flags(app, arguments);
+    app.get_option("--log")->excludes("--socketcan", "--ecu", "--program", "--backend", "--set", "--keep-logs");
+}
+
 int run(int argc, const char* const* argv) {
     Arguments arguments;
     CLI::App app{"Tests a system from its buses: in virtual time, or over SocketCAN."};
@@ -177,6 +212,9 @@ int run(int argc, const char* const* argv) {
     for (CLI::App* command : {run, check}) {
         command->add_option("--system", arguments.variant, "A variant, in place of the system that each scenario names")
             ->check(CLI::ExistingFile);
+        command->add_option("--log", arguments.options.log, "Judge this recording, and start and send nothing")
+            ->check(CLI::ExistingPath)
+            ->type_name("LOG");
         command->add_option("SCENARIO", arguments.files, "A scenario; or a system file, for those derived from it")
             ->required();
     }
@@ -184,8 +222,12 @@ int run(int argc, const char* const* argv) {
     CLI::App* const derive = app.add_subcommand("derive", "Write the scenarios that follow from a system file");
     derive->add_option("SYSTEM", arguments.files, "The system file")->required()->expected(1);
     derive->add_option("-o,--output", arguments.folder, "The folder")->type_name("FOLDER")->required();
+    CLI::App* const session = app.add_subcommand("session", "For the Python package: take steps from a socket");
+    session->add_option("SOCKET", arguments.socket, "Its descriptor")->required();
+    add_session_flags(*session, arguments);
     if (const auto status = parse_or_explain(app, argc, argv)) return *status;
     if (*run) return run_all(arguments);
+    if (*session) return serve(arguments);
     return *check ? check_all(arguments) : derive_all(arguments);
 }
 

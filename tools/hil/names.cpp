@@ -53,6 +53,19 @@ Result<std::vector<MessageRef>> find_messages(const model::System& system, std::
                  fmt::format("correct its line {}", message->flaws[0].line)};
 }
 
+Result<std::vector<MessageRef>> find_messages_or_id(const model::System& system, std::string_view name) {
+    std::string_view local = name;
+    const auto channel = model::index_named(system.channels, take_until(local, '.'));
+    if (!channel || !(local.starts_with("0x") || local.starts_with("0X"))) return find_messages(system, name);
+    const auto id = parse_typed_number<std::uint32_t>(local);
+    if (!id || *id > can::max_extended_id)
+        return Error{fmt::format("'{}' is no id", local),
+                     "give up to 0x7FF, or for 29 bits eight digits up to 0x1FFFFFFF"};
+    const auto message = std::make_shared<const can::dbc::Message>(can::dbc::Message{
+        .name = std::string{local}, .id = *id, .extended = *id > can::max_standard_id || local.size() == 10});
+    return std::vector{MessageRef{std::string{name}, *channel, message.get(), message}};
+}
+
 Result<std::vector<SignalRef>> find_signals(const model::System& system, std::string_view name) {
     if (std::ranges::count(name, '.') != 2)
         return Error{fmt::format("'{}' is not the name of a signal", name), "write CHANNEL.MESSAGE.SIGNAL"};
@@ -84,7 +97,11 @@ std::vector<MessageRef> inputs_of(const model::System& system) {
                 return route.from == index && lists(route.ids, message);
             };
             const bool is_routed = message.flaws.empty() && std::ranges::any_of(system.routes, takes_it);
-            if ((is_routed || input_of(system, ref) != nullptr) && check_sendable(system, ref)) inputs.push_back(ref);
+            // Nothing says what another ECU needs.
+            const bool may_be_needed = !system.node.empty() && message.flaws.empty() &&
+                                       system.channels[index].index->messages.at(message.name) == &message;
+            if ((is_routed || may_be_needed || input_of(system, ref) != nullptr) && check_sendable(system, ref))
+                inputs.push_back(ref);
         }
     }
     return inputs;
@@ -121,12 +138,19 @@ Duration cycle_of(const model::System& system, const MessageRef& message) {
                               std::chrono::milliseconds{1});
 }
 
+Duration own_cycle_of(const model::System& system, const MessageRef& message) {
+    if (const model::Output* output = output_of(system, message)) return output->period;
+    return check_sendable(system, message) ? Duration::zero() : message.message->cycle_time;
+}
+
 Result<void> check_sendable(const model::System& system, const MessageRef& message) {
     const auto sends_it = [&](const model::Route& route) {
         return route.to == message.channel && lists(route.sent_ids, *message.message);
     };
     if (input_of(system, message) != nullptr) return {};
-    if (output_of(system, message) == nullptr && std::ranges::none_of(system.routes, sends_it)) return {};
+    const bool is_of_node = !system.node.empty() && message.message->sender == system.node;
+    if (!is_of_node && output_of(system, message) == nullptr && std::ranges::none_of(system.routes, sends_it))
+        return {};
     return Error{fmt::format("the system itself sends '{}'", message.name),
                  "the rig changes only what other nodes send; use 'expect' to look at this"};
 }

@@ -1,64 +1,75 @@
 #include "tools/hil/plot.hpp"
 
-#include <cmath>
-#include <span>
-
+#include "tools/hil/meter.hpp"
 #include "tools/hil/values.hpp"
 
 namespace executor::hil {
-namespace {
-
-constexpr int plot_columns = 1500;
-constexpr std::size_t most_plot_points = std::size_t{8} * plot_columns;
-
-/// Of each column: the first point, the lowest, the highest and the last.
-std::vector<Plot::Point> thinned(std::span<const Plot::Point> rest) {
-    const Duration width = rest.back().time / plot_columns + Duration{1};
-    std::vector<Plot::Point> kept;
-    while (!rest.empty()) {
-        const auto column_of = [&](const Plot::Point& point) { return point.time / width; };
-        const std::span column{rest.begin(), std::ranges::upper_bound(rest, column_of(rest[0]), {}, column_of)};
-        const auto [lowest, highest] = std::ranges::minmax_element(column, {}, &Plot::Point::value);
-        bool has_gap = false;
-        for (auto point = column.begin(); point != column.end(); ++point) {
-            has_gap = has_gap || point->follows_gap;
-            if (point == column.begin() || point == lowest || point == highest || point + 1 == column.end())
-                kept.push_back({point->time, point->value, std::exchange(has_gap, false)});
-        }
-        rest = rest.subspan(column.size());
-    }
-    return kept;
-}
-
-}  // namespace
 
 void Plot::add(Duration time, double value) {
-    if (!std::isfinite(value)) return;
-    if (points.size() == most_plot_points) points = thinned(points);
-    points.push_back({time, value, points.empty() || time - points.back().time > longest_gap});
+    const auto& points = chart.curve.points();
+    if (!is_shown || (!points.empty() && time < points.back().time)) return;
+    if (!points.empty() && time - points.back().time > longest_gap) chart.curve.interrupt();
+    chart.curve.add(time, value);
 }
 
-Plot plot_for(const SignalRef& signal) {
-    Plot plot{signal.name, signal.signal->unit};
+Plot& Plots::add(Plot plot) {
+    const auto known = std::ranges::find(
+        plots_, plot.chart.title, [](const Plot& each) -> auto& { return each.chart.title; });
+    plot.is_shown = are_shown_;
+    return known != plots_.end() ? *known : plots_.emplace_back(std::move(plot));
+}
+
+Plot& Plots::follow(const SignalRef& signal) {
+    Plot plot{{signal.name, signal.signal->unit}};
     for (const can::dbc::Choice& choice : signal.signal->choices)
-        plot.labels[physical_of(*signal.signal, static_cast<std::uint64_t>(choice.raw))] = choice.label;
+        plot.chart.labels[physical_of(*signal.signal, static_cast<std::uint64_t>(choice.raw))] = choice.label;
     if (const Duration cycle = signal.of.message->cycle_time; cycle > Duration::zero() && !signal.signal->multiplexor)
         plot.longest_gap = 5 * cycle / 2;
-    return plot;
+    const std::size_t before = plots_.size();
+    Plot& added = add(std::move(plot));
+    if (plots_.size() > before && are_shown_) followed_.emplace_back(signal, &added);
+    return added;
 }
 
-Plot plot_for(const Expectation& expectation, int line) {
+void Plots::follow_stimulus(const SignalRef& signal) {
+    constexpr std::size_t most = 12;
+    const std::size_t before = plots_.size();
+    if (stimuli_ < most) follow(signal);
+    stimuli_ += plots_.size() - before;
+}
+
+Plot& Plots::of(const std::string& name) { return add({{.title = name}}); }
+
+Plot& Plots::of(const Expectation& expectation, int line) {
+    using enum Expectation::Kind;
+    for (const Condition* each : expectation.conditions()) {
+        if (each->signal) follow(*each->signal);
+        for (const SignalRef* other : each->other_signals()) follow(*other);
+    }
     const Condition& condition = expectation.condition;
-    if (condition.signal) return plot_for(*condition.signal);
-    if (!condition.message) return {.title = condition.counter, .is_dots = true};
-    const auto dots = [&](const char* what, const char* unit, std::map<double, std::string> labels) {
-        return Plot{fmt::format("{} {} (line {})", what, condition.message->name, line), unit, std::move(labels), true};
+    const auto dots = [&](const char* what, const char* unit, std::map<double, std::string> labels) -> Plot& {
+        return add({{fmt::format("{} {} (line {})", what, subject_of(condition), line), unit, std::move(labels),
+                     chart::Curve::of_dots()}});
     };
-    if (expectation.kind == Expectation::Kind::period) return dots("period of", "ms", {});
-    if (expectation.kind == Expectation::Kind::latency) return dots("latency to", "ms", {});
-    if (expectation.kind == Expectation::Kind::protection)
-        return dots("protection of", "", {{0, "wrong"}, {1, "sound"}});
+    if (expectation.kind == whenever) return dots("time to", "ms", {});
+    if (condition.signal) return follow(*condition.signal);
+    if (!condition.message) return of(condition.counter);
+    if (expectation.kind == period) return dots("period of", "ms", {});
+    if (expectation.kind == latency) return dots("latency to", "ms", {});
+    if (expectation.kind == protection) return dots("protection of", "", {{0, "wrong"}, {1, "sound"}});
     return dots("frames of", "", {{1, "sent"}});
+}
+
+void Plots::show(const BusFrame& seen) {
+    for (const auto& [signal, plot] : followed_) {
+        if (const auto raw = raw_in(signal, seen)) plot->add(seen.time(), physical_of(*signal.signal, *raw));
+    }
+}
+
+std::vector<chart::Chart> Plots::take() {
+    std::vector<chart::Chart> charts;
+    for (std::size_t i = 0; are_shown_ && i < plots_.size(); ++i) charts.push_back(std::move(plots_[i].chart));
+    return charts;
 }
 
 }  // namespace executor::hil

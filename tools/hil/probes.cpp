@@ -7,29 +7,33 @@
 
 namespace executor::hil {
 
-Probes::Probes(const Scenario& scenario, Program* program) : system_{*scenario.system}, program_{program} {
-    for (const Step& step : scenario.steps) {
-        const auto* expectation = std::get_if<Expectation>(&step.action);
-        if (program == nullptr || expectation == nullptr || !expectation->condition.field) continue;
-        const FieldRef& field = *expectation->condition.field;
-        if (std::ranges::count(fields_, field) > 0) continue;
-        fields_.push_back(field);
-        std::string order =
-            fmt::format("probe {} {} {}", field.topic, field.offset, model::size_of_scalar(field.scalar));
-        for (const auto& [count, index] : field.in_lists) order += fmt::format(" {} {}", count, index);
-        program->tell(order + "\n");
+void Probes::keep_latest_samples() {
+    constexpr std::size_t largest_kept = 16384;  // since its writer copies it
+    for (const model::Edge& edge : system_.edges) {
+        if (program_ != nullptr && edge.is_shared() && system_.types[edge.type].size <= largest_kept)
+            program_->tell(fmt::format("keep {}\n", edge.name));
     }
-    latest_.resize(fields_.size());
 }
 
-Result<void> Probes::read(const Visit& visit) {
-    if (program_ == nullptr || (fields_.empty() && system_.modes.empty())) return {};
+bool Probes::add(const FieldRef& field) {
+    if (program_ == nullptr || std::ranges::count(fields_, field) > 0) return false;
+    fields_.push_back(field);
+    latest_.emplace_back();
+    std::string order = fmt::format("probe {} {} {}", field.topic, field.offset, model::size_of_scalar(field.scalar));
+    for (const auto& [count, index] : field.in_lists) order += fmt::format(" {} {}", count, index);
+    program_->tell(order + "\n");
+    return true;
+}
+
+Result<std::vector<Probes::Value>> Probes::read() {
+    std::vector<Value> values;
+    if (program_ == nullptr || (fields_.empty() && system_.modes.empty())) return values;
     recent_modes_ = model::ModeSet{1} << mode_;
     program_->tell("probes\n");
     while (true) {
         auto line = program_->listen();
         EXECUTOR_TRY(line);
-        if (*line == "end") return {};
+        if (*line == "end") break;
         const std::string_view source = take_until(*line, ' ');
         const auto time = can::parse_seconds(take_until(*line, ' '));
         const auto number = parse_number<std::uint64_t>(*line);
@@ -37,18 +41,21 @@ Result<void> Probes::read(const Visit& visit) {
         if (!time || (field ? *field >= fields_.size() : number.value_or(UINT64_MAX) >= system_.modes.size()))
             return Error{"the program reports a value that was not asked for", "build it from this system file"};
         if (field) {
-            latest_[*field] = {number ? model::scalar_text(fields_[*field].scalar, *number) : "invalid", *time};
-            visit(&fields_[*field], latest_[*field]->text, *time);
+            const FieldRef& probed = fields_[*field];
+            latest_[*field] = values.emplace_back(
+                Value{number ? model::scalar_text(probed.scalar, *number) : "invalid", *time, &probed});
         } else {
             recent_modes_ |= model::ModeSet{1} << (mode_ = *number);
-            visit(nullptr, system_.modes[mode_].name, *time);
+            values.push_back({system_.modes[mode_].name, *time});
         }
     }
+    std::ranges::stable_sort(values, {}, &Value::time);
+    return values;
 }
 
-std::optional<Probes::Value> Probes::latest(const Condition& condition, Duration now) const {
-    if (condition.is_mode) return Value{system_.modes[mode_].name, now};
-    return latest_[static_cast<std::size_t>(std::ranges::find(fields_, *condition.field) - fields_.begin())];
+std::optional<Probes::Value> Probes::latest(const std::optional<FieldRef>& field, Duration now) const {
+    if (!field) return Value{system_.modes[mode_].name, now};
+    return latest_[static_cast<std::size_t>(std::ranges::find(fields_, *field) - fields_.begin())];
 }
 
 }  // namespace executor::hil

@@ -31,7 +31,7 @@ Result<fs::path> Program::find(const model::System& system) {
     const fs::path tools = fs::read_symlink("/proc/self/exe", ignored).parent_path();
     const fs::path beside = fs::absolute(system.files[0], ignored).parent_path();
     std::vector<fs::path> folders{beside / "build", "build", ".", tools / "../examples", tools};
-    const char* const path = std::getenv("PATH");  // NOLINT(*-mt-unsafe): there is one thread
+    const char* const path = std::getenv("PATH");  // NOLINT(*-mt-unsafe): nothing sets one
     for (std::string_view rest = path != nullptr ? path : ""; !rest.empty();) {
         const std::string_view folder = take_until(rest, ':');
         if (!folder.empty()) folders.emplace_back(folder);
@@ -96,8 +96,8 @@ Result<std::string_view> Program::listen() {
     return Error{"the program has not answered for two minutes", "look for a task that never returns"};
 }
 
-Result<std::string> Program::counter(std::string_view path) {
-    tell(fmt::format("counter {}\n", path));
+Result<std::string> Program::ask(std::string_view order) {
+    tell(order);
     const auto line = listen();
     EXECUTOR_TRY(line);
     std::string rest{line->substr(line->find(' ') + 1)};
@@ -105,20 +105,22 @@ Result<std::string> Program::counter(std::string_view path) {
     return Error{"", rest};
 }
 
+Result<std::string> Program::counter(std::string_view path) { return ask(fmt::format("counter {}\n", path)); }
+
+Result<std::string> Program::parameter(std::string_view name) { return ask(fmt::format("parameter {}\n", name)); }
+
 Result<std::uint64_t> Program::checksum(std::string_view channel, const can::Frame& frame) {
-    std::string request = "checksum ";
-    can::append_candump_line(request, {channel, frame});
-    tell(request);
-    const auto line = listen();
-    EXECUTOR_TRY(line);
-    return parse_number<std::uint64_t>(line->substr(line->find(' ') + 1)).value_or(0);
+    std::string order = "checksum ";
+    can::append_candump_line(order, {channel, frame});
+    const auto text = ask(order);
+    EXECUTOR_TRY(text);
+    return parse_number<std::uint64_t>(*text).value_or(0);
 }
 
 Result<std::vector<std::uint8_t>> Program::key_for(std::span<const std::uint8_t> seed) {
-    tell("key " + format_hex_bytes(seed) + "\n");
-    const auto line = listen();
-    EXECUTOR_TRY(line);
-    return parse_hex_bytes(line->substr(line->find(' ') + 1));
+    const auto text = ask("key " + format_hex_bytes(seed) + "\n");
+    EXECUTOR_TRY(text);
+    return parse_hex_bytes(*text);
 }
 
 Result<void> Program::check() { return !socket_.read(Time{}) && socket_.is_closed() ? ended_early() : Result<void>{}; }

@@ -27,6 +27,8 @@ public:
     [[nodiscard]] Result<std::string_view> listen();
     /// For a name that it does not know, the error has only a hint.
     [[nodiscard]] Result<std::string> counter(std::string_view path);
+    /// Of a live one.
+    [[nodiscard]] Result<std::string> parameter(std::string_view name);
     [[nodiscard]] Result<std::uint64_t> checksum(std::string_view channel, const can::Frame& frame);
     [[nodiscard]] Result<std::vector<std::uint8_t>> key_for(std::span<const std::uint8_t> seed);
     /// Fails if it has ended.
@@ -42,6 +44,8 @@ private:
     Program(pid_t pid, UniqueFd socket, UniqueFd output)
         : pid_{pid}, socket_{std::move(socket)}, output_{std::move(output)} {}
 
+    /// For an order whose answer is "is VALUE".
+    [[nodiscard]] Result<std::string> ask(std::string_view order);
     [[nodiscard]] Error ended_early();
 
     pid_t pid_;

@@ -34,7 +34,7 @@ public:
     }
 
 private:
-    static inline const Protector* current = nullptr;
+    static inline thread_local const Protector* current = nullptr;
 
     can::detail::ProtectionConfig config_;
     std::size_t channel_;

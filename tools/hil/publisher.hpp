@@ -9,26 +9,21 @@ namespace executor::hil {
 /// Stands in for the processes that write a system's topics, and for the timeouts when they stop. Threads: one.
 class Publisher {
 public:
-    /// Whether the scenario publishes at all. If so, no real process can.
-    [[nodiscard]] static bool is_needed(const Scenario& scenario) {
-        return std::ranges::any_of(scenario.steps,
-                                   [](const Step& step) { return std::holds_alternative<Publication>(step.action); });
-    }
-
+    /// It does nothing unless the scenario publishes.
     explicit Publisher(const Scenario& scenario) : system_{*scenario.system} {
         for (const model::Import& import :
-             is_needed(scenario) ? std::span{system_.imports} : std::span<const model::Import>{}) {
+             scenario.publishes ? std::span{system_.imports} : std::span<const model::Import>{}) {
             const bool times_out = import.timeout > Duration::zero();
             topics_.push_back(
                 {.silent_at = times_out ? std::max<Duration>(import.timeout, std::chrono::seconds{1}) : to_the_end});
         }
     }
 
-    /// It replaces the topic's earlier one, whose cycle it keeps if that is the same. `publication` must outlive this.
+    /// It replaces the topic's earlier one, whose cycle it keeps if that is the same.
     void begin(const Publication& publication, Duration now) {
         Topic& topic = topics_[publication.import];
-        const bool goes_on = topic.due != to_the_end && topic.publication->every == publication.every;
-        topic = {&publication, goes_on ? topic.due : now, now + publication.length, topic.silent_at};
+        const bool goes_on = topic.due != to_the_end && topic.publication.every == publication.every;
+        topic = {publication, goes_on ? topic.due : now, now + publication.length, topic.silent_at};
     }
 
     [[nodiscard]] Duration next() const {
@@ -45,23 +40,23 @@ public:
             const model::Import& import = system_.imports[i];
             if (std::min(topic.due, topic.silent_at) > now) continue;
             const bool publishes = topic.due <= now;
-            const bool is_valid = publishes && topic.publication->bytes;
+            const bool is_valid = publishes && topic.publication.bytes;
             events.push_back({.kind = is_valid ? can::Event::Kind::sample : can::Event::Kind::invalid,
                               .name = system_.edges[import.edge].name,
                               .first_frame = Time{now},
                               .last_frame = Time{now},
-                              .bytes = is_valid ? *topic.publication->bytes : ""});
+                              .bytes = is_valid ? *topic.publication.bytes : ""});
             topic.silent_at = publishes && import.timeout > Duration::zero() ? now + import.timeout : to_the_end;
             if (!publishes) continue;
-            topic.due += topic.publication->every;
-            if (topic.publication->every == Duration::zero() || topic.due >= topic.until) topic.due = to_the_end;
+            topic.due += topic.publication.every;
+            if (topic.publication.every == Duration::zero() || topic.due >= topic.until) topic.due = to_the_end;
         }
         return events;
     }
 
 private:
     struct Topic {
-        const Publication* publication = nullptr;
+        Publication publication{};
         Duration due = to_the_end;
         Duration until{};
         Duration silent_at = to_the_end;

@@ -1,155 +1,12 @@
 #include <fmt/core.h>
 
-#include <cmath>
-
-#include "src/support/text.hpp"
-#include "tools/hil/fields.hpp"
 #include "tools/hil/readers.hpp"
-#include "tools/hil/values.hpp"
 
 namespace executor::hil {
 namespace {
 
 using model::Mapping;
 using model::Node;
-
-std::optional<Condition::Value> read_number(const Node& node) {
-    const std::string text = node.text();
-    const auto number = parse_typed_number<Level>(text);
-    if (number && std::isfinite(*number)) return Condition::Value{text, *number};
-    if (!text.empty()) node.error(fmt::format("'{}' is no number", text), "give one such as 2.5, with no unit");
-    return std::nullopt;
-}
-
-std::optional<Condition::Value> read_bound(const Node& node, const Condition& condition) {
-    auto bound = read_number(node);
-    if (bound && condition.signal) bound->level = level_of_physical(*condition.signal->signal, bound->level);
-    return bound;
-}
-
-std::optional<Condition::Value> read_tolerance(const Node& node, const Condition& condition) {
-    auto tolerance = read_number(node);
-    if (!tolerance || tolerance->level == 0) return std::nullopt;
-    if (condition.signal) tolerance->level = level_of_span(*condition.signal->signal, tolerance->level);
-    tolerance->level = std::abs(tolerance->level) * (1 + 1e-9L);
-    return tolerance;
-}
-
-std::optional<Condition::Value> read_compared(const Node& node, const Condition& condition) {
-    if (!node) return std::nullopt;
-    const auto number = parse_typed_number<Level>(node.text());
-    Condition::Value value{node.text(), number.value_or(NAN)};
-    if (!condition.signal) return value;
-    const can::dbc::Signal& signal = *condition.signal->signal;
-    value.raw = model::read_value(node, signal).value_or(0) & can::detail::low_bits(signal.layout.bits);
-    value.level = number ? level_of_physical(signal, *number) : level_of_raw(signal, value.raw);
-    return value;
-}
-
-/// With `takes_scan`, a scan stands for the message that comes last.
-std::optional<MessageRef> read_message(const Node& node, const model::System& system, bool takes_scan = false) {
-    const auto messages = look_up(node, system, find_messages);
-    if (!messages) return std::nullopt;
-    if (messages->size() > 1 && !takes_scan)
-        node.error("this takes one message, not a scan", "name one, such as " + messages->front().name);
-    return *std::ranges::max_element(*messages, {}, [](const MessageRef& each) {
-        return can::arbitration_key(each.message->id, each.message->extended);
-    });
-}
-
-/// Refuses a comparison that every value of the signal meets, or none.
-void check_bounds(const Mapping& keys, const Condition& condition) {
-    const can::dbc::Signal& signal = *condition.signal->signal;
-    if (signal.layout.coding == can::detail::Coding::ieee_float) return;
-    auto first = static_cast<std::uint64_t>(can::detail::lowest_raw(signal.layout));
-    auto last = can::detail::highest_raw(signal.layout);
-    if (signal.layout.factor < 0) std::swap(first, last);
-    const Level lowest = level_of_raw(signal, first);
-    const Level highest = level_of_raw(signal, last);
-    const auto refuse = [&](const char* key) {
-        keys[key].error(
-            "this bound tells no value from another",
-            fmt::format("the signal goes from {} to {}", show_number(signal, first), show_number(signal, last)));
-    };
-    if (condition.above && (condition.above->level < lowest || condition.above->level >= highest)) refuse("above");
-    if (condition.below && (condition.below->level <= lowest || condition.below->level > highest)) refuse("below");
-}
-
-void check_counter(const Mapping& keys, const Condition& condition) {
-    constexpr std::array words{"state",   "backend", "device", "dispatch",     "interface", "realtime",
-                               "receive", "roudi",   "system", "virtual_time", "mode"};
-    const std::string last = condition.counter.substr(condition.counter.rfind('.') + 1);
-    const bool is_number = std::ranges::count(words, last) == 0;
-    for (const char* key : {"is", "is_not"}) {
-        if (is_number) static_cast<void>(read_number(keys[key]));
-        if (last == "state")
-            static_cast<void>(keys[key].index_in({"active", "warning", "passive", "off", "down", "unplugged"}));
-    }
-    if (!is_number && (condition.above || condition.below || condition.rises_by))
-        keys["counter"].error("this counter is a word, not a number", "compare it by 'is' or 'is_not'");
-    if (condition.rises_by && condition.rises_by->level <= 0)
-        keys["rises_by"].error("'rises_by' means at least so much, which always holds",
-                               "for no rise, write 'never' with 'rises_by: 1'");
-    if (condition.counter.find_first_of("\r\n") != std::string::npos)
-        keys["counter"].error("a counter's name is one line", "write it as in tasks.warn.runs");
-}
-
-void read_field(const Mapping& keys, const model::System& system, Condition& condition) {
-    condition.field = look_up(keys["field"], system, find_field);
-    condition.counter = keys["field"].text();
-    for (const char* key : {"is", "is_not"}) {
-        if (keys[key].text() != "invalid") static_cast<void>(read_number(keys[key]));
-    }
-}
-
-Condition read_condition(const Node& node, const Mapping& keys, const model::System& system) {
-    Condition condition{.message = read_message(keys["message"], system),
-                        .counter = keys["counter"].text(),
-                        .location = keys["counter"].location()};
-    if (const auto signals = look_up(keys["signal"], system, find_signals)) {
-        if (signals->size() > 1)
-            keys["signal"].error("a scan has this signal many times", "name one, such as " + signals->front().name);
-        condition.signal = signals->front();
-        condition.message = signals->front().of;
-    }
-    condition.is = read_compared(keys["is"], condition);
-    condition.is_not = read_compared(keys["is_not"], condition);
-    condition.above = read_bound(keys["above"], condition);
-    condition.below = read_bound(keys["below"], condition);
-    condition.rises_by = read_number(keys["rises_by"]);
-    condition.tolerance = read_tolerance(keys["tolerance"], condition);
-
-    const auto given = [&](std::initializer_list<const char*> names) {
-        return std::ranges::count_if(names, [&](const char* name) { return static_cast<bool>(keys[name]); });
-    };
-    const bool compares = given({"is", "is_not", "above", "below", "rises_by"}) > 0;
-    if (keys.has_unknown_key()) return condition;
-    if (given({"signal", "message", "counter", "field", "mode"}) != 1) {
-        node.error("this needs one of 'signal', 'message', 'counter', 'field' and 'mode'",
-                   "write {signal: vehicle.Warning.State, is: 1}");
-    } else if (keys["mode"]) {
-        if (compares) node.error("a mode is compared with nothing", "write {mode: active}, under 'expect' or 'never'");
-        static_cast<void>(read_mode(keys["mode"], system));
-        condition = {.counter = "the mode", .is_mode = true, .is = Condition::Value{keys["mode"].text(), NAN}};
-    } else if (keys["message"] && compares) {
-        node.error("a message has no value to compare", "name a 'signal' instead");
-    } else if (!keys["message"] && !compares) {
-        node.error("this compares with nothing", "add 'is', 'is_not', 'above' or 'below'");
-    } else if (keys["rises_by"] && !keys["counter"]) {
-        keys["rises_by"].error("only a counter has 'rises_by'", "use 'above'");
-    } else if (condition.above && condition.below && condition.above->level >= condition.below->level) {
-        keys["below"].error("no value is both above the one and below the other", "swap them, or use two steps");
-    } else if (given({"is"}) > 0 && given({"is_not", "above", "below"}) > 0) {
-        keys["is"].error("'is' leaves nothing for another comparison", "remove one of them");
-    } else if (condition.signal) {
-        check_bounds(keys, condition);
-    } else if (keys["field"]) {
-        read_field(keys, system, condition);
-    } else if (keys["counter"]) {
-        check_counter(keys, condition);
-    }
-    return condition;
-}
 
 void read_period(const Node& node, const Mapping& keys, Expectation& expectation) {
     const Duration period = keys["is"].duration();
@@ -161,21 +18,38 @@ void read_period(const Node& node, const Mapping& keys, Expectation& expectation
     expectation.most = keys["at_most"].duration(period) + jitter;
 }
 
+void read_whenever(const Node& node, const Mapping& keys, const model::System& system, Expectation& expectation) {
+    expectation.trigger = read_condition(node, keys, system);
+    expectation.most = keys["within"].duration();
+    if (!keys["then"]) return;
+    const Mapping then{keys["then"], "'then'", scenario_keys().condition};
+    expectation.condition = read_condition(keys["then"], then, system);
+    for (const Node& counter : {keys["counter"], then["counter"]}) {
+        if (counter) counter.error("a counter is read too seldom for 'whenever'", "name a signal, a field or a mode");
+    }
+}
+
 }  // namespace
 
 Expectation read_expectation(const Node& node, Expectation::Kind kind, const model::System& system) {
     using Kind = Expectation::Kind;
     const ScenarioKeys& all = scenario_keys();
-    const std::array sections{&all.expect, &all.watch, &all.watch, &all.period, &all.latency, &all.protection};
+    const std::array sections{&all.expect,  &all.watch,      &all.watch,   &all.period,
+                              &all.latency, &all.protection, &all.whenever};
     const Mapping keys{node, "this step", *sections[static_cast<std::size_t>(kind)]};
     Expectation expectation{kind, kind == Kind::expect ? keys["within"].duration() : keys["for"].duration(to_the_end)};
     expectation.is_optional = keys["optional"].boolean(false);
-    expectation.allows_silence = keys["allow_silence"].boolean(expectation.is_optional);
+    expectation.allows_silence = keys["allow_silence"].boolean(expectation.is_optional && kind != Kind::whenever);
     if (kind <= Kind::always) {
         expectation.condition = read_condition(node, keys, system);
         if (kind == Kind::expect && !keys["counter"] && !keys.has_unknown_key())
             static_cast<void>(keys.require("within", "100ms"));
-        if (kind == Kind::always && keys["message"]) node.error("'always' cannot watch a message", "use 'period'");
+        if (kind == Kind::always && keys["message"] && !keys["data"])
+            node.error("'always' cannot watch a message", "use 'period'");
+        return expectation;
+    }
+    if (kind == Kind::whenever) {
+        read_whenever(node, keys, system, expectation);
         return expectation;
     }
     auto& message = expectation.condition.message;

@@ -28,6 +28,17 @@ const model::Parameter* find_parameter(const model::Entry& entry, const model::S
     return nullptr;
 }
 
+Result<can::Event> tuning_of(const std::string& name, const model::Parameter& parameter, std::string text) {
+    if (!parameter.rules.is_live) {
+        return Error{fmt::format("{} is not live", name),
+                     "give it 'live: true' in the system file, or set it under the scenario's 'parameters'"};
+    }
+    if (const auto value = parse_parameter(text, parameter.initial.value, parameter.rules); !value)
+        return Error{fmt::format("{} cannot be '{}'", name, excerpt(text)), value.error().hint};
+    std::ranges::replace_if(text, is_blank, ' ');
+    return can::Event{.kind = can::Event::Kind::tune, .name = name, .text = std::move(text)};
+}
+
 Order read_tune(const model::Node& node, const model::System& system) {
     Order order;
     const std::vector<model::Entry> entries = node.entries();
@@ -35,16 +46,10 @@ Order read_tune(const model::Node& node, const model::System& system) {
     for (const model::Entry& entry : entries) {
         const model::Parameter* parameter = find_parameter(entry, system);
         if (parameter == nullptr) continue;
-        if (!parameter->rules.is_live) {
-            entry.key.error(fmt::format("{} is not live", entry.name),
-                            "give it 'live: true' in the system file, or set it under the scenario's 'parameters'");
-        }
-        const std::string text = flow_text(entry.value);
-        if (const auto value = parse_parameter(text, parameter->initial.value, parameter->rules); !value)
-            entry.value.error(fmt::format("{} cannot be '{}'", entry.name, excerpt(text)), value.error().hint);
-        can::Event& event =
-            order.events.emplace_back(can::Event{.kind = can::Event::Kind::tune, .name = entry.name, .text = text});
-        std::ranges::replace_if(event.text, is_blank, ' ');
+        const auto event = tuning_of(entry.name, *parameter, flow_text(entry.value));
+        if (event) order.events.push_back(*event);
+        if (!event)
+            (parameter->rules.is_live ? entry.value : entry.key).error(event.error().message, event.error().hint);
     }
     return order;
 }
@@ -55,8 +60,15 @@ std::optional<std::size_t> read_mode(const model::Node& node, const model::Syste
     return std::nullopt;
 }
 
-Publication read_publication(const model::Node& node, const model::System& system) {
-    constexpr std::size_t largest_published = std::size_t{1} << 20U;
+Result<void> check_publishable(const Scenario& scenario, const model::Type& type) {
+    if (type.size > std::size_t{1} << 20U)
+        return Error{"the rig publishes samples of up to 1 MiB", "run the real publisher, with --socketcan"};
+    if (scenario.publishes) return {};
+    return Error{"this rig leaves topics to the real processes", "start it with 'publishes' true"};
+}
+
+Publication read_publication(const model::Node& node, const Scenario& scenario) {
+    const model::System& system = *scenario.system;
     const model::Mapping keys{node, "a publication", scenario_keys().publish};
     std::vector<std::string> topics;
     for (const model::Import& import : system.imports) topics.push_back(system.edges[import.edge].name);
@@ -72,8 +84,8 @@ Publication read_publication(const model::Node& node, const model::System& syste
     if (keys["for"] && !keys["every"]) keys["for"].error("one sample does not last", "add 'every', or remove 'for'");
     if (!import) return publication;
     const model::Type& type = system.types[system.edges[system.imports[*import].edge].type];
-    if (type.size > largest_published) {
-        keys["topic"].error("the rig publishes samples of up to 1 MiB", "run the real publisher, with --socketcan");
+    if (const auto possible = check_publishable(scenario, type); !possible) {
+        keys["topic"].error(possible.error().message, possible.error().hint);
     } else if (keys["valid"].boolean(true)) {
         publication.bytes = read_sample(keys["fields"], system, type);
     }

@@ -27,23 +27,24 @@ Request to_other_server(const model::Mapping& keys, const model::System& system)
     return request;
 }
 
-void read_answer(const model::Node& node, Request& request) {
-    const std::string text = node.text();
-    request.expected = text == "none" ? "no response" : "the response " + text;
-    for (std::string_view rest = trim(text); text != "none" && !rest.empty();) {
+}  // namespace
+
+BytePattern read_pattern(const model::Node& node) {
+    BytePattern pattern{node.text()};
+    for (std::string_view rest = pattern.text; !rest.empty();) {
         const std::string_view word = take_until(rest, ' ');
         rest = trim(rest);
         const auto bytes = parse_hex_bytes(word);
-        if (word != ".." && !bytes)
-            return node.error(bytes.error().message,
-                              "write \"62 F1 90 ..\", where .. is any byte, and at the end any rest");
-        request.is_open = !bytes && rest.empty();
-        if (bytes) request.answer.insert(request.answer.end(), bytes->begin(), bytes->end());
-        if (!bytes && !request.is_open) request.answer.emplace_back();
+        if (word != ".." && !bytes) {
+            node.error(bytes.error().message, "write \"62 F1 90 ..\", where .. is any byte, and at the end any rest");
+            break;
+        }
+        pattern.is_open = !bytes && rest.empty();
+        if (bytes) pattern.bytes.insert(pattern.bytes.end(), bytes->begin(), bytes->end());
+        if (!bytes && !pattern.is_open) pattern.bytes.emplace_back();
     }
+    return pattern;
 }
-
-}  // namespace
 
 Request read_request(const model::Node& node, const model::System& system) {
     const model::Mapping keys{node, "a request", scenario_keys().request};
@@ -60,12 +61,12 @@ Request read_request(const model::Node& node, const model::System& system) {
     }
     request.bytes = *bytes;
     if (keys["answer"]) {
-        read_answer(keys["answer"], request);
+        if (keys["answer"].text() != "none") request.answer = read_pattern(keys["answer"]);
+        request.expected = request.answer ? "the response " + request.answer->text : "no response";
     } else {
         request.is_suppressed = tester::is_suppressed(request.bytes);
         request.expected = request.is_suppressed ? "no response" : "a positive response";
-        request.answer = {can::byte_of(request.bytes[0] | can::uds::positive)};
-        request.is_open = true;
+        request.answer = {.bytes = {can::byte_of(request.bytes[0] | can::uds::positive)}, .is_open = true};
     }
     return request;
 }

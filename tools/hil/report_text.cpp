@@ -1,6 +1,7 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
+#include <map>
 
 #include "src/support/text.hpp"
 #include "src/support/text_file.hpp"
@@ -11,7 +12,7 @@ namespace executor::hil {
 namespace {
 
 std::string position_of(const Outcome& outcome, const StepOutcome& step) {
-    return outcome.is_derived ? "" : fmt::format("{}:{}: ", outcome.file, step.line);
+    return outcome.is_derived ? "" : fmt::format("{}:{}: ", step.file.empty() ? outcome.file : step.file, step.line);
 }
 
 /// Each line with `prefix`, and safe for a terminal or, with `is_markup`, for XML.
@@ -34,13 +35,21 @@ std::string junit_case(const Outcome& outcome, const StepOutcome& step) {
         R"(    <testcase classname="{}" name="{}" file="{}" line="{}" time="{:.3f}")", escape_markup(outcome.name),
         escape_markup(fmt::format("{} (line {})", step.name, step.line)), escape_markup(outcome.file), step.line,
         in_seconds(std::min(step.ended, outcome.length) - std::min(step.began, outcome.length)));
-    if (step.verdict == Verdict::passed) return opening + "/>\n";
-    if (step.verdict == Verdict::skipped)
-        return fmt::format("{}><skipped message=\"{}\"/></testcase>\n", opening, escape_markup(step.seen));
-    const std::string log = outcome.log.empty() ? "" : "log       " + outcome.log;
-    return fmt::format("{}><failure message=\"{}\">{}</failure></testcase>\n", opening,
-                       escape_markup(fmt::format("expected {}; seen {}", step.expected, step.seen)),
-                       quote_lines(details_of(step) + log, "", true));
+    std::string body;
+    for (const std::string& id : step.requirements)
+        body += fmt::format(R"(<property name="requirement" value="{}"/>)", escape_markup(id));
+    if (!body.empty()) body = "<properties>" + body + "</properties>";
+    if (step.verdict == Verdict::passed) {
+        body += fmt::format("<system-out>{}</system-out>", quote_lines(details_of(step), "", true));
+    } else if (step.verdict == Verdict::skipped) {
+        body += fmt::format("<skipped message=\"{}\"/>", escape_markup(step.seen));
+    } else {
+        const std::string log = outcome.log.empty() ? "" : "log       " + outcome.log;
+        body += fmt::format("<failure message=\"{}\">{}</failure>",
+                            escape_markup(fmt::format("expected {}; seen {}", step.expected, step.seen)),
+                            quote_lines(details_of(step) + log, "", true));
+    }
+    return fmt::format("{}>{}</testcase>\n", opening, body);
 }
 
 std::string junit_suite(const Outcome& outcome) {
@@ -80,6 +89,46 @@ std::string_view name_of(Verdict verdict) noexcept {
     return names[static_cast<std::size_t>(verdict)];
 }
 
+std::vector<Requirement> requirements_of(const std::vector<Outcome>& outcomes) {
+    std::vector<Requirement> requirements;
+    std::map<std::string, std::size_t> positions;
+    for (const Outcome& outcome : outcomes) {
+        for (const StepOutcome& step : outcome.steps) {
+            for (const std::string& id : step.requirements) {
+                const auto [position, is_new] = positions.emplace(id, requirements.size());
+                Requirement& requirement =
+                    is_new ? requirements.emplace_back(Requirement{id}) : requirements[position->second];
+                requirement.verdict = std::max(requirement.verdict, outcome.error ? Verdict::failed : step.verdict);
+                requirement.evidence.emplace_back(&outcome, &step);
+            }
+        }
+    }
+    return requirements;
+}
+
+std::string to_text(const std::vector<Requirement>& requirements) {
+    if (requirements.empty()) return {};
+    std::vector<std::string> parts;
+    for (const Verdict verdict : {Verdict::passed, Verdict::failed, Verdict::skipped}) {
+        std::vector<std::string> ids;
+        for (const Requirement& requirement : requirements) {
+            if (requirement.verdict == verdict) ids.push_back(excerpt(requirement.id));
+        }
+        parts.push_back(fmt::format("{} {}", ids.size(), name_of(verdict)));
+        if (verdict != Verdict::passed && !ids.empty()) parts.back() += fmt::format(" ({})", fmt::join(ids, ", "));
+    }
+    return fmt::format("{} requirement{}: {}\n", requirements.size(), requirements.size() == 1 ? "" : "s",
+                       fmt::join(parts, ", "));
+}
+
+std::string to_text(const Outcome& outcome, const StepOutcome& step) {
+    const std::string ids = step.requirements.empty() ? "" : fmt::format(" [{}]", fmt::join(step.requirements, ", "));
+    return quote_lines(fmt::format("{}{}: {}{}, begun at {}", position_of(outcome, step), name_of(step.verdict),
+                                   step.name, ids, show_time(step.began)),
+                       "  ", false) +
+           quote_lines(details_of(step), "    ", false);
+}
+
 std::string to_text(const Outcome& outcome, bool every_step) {
     const auto expectations = std::ranges::count(outcome.steps, true, &StepOutcome::is_expectation);
     std::string text = fmt::format("{:<8} {}: {} expectation{}, {} {}\n",
@@ -89,10 +138,7 @@ std::string to_text(const Outcome& outcome, bool every_step) {
     for (const StepOutcome& step : outcome.steps) {
         if (!every_step && (step.verdict == Verdict::passed || (step.verdict == Verdict::skipped && outcome.error)))
             continue;
-        text += quote_lines(fmt::format("{}{}: {}, begun at {}", position_of(outcome, step), name_of(step.verdict),
-                                        step.name, show_time(step.began)),
-                            "  ", false);
-        text += quote_lines(details_of(step), "    ", false);
+        text += to_text(outcome, step);
     }
     if (outcome.error)
         text += quote_lines(outcome.error->report(), "  ", false) + quote_lines(outcome.output, "  | ", false);

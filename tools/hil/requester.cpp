@@ -37,14 +37,8 @@ Result<bool> Requester::ask(const Request& request) {
     const auto response = exchange(request, request.bytes, request.within);
     EXECUTOR_TRY(response);
     // A request that never got through proves no silence.
-    const bool wants_none =
-        request.is_suppressed ? !exchange_->was_pending() : request.answer.empty() && !request.is_open;
-    if (response->empty() || wants_none) return wants_none && seen_ == "no response";
-    const auto fits = [](std::optional<std::uint8_t> wanted, std::uint8_t byte) {
-        return wanted.value_or(byte) == byte;
-    };
-    const std::size_t compared = request.is_open ? std::min(request.answer.size(), response->size()) : response->size();
-    return std::ranges::equal(request.answer, can::Bytes{*response}.first(compared), fits);
+    const bool wants_none = request.is_suppressed ? !exchange_->was_pending() : !request.answer;
+    return wants_none ? exchange_->was_silent() : !response->empty() && request.answer->matches(*response);
 }
 
 Result<bool> Requester::unlock(const Request& request) {
@@ -67,14 +61,14 @@ Result<bool> Requester::unlock(const Request& request) {
 Result<bool> Requester::await_fault(const Request& request) {
     constexpr std::chrono::milliseconds pause{20};
     for (const Duration end = now_ + request.within;;) {
-        const auto response = exchange(request, {can::uds::read_faults, 2, 0xFF}, request.server.p2);
+        const auto response = exchange(request, {can::uds::read_faults, can::uds::by_mask, 0xFF}, request.server.p2);
         EXECUTOR_TRY(response);
         if (response->size() >= 3 && (*response)[0] != can::uds::negative_response) {
             // A fault whose status is 0 is left out.
             const auto status = tester::status_in(*response, request.code);
             const bool is_met = ((status.value_or(0) & request.bits) != 0) == request.wants_bits;
             if (is_met && !status) {
-                const auto all = exchange(request, {can::uds::read_faults, 0x0A}, request.server.p2);
+                const auto all = exchange(request, {can::uds::read_faults, can::uds::supported}, request.server.p2);
                 EXECUTOR_TRY(all);
                 seen_ = "that the ECU has no such code";
                 if (all->size() >= 3 && (*all)[0] != can::uds::negative_response &&
@@ -97,6 +91,7 @@ Result<void> Requester::take(const Request& request, StepOutcome& outcome) {
     outcome.expected = request.expected;
     const Result<bool> passed =
         request.kind == plain ? ask(request) : (request.kind == fault ? await_fault(request) : this->unlock(request));
+    if (exchange_) outcome.response = exchange_->response();
     exchange_.reset();
     EXECUTOR_TRY(passed);
     outcome.verdict = *passed ? Verdict::passed : Verdict::failed;

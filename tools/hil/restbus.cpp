@@ -2,15 +2,12 @@
 
 #include <algorithm>
 
-#include "can/codec/frame_time.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/values.hpp"
 #include "tools/model/sections.hpp"
 
 namespace executor::hil {
 namespace {
-
-constexpr std::uint64_t usual_bitrate = 500'000;  // for a channel that declares none
 
 Duration whole_micros(Duration time) { return std::chrono::ceil<std::chrono::microseconds>(time); }
 
@@ -78,8 +75,22 @@ void Restbus::apply(const FrameFault& fault, Duration now) {
 }
 
 void Restbus::apply(const Flood& flood, Duration now) {
-    std::erase_if(floods_, [&](const Flooding& earlier) { return earlier.flood.channel == flood.channel; });
-    floods_.push_back({flood, now, now + flood.length});
+    std::erase_if(series_, [&](const Series& earlier) { return earlier.is_flood && earlier.channel == flood.channel; });
+    const auto gap = std::chrono::ceil<std::chrono::microseconds>(
+        wire_time(system_.channels[flood.channel], flood.frame) / flood.load);
+    series_.push_back({flood.channel, flood.frame, gap, now, now + flood.length, true});
+}
+
+void Restbus::apply(const Send& send, Duration now) {
+    if (send.every == Duration::zero()) return post({send.channel, send.frame}, now);
+    const auto earlier = std::ranges::find_if(series_, [&](const Series& each) {
+        return !each.is_flood && each.channel == send.channel && each.frame.id == send.frame.id &&
+               each.frame.extended == send.frame.extended;
+    });
+    Series series{send.channel, send.frame, whole_micros(send.every), now, now + send.length};
+    if (earlier == series_.end()) return series_.push_back(series);
+    if (earlier->gap == series.gap) series.due = earlier->due;
+    *earlier = series;
 }
 
 Duration Restbus::apply(const BusOff& bus_off, Duration now) {
@@ -160,13 +171,7 @@ void Restbus::produce(Stream& stream, Duration now) {
 std::optional<BusFrame> Restbus::hear(const BusFrame& seen, bool answers) {
     const auto& transfers = buses_[seen.channel].transfers;
     const auto whole = transfers ? transfers->hear(seen, answers) : std::nullopt;
-    return whole ? std::optional{BusFrame{seen.channel, *whole, seen.is_from_rig}} : std::nullopt;
-}
-
-Duration Restbus::wire_time(std::size_t channel, const can::Frame& frame) const {
-    const model::Channel& bus = system_.channels[channel];
-    return can::time_of(can::bits_of(can::shape_of(frame)), bus.bitrate != 0 ? bus.bitrate : usual_bitrate,
-                        bus.data_bitrate);
+    return whole ? std::optional{BusFrame{seen.channel, *whole, seen.is_from_rig, true}} : std::nullopt;
 }
 
 Duration Restbus::Bus::next() const {
@@ -176,7 +181,7 @@ Duration Restbus::Bus::next() const {
 
 Duration Restbus::next() const {
     Duration next = due_.empty() ? to_the_end : due_.begin()->first;
-    for (const Flooding& flooding : floods_) next = std::min(next, flooding.due);
+    for (const Series& series : series_) next = std::min(next, series.due);
     for (const Bus& bus : buses_)
         next = std::min({next, bus.next(), bus.transfers ? bus.transfers->next() : to_the_end});
     return next;
@@ -188,12 +193,11 @@ std::vector<BusFrame> Restbus::emit(Duration now, Duration until) {
         produce(streams_[position], time);
         if (streams_[position].cycle > Duration::zero()) due_.emplace(time + streams_[position].cycle, position);
     }
-    for (auto& [flood, due, end] : floods_) {
-        const auto gap =
-            std::chrono::ceil<std::chrono::microseconds>(wire_time(flood.channel, flood.frame) / flood.load);
-        for (; due < std::min(until, end); due += gap) buses_[flood.channel].coming.emplace(due, flood.frame);
+    for (Series& series : series_) {
+        for (; series.due < std::min(until, series.until); series.due += series.gap)
+            buses_[series.channel].coming.emplace(series.due, series.frame);
     }
-    std::erase_if(floods_, [](const Flooding& flooding) { return flooding.due >= flooding.until; });
+    std::erase_if(series_, [](const Series& series) { return series.due >= series.until; });
     for (Bus& bus : buses_) {
         if (bus.transfers) bus.transfers->emit(now, until, bus.coming);
     }
@@ -210,7 +214,7 @@ void Restbus::arbitrate(std::size_t channel, Duration until, std::vector<BusFram
             bus.contending.emplace(can::arbitration_key(frame.id, frame.extended), frame);
         }
         can::Frame frame = bus.contending.extract(bus.contending.begin()).mapped();
-        bus.free_at = whole_micros(start + wire_time(channel, frame));
+        bus.free_at = whole_micros(start + wire_time(system_.channels[channel], frame));
         frame.time = Time{bus.free_at};
         if (start >= bus.off_until) frames.push_back({channel, frame, true});
     }

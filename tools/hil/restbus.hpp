@@ -22,6 +22,7 @@ public:
     Duration play(const Curve& curve, Duration now);
     void apply(const FrameFault& fault, Duration now);
     void apply(const Flood& flood, Duration now);
+    void apply(const Send& send, Duration now);
     /// Returns how long the bus is now off, since an earlier fault may outlast this one.
     Duration apply(const BusOff& bus_off, Duration now);
 
@@ -53,10 +54,14 @@ private:
         std::array<Duration, 4> faulty_until{};  // by kind
         Duration delay{};
     };
-    struct Flooding {
-        Flood flood;
+    /// One frame, again and again.
+    struct Series {
+        std::size_t channel;
+        can::Frame frame;
+        Duration gap;
         Duration due;
         Duration until;
+        bool is_flood = false;
     };
     struct Bus {
         std::multimap<Duration, can::Frame> coming{};
@@ -73,7 +78,6 @@ private:
     static void turn_page(Stream& stream, Duration now);
     void produce(Stream& stream, Duration now);
     void arbitrate(std::size_t channel, Duration until, std::vector<BusFrame>& frames);
-    [[nodiscard]] Duration wire_time(std::size_t channel, const can::Frame& frame) const;
 
     const Scenario& scenario_;
     const model::System& system_;
@@ -81,7 +85,7 @@ private:
     std::deque<Stream> streams_;
     std::map<std::pair<std::size_t, const can::dbc::Message*>, std::size_t> positions_;
     std::set<std::pair<Duration, std::size_t>> due_;
-    std::vector<Flooding> floods_;
+    std::vector<Series> series_;
     std::vector<Bus> buses_;
 };
 

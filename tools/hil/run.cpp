@@ -1,191 +1,94 @@
 #include "tools/hil/run.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include "can/codec/log/log_file.hpp"
-#include "src/support/file.hpp"
-#include "src/support/text.hpp"
-#include "tools/hil/frame_spool.hpp"
-#include "tools/hil/names.hpp"
-#include "tools/hil/sequencer.hpp"
+#include <future>
+#include <set>
+#include <thread>
+
+#include "src/support/stop_signals.hpp"
 
 namespace executor::hil {
 namespace {
 
-/// Sets a scenario's program and buses up, and takes them down.
-class Session {
-public:
-    Session(const Scenario& scenario, const RunOptions& options, Outcome& outcome)
-        : scenario_{scenario}, system_{*scenario.system}, options_{options}, outcome_{outcome} {
-        for (const model::Channel& channel : system_.channels) {
-            const auto other = options.interfaces.find(channel.name);
-            interfaces_.push_back(other != options.interfaces.end() ? other->second : channel.interface);
-        }
-        settings_ = scenario.settings;
-        settings_.insert(settings_.end(), options.settings.begin(), options.settings.end());
-    }
-
-    Result<void> run() {
-        for (const auto& [channel, interface] : options_.interfaces) EXECUTOR_TRY(find_channel(system_, channel));
-        // The buses first, so that they see the program's first frames.
-        if (options_.socketcan) {
-            auto rig = open_socket_rig(interfaces_, options_.time_scale);
-            EXECUTOR_TRY(rig);
-            rig_ = std::move(*rig);
-        }
-        if (!options_.ecu) EXECUTOR_TRY(start_program());
-        if (!options_.socketcan) rig_ = make_virtual_rig(system_, *program_);
-        const Time began = monotonic_now();
-        rig_->start();
-        sequencer_.emplace(scenario_, *rig_, program_.get(), !options_.socketcan, outcome_,
-                           [this](const BusFrame& seen) {
-                               spool_.add({interfaces_[seen.channel], seen.frame});
-                           });
-        const Result<void> ran = sequencer_->run();
-        outcome_.took = monotonic_now() - began;
-        if (const Duration late = rig_->lateness(); late > std::chrono::milliseconds{5})
-            outcome_.notes.push_back(
-                fmt::format("the rig itself sent a frame {} late; see --time-scale", format_duration(late)));
-        rig_.reset();
-        EXECUTOR_TRY(ran);
-        return program_ ? stop_program() : Result<void>{};
-    }
-
-    void finish() {
-        if (program_) outcome_.output = program_->output();
-        if (!sequencer_ || (outcome_.verdict() != Verdict::failed && !options_.keeps_every_log)) return;
-        if (const Result<void> kept = keep_log(); !kept)
-            outcome_.notes.push_back("the log is lost: " + kept.error().message);
-    }
-
-private:
-    Result<void> start_program() {
-        Result<std::filesystem::path> path =
-            options_.program.empty() ? scenario_.program : std::filesystem::path{options_.program};
-        if (path->empty()) path = Program::find(system_);
-        EXECUTOR_TRY(path);
-        std::vector<std::string> command{*path};
-        const auto add = [&](const char* flag, const std::string& value) {
-            command.insert(command.end(), {flag, value});
-        };
-        std::string backend = options_.backend.empty() ? scenario_.backend : options_.backend;
-        if (backend.empty() && !options_.socketcan) backend = "host";  // the same result on every machine
-        if (!backend.empty()) add("--backend", backend);
-        for (const std::string& setting : settings_) add("--set", setting);
-        for (const auto& [channel, interface] : options_.interfaces)
-            add("--interface", fmt::format("{}={}", channel, interface));
-        if (options_.socketcan) add("--time-scale", fmt::to_string(options_.time_scale));
-        if (!options_.socketcan) command.emplace_back("--lockstep");
-        if (Publisher::is_needed(scenario_)) command.emplace_back("--rig-publishes");
-        if (options_.best_effort) command.emplace_back("--best-effort");
-
-        auto program = Program::start(std::move(command));
-        EXECUTOR_TRY(program);
-        program_ = std::move(*program);
-        const auto is_current = program_->await(system_);
-        EXECUTOR_TRY(is_current);
-        if (*is_current) return {};
-        const std::string stale =
-            fmt::format("'{}' is out of date: it was not built from '{}' and its DBC files as they are", path->string(),
-                        system_.files[0].string());
-        if (!options_.allows_other_build) return Error{stale, "build it again, or pass --allow-other-build"};
-        outcome_.notes.push_back(stale);
-        return {};
-    }
-
-    Result<void> stop_program() {
-        const auto status = program_->finish();
-        EXECUTOR_TRY(status);
-        // A lost device gives status 1, also where the scenario has asked for that.
-        const bool lost_a_device =
-            std::ranges::count(sequencer_->events(), can::Event::Kind::fail, &can::Event::kind) > 0;
-        if (*status == 0 || (*status == 1 && lost_a_device)) return {};
-        return program_->explain(fmt::format("the program ended with status {}", *status));
-    }
-
-    /// As a flight recording, so that --replay has the faults too.
-    Result<void> keep_log() {
-        can::FlightLog log{.system = system_.name,
-                           .hash = system_.hash,
-                           .reason = fmt::format("scenario '{}' {}", scenario_.name, name_of(outcome_.verdict())),
-                           .end = Time{outcome_.length + std::chrono::microseconds{1}},
-                           .events = sequencer_->events()};
-        for (const std::string& setting : settings_) can::add_setting(log.settings, setting);
-        for (std::size_t i = 0; i < interfaces_.size(); ++i) log.interfaces[system_.channels[i].name] = interfaces_[i];
-        std::erase_if(log.events, [&](const can::Event& event) { return event.time > log.end; });
-        log.start = spool_.cut_at().value_or(log.start);
-
-        const auto path = name_log();
-        EXECUTOR_TRY(path);
-        auto file = OutputFile::create(*path, OldFile::stays_until_commit);
-        EXECUTOR_TRY(file);
-        if (const int code = write_all(file->descriptor(), can::opening_of(log)); code != 0)
-            return write_error(*path, code);
-        EXECUTOR_TRY(spool_.copy_to(*file));
-        EXECUTOR_TRY(file->commit());
-        outcome_.log = *path;
-        return {};
-    }
-
-    [[nodiscard]] Result<std::filesystem::path> name_log() const {
-        std::error_code code;
-        std::filesystem::create_directories(options_.logs, code);
-        if (code) return write_error(options_.logs, code.value());
-        static std::map<std::string, int> uses;  // scenarios in different folders may have one name
-        const std::string name = fmt::format("{}.{}", system_.name, scenario_.file.stem().string());
-        for (int attempt = 1;; ++attempt) {
-            const int use = ++uses[name];
-            auto path =
-                std::filesystem::path{options_.logs} / (name + (use > 1 ? fmt::format(".{}.log", use) : ".log"));
-            const Result<void> usable = can::check_log_output(path, OldFile::stays_until_commit, options_.inputs);
-            if (usable) return path;
-            if (attempt == 10) return usable.error();
-        }
-    }
-
-    const Scenario& scenario_;
-    const model::System& system_;
-    const RunOptions& options_;
-    Outcome& outcome_;
-    std::vector<std::string> interfaces_;
-    std::vector<std::string> settings_;
-    std::unique_ptr<Program> program_;
-    std::unique_ptr<IRig> rig_;
-    FrameSpool spool_;
-    std::optional<Sequencer> sequencer_;
-};
-
-}  // namespace
-
-Outcome run_scenario(const Scenario& scenario, const RunOptions& options) {
-    Outcome outcome{scenario.name, scenario.file, scenario.is_derived, "in virtual time"};
-    if (options.socketcan) outcome.way = options.ecu ? "over SocketCAN, against an ECU" : "over SocketCAN";
-    if (options.time_scale != 1) outcome.way += fmt::format(", {:g} times slower", options.time_scale);
+void plan_plots(const Scenario& scenario, Plots& plots) {
     for (const Step& step : scenario.steps) {
-        const auto* request = std::get_if<Request>(&step.action);
-        const bool is_expectation = request != nullptr ? request->kind != Request::Kind::unlock
-                                                       : std::holds_alternative<Expectation>(step.action);
-        const bool is_fault =
-            !is_expectation && !std::holds_alternative<Wait>(step.action) && !std::holds_alternative<Play>(step.action);
-        outcome.steps.push_back({.name = step.name,
-                                 .line = step.line,
-                                 .is_expectation = is_expectation,
-                                 .is_fault = is_fault,
-                                 .verdict = Verdict::skipped,
-                                 .seen = "the scenario did not get through it"});
+        if (const auto* expectation = std::get_if<Expectation>(&step.action)) plots.of(*expectation, step.line);
     }
-    Session session{scenario, options, outcome};
-    if (const Result<void> ran = session.run(); !ran) outcome.error = ran.error();
+    for (const bool changes : {true, false}) {
+        for (const Step& step : scenario.steps) {
+            const auto* play = std::get_if<Play>(&step.action);
+            for (std::size_t i = 0; play != nullptr && i < play->curves.size(); ++i) {
+                if ((play->curves[i].points.size() > 1) == changes) plots.follow_stimulus(play->curves[i].signal);
+            }
+        }
+    }
+}
+
+void forbid_skips(Outcome& outcome) {
     for (StepOutcome& step : outcome.steps) {
-        if (step.verdict != Verdict::skipped || !options.fails_on_skip || outcome.error) continue;
+        if (step.verdict != Verdict::skipped || outcome.error) continue;
         step.verdict = Verdict::failed;
         step.decided = step.ended;
         step.expected = "no skip, with --fail-on-skip";
     }
-    if (outcome.verdict() == Verdict::ran && options.fails_on_skip)
+    if (outcome.verdict() == Verdict::ran)
         outcome.error = {"this scenario expects nothing, which --fail-on-skip forbids", "add an 'expect' or a 'never'"};
-    session.finish();
-    return outcome;
+}
+
+Outcome run_scenario(const Scenario& scenario, const RunOptions& options, const std::string& log_name) {
+    Plots* plots = nullptr;
+    Session session{scenario, options, [&](const BusFrame& seen) { plots->show(seen); }};
+    plots = &session.plots();
+    plan_plots(scenario, *plots);
+    Result<void> ran = session.start();
+    Outcome& outcome = session.outcome();
+    for (const Step& step : scenario.steps)
+        ran ? void(ran = session.take(step)) : outcome.steps.push_back(row_for(step));
+    session.finish(ran);
+    if (options.fails_on_skip) forbid_skips(outcome);
+    if (outcome.verdict() == Verdict::failed || options.keeps_every_log) session.keep_log(log_name);
+    outcome.charts = plots->take();
+    return std::move(outcome);
+}
+
+/// Scenarios in different folders may have one name.
+std::vector<std::string> log_names(const std::vector<Scenario>& scenarios) {
+    std::vector<std::string> names;
+    std::set<std::string> taken;
+    for (const Scenario& scenario : scenarios) {
+        std::string own = fmt::format("{}.{}", scenario.system->name, scenario.file.stem().string());
+        if (scenario.number > 0) own += fmt::format(".case{}", scenario.number);
+        std::string name = own;
+        for (int use = 2; !taken.insert(name).second; ++use) name = fmt::format("{}-{}", own, use);
+        names.push_back(std::move(name));
+    }
+    return names;
+}
+
+}  // namespace
+
+void run_scenarios(const std::vector<Scenario>& scenarios, const RunOptions& options, unsigned jobs,
+                   const std::function<void(Outcome)>& report) {
+    const std::vector<std::string> names = log_names(scenarios);
+    std::vector<std::packaged_task<std::optional<Outcome>()>> runs;
+    std::vector<std::future<std::optional<Outcome>>> outcomes;
+    for (std::size_t i = 0; i < scenarios.size(); ++i) {
+        const auto run = [&, i] {
+            return stopping ? std::nullopt : std::optional{run_scenario(scenarios[i], options, names[i])};
+        };
+        outcomes.push_back(runs.emplace_back(run).get_future());
+    }
+    std::atomic<std::size_t> next{0};
+    std::vector<std::jthread> workers;
+    while (workers.size() < std::min<std::size_t>(jobs, runs.size())) {
+        workers.emplace_back([&] {
+            for (std::size_t i = next++; i < runs.size(); i = next++) runs[i]();
+        });
+    }
+    for (auto& future : outcomes) {
+        if (auto outcome = future.get()) report(std::move(*outcome));
+    }
 }
 
 }  // namespace executor::hil

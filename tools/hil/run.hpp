@@ -1,31 +1,15 @@
 #pragma once
 
-#include <map>
-#include <string>
+#include <functional>
 #include <vector>
 
-#include "tools/hil/outcome.hpp"
-#include "tools/hil/scenario.hpp"
+#include "tools/hil/session.hpp"
 
 namespace executor::hil {
 
-struct RunOptions {
-    bool socketcan = false;
-    bool ecu = false;  ///< no program is started
-    bool best_effort = false;
-    bool allows_other_build = false;
-    bool fails_on_skip = false;
-    double time_scale = 1;
-    std::string program;
-    std::string backend;
-    std::vector<std::string> settings;
-    std::map<std::string, std::string> interfaces;  ///< by channel
-    std::string logs = "hil-logs";
-    bool keeps_every_log = false;
-    std::vector<std::filesystem::path> inputs;  ///< logs that scenarios play, and no kept one may replace
-};
-
-/// Threads: the main one.
-[[nodiscard]] Outcome run_scenario(const Scenario& scenario, const RunOptions& options);
+/// Runs up to `jobs` of them side by side, and gives `report` each outcome in their order, on this thread. At a stop
+/// signal, no further one begins. Threads: the main one.
+void run_scenarios(const std::vector<Scenario>& scenarios, const RunOptions& options, unsigned jobs,
+                   const std::function<void(Outcome)>& report);
 
 }  // namespace executor::hil

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <variant>
 #include <vector>
@@ -21,6 +21,7 @@ struct MessageRef {
     std::string name;  ///< with its channel
     std::size_t channel = 0;
     const can::dbc::Message* message = nullptr;
+    std::shared_ptr<const can::dbc::Message> made_up{};  ///< which that is, if it is named by its id
 
     [[nodiscard]] bool matches(std::size_t bus, const can::Frame& frame) const noexcept {
         return bus == channel && !frame.error && !frame.remote &&
@@ -76,6 +77,14 @@ struct Flood {
     Duration length = to_the_end;
 };
 
+/// A frame that is given as bytes.
+struct Send {
+    std::size_t channel = 0;
+    can::Frame frame{};
+    Duration every{};  ///< zero: once
+    Duration length = to_the_end;
+};
+
 struct BusOff {
     std::size_t channel = 0;
     Duration length = to_the_end;
@@ -113,12 +122,33 @@ struct FieldRef {
 /// A value as it is compared. For a signal that is an integer on the bus, it counts steps, so nothing is rounded.
 using Level = long double;  // which holds any 64-bit integer
 
+/// Such as "62 F1 .. 01 ..".
+struct BytePattern {
+    std::string text{};
+    std::vector<std::optional<std::uint8_t>> bytes{};
+    bool is_open = false;  ///< more bytes may follow
+
+    [[nodiscard]] bool matches(std::span<const std::uint8_t> seen) const {
+        const auto fits = [](std::optional<std::uint8_t> wanted, std::uint8_t byte) {
+            return wanted.value_or(byte) == byte;
+        };
+        return std::ranges::equal(bytes, is_open ? seen.first(std::min(bytes.size(), seen.size())) : seen, fits);
+    }
+};
+
 /// About a signal, a message, a counter, a field or the mode. Every comparison that is given must hold.
 struct Condition {
+    /// Another signal's physical value, scaled.
+    struct Other {
+        SignalRef signal;
+        Level times = 1;
+        Level plus = 0;
+    };
     struct Value {
         std::string text;
         Level level = 0;
         std::uint64_t raw = 0;  ///< of a signal
+        std::optional<Other> other{};
     };
 
     std::optional<MessageRef> message{};
@@ -134,21 +164,36 @@ struct Condition {
     std::optional<Value> below{};
     std::optional<Value> rises_by{};
     std::optional<Value> tolerance{};
+    Duration lag{};  ///< how long an earlier value of another signal still counts
+    std::optional<BytePattern> data{};
 
     [[nodiscard]] bool is_probed() const noexcept { return field || is_mode; }
+    [[nodiscard]] bool is_counter() const noexcept { return !counter.empty() && !is_probed(); }
+    [[nodiscard]] std::vector<const SignalRef*> other_signals() const {
+        std::vector<const SignalRef*> signals;
+        for (const auto* value : {&is, &is_not, &above, &below}) {
+            if (*value && (*value)->other) signals.push_back(&(*value)->other->signal);
+        }
+        return signals;
+    }
 };
 
 struct Expectation {
-    enum class Kind : std::uint8_t { expect, never, always, period, latency, protection };
+    enum class Kind : std::uint8_t { expect, never, always, period, latency, protection, whenever };
 
     Kind kind{};
     Duration length = to_the_end;
     Condition condition{};
     std::optional<MessageRef> from{};  ///< of a latency, which ends at the condition's message
     Duration least{};                  ///< of a period or a latency
-    Duration most{};
-    bool is_optional = false;  ///< skipped, if the message never comes
+    Duration most{};                   ///< also of a `whenever`
+    bool is_optional = false;          ///< skipped, if the message or the trigger never comes
     bool allows_silence = false;
+    std::optional<Condition> trigger{};  ///< of a `whenever`, which the condition must follow
+
+    [[nodiscard]] std::vector<const Condition*> conditions() const {
+        return trigger ? std::vector{&*trigger, &condition} : std::vector{&condition};
+    }
 };
 
 /// An exchange with a UDS server. It passes if the response is as expected.
@@ -162,9 +207,8 @@ struct Request {
     std::string expected{};  ///< in words
     std::vector<std::uint8_t> bytes{};
     bool is_functional = false;
-    std::vector<std::optional<std::uint8_t>> answer{};  ///< none, and not open: no response
-    bool is_open = false;                               ///< more bytes may follow
-    bool is_suppressed = false;  ///< that answer is due only after "response pending", and else none
+    std::optional<BytePattern> answer{};  ///< nothing: no response
+    bool is_suppressed = false;           ///< that answer is due only after "response pending", and else none
     /// A fault is read again until any of `bits` is set, or with `wants_bits` false until none is.
     std::uint32_t code = 0;
     std::uint8_t bits = 0;
@@ -174,8 +218,19 @@ struct Request {
 struct Step {
     std::string name;
     int line = 0;
-    std::variant<Wait, Play, FrameFault, Flood, BusOff, StageFault, Order, Publication, Expectation, Request> action{};
+    std::variant<Wait, Play, Send, FrameFault, Flood, BusOff, StageFault, Order, Publication, Expectation, Request>
+        action{};
+    std::vector<std::string> requirements{};
 
+    template <class... Actions>
+    [[nodiscard]] bool is_any_of() const noexcept {
+        return (std::holds_alternative<Actions>(action) || ...);
+    }
+    [[nodiscard]] bool is_expectation() const noexcept {
+        const auto* request = std::get_if<Request>(&action);
+        return request != nullptr ? request->kind != Request::Kind::unlock
+                                  : std::holds_alternative<Expectation>(action);
+    }
     /// Whether it starts something that ends by itself, later.
     [[nodiscard]] bool starts_lasting_stimulus() const {
         const auto lasts = []<class Action>(const Action& each) {
@@ -201,28 +256,9 @@ struct Scenario {
     std::string backend{};
     std::vector<std::string> settings{};  ///< TASK.PARAMETER=VALUE
     std::vector<std::pair<MessageRef, Duration>> cycles{};
+    bool publishes = false;  ///< so that no real process can
+    std::size_t number = 0;  ///< among the cases of a sweep, from 1
     std::vector<Step> steps{};
-};
-
-/// Reads each system file once, however many scenarios name it. Threads: one.
-class ScenarioReader {
-public:
-    /// `variant` is a system file that takes the place of the one that each scenario names, or empty.
-    ScenarioReader(std::filesystem::path targets, model::Diagnostics& diagnostics, std::filesystem::path variant = {})
-        : targets_{std::move(targets)}, variant_{std::move(variant)}, diagnostics_{diagnostics} {}
-
-    /// The scenario in a file, or those derived from a system file. Nothing after a mistake.
-    [[nodiscard]] std::vector<Scenario> read(const std::filesystem::path& path);
-
-private:
-    std::shared_ptr<const model::System> load_system(const std::filesystem::path& path);
-    /// With no `system`, it takes the one that the scenario names.
-    Scenario read_scenario(const model::Node& root, std::shared_ptr<const model::System> system);
-
-    std::filesystem::path targets_;
-    std::filesystem::path variant_;
-    model::Diagnostics& diagnostics_;
-    std::map<std::filesystem::path, std::shared_ptr<const model::System>> systems_;
 };
 
 }  // namespace executor::hil

@@ -6,9 +6,9 @@ namespace executor::hil {
 
 /// Every key of a scenario file.
 struct ScenarioKeys {
-    model::Section ramp, play, frames, delay, flood, bus_off, slow, fail, publish, request;
-    model::Section expect, watch, period, latency, protection;
-    model::Section step, scenario;
+    model::Section ramp, play, send, frames, delay, flood, bus_off, slow, fail, publish, request;
+    model::Section other, condition, expect, watch, whenever, period, latency, protection;
+    model::Section range, step, scenario;
 };
 
 /// Threads: any.

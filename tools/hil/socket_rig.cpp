@@ -8,6 +8,7 @@
 
 #include "can/bus/socket_can_bus.hpp"
 #include "src/support/stop_signals.hpp"
+#include "src/support/text.hpp"
 #include "tools/hil/rig.hpp"
 
 namespace executor::hil {
@@ -51,10 +52,13 @@ public:
         return Error{"it was interrupted"};
     }
 
-    [[nodiscard]] Duration lateness() const noexcept override { return lateness_; }
+    [[nodiscard]] std::vector<std::string> notes() const override {
+        if (lateness_ <= std::chrono::milliseconds{5}) return {};
+        return {fmt::format("the rig itself sent a frame {} late; see --time-scale", format_duration(lateness_))};
+    }
 
 private:
-    /// As far as it is granted; lateness() shows what that was worth.
+    /// As far as it is granted; notes() shows what that was worth.
     static void take_priority(int policy, int priority) noexcept {
         const sched_param parameter{.sched_priority = priority};
         ::sched_setscheduler(0, policy | SCHED_RESET_ON_FORK, &parameter);

@@ -7,6 +7,7 @@
 #include <cmath>
 #include <string>
 
+#include "can/codec/frame_time.hpp"
 #include "tools/hil/scenario.hpp"
 
 /// Threads: any.
@@ -28,6 +29,12 @@ namespace executor::hil {
     return layout.factor < 0 ? -steps : steps;
 }
 
+/// The physical value, with every bit of an unscaled one.
+[[nodiscard]] inline Level number_of(const can::dbc::Signal& signal, std::uint64_t raw) noexcept {
+    return can::detail::is_unscaled(signal.layout) ? level_of_raw(signal, raw)
+                                                   : static_cast<Level>(physical_of(signal, raw));
+}
+
 /// The level of a physical difference. One that is meant as a whole number of steps, as 5.1 is of 0.1, is exactly that.
 [[nodiscard]] inline Level level_of_span(const can::dbc::Signal& signal, Level span) noexcept {
     if (signal.layout.coding == can::detail::Coding::ieee_float || can::detail::is_unscaled(signal.layout)) return span;
@@ -41,6 +48,18 @@ namespace executor::hil {
         return level_of_span(signal, number - static_cast<Level>(layout.offset));
     const double scaled = (static_cast<double>(number) - layout.offset) / layout.factor;
     return level_of_raw(signal, can::detail::nearest_raw(layout, scaled));
+}
+
+/// Physical values that it can certainly take.
+[[nodiscard]] inline std::pair<double, double> range_of(const can::dbc::Signal& signal) noexcept {
+    constexpr double most = 0x1p50;  // beyond which a double may round out of the range
+    const auto& layout = signal.layout;
+    if (layout.coding == can::detail::Coding::ieee_float) return {-most, most};
+    const double first =
+        std::max(static_cast<double>(can::detail::lowest_raw(layout)), -most) * layout.factor + layout.offset;
+    const double last =
+        std::min(static_cast<double>(can::detail::highest_raw(layout)), most) * layout.factor + layout.offset;
+    return {std::min(first, last), std::max(first, last)};
 }
 
 /// With enough digits to tell it from the next.
@@ -59,6 +78,11 @@ namespace executor::hil {
             return choice.label;
     }
     return fmt::format("{}{}{}", show_number(signal, raw), signal.unit.empty() ? "" : " ", signal.unit);
+}
+
+/// What a frame takes of its bus, at 500 kbit/s if that declares no rate.
+[[nodiscard]] inline Duration wire_time(const model::Channel& bus, const can::Frame& frame) {
+    return can::time_of(can::bits_of(can::shape_of(frame)), bus.bitrate != 0 ? bus.bitrate : 500'000, bus.data_bitrate);
 }
 
 [[nodiscard]] inline double in_seconds(Duration time) noexcept { return std::chrono::duration<double>{time}.count(); }

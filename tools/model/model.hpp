@@ -318,6 +318,7 @@ struct System : Named {
     Strictness timing = Strictness::enforce;
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::uint64_t hash = 0;                      ///< of the files, but for the target's
+    std::string node{};  ///< in the DBC files, of an ECU that is not ours. Then there are only channels
     std::string group{};
     bool only_joins_roudi = false;
     runtime::detail::WatchdogConfig watchdog{};

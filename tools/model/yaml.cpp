@@ -17,6 +17,30 @@ constexpr std::size_t largest_file = std::size_t{4} << 20U;
 constexpr std::size_t most_nodes = 1'000'000;  // after aliases are expanded
 constexpr int deepest_merge = 16;
 
+bool is_word_character(unsigned char c) noexcept { return c < 128 && (std::isalnum(c) != 0 || c == '_'); }
+
+std::string with_variables(std::string_view text, const Scope& scope) {
+    std::string whole;
+    for (std::size_t at = text.find('$'); at != std::string_view::npos; at = text.find('$')) {
+        whole += text.substr(0, at);
+        text.remove_prefix(at + 1);
+        const std::size_t braces = text.starts_with('{') ? 1 : 0;
+        const std::string_view rest = text.substr(braces);
+        const std::string_view name{rest.begin(), std::ranges::find_if_not(rest, is_word_character)};
+        const auto variable = scope.variables.find(name);
+        const bool is_one = variable != scope.variables.end() && (braces == 0 || rest.substr(name.size(), 1) == "}");
+        whole += is_one ? variable->second : "$";
+        if (is_one) text.remove_prefix(name.size() + 2 * braces);
+    }
+    return whole.append(text);
+}
+
+Result<std::uint64_t> parse_nanoseconds(std::string_view text) {
+    const auto parsed = parse_duration(text);
+    EXECUTOR_TRY(parsed);
+    return static_cast<std::uint64_t>(parsed->count());
+}
+
 }  // namespace
 
 struct Node::Document {
@@ -79,11 +103,18 @@ Node Node::child(const YAML::Node& yaml, std::string key) const {
     // An empty value has the place of whatever follows it.
     Node node{document_, &yaml, yaml.IsNull() ? location_ : Location{document_->file, mark.line + 1, mark.column + 1},
               std::move(key)};
+    node.scope_ = scope_;
     if (const std::string& tag = yaml.Tag(); tag.size() > 1 && !tag.starts_with("tag:yaml.org,2002:")) {
         node.error(fmt::format("the tag '{}' means nothing here", tag),
                    "write the value itself, in quotes if it is text that starts with '!'");
     }
     return node;
+}
+
+Node Node::in(Scope scope) const {
+    Node scoped = *this;
+    scoped.scope_ = std::make_shared<const Scope>(std::move(scope));
+    return scoped;
 }
 
 bool Node::is_mapping() const { return is_bare_value_ || (yaml_ && yaml_->IsMap()); }
@@ -96,7 +127,13 @@ void Node::error(std::string message, std::string hint) const {
 
 std::optional<std::string> Node::scalar() const {
     if (!yaml_) return std::nullopt;
-    if (yaml_->IsScalar()) return std::string{trim(yaml_->Scalar())};
+    if (yaml_->IsScalar()) {
+        const std::string_view text = trim(yaml_->Scalar());
+        if (!scope_) return std::string{text};
+        const bool is_duration = rules_ != nullptr && rules_->kind == Key::Kind::duration;
+        const auto seconds = scope_->takes_seconds && is_duration ? parse_number<double>(text) : std::nullopt;
+        return seconds ? fmt::format("{:.9f}s", *seconds) : with_variables(text, *scope_);
+    }
     error(fmt::format(fmt::runtime(yaml_->IsNull() ? "'{}' has no value" : "'{}' takes a single value"), key_),
           fmt::format("write '{}: VALUE'", key_));
     return std::nullopt;
@@ -121,18 +158,13 @@ std::int64_t Node::integer(std::int64_t fallback) const {
 
 bool Node::boolean(bool fallback) const {
     const auto value = scalar();
-    if (bool flag = false; value && YAML::convert<bool>::decode(*yaml_, flag)) return flag;
+    if (bool flag = false; value && YAML::convert<bool>::decode(YAML::Node{*value}, flag)) return flag;
     if (value) error(fmt::format("'{}' cannot be '{}'", key_, *value), "give true or false");
     return fallback;
 }
 
 Duration Node::duration(Duration fallback) const {
-    const auto parse = [](std::string_view text) -> Result<std::uint64_t> {
-        const auto parsed = parse_duration(text);
-        EXECUTOR_TRY(parsed);
-        return static_cast<std::uint64_t>(parsed->count());
-    };
-    return Duration{quantity(parse, static_cast<std::uint64_t>(fallback.count()))};
+    return Duration{quantity(parse_nanoseconds, static_cast<std::uint64_t>(fallback.count()))};
 }
 
 Duration Node::period() const {
@@ -147,7 +179,7 @@ Duration Node::period() const {
 }
 
 Duration Node::duration_or_zero(Duration fallback) const {
-    const std::string value = yaml_ && yaml_->IsScalar() ? yaml_->Scalar() : "";
+    const std::string value = yaml_ && yaml_->IsScalar() ? scalar().value_or("") : "";
     const auto parsed = parse_duration(value);
     return value == "0" || (parsed && *parsed == Duration::zero()) ? Duration::zero() : duration(fallback);
 }
@@ -252,9 +284,8 @@ void Node::collect_entries(std::vector<Entry>& entries, int depth) const {  // N
 }
 
 bool is_identifier(std::string_view text) noexcept {
-    const auto allowed = [](unsigned char c) { return c < 128 && (std::isalnum(c) != 0 || c == '_'); };
     return !text.empty() && text.size() <= 64 && std::isalpha(static_cast<unsigned char>(text[0])) != 0 &&
-           std::ranges::all_of(text, allowed);
+           std::ranges::all_of(text, is_word_character);
 }
 
 bool is_qualified_name(std::string_view name) {

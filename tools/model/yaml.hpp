@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -22,6 +23,12 @@ namespace executor::model {
 
 struct Entry;
 
+/// How the texts of a node, and of all below it, are read.
+struct Scope {
+    std::map<std::string, std::string, std::less<>> variables{};  ///< for $name and ${name}; any other $ stays
+    bool takes_seconds = false;                                   ///< a duration with no unit
+};
+
 /// A value in a file, or the absence of one.
 class Node {
 public:
@@ -34,6 +41,9 @@ public:
     /// Laid over `base`: mappings are merged at every depth, and an empty value removes the base's key.
     /// Under `parameters`, a single value or a list over a mapping that has a `value` replaces only that.
     [[nodiscard]] Node over(const Node& base) const;
+
+    [[nodiscard]] Node in(Scope scope) const;
+    [[nodiscard]] Scope scope() const { return scope_ ? *scope_ : Scope{}; }
 
     explicit operator bool() const noexcept { return yaml_ != nullptr; }
     [[nodiscard]] bool is_mapping() const;
@@ -78,6 +88,7 @@ private:
     Location location_;
     std::string key_;
     std::shared_ptr<const Node> base_;
+    std::shared_ptr<const Scope> scope_;
     bool is_bare_value_ = false;  // it stands for {value: itself}
     const Key* rules_ = nullptr;  // if it came from a Mapping
 };

@@ -78,7 +78,7 @@ std::string_view Exchange::trouble() const noexcept {
     if (counters.sent.value() == 0) return "no response, since flow control did not let the request through";
     if (was_pending()) return "no response after 'response pending'";
     if (has_stray_) return "no response, but one to another request";
-    return counters.timeouts.value() + counters.interrupted.value() > 0 ? "a response that broke off" : "no response";
+    return counters.timeouts.value() + counters.interrupted.value() > 0 ? "a response that broke off" : silence;
 }
 
 bool is_suppressed(can::Bytes request) noexcept {

@@ -21,10 +21,14 @@ public:
     /// Empty if none has come.
     [[nodiscard]] const std::vector<std::uint8_t>& response() const noexcept { return response_; }
     [[nodiscard]] bool was_pending() const noexcept { return pendings_ > 0; }
+    /// Whether the request got through, and nothing at all came back.
+    [[nodiscard]] bool was_silent() const noexcept { return response_.empty() && trouble() == silence; }
     /// Why there is none.
     [[nodiscard]] std::string_view trouble() const noexcept;
 
 private:
+    static constexpr std::string_view silence = "no response";
+
     can::IsoTp link_;
     std::vector<std::uint8_t> request_;
     Duration within_;

@@ -10,10 +10,25 @@
 #include "src/runtime/lookup.hpp"
 
 namespace executor::runtime {
+namespace {
+
+/// "mode" or a probe's number, a time, and the bits or "invalid".
+void append_reading(std::string& text, const std::string& source, const ipc::Probe::Reading& reading,
+                    const can::LogTimeline& timeline) {
+    text += fmt::format("{} {} {}\n", source, can::format_seconds(timeline.to_log(reading.time).time_since_epoch()),
+                        reading.valid ? std::to_string(reading.bits) : "invalid");
+}
+
+}  // namespace
 
 RigLink::RigLink(UniqueFd socket, Dataflow& dataflow, const Clock& clock, Injector& injector,
-                 std::span<can::SimulatedBus* const> buses)
-    : socket_{std::move(socket)}, dataflow_{dataflow}, clock_{clock}, injector_{injector}, buses_{buses} {
+                 std::span<can::SimulatedBus* const> buses, ITuner* tuner)
+    : socket_{std::move(socket)},
+      dataflow_{dataflow},
+      clock_{clock},
+      injector_{injector},
+      buses_{buses},
+      tuner_{tuner} {
     for (std::size_t i = 0; i < buses.size(); ++i) dataflow.channels()[i].transmitter.add(sent_.emplace_back());
     dataflow.judge_deadlines();  // or no expectation of misses could fail
 }
@@ -40,7 +55,9 @@ Result<void> RigLink::obey(std::string_view line, const Run& run) {
     const std::string_view rest = trim(line.substr(verb.size()));
     if (verb == "until" && !buses_.empty()) return advance(rest, run);
     if (verb == "#") return take_event(line, run);
-    if (verb == "probe") return add_probe(rest);
+    if (verb == "probe") return add_probe(rest, run);
+    if (verb == "keep") return keep_latest(rest);
+    if (verb == "parameter") return give_parameter(rest);
     if (verb == "probes") return report_probes(run);
     if (verb == "counter") {
         const auto value = find_counter(run.stats(), rest);
@@ -88,7 +105,27 @@ Result<void> RigLink::give_key(std::string_view seed_text) {
     return {};
 }
 
-Result<void> RigLink::add_probe(std::string_view request) {
+Result<void> RigLink::give_parameter(std::string_view name) {
+    const ParameterSet built{dataflow_.config().tasks};
+    const auto place = built.find(name);
+    EXECUTOR_TRY(place);
+    if (tuner_ == nullptr) return Error{"the system has no live parameter"};
+    injector_.apply_changes(clock_.now());
+    say("is " + format_parameter(tuner_->value_of(*place).value, built.config_of(*place).rules) + "\n");
+    return {};
+}
+
+Result<void> RigLink::keep_latest(std::string_view name) {
+    const auto topic = index_of(dataflow_.config().topics, &ipc::detail::TopicConfig::name, name, "topic");
+    EXECUTOR_TRY(topic);
+    const auto [copier, is_new] = copiers_.try_emplace(*topic);
+    if (!is_new) return {};
+    copier->second.copy.emplace(dataflow_.config().topics[*topic].size);
+    dataflow_.topics()[*topic]->attach(copier->second);
+    return {};
+}
+
+Result<void> RigLink::add_probe(std::string_view request, const Run& run) {
     const auto topic =
         index_of(dataflow_.config().topics, &ipc::detail::TopicConfig::name, take_until(request, ' '), "topic");
     EXECUTOR_TRY(topic);
@@ -105,27 +142,28 @@ Result<void> RigLink::add_probe(std::string_view request) {
         probe.in_lists.emplace_back(*count, parse_number<std::size_t>(take_until(request, ' ')).value_or(0));
     }
     dataflow_.topics()[*topic]->attach(probe);
+    const auto copier = copiers_.find(*topic);
+    if (const auto latest = copier != copiers_.end() ? copier->second.copy->read() : std::nullopt) {
+        append_reading(report_, std::to_string(probes_.size() - 1),
+                       probe.reading_of(latest->time, latest->payload.empty() ? nullptr : latest->payload.data()),
+                       run.timeline);
+    }
     return {};
 }
 
-/// A line for each value since the last time: "mode" or the probe's number, a time, and the bits or "invalid".
+/// A line for each value since the last time.
 Result<void> RigLink::report_probes(const Run& run) {
-    std::string text;
-    const auto add = [&](const std::string& source, Time time, const std::string& value) {
-        text +=
-            fmt::format("{} {} {}\n", source, can::format_seconds(run.timeline.to_log(time).time_since_epoch()), value);
-    };
     std::uint64_t lost = dataflow_.modes().read_switches(switches_read_, [&](const Modes::Switch& change) {
-        add("mode", change.time, std::to_string(change.state.mode));
+        append_reading(report_, "mode", {change.time, change.state.mode, true}, run.timeline);
     });
     for (std::size_t i = 0; i < probes_.size(); ++i) {
         lost += probes_[i].readings.lost();
         probes_[i].readings.read([&](const ipc::Probe::Reading& reading) {
-            add(std::to_string(i), reading.time, reading.valid ? std::to_string(reading.bits) : "invalid");
+            append_reading(report_, std::to_string(i), reading, run.timeline);
         });
     }
     if (lost > 0) return Error{"more samples or switches came meanwhile than can be kept"};
-    say(text + "end\n");
+    say(std::exchange(report_, {}) + "end\n");
     return {};
 }
 

@@ -21,9 +21,9 @@ public:
         std::function<Stats()> stats;
     };
 
-    /// `buses` is empty unless the rig drives virtual time.
+    /// `buses` is empty unless the rig drives virtual time. `tuner` is null without a live parameter.
     RigLink(UniqueFd socket, Dataflow& dataflow, const Clock& clock, Injector& injector,
-            std::span<can::SimulatedBus* const> buses);
+            std::span<can::SimulatedBus* const> buses, ITuner* tuner);
 
     /// Obeys the rig until it hangs up, or the run is over.
     Result<void> serve(const Run& run);
@@ -32,7 +32,9 @@ private:
     Result<void> obey(std::string_view line, const Run& run);
     Result<void> take_event(std::string_view line, const Run& run);
     Result<void> give_key(std::string_view seed_text);
-    Result<void> add_probe(std::string_view request);
+    Result<void> give_parameter(std::string_view name);
+    Result<void> keep_latest(std::string_view name);
+    Result<void> add_probe(std::string_view request, const Run& run);
     Result<void> report_probes(const Run& run);
     Result<void> advance(std::string_view request, const Run& run);
     [[nodiscard]] Result<std::pair<std::size_t, can::Frame>> read_frame(std::string_view line) const;
@@ -44,9 +46,12 @@ private:
     const Clock& clock_;
     Injector& injector_;
     std::span<can::SimulatedBus* const> buses_;
+    ITuner* tuner_;
     std::deque<can::Tap> sent_;
     std::optional<can::Event> sample_;  // whose bytes are still coming
     std::deque<ipc::Probe> probes_;
+    std::map<std::size_t, ipc::Probe> copiers_;  // by topic
+    std::string report_;                         // of the probes, so far
     std::uint32_t switches_read_ = 0;
 };
 

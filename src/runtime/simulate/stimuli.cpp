@@ -75,7 +75,7 @@ Result<void> Stimuli::attach(Dataflow& dataflow, const Clock& clock, ITuner* tun
     if (!injects_faults()) return {};
     worker.add(injector_.emplace(dataflow, clock, buses_, worker.waker, tuner));
     if (options_.rig >= 0)
-        rig_.emplace(UniqueFd{::fcntl(options_.rig, F_DUPFD_CLOEXEC, 0)}, dataflow, clock, *injector_, buses_);
+        rig_.emplace(UniqueFd{::fcntl(options_.rig, F_DUPFD_CLOEXEC, 0)}, dataflow, clock, *injector_, buses_, tuner);
     for (const can::Event& event : events_) {
         if (const auto target = injector_->target_of(event); !target) {
             return Error{
