@@ -50,6 +50,7 @@ TEST_F(Mirror, RefusesSweepsAndSharedStepsThatCannotBeMeant) {
         {"{wait: 1s, with: {a: 1}}", "", "only 'do' has 'with'"},
         {"wait: 1s", "include: absent.yaml", "absent.yaml"},
         {"{wait: 1s, requirement: R1}", "", "it verifies nothing"},
+        {"wait: 1s", "requirement:", "names no id"},
         {"wait: 1s", "requirement: R1", "it verifies nothing"}};
     for (const auto& [step, more, text] : mistakes)
         EXPECT_THAT(hil(scenario({step}, more)), ends_with(1, "test.yaml:", text)) << step << more;
@@ -91,7 +92,7 @@ constexpr std::string_view page_user = R"(<script>addEventListener("load", () =>
   for (const {graph, element} of [passed, failed].map(each => each.querySelector(".charts").group.charts[0])) {
     const colour = time => element.querySelector("canvas").getContext("2d").getImageData(graph.toDomXCoord(time), 40, 1, 1).data;
     const name = ([red, green, , alpha]) => alpha < 20 ? "none" : green > 120 ? "orange" : "red";
-    seen.push(...[0.1, 0.27, 0.44].map(time => name(colour(time))));
+    seen.push(...[0.13, 0.27, 0.44].map(time => name(colour(time))));
   }
   document.title = seen.join();
 });</script>)";

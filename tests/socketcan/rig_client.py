@@ -18,6 +18,7 @@ TIME_SCALE = 3
 
 def engage(rig: Rig) -> None:
     rig["vehicle.Speed.Speed"] = 80
+    rig.wait(0.2)
     rig["vehicle.Ignition.State"] = "Run"
     rig.wait_until(lambda: rig["vehicle.Display.State"] == "Ready", within=10, every=0.02)
     rig["vehicle.Driver.Button"] = "Set"
@@ -42,8 +43,9 @@ channels = {
     channel: {"interface": name, "dbc": CRUISE / ("vehicle.dbc" if channel == "vehicle" else "radar.dbc")}
     for channel, name in INTERFACES.items()
 }
-with subprocess.Popen([PROGRAM, *flags, f"--time-scale={TIME_SCALE}", "--state=state"]) as ecu:
+with subprocess.Popen([PROGRAM, *flags, f"--time-scale={TIME_SCALE}", "--state=state"], stderr=subprocess.PIPE) as ecu:
     try:
+        assert any(b"is running" in line for line in ecu.stderr or ())
         with Rig(node="Cruise", channels=channels, ecu=True, time_scale=TIME_SCALE) as rig:
             engage(rig)
             response = rig.request("22 F1 90", channel="vehicle", within=1, **{"to": "0x7E4", "from": "0x7EC"})

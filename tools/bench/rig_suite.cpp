@@ -79,7 +79,7 @@ Result<void> report_judging(const Report& report) {
 - always: {signal: vehicle.CollisionWarning.State, is: Clear}
 - never: {signal: radar.Track0.Distance, above: {signal: vehicle.Speed.Speed, plus: 1}}
 - protected: {message: vehicle.Speed}
-- whenever: {message: radar.Track15, then: {message: vehicle.CollisionWarning}, within: 10ms}
+- whenever: {message: radar.Track15, then: {message: vehicle.CollisionWarning}, within: 20ms}
 - wait: 1h)"));
     EXECUTOR_TRY(
         time_command({"bin/executor-hil", "run", folder / "drive.yaml", "--logs", folder / "", "--keep-logs"}, 1));

@@ -53,7 +53,7 @@ class Chart {
       if (kind === "success") canvas.fillRect(left - 3, y, 6, 6); else canvas.fillRect(left - 1, y, width, h);
       if (kind !== "failure") continue;
       canvas.textAlign = left > x + w * 0.8 ? "right" : "left";
-      canvas.fillText(text, left + (canvas.textAlign === "right" ? -6 : 6), y + h / 2);
+      canvas.fillText(text, left + (canvas.textAlign === "right" ? -6 : 6), y + h * 0.75);
     }
     canvas.restore();
   }

@@ -36,6 +36,7 @@ std::string summary_of(const Node& node) {  // NOLINT(misc-no-recursion): as dee
 }
 
 void add_requirements(const Node& node, std::vector<std::string>& ids) {
+    if (node && node.items().empty()) node.error("'requirement' names no id", "give one, or remove it");
     for (const Node& item : node.items()) {
         std::string id = item.text();
         if (id.size() > 200) item.error("this is no id", "give up to 200 characters");
