@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "can/codec/frame_rules.hpp"
+#include "can/codec/log/mcap.hpp"
 #include "src/support/text.hpp"
 
 namespace executor::can {
@@ -19,10 +20,12 @@ Result<void> check_time_gap(const LogReader& reader, Duration gap) {
                  "the recorder's clock was set, or two recordings were joined: split the log at this line"};
 }
 
-Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, std::vector<std::string> interfaces) {
+Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, std::vector<std::string> interfaces,
+                                             IMessagePlayer* player) {
     auto reader = LogReader::open(log);
     EXECUTOR_TRY(reader);
-    std::unique_ptr<Replay> replay{new Replay{std::move(*reader), std::move(interfaces)}};
+    if (player != nullptr) reader->give_messages();
+    std::unique_ptr<Replay> replay{new Replay{std::move(*reader), std::move(interfaces), player}};
     EXECUTOR_TRY(replay->read_next());
     if (replay->has_next_) {
         replay->timeline_.log_start = replay->next_time_;
@@ -36,29 +39,61 @@ Result<std::unique_ptr<Replay>> Replay::open(const std::filesystem::path& log, s
                  "say which is which with --interface CHANNEL=NAME"};
 }
 
+Result<bool> Replay::is_wanted() {
+    if (player_ != nullptr) {
+        auto wanted = player_->wants(next_);
+        if (!wanted) return placed(wanted.error());
+        if (!*wanted || next_.message != nullptr) return wanted;
+    }
+    if (next_bus_ < interfaces_.size() && interfaces_[next_bus_] == next_.interface) return true;
+    next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, next_.interface) - interfaces_.begin());
+    if (next_bus_ < interfaces_.size()) return true;
+    const std::string name = excerpt(next_.interface, 20);
+    if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0)
+        other_interfaces_.push_back(name);
+    return false;
+}
+
 Result<void> Replay::read_next() {
     const bool is_first = !std::exchange(has_next_, false);
-    const Time previous = next_time_;
     while (true) {
         const auto read = reader_.next(next_);
         EXECUTOR_TRY(read);
         if (!*read) return {};
-        if (next_bus_ < interfaces_.size() && interfaces_[next_bus_] == next_.interface) break;
-        next_bus_ = static_cast<std::size_t>(std::ranges::find(interfaces_, next_.interface) - interfaces_.begin());
-        if (next_bus_ < interfaces_.size()) break;
-        const std::string name = excerpt(next_.interface, 20);
-        if (other_interfaces_.size() < 16 && std::ranges::count(other_interfaces_, name) == 0)
-            other_interfaces_.push_back(name);
+        const auto wanted = is_wanted();
+        EXECUTOR_TRY(wanted);
+        if (*wanted) break;
     }
-    heard_[next_bus_] = 1;
     next_time_ = next_.frame.time;
-    if (!is_first && next_time_ != previous) {
-        EXECUTOR_TRY(check_time_gap(reader_, next_time_ - previous));
-        if (next_time_ < previous) ++out_of_order_;
-        next_time_ = std::max(next_time_, previous);
+    if (is_first) latest_ = frame_time_ = next_time_;
+    if (next_time_ > latest_) EXECUTOR_TRY(check_time_gap(reader_, next_time_ - latest_));
+    latest_ = std::max(latest_, next_time_);
+    // A message may have been noted late, and its player puts it in order.
+    if (next_.message == nullptr) {
+        heard_[next_bus_] = 1;
+        if (next_time_ < frame_time_) {
+            EXECUTOR_TRY(check_time_gap(reader_, next_time_ - frame_time_));
+            ++out_of_order_;
+        }
+        frame_time_ = next_time_ = std::max(next_time_, frame_time_);
     }
     has_next_ = true;
     return {};
+}
+
+/// Returns when to go on, or `never` for at once.
+Time Replay::play_message(Time now) {
+    constexpr std::size_t large = 65536;
+    if (!player_->has_room(now)) return now + 1ms;
+    const bool is_large = next_.message->data.size() > large;
+    played_until_ = std::max(played_until_, next_.frame.time);
+    if (const Result<void> played = player_->play(*next_.message, timeline_); !played) {
+        outcome_ = placed(played.error());
+        has_next_ = false;
+        return never;
+    }
+    outcome_ = read_next();
+    return is_large ? now : never;  // which took long enough to give the rest of this thread a turn
 }
 
 const LogTimeline& Replay::start(const Clock& clock, Time start, double speed, std::vector<SimulatedBus*> buses) {
@@ -87,10 +122,12 @@ Time Replay::step() noexcept {
         frame.time = timeline_.to_clock(next_time_);
         if (frame.time > now + lead) {
             due = frame.time - lead / 2;
+        } else if (next_.message != nullptr) {
+            due = play_message(now);
         } else if (filters_[next_bus_].passes(frame) && !buses_[next_bus_]->inject(frame)) {
             due = now + 1ms;
         } else {
-            played_until_ = frame.time;
+            played_until_ = std::max(played_until_, frame.time);
             outcome_ = read_next();
         }
     }

@@ -24,6 +24,10 @@ struct LogTimeline {
 
     [[nodiscard]] Time to_clock(Time log) const noexcept { return clock_start + scale(log - log_start, 1 / speed); }
     [[nodiscard]] Time to_log(Time clock) const noexcept { return log_start + scale(clock - clock_start, speed); }
+    /// As a recording keeps it.
+    [[nodiscard]] Time to_stamp(Time clock) const noexcept {
+        return std::chrono::round<std::chrono::microseconds>(to_log(clock));
+    }
 
 private:
     static Duration scale(Duration duration, double factor) noexcept {
@@ -35,15 +39,29 @@ private:
 /// Threads: the reader's. Realtime: unsafe.
 Result<void> check_time_gap(const LogReader& reader, Duration gap);
 
+/// Takes the messages of an MCAP file that are no frames, ahead of their time. Threads: its replay's. Realtime: unsafe.
+class IMessagePlayer {
+public:
+    virtual ~IMessagePlayer() = default;
+    /// Sees every entry in order, frames too. What it does not want is passed over.
+    [[nodiscard]] virtual Result<bool> wants(const LogEntry& entry) = 0;
+    [[nodiscard]] virtual bool has_room(Time now) = 0;
+    virtual Result<void> play(const mcap::Message& message, const LogTimeline& timeline) = 0;
+};
+
 /// Streams a log onto simulated buses, a little ahead of time, so that no channel ever reads a file.
 /// Threads: set-up, then its host's, unless noted. Realtime: unsafe.
 class Replay final : public IRunnable {
 public:
-    /// Fails unless the log has a frame on one of `interfaces`.
+    /// Fails unless the log has a frame on one of `interfaces`, or a message that `player` wants.
     [[nodiscard]] static Result<std::unique_ptr<Replay>> open(const std::filesystem::path& log,
-                                                              std::vector<std::string> interfaces);
+                                                              std::vector<std::string> interfaces,
+                                                              IMessagePlayer* player = nullptr);
 
-    /// The stamp of the first frame to be replayed.
+    /// Threads: set-up.
+    [[nodiscard]] const LogReader& reader() const noexcept { return reader_; }
+
+    /// The stamp of the first entry to be replayed.
     [[nodiscard]] Time log_start() const noexcept { return timeline_.log_start; }
 
     /// For a log that begins with a silence.
@@ -72,14 +90,21 @@ private:
         std::unordered_map<std::uint32_t, bool> verdicts;  // by arbitration key, since there may be thousands of ids
     };
 
-    Replay(LogReader reader, std::vector<std::string> interfaces)
+    Replay(LogReader reader, std::vector<std::string> interfaces, IMessagePlayer* player)
         : reader_{std::move(reader)},
+          player_{player},
           interfaces_{std::move(interfaces)},
           heard_(interfaces_.size()),
           filters_(interfaces_.size()) {}
+    Result<bool> is_wanted();
     Result<void> read_next();
+    Time play_message(Time now);
+    [[nodiscard]] Error placed(const Error& error) const {
+        return {reader_.position() + ": " + error.message, error.hint};
+    }
 
     LogReader reader_;
+    IMessagePlayer* player_;
     std::vector<std::string> interfaces_;
     std::vector<std::uint8_t> heard_;
     std::vector<Filter> filters_;
@@ -88,7 +113,9 @@ private:
     const Clock* clock_ = nullptr;
     LogTimeline timeline_;
     LogEntry next_;
-    Time next_time_{};  // in the log's time
+    Time next_time_{};  // these three are in the log's time
+    Time frame_time_{};
+    Time latest_{};
     Time played_until_{};
     bool has_next_ = false;
     std::size_t next_bus_ = 0;

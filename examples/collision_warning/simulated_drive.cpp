@@ -86,7 +86,7 @@ executor::Result<void> Drive::write(const std::filesystem::path& log, Duration l
         }
         if (time % 1s == Duration::zero()) EXECUTOR_TRY(writer->flush());
     }
-    EXECUTOR_TRY(writer->flush());
+    EXECUTOR_TRY(writer->finish());
     return writer->file().commit();
 }
 

@@ -34,7 +34,7 @@ public:
     /// Needs a Broker. Only chunks within `segments` are accepted. Threads: set-up. Realtime: unsafe.
     Result<void> connect(std::span<const std::span<std::byte>> segments);
     /// Threads: set-up.
-    void copy_to(SampleTap& tap) noexcept { tap_ = &tap; }
+    void copy_to(SampleTap& tap) noexcept { tap.next = std::exchange(tap_, &tap); }
     /// Forgets what was published meanwhile. Just before the thread runs.
     void start(Time now) noexcept;
     /// Takes in nothing more. Threads: any.

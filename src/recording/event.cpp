@@ -11,7 +11,7 @@
 namespace executor::can {
 namespace {
 
-constexpr std::array<std::string_view, 10> event_names{"link",    "slow", "late", "fail", "sample",
+constexpr std::array<std::string_view, 11> event_names{"link",    "slow", "late", "fail", "log",     "sample",
                                                        "invalid", "tune", "mode", "hold", "switched"};
 constexpr std::array<std::string_view, 4> link_names{"up", "off", "down", "unplugged"};
 constexpr std::size_t bytes_in_a_line = 256;

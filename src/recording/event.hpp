@@ -16,6 +16,7 @@ struct Event {
         slow,     ///< from now on each run of a task takes `length`; zero ends that
         late,     ///< the run that was caused at this time ends `length` after its release
         fail,     ///< a stage loses its device
+        log,      ///< the task `name` has logged `text`; only an MCAP recording has these
         sample,   ///< another process publishes a topic
         invalid,  ///< the same, with no good value, or a timeout
         tune,     ///< the live parameter `name` gets the value `text`

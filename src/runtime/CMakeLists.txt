@@ -16,7 +16,8 @@ executor_add_module(runtime
     supervise/link_monitor.cpp supervise/progress_monitor.cpp supervise/safe_outputs.cpp supervise/safe_state.cpp
     supervise/sentinel.cpp supervise/sudden_end.cpp supervise/watchdog.cpp
     observe/flight_recorder.cpp observe/observer.cpp observe/trace_file.cpp
-    simulate/injector.cpp simulate/rig_link.cpp simulate/stimuli.cpp simulate/virtual_time.cpp
+    simulate/injector.cpp simulate/message_player.cpp
+    simulate/rig_link.cpp simulate/stimuli.cpp simulate/virtual_time.cpp
     system/assembly.cpp system/parts.cpp system/system.cpp
     main/main.cpp)
 target_link_libraries(executor_runtime PUBLIC executor_runtime_text PRIVATE seccomp)

@@ -182,6 +182,13 @@ struct FaultStats {
     std::uint8_t occurrences = 0;
 };
 
+/// What is missing from the recordings.
+struct RecordingStats {
+    std::uint64_t lost_frames = 0;
+    std::uint64_t lost_samples = 0;
+    std::uint64_t lost_log_lines = 0;
+};
+
 struct Stats {
     std::string system;
     bool realtime = false;
@@ -204,6 +211,7 @@ struct Stats {
     std::vector<StoreStats> stores{};
     std::vector<ServiceStats> services{};
     std::vector<FaultStats> faults{};
+    std::optional<RecordingStats> recording{};
     std::uint64_t watchdog_alarms = 0;
     std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time
 };

@@ -16,10 +16,7 @@ public:
 
     /// Threads: one. Realtime: safe, O(size).
     void copy(const Slot& slot) noexcept {
-        if (stamps_.size() == capacity_) return lost_.add();
-        if (slot.stamp.valid) std::memcpy(payload_at(written_), slot.payload, size_);
-        ++written_;
-        static_cast<void>(stamps_.try_push(slot.stamp));
+        for (SampleTap* tap = this; tap != nullptr; tap = tap->next) tap->keep(slot);
     }
 
     /// Calls `visit(const Stamp&, std::span<const std::byte>)` for those copied so far. Threads: one.
@@ -35,7 +32,16 @@ public:
     /// Threads: any.
     [[nodiscard]] std::uint64_t lost() const noexcept { return lost_.value(); }
 
+    SampleTap* next = nullptr;  ///< at the same point
+
 private:
+    void keep(const Slot& slot) noexcept {
+        if (stamps_.size() == capacity_) return lost_.add();
+        if (slot.stamp.valid) std::memcpy(payload_at(written_), slot.payload, size_);
+        ++written_;
+        static_cast<void>(stamps_.try_push(slot.stamp));
+    }
+
     [[nodiscard]] std::byte* payload_at(std::size_t index) const noexcept {
         return payloads_.data() + index % capacity_ * size_;
     }

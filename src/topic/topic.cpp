@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "src/core/hot_path.hpp"
+#include "src/topic/sample_tap.hpp"
 
 namespace executor::ipc {
 
@@ -68,8 +69,8 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     last_arrival_ = stamp.valid ? stamp.last_frame : never;
     slot.stamp = stamp;
     slot.sequence = written_.value();
-    if (probes_.load(std::memory_order_relaxed) != nullptr) [[unlikely]]
-        feed_probes(slot);
+    if (is_watched_.load(std::memory_order_relaxed)) [[unlikely]]
+        feed_watchers(slot);
     slot.readers.store(subscriptions_.size(), std::memory_order_relaxed);
     for (Subscription& subscription : subscriptions_) {
         subscription.offered_.add();
@@ -85,7 +86,13 @@ EXECUTOR_HOT void Topic::commit(Slot& slot, const Stamp& stamp) noexcept {
     if (exchange_) exchange_->exporter->wake();
 }
 
-void Topic::feed_probes(const Slot& slot) noexcept {
+void Topic::copy_to(SampleTap& tap) noexcept {
+    tap.next = std::exchange(tap_, &tap);
+    is_watched_.store(true, std::memory_order_relaxed);
+}
+
+void Topic::feed_watchers(const Slot& slot) noexcept {
+    if (tap_ != nullptr) tap_->copy(slot);
     for (Probe* probe = probes_.load(std::memory_order_acquire); probe != nullptr; probe = probe->next) {
         Probe::Reading reading{slot.stamp.committed, 0, slot.stamp.valid};
         for (const auto& [offset, index] : probe->in_lists) {

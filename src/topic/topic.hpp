@@ -95,6 +95,8 @@ struct ChunkExchange {
     IWaker* exporter = nullptr;
 };
 
+class SampleTap;
+
 /// Notes a few bytes of each of a topic's samples, for an ordinary thread.
 struct Probe {
     struct Reading {
@@ -130,7 +132,10 @@ public:
     void attach(Probe& probe) noexcept {
         probe.next = probes_.load(std::memory_order_relaxed);
         probes_.store(&probe, std::memory_order_release);
+        is_watched_.store(true, std::memory_order_release);
     }
+    /// The writer then copies each sample before its readers get it. Threads: set-up.
+    void copy_to(SampleTap& tap) noexcept;
 
     /// From now on, write into chunks from the returned exchange. Threads: set-up.
     ChunkExchange& export_through(IWaker& exporter);
@@ -163,7 +168,7 @@ public:
     [[nodiscard]] std::uint64_t written() const noexcept { return written_.value(); }
 
 private:
-    void feed_probes(const Slot& slot) noexcept;
+    void feed_watchers(const Slot& slot) noexcept;
 
     detail::TopicConfig config_;
     std::size_t chains_;
@@ -172,7 +177,9 @@ private:
     std::vector<Slot> reserve_;
     std::optional<ChunkExchange> exchange_;
     Slot* draft_ = nullptr;
+    std::atomic<bool> is_watched_{false};  // so that a commit looks once for both of these
     std::atomic<Probe*> probes_{nullptr};
+    SampleTap* tap_ = nullptr;
     Time begun_ = never;
     Time last_arrival_ = never;
     std::vector<Slot*> returned_loans_;

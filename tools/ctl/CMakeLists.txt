@@ -1,7 +1,7 @@
 executor_add_module(ctl INTERNAL
-    compare.cpp compare_text.cpp console.cpp convert.cpp decode.cpp log_stream.cpp periods.cpp play.cpp plot.cpp
-    protection_audit.cpp record.cpp screen.cpp selection.cpp signal_choice.cpp signal_printer.cpp signal_table.cpp
-    stats.cpp stats_text.cpp tune.cpp watch.cpp)
+    compare.cpp compare_text.cpp console.cpp convert.cpp decode.cpp log_stream.cpp message_copier.cpp periods.cpp
+    play.cpp plot.cpp protection_audit.cpp record.cpp screen.cpp selection.cpp signal_channels.cpp
+    signal_choice.cpp signal_printer.cpp signal_table.cpp stats.cpp stats_text.cpp tune.cpp watch.cpp)
 target_link_libraries(executor_ctl PUBLIC executor_chart executor_codec executor_dbc executor_recording executor_tester)
 # Apart, because all its sources use the JSON library.
 executor_add_module(live INTERNAL attachment.cpp echo.cpp top.cpp)

@@ -179,6 +179,7 @@ Result<Comparison> compare(const CompareOptions& options, Console& console) {
     for (auto& stream : streams) {
         EXECUTOR_TRY(stream);
         if (!stream->has_frames()) EXECUTOR_TRY(stream->finish());
+        stream->join_transfers(choice->buses());
     }
     std::array starts{streams[0]->start(), streams[1]->start()};
     if (options.same_clock) starts.fill(std::min(starts[0], starts[1]));

@@ -13,6 +13,7 @@ struct ConvertOptions {
     std::vector<std::string> inputs;
     std::string output;
     Selection selection{};
+    std::vector<std::string> dbc_files{};  ///< to add decoded signals to an MCAP file
 };
 
 /// Leaves the output alone unless every input's start can be read. Of a damaged input it writes all before the damage,

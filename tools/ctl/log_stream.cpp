@@ -10,13 +10,14 @@
 namespace executor::ctl {
 
 Result<LogStream> LogStream::open(const std::vector<std::string>& logs, const Selection& selection, Times times,
-                                  Console& console) {
+                                  Console& console, Entries entries) {
     if (logs.size() > most_logs)
         return Error{fmt::format("these are more than {} logs", most_logs), "merge them in groups"};
     LogStream stream{selection, times, console};
     for (const std::string& log : logs) {
         auto reader = can::LogReader::open(log);
         EXECUTOR_TRY(reader);
+        if (entries == Entries::messages_too) reader->give_messages();
         Input& input = stream.inputs_.emplace_back(Input{std::move(*reader)});
         stream.advance(input);
         if (!stream.damage_.empty()) return stream.damage_[0];
@@ -48,8 +49,8 @@ void LogStream::advance(Input& input) {
     input.latest = time = std::max(time, input.latest);
 }
 
-const LogStream::Interface* LogStream::interface_of(std::string_view logged) {
-    for (const Interface& known : interfaces_) {
+LogStream::Interface* LogStream::interface_of(std::string_view logged) {
+    for (Interface& known : interfaces_) {
         if (known.logged == logged) return &known;
     }
     if (interfaces_.size() == most_interfaces) return nullptr;
@@ -70,19 +71,43 @@ bool LogStream::has_chosen_id(const can::Frame& frame) {
     return is_chosen;
 }
 
+bool LogStream::select(const can::Frame& frame) {
+    if (frame.time < from_ || frame.time >= to_ || !has_chosen_id(frame)) return false;
+    ++selected_;
+    return true;
+}
+
+void LogStream::join(Interface& interface, const can::Frame& frame) {
+    if (buses_ == nullptr || frame.error || frame.remote || !Transfers::is_j1939(frame)) return;
+    if (!interface.transfers) interface.transfers = std::make_unique<Transfers>();
+    const auto whole = interface.transfers->join_j1939(frame, bus_for(*buses_, interface.name).decoder);
+    has_joined_ = whole && select(*whole);
+    if (has_joined_) joined_ = {interface.name, *whole};
+}
+
+LogStream::Input* LogStream::take_earliest() {
+    if (taken_ != nullptr) advance(*taken_);
+    taken_ = nullptr;
+    for (Input& input : inputs_) {
+        if (input.has_entry && (taken_ == nullptr || input.entry.frame.time < taken_->entry.frame.time))
+            taken_ = &input;
+    }
+    return taken_;
+}
+
 const can::LogEntry* LogStream::next() {
     while (true) {
-        if (taken_ != nullptr) advance(*taken_);
-        taken_ = nullptr;
-        for (Input& input : inputs_) {
-            if (input.has_entry && (taken_ == nullptr || input.entry.frame.time < taken_->entry.frame.time))
-                taken_ = &input;
-        }
-        if (taken_ == nullptr) return nullptr;
+        if (std::exchange(has_joined_, false)) return &joined_;
+        if (take_earliest() == nullptr) return nullptr;
         if (++frames_ % 8192 == 0) show_progress();
         can::LogEntry& entry = taken_->entry;
         end_ = std::max(end_, entry.frame.time);
-        const Interface* interface = interface_of(entry.interface);
+        if (entry.message != nullptr) {
+            if (entry.frame.time >= to_) continue;
+            selected_ += entry.frame.time >= from_ ? 1U : 0U;
+            return &entry;
+        }
+        Interface* const interface = interface_of(entry.interface);
         if (interface == nullptr) {
             Input& input = *std::exchange(taken_, nullptr);
             end_with(input,
@@ -90,13 +115,19 @@ const can::LogEntry* LogStream::next() {
                       "check that this is a log"});
             continue;
         }
-        if (interface->name.empty() || entry.frame.time < from_ || entry.frame.time >= to_ ||
-            !has_chosen_id(entry.frame))
-            continue;
+        if (interface->name.empty()) continue;
+        join(*interface, entry.frame);
         entry.interface = interface->name;
-        ++selected_;
-        return &entry;
+        if (select(entry.frame)) return &entry;
     }
+}
+
+std::vector<const can::mcap::Reader*> LogStream::mcap_readers() const {
+    std::vector<const can::mcap::Reader*> readers;
+    for (const Input& input : inputs_) {
+        if (input.reader.mcap() != nullptr) readers.push_back(input.reader.mcap());
+    }
+    return readers;
 }
 
 void LogStream::show_progress() const {
@@ -129,6 +160,10 @@ Result<void> LogStream::finish() {
     for (const Input& input : inputs_) {
         for (const std::string& warning : input.reader.warnings()) console_->warn(warning);
     }
+    std::uint64_t broken = 0;
+    for (const Interface& interface : interfaces_)
+        broken += interface.transfers ? interface.transfers->count_broken() : 0;
+    if (broken > 0) console_->warn(fmt::format("{} transfers of J1939 are not whole, and give no signals", broken));
     if (!damage_.empty()) {
         for (const Error& other : std::span{damage_}.subspan(1)) console_->warn(other.message);
         return damage_[0];

@@ -6,7 +6,9 @@
 
 #include "can/codec/log/log_file.hpp"
 #include "tools/ctl/console.hpp"
+#include "tools/ctl/dbc_files.hpp"
 #include "tools/ctl/selection.hpp"
+#include "tools/ctl/transfers.hpp"
 
 namespace executor::ctl {
 
@@ -22,9 +24,18 @@ public:
                 ///< damage
     };
 
+    enum class Entries : std::uint8_t {
+        frames,
+        messages_too  ///< of MCAP files; they count as frames, but only --to leaves any out
+    };
+
     /// Fails unless the start of every log can be read.
     [[nodiscard]] static Result<LogStream> open(const std::vector<std::string>& logs, const Selection& selection,
-                                                Times times, Console& console);
+                                                Times times, Console& console, Entries entries = Entries::frames);
+
+    /// From now on, a long J1939 message of `buses` follows its transfer's last frame, as if it were a frame too.
+    void join_transfers(const std::vector<DbcBus>& buses) noexcept { buses_ = &buses; }
+    [[nodiscard]] bool is_joined(const can::LogEntry& entry) const noexcept { return &entry == &joined_; }
 
     /// Valid until the next call; null at the end. Damage ends only the log that has it.
     [[nodiscard]] const can::LogEntry* next();
@@ -33,6 +44,8 @@ public:
     [[nodiscard]] Time start() const noexcept { return start_; }
     /// Where the selection begins.
     [[nodiscard]] Time from() const noexcept { return std::max(from_, start_); }
+    [[nodiscard]] bool is_before_selection(Time time) const noexcept { return time < from_; }
+    [[nodiscard]] std::vector<const can::mcap::Reader*> mcap_readers() const;
     [[nodiscard]] bool has_frames() const noexcept { return start_ != Time::max(); }
     [[nodiscard]] std::uint64_t selected() const noexcept { return selected_; }
 
@@ -50,13 +63,17 @@ private:
     struct Interface {
         std::string logged;
         std::string name;  // empty if it is left out
+        std::unique_ptr<Transfers> transfers{};
     };
 
     LogStream(Selection selection, Times times, Console& console)
         : selection_{std::move(selection)}, times_{times}, console_{&console}, has_id_(selection_.ids.size()) {}
     void advance(Input& input);
     void end_with(Input& input, const Error& error);
-    [[nodiscard]] const Interface* interface_of(std::string_view logged);
+    [[nodiscard]] Input* take_earliest();
+    [[nodiscard]] Interface* interface_of(std::string_view logged);
+    void join(Interface& interface, const can::Frame& frame);
+    [[nodiscard]] bool select(const can::Frame& frame);
     [[nodiscard]] bool has_chosen_id(const can::Frame& frame);
     void show_progress() const;
     void warn_of_selection() const;
@@ -69,6 +86,9 @@ private:
     std::deque<Input> inputs_;          // an entry points into its reader, so neither may move
     Input* taken_ = nullptr;
     std::deque<Interface> interfaces_;
+    const std::vector<DbcBus>* buses_ = nullptr;
+    can::LogEntry joined_;
+    bool has_joined_ = false;
     Time start_ = Time::max();
     Time end_ = Time::min();
     Time from_ = Time::min();

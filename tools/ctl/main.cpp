@@ -132,6 +132,8 @@ void add_convert(CLI::App& app, Work& work) {
     const auto options = std::make_shared<ConvertOptions>();
     app.add_option("LOG", options->inputs, "The logs to read, and then the one to write")->required();
     add_selection(app, options->selection);
+    add_list(app, "--dbc", options->dbc_files, "[NAME=]FILE",
+             "Add the signals of this DBC file to an .mcap; repeatable");
     app.callback([=, &work] {
         if (options->inputs.size() < 2) throw CLI::ValidationError{"name the log to read, and the one to write"};
         options->output = options->inputs.back();
@@ -357,7 +359,8 @@ void add_doctor(CLI::App& app, Work& work) {
 int run(int argc, const char* const* argv) {
     CLI::App app{
         "Checks a machine, looks into a running system, and works with CAN logs. A log's extension gives its format: "
-        ".asc, .blf, .trc (read only), and the text of `candump -L` for .log and unknown ones. One that is read may "
+        ".mcap, .asc, .blf, .trc (read only), and the text of `candump -L` for .log and unknown ones. One that is read "
+        "may "
         "have .gz after that."};
     app.require_subcommand(1);
     Work work;

@@ -68,6 +68,7 @@ Result<void> plot(const PlotOptions& options, Console& console) {
     EXECUTOR_TRY(head);
     auto stream = LogStream::open({options.log}, options.selection, LogStream::Times::steady, console);
     EXECUTOR_TRY(stream);
+    stream->join_transfers(choice->buses());
 
     std::vector<Trace> traces(most_charts);
     Duration time{};

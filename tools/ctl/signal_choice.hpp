@@ -59,6 +59,8 @@ public:
     [[nodiscard]] const Stream* find(const can::LogEntry& entry);
     [[nodiscard]] bool is_full() const noexcept { return is_full_; }
 
+    [[nodiscard]] const std::vector<DbcBus>& buses() const noexcept { return buses_; }
+
     /// These grow with find().
     [[nodiscard]] const std::deque<Stream>& streams() const noexcept { return streams_; }
     [[nodiscard]] const std::vector<Series>& series() const noexcept { return series_; }

@@ -84,6 +84,7 @@ Result<void> tabulate(const TableOptions& options, const WriteText& write, Conso
     const auto open = [&] { return LogStream::open({options.log}, selection, LogStream::Times::steady, console); };
     auto survey = open();
     EXECUTOR_TRY(survey);
+    survey->join_transfers(choice->buses());
     Time last{};
     for (const auto* entry = survey->next(); entry != nullptr && !choice->is_full(); entry = survey->next()) {
         static_cast<void>(choice->find(*entry));
@@ -102,6 +103,7 @@ Result<void> tabulate(const TableOptions& options, const WriteText& write, Conso
 
     auto stream = open();
     EXECUTOR_TRY(stream);
+    stream->join_transfers(choice->buses());
     EXECUTOR_TRY(SignalTable{options, *choice, write}.fill(*stream, first, last));
     return whole;
 }

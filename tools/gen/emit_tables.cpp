@@ -202,6 +202,7 @@ private:
                                    .number("offset", field.offset)
                                    .add("count", count > 0 ? fmt::to_string(count) : "")
                                    .add("size", nested != nullptr ? fmt::to_string(nested->size) : "")
+                                   .flag("is_bounded", type.capacity > 0 && count > 0)
                                    .text());
             }
         }

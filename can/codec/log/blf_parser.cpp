@@ -217,8 +217,9 @@ private:
         const auto header = take<FileHeader>(*bytes);
         if (!is_signed ||
             (header && (header->header_size < sizeof(FileHeader) || header->header_size > largest_object))) {
-            return Error{source.path() + ": byte 0: this is not the header of a BLF file",
-                         "the name of a log gives its format: .asc, .blf, .trc, or else the text of `candump -L`"};
+            return Error{
+                source.path() + ": byte 0: this is not the header of a BLF file",
+                "the name of a log gives its format: .mcap, .asc, .blf, .trc, or else the text of `candump -L`"};
         }
         const std::size_t size = header.value_or(FileHeader{}).header_size;
         bytes = source.peek(size);

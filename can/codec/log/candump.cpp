@@ -93,7 +93,7 @@ public:
     CandumpParser()
         : TextParser{
               "a log is the text of `candump -L`, with lines such as (12.000100) can0 1A5#0102, unless its name ends "
-              "in .asc, .blf or .trc"} {}
+              "in .mcap, .asc, .blf or .trc"} {}
 
 private:
     struct Shortest {

@@ -15,6 +15,10 @@ inline constexpr std::size_t largest_object = 64U << 20U;
 /// A BLF or gzip file may unpack to this much, plus so many times the bytes read.
 inline constexpr std::uint64_t unpacked_allowance = 256U << 20U;
 inline constexpr std::uint64_t highest_compression = 200;
+/// Of an MCAP record, and of a chunk's contents. The largest sample fits, also where CDR pads it.
+inline constexpr std::size_t largest_chunk = 512U << 20U;
+/// Of all schemas and channels of an MCAP file.
+inline constexpr std::size_t largest_definitions = 64U << 20U;
 /// Times run from 1970 into 2106.
 inline constexpr Duration time_range = std::chrono::seconds{std::int64_t{1} << 32U};
 /// Of an ASC or BLF file that is written.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "can/codec/log/fields.hpp"
+#include "can/codec/log/mcap_writer.hpp"
 #include "src/support/file.hpp"
 
 namespace executor::can {
@@ -23,6 +24,7 @@ const Format& format_of(const std::filesystem::path& path) {
     static constexpr std::array formats{Format{".log", logs::make_candump_parser, logs::make_candump_encoder},
                                         Format{".asc", logs::make_asc_parser, logs::make_asc_encoder},
                                         Format{".blf", logs::make_blf_parser, logs::make_blf_encoder},
+                                        Format{".mcap", logs::make_mcap_parser, logs::make_mcap_encoder},
                                         Format{".trc", logs::make_trc_parser, nullptr}};
     const std::filesystem::path extension = (logs::is_gzip_name(path.native()) ? path.stem() : path).extension();
     for (const Format& format : formats) {
@@ -43,14 +45,14 @@ bool has_extension(const std::filesystem::path& path, std::initializer_list<std:
 
 Result<void> check_log_format(const std::filesystem::path& path) {
     const bool promises_another =
-        has_extension(path, {".mf4", ".mdf",  ".mcap", ".pcap", ".pcapng", ".db",   ".mat", ".parquet", ".csv",
-                             ".tsv", ".xlsx", ".json", ".xml",  ".html",   ".yaml", ".yml", ".dbc",     ".gz",
-                             ".bz2", ".xz",   ".zst",  ".lz4",  ".zip",    ".7z",   ".tar"});
+        has_extension(path, {".mf4", ".mdf",  ".pcap", ".pcapng", ".db",   ".mat",  ".parquet", ".csv",
+                             ".tsv", ".xlsx", ".json", ".xml",    ".html", ".yaml", ".yml",     ".dbc",
+                             ".gz",  ".bz2",  ".xz",   ".zst",    ".lz4",  ".zip",  ".7z",      ".tar"});
     if (format_of(path).make_encoder != nullptr && !promises_another) return {};
     return Error{"cannot write '" + path.string() +
                      "': " + (promises_another ? "no log is written in this format" : "this format can only be read"),
                  has_extension(path, {".csv"}) ? "`executor-ctl decode --csv` prints a table of the signals"
-                                               : "name a .log, .asc or .blf file"};
+                                               : "name a .log, .asc, .blf or .mcap file"};
 }
 
 bool reads_as_log(const std::filesystem::path& path) {
@@ -60,12 +62,13 @@ bool reads_as_log(const std::filesystem::path& path) {
 
 /// One that a power cut has torn must not keep the next start from recording.
 bool is_named_or_reads_as_log(const std::filesystem::path& path) {
-    return has_extension(path, {".log", ".asc", ".blf"}) || reads_as_log(path);
+    return has_extension(path, {".log", ".asc", ".blf", ".mcap"}) || reads_as_log(path);
 }
 
 }  // namespace
 
 bool is_candump_log(const std::filesystem::path& path) { return format_of(path).extension == ".log"; }
+bool is_mcap_log(const std::filesystem::path& path) { return format_of(path).extension == ".mcap"; }
 
 Result<void> check_log_output(const std::filesystem::path& path, OldFile old,
                               std::span<const std::filesystem::path> inputs) {
@@ -134,7 +137,8 @@ Result<LogWriter> LogWriter::create(const std::filesystem::path& path, OldFile o
 }
 
 Result<void> LogWriter::flush() {
-    if (buffer_.empty()) return {};
+    if (mcap() != nullptr) EXECUTOR_TRY(mcap()->health());
+    if (mcap() != nullptr ? mcap()->held() == 0 : buffer_.empty()) return {};
     EXECUTOR_TRY(measurement_.check());
     const int code = write_buffer();
     buffer_.clear();
@@ -144,6 +148,17 @@ Result<void> LogWriter::flush() {
     if (is_regular_ && ::ftruncate(file_.descriptor(), whole) == 0) ::lseek(file_.descriptor(), whole, SEEK_SET);
     return write_error(file_.path(), code);
 }
+
+Result<void> LogWriter::finish() {
+    EXECUTOR_TRY(flush());
+    if (mcap() == nullptr) return {};
+    return mcap()->finish([&](std::string_view bytes) {
+        const int code = write_all(file_.descriptor(), bytes);
+        return code == 0 ? Result<void>{} : write_error(file_.path(), code);
+    });
+}
+
+bool LogWriter::is_full() const noexcept { return mcap() != nullptr && mcap()->held() >= mcap::Writer::chunk_size; }
 
 std::vector<std::string> LogWriter::warnings() const {
     std::vector<std::string> warnings = measurement_.warnings();

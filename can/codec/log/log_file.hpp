@@ -12,7 +12,7 @@
 #include "can/codec/log/source.hpp"
 #include "src/support/output_file.hpp"
 
-/// A log's extension gives its format: .asc, .blf, .trc, and the text of `candump -L` for any other. One that
+/// A log's extension gives its format: .mcap, .asc, .blf, .trc, and the text of `candump -L` for any other. One that
 /// is read may have .gz after that.
 namespace executor::can {
 
@@ -20,6 +20,11 @@ namespace executor::can {
 class LogReader {
 public:
     [[nodiscard]] static Result<LogReader> open(const std::filesystem::path& path);
+
+    /// From now on, an MCAP file's messages that are no frames are entries too.
+    void give_messages() noexcept { parser_->gives_messages = true; }
+    /// Null unless the log is such a file.
+    [[nodiscard]] const mcap::Reader* mcap() const noexcept { return parser_->mcap(); }
 
     /// The next entry, valid until the next call; nothing at the end. An error names the place, and ends the log.
     [[nodiscard]] Result<std::optional<LogEntry>> next();
@@ -51,7 +56,7 @@ public:
                                                   OldFile old = OldFile::is_set_aside);
 
     /// Where channels have numbers, gives the interface its own now, and not at its first frame.
-    void declare(std::string_view interface) { measurement_.channel_of(interface); }
+    void declare(std::string_view interface) { encoder_->declare(interface, measurement_); }
 
     /// Buffers the entry until flush().
     void append(const LogEntry& entry) { encoder_->append(buffer_, entry, measurement_); }
@@ -64,6 +69,13 @@ public:
 
     /// After a failure, the file is as the last flush left it.
     Result<void> flush();
+    /// The last flush. An MCAP file then has its index.
+    Result<void> finish();
+
+    /// For messages that are no frames. Null unless the log is an MCAP file.
+    [[nodiscard]] mcap::Writer* mcap() const noexcept { return encoder_->mcap(); }
+    /// Whether that holds a chunk's worth, and should be flushed.
+    [[nodiscard]] bool is_full() const noexcept;
 
     [[nodiscard]] OutputFile& file() noexcept { return file_; }
 
@@ -87,6 +99,7 @@ private:
 
 /// By its name. Threads: any.
 [[nodiscard]] bool is_candump_log(const std::filesystem::path& path);
+[[nodiscard]] bool is_mcap_log(const std::filesystem::path& path);
 
 /// As check_output(), and also refuses the name of a format that is not written. Threads: any. Realtime: unsafe.
 Result<void> check_log_output(const std::filesystem::path& path, OldFile old,

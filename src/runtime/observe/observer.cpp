@@ -71,6 +71,10 @@ void Observer::print_logs() {
         if (!on_cpu) continue;
         on_cpu->log().lines.read([&](const detail::LogLine& line) {
             const std::string text = text_of(line);
+            journal_.note_log_line({.time = line.time,
+                                    .kind = can::Event::Kind::log,
+                                    .name = std::string{options_.config.tasks[task].name},
+                                    .text = text});
             if (trace_) trace_->add_note(task, line.time, text);
             lines.emplace_back(line.time, fmt::format("[{:>11}] {}: {}", can::format_seconds(line.time - start_),
                                                       options_.config.tasks[task].name, text));

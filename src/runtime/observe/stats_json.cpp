@@ -167,6 +167,11 @@ Json json_of(const Stats& stats) {
         json.update(
             {{"mode", stats.mode}, {"mode_switches", stats.mode_switches}, {"modes_overruled", stats.modes_overruled}});
     if (stats.parameter_changes) json["parameter_changes"] = *stats.parameter_changes;
+    if (const auto& recording = stats.recording) {
+        json["recording"] = {{"lost_frames", recording->lost_frames},
+                             {"lost_samples", recording->lost_samples},
+                             {"lost_log_lines", recording->lost_log_lines}};
+    }
     if (!stats.stores.empty()) json["stores"] = by_name(stats.stores);
     if (!stats.services.empty()) json["services"] = by_name(stats.services);
     if (!stats.faults.empty()) json["faults"] = by_name(stats.faults);
@@ -190,7 +195,7 @@ std::string to_status(const Stats& stats, const detail::SystemConfig& config) {
         if (topic.exported) describe(topic, {"executor", config.name, topic.name});
     }
     for (const auto& import : config.imports) describe(config.topics[import.topic], import.service);
-    for (const auto& [owner, name, type, offset, count, size] : config.fields) {
+    for (const auto& [owner, name, type, offset, count, size, is_bounded] : config.fields) {
         status["types"][std::string{owner}].push_back(
             {{"name", name}, {"type", type}, {"offset", offset}, {"count", count}, {"size", size}});
     }

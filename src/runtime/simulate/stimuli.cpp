@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
+#include "can/codec/log/mcap_reader.hpp"
 #include "src/support/text.hpp"
 
 namespace executor::runtime {
@@ -33,15 +34,24 @@ Result<void> Stimuli::open_log() {
             if (recorded != flight_log_->interfaces.end()) interfaces[i] = recorded->second;
         }
         if (!flight_log_->has_frames) return {};
+    } else if (can::is_mcap_log(options_.replay)) {
+        player_.emplace(options_);
     } else if (!options_.config.modes.empty() || !options_.config.features.empty()) {
         auto changes = can::read_logged_changes(options_.replay);
         EXECUTOR_TRY(changes);
         events_ = std::move(*changes);
     }
-    if (interfaces.empty()) return Error{"this system has no channel to replay a log on", "leave --replay out"};
-    auto replay = can::Replay::open(options_.replay, std::move(interfaces));
+    if (interfaces.empty() && !player_)
+        return Error{"this system has no channel to replay a log on", "leave --replay out"};
+    auto replay = can::Replay::open(options_.replay, std::move(interfaces), player_ ? &*player_ : nullptr);
     EXECUTOR_TRY(replay);
     replay_ = std::move(*replay);
+    if (player_) {
+        const auto has_samples = player_->check_topics(replay_->reader().mcap()->channels());
+        EXECUTOR_TRY(has_samples);
+        // In real time, the other processes themselves stand in for a recording that lacks their topics.
+        feeds_imports_ = *has_samples || options_.virtual_time();
+    }
     for (std::size_t i = 0; i < options_.config.channels.size(); ++i) {
         if (auto ids = socket_options(options_, i).filters) replay_->filter(i, std::move(*ids));
     }
@@ -74,6 +84,7 @@ Result<void> Stimuli::attach(Dataflow& dataflow, const Clock& clock, ITuner* tun
     if (replay_) worker.add(*replay_);
     if (!injects_faults()) return {};
     worker.add(injector_.emplace(dataflow, clock, buses_, worker.waker, tuner));
+    if (player_) player_->connect(*injector_, feeds_imports_);
     if (options_.rig >= 0)
         rig_.emplace(UniqueFd{::fcntl(options_.rig, F_DUPFD_CLOEXEC, 0)}, dataflow, clock, *injector_, buses_);
     for (const can::Event& event : events_) {
@@ -125,6 +136,8 @@ void Stimuli::run(IScheduler& scheduler, const Clock& clock, Time limit, const s
 Result<void> Stimuli::finish() {
     if (!replay_) return outcome_;
     for (const std::string& warning : replay_->warnings()) notify_("warning: " + warning);
+    for (const std::string& warning : player_ ? player_->warnings() : std::vector<std::string>{})
+        notify_("warning: " + warning);
     return replay_->finished() ? replay_->outcome() : Result<void>{};
 }
 

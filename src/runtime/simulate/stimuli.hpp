@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "src/recording/flight_log.hpp"
+#include "src/runtime/simulate/message_player.hpp"
 #include "src/runtime/simulate/rig_link.hpp"
 
 namespace executor::runtime {
@@ -18,7 +19,9 @@ public:
     /// Reads the files. Returns the system's clock.
     [[nodiscard]] Result<Clock> open();
     [[nodiscard]] bool simulates_buses() const noexcept { return !options_.replay.empty() || options_.lockstep; }
-    [[nodiscard]] bool injects_faults() const noexcept { return flight_log_ || !events_.empty() || options_.rig >= 0; }
+    [[nodiscard]] bool injects_faults() const noexcept {
+        return flight_log_ || player_ || !events_.empty() || options_.rig >= 0;
+    }
     [[nodiscard]] bool feeds_imports() const noexcept { return feeds_imports_ || options_.rig_publishes; }
 
     /// For each channel in order, if simulates_buses().
@@ -39,6 +42,7 @@ private:
 
     const Options& options_;
     const Notify& notify_;
+    std::optional<MessagePlayer> player_;  // for an MCAP file
     std::unique_ptr<can::Replay> replay_;
     std::optional<can::FlightLog> flight_log_;
     std::vector<can::Event> events_;  // of either kind of log

@@ -15,7 +15,10 @@ Result<void> open_logs(Parts& parts) {
         [&](const Error& error) { parts.notify("warning: a recording has stopped: " + error.message); });
     EXECUTOR_TRY(recorder);
     parts.recorder = std::move(*recorder);
-    parts.recorder->follow(parts.journal);
+    parts.recorder->follow(
+        parts.journal,
+        {.system = std::string{options.config.name}, .hash = options.config.hash, .settings = options.settings},
+        options.config.fields);
     return {};
 }
 
@@ -95,6 +98,22 @@ Result<void> open_iceoryx(Parts& parts) {
     }
     parts.segments = ipc::payload_segments();
     return parts.imports.open(parts.options, *parts.dataflow, parts.segments);
+}
+
+/// An inlet copies a large sample after the chain, which a topic cannot.
+void tap_topics(Parts& parts) {
+    for (const auto& topic : parts.dataflow->topics()) {
+        const ipc::detail::TopicConfig& config = topic->config();
+        ipc::SampleTap* const tap = config.type.empty() || config.on_device ? nullptr : parts.recorder->tap(config);
+        if (tap == nullptr) continue;
+        auto& inlets = parts.imports.inlets();
+        const auto inlet = std::ranges::find(inlets, topic.get(), [](const ipc::Inlet& each) { return &each.topic(); });
+        if (inlet != inlets.end()) {
+            inlet->copy_to(*tap);
+        } else {
+            topic->copy_to(*tap);
+        }
+    }
 }
 
 Result<void> confine_workers(Dataflow& dataflow) {
@@ -180,6 +199,7 @@ Result<void> assemble(Parts& parts, const System::Environment& environment) {
     parts.executors.emplace(parts.pool, parts.gpus.for_api(options.config));
     EXECUTOR_TRY(dataflow.add_tasks(options, parts.gpus.stages(), *parts.time.timing));
     dataflow.add_spinners();
+    if (parts.recorder) tap_topics(parts);
     if (options.config.watchdog.thread) EXECUTOR_TRY(supervise(parts, environment));
     if (parts.observer)
         EXECUTOR_TRY(parts.observer->attach(parts.imports, parts.watchdog ? &parts.watchdog->alarms() : nullptr));

@@ -63,6 +63,10 @@ Stats Parts::stats(Duration length) {
         stats.pool = {status.rejected_tasks, status.failed_tasks, status.queue_size};
     }
     if (watchdog) stats.watchdog_alarms = watchdog->alarms().value();
+    if (recorder) {
+        const auto [frames, samples, log_lines] = recorder->losses();
+        stats.recording = {frames, samples, log_lines};
+    }
     fill_stats(stats, *dataflow);
     gpus.fill(stats, options.config);
     exports.fill(stats, *dataflow);

@@ -100,7 +100,7 @@ System::Outcome System::run(const std::function<bool()>& interrupted, const std:
     };
     const bool is_whole = keep(parts.stimuli.finish());
     if (parts.recorder) {
-        keep(parts.recorder->finish(is_whole));
+        keep(parts.recorder->finish(is_whole, parts.started + length));
         for (const std::string& warning : parts.recorder->warnings()) parts.notify("warning: " + warning);
     }
     for (const auto& feature : parts.features) keep(feature->finish());

@@ -52,6 +52,17 @@ struct TopicConfig {
     bool on_device = false;     ///< it stays within a pass, and has no memory here
 };
 
+/// A field of a declared type, for viewers and recordings.
+struct FieldConfig {
+    std::string_view owner;
+    std::string_view name;
+    std::string_view type;  ///< "f32", or another declared type
+    std::size_t offset = 0;
+    std::size_t count = 0;    ///< of an array, over all its dimensions
+    std::size_t size = 0;     ///< of an element that is a declared type
+    bool is_bounded = false;  ///< the items of a bounded list, which follow its count
+};
+
 /// A topic that another process writes.
 struct ImportConfig {
     std::size_t topic = 0;

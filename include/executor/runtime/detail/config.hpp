@@ -20,6 +20,7 @@ namespace executor::runtime::detail {
 
 using executor::detail::every_mode;
 using executor::detail::ModeSet;
+using ipc::detail::FieldConfig;
 
 /// What steps channels and tasks.
 struct WorkerConfig {
@@ -207,16 +208,6 @@ struct SpinConfig {
     std::size_t topic = 0;
     Duration length{};
     bool is_scan = false;  ///< from its first frame; any other, around the time when it is due
-};
-
-/// A field of a declared type, for viewers.
-struct FieldConfig {
-    std::string_view owner;
-    std::string_view name;
-    std::string_view type;  ///< "f32", or another declared type
-    std::size_t offset = 0;
-    std::size_t count = 0;  ///< of an array, over all its dimensions
-    std::size_t size = 0;   ///< of an element that is a declared type
 };
 
 struct SystemConfig {

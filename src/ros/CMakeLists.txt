@@ -1,0 +1,3 @@
+executor_add_module(ros layout.cpp msg_text.cpp sample_cdr.cpp)
+target_link_libraries(executor_ros PUBLIC executor_core)
+executor_compile_quickly(executor_ros)
