@@ -9,7 +9,8 @@ foreach(system ecu starts)
 endforeach()
 
 executor_add_tests(ecu_tests
-    calibration_test.cpp fusion_test.cpp messages_test.cpp modes_test.cpp stages_test.cpp store_test.cpp system_file_test.cpp)
+    calibration_test.cpp fusion_test.cpp messages_test.cpp modes_test.cpp recording_test.cpp stages_test.cpp
+    store_test.cpp system_file_test.cpp)
 target_link_libraries(ecu_tests PRIVATE ecu_headers executor_gen executor_features test_iceoryx)
 target_link_options(ecu_tests PRIVATE -Wl,--wrap=write,--wrap=fsync,--wrap=rename)
 add_dependencies(ecu_tests ecu starts cruise executor-gen executor-hil executor-ctl executor-bench-source)

@@ -92,7 +92,7 @@ TEST_F(EcuLive, NoRealtimeThreadAllocatesThroughSwitchesChangesBurstsAndStores) 
             frames.push_back(fmt::format("{} {}", time += 5, frame));
     }
     Arguments command = replay(log_of(frames), {"--speed", "1", "--best-effort", "--backend", "host", "--strict",
-                                                "--state", folder_ / "state", "--record", folder_ / "all.log"});
+                                                "--state", folder_ / "state", "--record", folder_ / "all.mcap"});
     command.insert(command.begin() + 1, "watched");
     ecu_.emplace(command);
     ASSERT_TRUE(ecu_->prints("watching"));

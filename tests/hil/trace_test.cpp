@@ -1,4 +1,5 @@
 #include "tests/hil/mirror.hpp"
+#include "tests/support/mcap.hpp"
 
 namespace executor::test {
 namespace {
@@ -43,9 +44,10 @@ TEST_F(Mirror, ATraceThatCannotBeWrittenIsAnError) {
 
 TEST_F(Mirror, ATasksLogIsFormattedLaterAndWhatFindsNoRoomIsCounted) {
     const std::string log = drive({"wait: 5ms", "set: {bus.Request.Value: 255}", "wait: 100ms"});
-    EXPECT_THAT(run(replay(log, {"--set", "answer.lines=1"})),
+    EXPECT_THAT(run(replay(log, {"--set", "answer.lines=1", "--record", folder_ / "a.mcap"})),
                 ends_with(0, "[   0.010190] answer: the value is 0xff, 0.50 true after 1.5 ms\n",
                           "{} and {} [its values do not fit"));
+    EXPECT_THAT(messages_on("/rosout", folder_ / "a.mcap").at(0).second, HasSubstr("the value is 0xff, 0.50 true"));
     EXPECT_THAT(run(replay(log, {"--set", "answer.lines=100"})), ends_with(0, "answer: 36 log lines came too fast"));
 }
 

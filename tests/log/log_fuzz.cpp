@@ -33,15 +33,15 @@ std::vector<Frame> read_and_copy(const std::filesystem::path& log, LogWriter* co
 }
 
 void check(std::size_t choice, std::string_view bytes) {
-    constexpr std::array extensions{".log", ".asc", ".blf", ".trc"};
+    constexpr std::array extensions{".log", ".asc", ".blf", ".mcap", ".trc"};
     const std::string stem = std::filesystem::temp_directory_path() / ("log-fuzz-" + std::to_string(::getpid()));
-    const std::string input = stem + extensions[choice % 4];
-    const std::string output = stem + "-copy" + extensions[choice / 4 % 3];
+    const std::string input = stem + extensions[choice % 5];
+    const std::string output = stem + "-copy" + extensions[choice / 5 % 4];
     require(static_cast<bool>(write_file(input, bytes)));
     std::filesystem::remove(output);
     auto writer = LogWriter::create(output);
     const std::vector<Frame> frames = read_and_copy(input, &*writer);
-    require(writer->flush() && read_and_copy(output, nullptr) == frames);
+    require(writer->finish() && read_and_copy(output, nullptr) == frames);
 }
 
 }  // namespace

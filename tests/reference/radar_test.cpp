@@ -32,12 +32,12 @@ protected:
     void SetUp() override { SKIP_IF(test::iceoryx_obstacle()); }
 
     /// Runs both programs until the bus has had five results, kills the producer, and waits for the substitute.
-    std::vector<can::Frame> run(gpu::GpuBackend backend, const std::string& receive) {
+    std::vector<can::Frame> run(gpu::GpuBackend backend, const std::string& receive, const std::string& log) {
         const std::string sent = folder_ / "sent.log";
         test::Process system{{test::build_folder() / "examples/radar_cube", "--replay",
                               folder_.write("quiet.log", "(1.0) can0 000#\n(60.0) can0 000#\n"), "--speed", "1",
                               "--best-effort", "--backend", std::string{name_of(backend)}, "--receive",
-                              "cube=" + receive, "--record-sent", sent}};
+                              "cube=" + receive, "--record-sent", sent, "--record", log}};
         EXPECT_TRUE(system.prints("is running"));
         std::vector<can::Frame> frames;
         const auto bus_shows = [&](const std::function<bool()>& condition) {
@@ -63,7 +63,7 @@ protected:
 
     void expect_the_planted_targets(gpu::GpuBackend backend, const std::string& receive) {
         if (const auto devices = gpu::count_devices(backend); !devices) GTEST_SKIP() << devices.error().message;
-        for (const can::Frame& frame : run(backend, receive)) {
+        for (const can::Frame& frame : run(backend, receive, folder_ / "all.log")) {
             ASSERT_TRUE(frame.fd && frame.length == 64);
             EXPECT_THAT(targets_in(frame), testing::ElementsAre(Target{12.5, 20}, Target{12.5, -3}, Target{40, 20},
                                                                 Target{87.5, -25}, Target{127.5, -32}));
@@ -76,6 +76,22 @@ protected:
 TEST_F(RadarCubeLive, FindsThePlantedTargetsOnTheHost) { expect_the_planted_targets(gpu::GpuBackend::HOST, "poll"); }
 TEST_F(RadarCubeLive, FindsThePlantedTargetsOnOpenCl) { expect_the_planted_targets(gpu::GpuBackend::OPENCL, "wait"); }
 TEST_F(RadarCubeLive, FindsThePlantedTargetsOnCuda) { expect_the_planted_targets(gpu::GpuBackend::CUDA, "poll"); }
+
+TEST_F(RadarCubeLive, ARecordingOfItsCubesGivesTheSameTargetsWithNoProducer) {
+    const std::string drive = folder_ / "drive.mcap";
+    const std::string sent = folder_ / "again.log";
+    const std::vector<can::Frame> live = run(gpu::GpuBackend::HOST, "wait", drive);
+
+    const test::Finished replay = test::run(
+        {test::build_folder() / "examples/radar_cube", "--replay", drive, "--backend", "host", "--record-sent", sent});
+
+    ASSERT_EQ(replay.status, 0) << replay.output;
+    std::vector<can::Frame> frames = test::read_frames(sent);
+    EXPECT_TRUE(is_degraded(frames.at(frames.size() - 1)));
+    std::erase_if(frames, is_degraded);
+    ASSERT_FALSE(frames.empty());
+    for (const can::Frame& frame : frames) EXPECT_EQ(targets_in(frame), targets_in(live.at(0)));
+}
 
 }  // namespace
 }  // namespace executor

@@ -144,7 +144,13 @@ std::string memory_tables(const Json& stats) {
     for (const auto& item : stored.items())
         stores.add(item.key(), Cells{item.value()}.text("writes"), Cells{item.value()}.text("failures"));
     const Cells pool{stats.at("pool")};
-    return gpus.text() + topics.text() + stores.text() +
+    std::string recording;
+    if (stats.contains("recording")) {
+        const Cells lost{stats.at("recording")};
+        recording = fmt::format("\nrecording: {} frames, {} samples and {} log lines lost\n", lost.text("lost_frames"),
+                                lost.text("lost_samples"), lost.text("lost_log_lines"));
+    }
+    return gpus.text() + topics.text() + stores.text() + recording +
            fmt::format("\npool: {} jobs waiting, {} refused, {} failed\n", pool.text("waiting"), pool.text("refused"),
                        pool.text("failed"));
 }

@@ -146,6 +146,7 @@ Result<bool> Reader::read_record(logs::Source& source, Message& message) {
     if (head.is_short) return cut_short();
     if (opcode == Opcode::none || length > logs::largest_file) return damaged("there is no record here");
     if (opcode == Opcode::footer) {
+        if (!channels_.empty()) return damaged("a footer comes before the end of its data");
         section_ = Section::end;
         return false;
     }

@@ -21,7 +21,7 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     };
     add_path("--replay", options_.replay, "LOG", "Take the input from a log, in virtual time, as fast as it goes");
     app.add_option("--speed", options_.speed, "Replay in real time, at X times the log's pace")->type_name("X");
-    add_path("--record", options_.record, "LOG", "Record the frames received and sent");
+    add_path("--record", options_.record, "LOG", "Record the frames received and sent; in an .mcap, the topics too");
     add_path("--record-sent", options_.record_sent, "LOG", "Record the frames sent");
     app.add_option("--interface", interfaces_, "Put a channel on another interface")->type_name("CHANNEL=NAME");
     app.add_option("--receive", receives_, "Wait for a polled topic's samples instead")->type_name("TOPIC=wait");
