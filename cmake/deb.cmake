@@ -10,8 +10,8 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE gzip)
 _executor_debian_architecture(CPACK_DEBIAN_PACKAGE_ARCHITECTURE)
 
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-    "g++, cmake, make, libfmt-dev, zlib1g-dev, libmnl-dev, libacl1-dev, libyaml-cpp-dev, libseccomp-dev, libuchardet0")
-string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libzstd-dev")
+    "g++, cmake, make, libfmt-dev, zlib1g-dev, libzstd-dev, libmnl-dev, libacl1-dev, libyaml-cpp-dev, libseccomp-dev, \
+libuchardet0")
 # One that was built from source has no package to depend on.
 if(iceoryx_posh_DIR MATCHES "/usr/lib/")
     string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libiceoryx-posh-dev (>= 2.0)")

@@ -171,25 +171,19 @@ std::vector<Command> list_commands(const std::vector<std::string>& dbc_files, co
         EXECUTOR_TRY(ctl::compare({{log, log}, dbc_files}, console));
         return {};
     };
-    const auto to_mcap = [&](std::vector<std::string> files) {
-        return [&, files](const std::string& log) {
-            return ctl::convert({{log}, log + (files.empty() ? ".mcap" : ".decoded.mcap"), {}, files}, console);
-        };
-    };
+    const Job to_mcap = [&](const std::string& log) { return ctl::convert({{log}, log + ".mcap"}, console); };
     const Job from_mcap = [&](const std::string& log) { return ctl::convert({{log + ".mcap"}, "/dev/null"}, console); };
     const Job copying = with_fscanf([sink](double time, const char* interface, const char* text, const can::Frame&) {
         std::fprintf(sink, "(%017.6f) %s %s\n", time, interface, text);
     });
     const Job reading = with_fscanf([](double, const char*, const char*, const can::Frame&) {});
-    return {
-        {"decode --json", decode, "fscanf and fprintf", decoding_with_stdio(decoder, sink)},
-        {"convert, merging two logs", merge, "fscanf and fprintf", copying, 2},
-        {"convert to MCAP", to_mcap({}), "fscanf and fprintf", copying},
-        {"convert from MCAP", from_mcap, "fscanf and fprintf", copying},  // what the one above has written
-        {"convert to MCAP with signals", to_mcap(dbc_files), "fscanf and fprintf", decoding_with_stdio(decoder, sink)},
-        {"stats --dbc", stats, "only reading with fscanf", reading},
-        {"table of all signals", table, "only reading with fscanf", reading},
-        {"compare", compare, "only reading with fscanf", reading, 2}};
+    return {{"decode --json", decode, "fscanf and fprintf", decoding_with_stdio(decoder, sink)},
+            {"convert, merging two logs", merge, "fscanf and fprintf", copying, 2},
+            {"convert to MCAP", to_mcap, "fscanf and fprintf", copying},
+            {"convert from MCAP", from_mcap, "fscanf and fprintf", copying},  // what the one above has written
+            {"stats --dbc", stats, "only reading with fscanf", reading},
+            {"table of all signals", table, "only reading with fscanf", reading},
+            {"compare", compare, "only reading with fscanf", reading, 2}};
 }
 
 Result<void> measure_command(const Command& command, const Scratch& folder, std::uint64_t frames,

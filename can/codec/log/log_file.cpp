@@ -158,7 +158,7 @@ Result<void> LogWriter::finish() {
     });
 }
 
-bool LogWriter::is_full() const noexcept { return mcap() != nullptr && mcap()->held() >= mcap::Writer::chunk_size; }
+bool LogWriter::is_full() const noexcept { return mcap() != nullptr && mcap()->held() >= mcap::chunk_size; }
 
 std::vector<std::string> LogWriter::warnings() const {
     std::vector<std::string> warnings = measurement_.warnings();

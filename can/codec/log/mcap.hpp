@@ -12,6 +12,11 @@
 /// What an MCAP file holds. Threads: any. Realtime: unsafe.
 namespace executor::can::mcap {
 
+/// A chunk is closed once it holds so much.
+inline constexpr std::size_t chunk_size = 1U << 20U;
+/// Buffers start with this, so that only a large message makes them grow.
+inline constexpr std::size_t chunk_room = chunk_size + chunk_size / 8;
+
 struct Schema {
     std::string name;
     std::string encoding;

@@ -270,6 +270,7 @@ Result<void> Reader::unpack(std::string_view packed, std::uint64_t size) {
     if (size > logs::largest_chunk) return above_limit("a chunk unpacks to", logs::largest_chunk);
     if (!zstd_) zstd_ = {::ZSTD_createDCtx(), ::ZSTD_freeDCtx};
     if (!zstd_) throw std::bad_alloc{};
+    unpacked_.reserve(chunk_room);
     // The buffer grows with what arrives, not with what a damaged size promises.
     for (std::size_t room = std::min<std::size_t>(size, std::max<std::size_t>(unpacked_.size(), 4U << 20U));;
          room = std::min<std::size_t>(size, 4 * room)) {

@@ -60,6 +60,8 @@ std::string bytes_of(const Metadata& metadata) {
 
 Writer::Writer() : zstd_{::ZSTD_createCCtx(), ::ZSTD_freeCCtx} {
     if (!zstd_) throw std::bad_alloc{};
+    records_.reserve(chunk_room);
+    packed_.reserve(chunk_room);
 }
 
 void Writer::begin() {
@@ -135,6 +137,7 @@ void Writer::close_chunk() {
         packed = 0;
     }
     const std::uint64_t start = position();
+    ready_.reserve(chunk_room);
     put_record(ready_, Opcode::chunk, joined(chunk_start_, chunk_end_, size, crc_of(records_), compression, packed),
                {packed_.data(), packed});
     const std::uint64_t end = position();

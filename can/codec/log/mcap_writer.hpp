@@ -19,7 +19,6 @@ enum class Opcode : std::uint8_t;
 /// Makes the bytes of an indexed MCAP file whose chunks are packed with zstd. Threads: one at a time. Realtime: unsafe.
 class Writer {
 public:
-    static constexpr std::size_t chunk_size = 1U << 20U;
     using Output = std::function<Result<void>(std::string_view)>;
 
     Writer();
