@@ -47,7 +47,7 @@ public:
     Number number() noexcept {
         Number value{};
         if (const std::string_view taken = bytes(sizeof value); !is_short)
-            std::memcpy(&value, taken.data(), sizeof value);
+            std::memcpy(&value, taken.data(), taken.size());
         return value;
     }
 
@@ -92,7 +92,7 @@ Result<bool> Reader::next(logs::Source& source, Message& message) {
         if (found) continue;
         section_ = Section::end;
         const Error& error = found.error();
-        if (error.message.find(source.path() + ':') == 0) return error;  // the source's own
+        if (error.message.starts_with(source.path() + ':')) return error;  // the source's own
         return Error{position(source) + ": " + error.message, error.hint};
     }
     return false;

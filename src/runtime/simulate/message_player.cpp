@@ -58,7 +58,7 @@ bool MessagePlayer::has_room(Time now) {
     return waiting_bytes_ < most_bytes;
 }
 
-Result<can::Event> MessagePlayer::event_of(const can::mcap::Message& message, Import* import) const {
+Result<can::Event> MessagePlayer::event_of(const can::mcap::Message& message, const Import* import) {
     if (can::content_of(*message.channel) != can::Content::sample) return can::decode_event(message);
     EXECUTOR_TRY(can::check_type(*message.channel, import->topic, import->layout));
     const Time time = message.log_time;
@@ -80,7 +80,7 @@ Result<void> MessagePlayer::play(const can::mcap::Message& message, const can::L
     if (content == can::Content::run) return {};
     Import* const import = import_of(*message.channel);
     const bool is_change = content == can::Content::mode || content == can::Content::parameter;
-    if (!is_change && !feeds_imports_) return {};
+    if (!is_change && !feeds_imports_) return {};  // the first was read before that was known
     auto event = event_of(message, import);
     EXECUTOR_TRY(event);
     if (event->kind == switched) return {};

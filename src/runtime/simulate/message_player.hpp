@@ -40,7 +40,7 @@ private:
     };
 
     [[nodiscard]] Import* import_of(const can::mcap::Channel& channel);
-    [[nodiscard]] Result<can::Event> event_of(const can::mcap::Message& message, Import* import) const;
+    [[nodiscard]] static Result<can::Event> event_of(const can::mcap::Message& message, const Import* import);
     [[nodiscard]] bool is_of_this_system() const { return run_ && run_->system == options_.config.name; }
 
     const Options& options_;
