@@ -43,9 +43,9 @@ channels = {
     channel: {"interface": name, "dbc": CRUISE / ("vehicle.dbc" if channel == "vehicle" else "radar.dbc")}
     for channel, name in INTERFACES.items()
 }
-with subprocess.Popen([PROGRAM, *flags, f"--time-scale={TIME_SCALE}", "--state=state"], stderr=subprocess.PIPE) as ecu:
+with subprocess.Popen([PROGRAM, *flags, f"--time-scale={TIME_SCALE}", "--state=state"], stdout=subprocess.PIPE) as ecu:
     try:
-        assert any(b"is running" in line for line in ecu.stderr or ())
+        assert any(b"is running" in line for line in ecu.stdout or ())
         with Rig(node="Cruise", channels=channels, ecu=True, time_scale=TIME_SCALE) as rig:
             engage(rig)
             response = rig.request("22 F1 90", channel="vehicle", within=1, **{"to": "0x7E4", "from": "0x7EC"})
