@@ -113,8 +113,8 @@ std::vector<std::uint8_t> FaultMemory::save() const {
 bool FaultMemory::is_readable(Bytes snapshot) const {
     for (Bytes rest = snapshot.subspan(snapshot.empty() ? 0 : 1); !rest.empty();) {
         if (rest.size() < 2) return false;
-        const auto data = std::ranges::find(config_.data, big_endian(rest.first(2)), &detail::DataConfig::id);
-        if (data == config_.data.end() || rest.size() < 2 + data->size) return false;
+        const detail::DataConfig* const data = find_data(big_endian(rest.first(2)));
+        if (data == nullptr || rest.size() < 2 + data->size) return false;
         rest = rest.subspan(2 + data->size);
     }
     return true;

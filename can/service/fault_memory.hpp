@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <executor/runtime/fault.hpp>
 
 #include "can/service/ecu.hpp"
@@ -44,6 +45,11 @@ public:
     [[nodiscard]] std::uint64_t changes() const noexcept { return changes_; }
     [[nodiscard]] const std::vector<Record>& records() const noexcept { return records_; }
     [[nodiscard]] const detail::DiagnosticsConfig& config() const noexcept { return config_; }
+    /// Null if no data has that identifier.
+    [[nodiscard]] const detail::DataConfig* find_data(std::uint32_t id) const noexcept {
+        const auto found = std::ranges::find(config_.data, id, &detail::DataConfig::id);
+        return found != config_.data.end() ? &*found : nullptr;
+    }
 
 private:
     /// Of the results in a row that are alike.

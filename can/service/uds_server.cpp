@@ -177,12 +177,11 @@ Refusal Server::clear(const Request& request, Bytes arguments, Time now) {
 
 Refusal Server::read(Bytes ids) {
     if (ids.empty() || ids.size() % 2 != 0 || ids.size() > 2 * most_ids_at_once) return incorrect_length;
-    const auto all = faults_.config().data;
     for (; !ids.empty() && response_.size() <= config_.link.size; ids = ids.subspan(2)) {
         const std::uint32_t id = big_endian(ids.first(2));
         if (id == active_session_id) Packer{response_}.big(id, 2).byte(session_);
-        const auto data = std::ranges::find(all, id, &detail::DataConfig::id);
-        const Refusal refusal = data == all.end() ? out_of_range : check(data->read, out_of_range);
+        const detail::DataConfig* const data = faults_.find_data(id);
+        const Refusal refusal = data == nullptr ? out_of_range : check(data->read, out_of_range);
         if (refusal == out_of_range) continue;
         if (refusal != none) return refusal;
         Packer{response_}.big(id, 2);
@@ -193,9 +192,8 @@ Refusal Server::read(Bytes ids) {
 
 Refusal Server::write(Bytes arguments) {
     if (arguments.size() < 3) return incorrect_length;
-    const auto all = faults_.config().data;
-    const auto data = std::ranges::find(all, big_endian(arguments.first(2)), &detail::DataConfig::id);
-    const Refusal refusal = data == all.end() ? out_of_range : check(data->write, out_of_range);
+    const detail::DataConfig* const data = faults_.find_data(big_endian(arguments.first(2)));
+    const Refusal refusal = data == nullptr ? out_of_range : check(data->write, out_of_range);
     if (refusal != out_of_range && arguments.size() != 2 + data->size) return incorrect_length;
     if (refusal != none) return refusal;
     const auto value =
