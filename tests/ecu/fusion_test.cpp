@@ -71,7 +71,7 @@ TEST_F(EcuLive, ASampleWhoseListIsTooLongIsRefused) {
                               std::to_string(sizeof(Objects)), "1", std::to_string(Objects_layout_hash), "2000"}};
         EXPECT_TRUE(ecu_->prints("a list's count is above its capacity"));
     }
-    EXPECT_THAT(stop(), ends_with(0, "samples refused"));
+    EXPECT_THAT(stop(), ends_with(0, " refused\n"));
 }
 
 TEST(Tester, KeepsAHistoryAndAges) {

@@ -42,7 +42,7 @@ TEST_F(MirrorLive, AFlightRecordingHasTheSamplesOfAnotherProcess) {
     const std::size_t line = output.find("watch: sample ");
     EXPECT_THAT(run(replay(files_in(folder_ / "flights").at(0), flaw)),
                 ends_with(0, output.substr(line, output.find('\n', line) - line),
-                          "watch: 1 runs failed, the first with: a bad sample"));
+                          "watch: 1 run failed, the first with: a bad sample"));
 }
 
 TEST_F(MirrorLive, AStackOverflowWritesAFlightRecording) {
@@ -76,14 +76,14 @@ TEST_F(Mirror, AFlightRecordingKeepsOnlyTheLastSecondsAndTheSilenceAtItsEnd) {
     ASSERT_EQ(files.size(), 1U);
     EXPECT_EQ(frames_of(files[0], 256).size(), 200U);
     EXPECT_THAT(run(replay(files[0])),
-                testing::AllOf(ends_with(0, "bus.Request: 1 timeouts"), Not(ends_with(0, "another configuration"))));
+                testing::AllOf(ends_with(0, "bus.Request: 1 timeout\n"), Not(ends_with(0, "another configuration"))));
     EXPECT_THAT(run({build_folder() / "bin/executor-ctl", "convert", files[0], folder_ / "a.asc"}), ends_with(0));
 }
 
 TEST_F(Mirror, AFlightRecordingRepeatsABusOff) {
     const std::string log = drive({"wait: 100ms", "bus_off: {channel: bus, for: 150ms}", "wait: 1s"});
     ASSERT_THAT(run(replay(log, {"--flight-recorder", folder_ / "flights"})), ends_with(0, "bus went bus-off"));
-    EXPECT_THAT(run(replay(files_in(folder_ / "flights").at(0))), ends_with(0, "bus: 1 times bus-off"));
+    EXPECT_THAT(run(replay(files_in(folder_ / "flights").at(0))), ends_with(0, "bus: 1 time bus-off"));
 }
 
 TEST_F(Mirror, ReplaysThousandsOfLateRunsOfAFastTopic) {

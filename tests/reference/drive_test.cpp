@@ -66,8 +66,8 @@ TEST_F(Reference, RefusesCorruptFramesAndProtectsItsOwn) {
     }
     folder_.write("drive.log", log);
 
-    ASSERT_THAT(run(light_replay({})), ends_with(0, "vehicle.Speed: 1 frames corrupt", "radar.Track3: 1 frames corrupt",
-                                                 "radar.Track3: 1 frames lost", "radar.tracks: 1 incomplete"));
+    ASSERT_THAT(run(light_replay({})), ends_with(0, "vehicle.Speed: 1 frame corrupt", "radar.Track3: 1 frame corrupt",
+                                                 "radar.Track3: 1 frame lost", "radar.tracks: 1 incomplete"));
 
     unsigned counter = 0;
     for (const can::Frame& frame : read_frames(sent_)) {
@@ -92,7 +92,7 @@ TEST_F(Reference, TheGatewayForwardsAndCountsEveryFrameThroughABusOff) {
 
     ASSERT_THAT(
         run({build_folder() / "examples/gateway", "--replay", drive_, "--record-sent", sent_, "--stats", stats_}),
-        ends_with(0, "private: 1 times bus-off"));
+        ends_with(0, "private: 1 time bus-off"));
 
     EXPECT_EQ(read_text(sent_),
               "(0000000001.000000) can2 0B4#01\n(0000000001.001000) can2 711##1AB\n"

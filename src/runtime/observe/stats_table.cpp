@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <map>
+
 #include "can/service/fault_status.hpp"
 #include "src/runtime/stats.hpp"
 #include "src/support/table.hpp"
@@ -12,9 +14,25 @@ std::string shown(const monitor::LatencySummary& latency, Duration monitor::Late
     return latency.count == 0 ? "-" : format_duration(latency.*figure);
 }
 
+/// "frames were refused" becomes "frame was refused". What follows a colon is quoted, and stays.
+std::string in_singular(std::string_view plural) {
+    static const std::map<std::string_view, std::string_view> others{
+        {"were", "was"}, {"they", "it"}, {"them", "it"}, {"their", "its"}, {"reads", "read"}};
+    const std::string_view quoted = plural.substr(std::min(plural.find(':'), plural.size()));
+    std::vector<std::string_view> words;
+    bool has_noun = false;
+    for (plural.remove_suffix(quoted.size()); !plural.empty();) {
+        std::string_view& word = words.emplace_back(take_until(plural, ' '));
+        if (word.ends_with('s') && !std::exchange(has_noun, true))
+            word.remove_suffix(word.ends_with("ches") || word.ends_with("sses") ? 2 : 1);
+        if (const auto other = others.find(word); other != others.end()) word = other->second;
+    }
+    return fmt::format("{}{}", fmt::join(words, " "), quoted);
+}
+
 struct LossLines {
     void add(const std::string& name, std::uint64_t count, std::string_view what) {
-        if (count != 0) text += fmt::format("{}: {} {}\n", name, count, what);
+        if (count != 0) text += fmt::format("{}: {} {}\n", name, count, count == 1 ? in_singular(what) : what);
     }
 
     std::string text;
