@@ -40,6 +40,25 @@ protected:
     std::string log_ = folder_.write("a.log", "(1.5) can0 100#0300FF00\n(2.0) can0 555#00\n(2.0) can0 100#R4\n");
 };
 
+TEST_F(Ctl, ConvertKeepsTheChangesInALogsCommentsOrSaysSo) {
+    const auto frame = [](int second) { return "(000000000" + std::to_string(second) + ".000000) can0 100#01\n"; };
+    const std::string changed = "# (2.500000) tune a.b [1, 2]\n" + frame(3) + "# (3.500000) hold ready\n";
+    const std::string whole = frame(1) + "# (1.200000) tune a.b 1\n# (1.500000) switched off\n" + frame(2) + changed;
+    const std::string log = folder_.write("changes.log", "# (a remark)\n" + whole);
+    const std::string copy = folder_ / "copy.log";
+    EXPECT_EQ(ctl({"convert", log, copy}), "0: ");
+    EXPECT_EQ(read_text(copy), whole);
+    EXPECT_EQ(ctl({"convert", log, copy, "--from", "1s", "--to", "1.4s"}), "0: ");
+    EXPECT_EQ(read_text(copy), "# (2.000000) mode off\n# (2.000000) tune a.b 1\n" + frame(2));
+    EXPECT_EQ(ctl({"convert", log, folder_ / "copy.mcap"}), "0: ");
+    EXPECT_THAT(ctl({"convert", folder_ / "copy.mcap", copy}),
+                testing::AllOf(HasSubstr("4 messages"), HasSubstr("/executor/mode, /executor/parameters")));
+    EXPECT_THAT(ctl({"convert", log, folder_ / "copy.blf"}),
+                HasSubstr("4 changes of modes and parameters are left out"));
+    EXPECT_THAT(ctl({"convert", folder_.write("flight.log", "# (1.0) fail a\n# (2.0) link a off\n" + frame(1)), copy}),
+                HasSubstr("2 faults and samples are left out"));
+}
+
 TEST_F(Ctl, DecodesIntoATableJsonOrCsv) {
     EXPECT_EQ(ctl({"decode", "--dbc", dbc_, log_}),
               "0:              time  interface       id  message  signal         value\n"

@@ -44,7 +44,7 @@ Result<std::uint64_t> copy_entries(const ConvertOptions& options, LogStream& str
     if (writer.mcap() != nullptr &&
         (choice != nullptr || !std::ranges::all_of(stream.mcap_readers(), keeps_ros_profile)))
         writer.mcap()->allow_any_encoding();
-    MessageCopier copier{stream, writer.mcap(),
+    MessageCopier copier{stream, writer,
                          choice == nullptr && options.selection.ids.empty() && options.selection.interfaces.empty()};
     std::optional<SignalChannels> signals;
     if (choice != nullptr) {
@@ -59,6 +59,7 @@ Result<std::uint64_t> copy_entries(const ConvertOptions& options, LogStream& str
         if (signals && entry->message == nullptr) signals->add(*entry);
         if ((is_frame && ++frames % frames_a_flush == 0) || writer.is_full()) EXECUTOR_TRY(writer.flush());
     }
+    copier.finish();
     EXECUTOR_TRY(writer.finish());
     for (const std::string& warning : writer.warnings()) console.warn(warning);
     copier.warn(options.output, console);

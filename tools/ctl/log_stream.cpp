@@ -38,6 +38,9 @@ void LogStream::end_with(Input& input, const Error& error) {
 
 void LogStream::advance(Input& input) {
     const auto read = input.reader.next(input.entry);
+    for (const std::string& line : input.reader.take_events()) {
+        if (const auto event = can::parse_event(line)) events_.emplace(event->time, *event);  // or just a comment
+    }
     if (!read) return end_with(input, read.error());
     input.has_entry = *read;
     if (!input.has_entry || times_ == Times::as_logged) return;
@@ -120,6 +123,11 @@ const can::LogEntry* LogStream::next() {
         entry.interface = interface->name;
         if (select(entry.frame)) return &entry;
     }
+}
+
+std::optional<can::Event> LogStream::take_event(Time until) {
+    if (events_.empty() || events_.begin()->first > until || events_.begin()->first >= to_) return std::nullopt;
+    return std::move(events_.extract(events_.begin()).mapped());
 }
 
 std::vector<const can::mcap::Reader*> LogStream::mcap_readers() const {

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "can/codec/log/log_file.hpp"
+#include "src/recording/event.hpp"
 #include "tools/ctl/console.hpp"
 #include "tools/ctl/dbc_files.hpp"
 #include "tools/ctl/selection.hpp"
@@ -39,6 +41,9 @@ public:
 
     /// Valid until the next call; null at the end. Damage ends only the log that has it.
     [[nodiscard]] const can::LogEntry* next();
+
+    /// With `messages_too`: the earliest event of the logs' comments, if it is due by then. --to leaves some out.
+    [[nodiscard]] std::optional<can::Event> take_event(Time until);
 
     /// The stamp of the first frame, selected or not.
     [[nodiscard]] Time start() const noexcept { return start_; }
@@ -85,6 +90,7 @@ private:
     std::string names_;                 // of the logs, in quotes
     std::deque<Input> inputs_;          // an entry points into its reader, so neither may move
     Input* taken_ = nullptr;
+    std::multimap<Time, can::Event> events_;
     std::deque<Interface> interfaces_;
     const std::vector<DbcBus>* buses_ = nullptr;
     can::LogEntry joined_;

@@ -11,8 +11,8 @@
 
 namespace executor::ctl {
 
-MessageCopier::MessageCopier(const LogStream& stream, can::mcap::Writer* writer, bool keeps_signals)
-    : stream_{stream}, writer_{writer}, keeps_signals_{keeps_signals} {
+MessageCopier::MessageCopier(LogStream& stream, can::LogWriter& output, bool keeps_signals)
+    : stream_{stream}, output_{output}, writer_{output.mcap()}, keeps_signals_{keeps_signals} {
     // A replay looks for its topics at the start.
     for (const can::mcap::Reader* reader : stream.mcap_readers()) {
         for (const can::mcap::Channel& channel : reader->channels()) {
@@ -32,25 +32,64 @@ std::uint16_t MessageCopier::id_of(const can::mcap::Channel& channel) {
 }
 
 void MessageCopier::keep_if_standing(const can::mcap::Message& message) {
-    constexpr std::size_t most_parameters = 65536;
     const can::Content content = can::content_of(*message.channel);
-    if (content == can::Content::run) standing_[""] = {message.channel, std::string{message.data}};
+    if (content == can::Content::run) {
+        run_channel_ = message.channel;
+        run_ = message.data;
+    }
     if (content != can::Content::mode && content != can::Content::parameter) return;
-    auto event = can::decode_event(message);
-    if (!event || standing_.size() > most_parameters) return void(++left_out_[message.channel]);
-    // The part that is kept does not have what has caused it.
-    if (event->kind == can::Event::Kind::switched) event->kind = can::Event::Kind::mode;
-    standing_[content == can::Content::mode ? "mode" : "parameter " + event->name] = {message.channel, encode(*event)};
+    auto change = can::decode_event(message);
+    change ? keep_standing(std::move(*change)) : void(++left_out_[message.channel]);
 }
 
+void MessageCopier::keep_standing(can::Event change) {
+    constexpr std::size_t most_parameters = 65536;
+    if (standing_.size() > most_parameters) return void(++lost_changes_);
+    // The part that is kept does not have what has caused it.
+    if (change.kind == can::Event::Kind::switched) change.kind = can::Event::Kind::mode;
+    change.time = stream_.from();
+    const std::string key = change.kind == can::Event::Kind::tune ? "parameter " + change.name : "mode";
+    standing_[key] = std::move(change);
+}
+
+void MessageCopier::write_standing() {
+    if (run_channel_ != nullptr) writer_->write(id_of(*std::exchange(run_channel_, nullptr)), stream_.from(), run_);
+    for (const auto& [key, change] : standing_) write(change);
+    standing_.clear();
+}
+
+void MessageCopier::write(const can::Event& change) {
+    if (writer_ != nullptr)
+        return writer_->write(writer_->add(can::channel_for(can::content_of(change))), change.time, encode(change));
+    std::string line;
+    can::append_event(line, change);
+    if (!output_.append_comment(line)) ++lost_changes_;
+}
+
+void MessageCopier::copy_events(Time until) {
+    while (auto event = stream_.take_event(until)) {
+        const can::Content content = can::content_of(*event);
+        if (content != can::Content::mode && content != can::Content::parameter) {
+            ++other_events_;
+        } else if (stream_.is_before_selection(event->time)) {
+            keep_standing(std::move(*event));
+        } else {
+            write_standing();
+            write(*event);
+        }
+    }
+}
+
+void MessageCopier::finish() { copy_events(Time::max()); }
+
 void MessageCopier::add(const can::LogEntry& entry) {
+    copy_events(entry.frame.time);
     const can::mcap::Message* const message = entry.message;
     if (message != nullptr && stream_.is_before_selection(message->log_time)) {
         if (writer_ != nullptr) keep_if_standing(*message);
         return;
     }
-    for (const auto& [key, kept] : standing_) writer_->write(id_of(*kept.channel), stream_.from(), kept.data);
-    standing_.clear();
+    write_standing();
     if (message == nullptr) return;
     if (is_kept(*message->channel)) {
         writer_->write(id_of(*message->channel), *message);
@@ -71,6 +110,15 @@ void MessageCopier::warn(const std::string& output, Console& console) const {
                                  writer_ == nullptr ? "only an .mcap keeps more than frames"
                                                     : "signals are decoded anew for the chosen frames, with --dbc",
                                  excerpt(fmt::to_string(fmt::join(topics, ", ")), 200)));
+    }
+    if (lost_changes_ > 0) {
+        console.warn(fmt::format("{}: {} changes of modes and parameters are left out; a .log or an .mcap keeps them",
+                                 output, lost_changes_));
+    }
+    if (other_events_ > 0) {
+        console.warn(
+            fmt::format("{}: {} faults and samples are left out; only the flight recording itself replays them", output,
+                        other_events_));
     }
     std::uint64_t extras = 0;
     for (const can::mcap::Reader* reader : stream_.mcap_readers()) extras += reader->extras();

@@ -102,7 +102,10 @@ private:
     };
 
     Result<bool> parse(std::string_view line, LogEntry& entry) override {
-        if (line.starts_with('#')) return false;
+        if (line.starts_with('#')) {
+            if (gives_messages && line.starts_with("# (")) events.emplace_back(line);
+            return false;
+        }
         if (is_screen_ && CandumpScreen::is_screen_line(line)) return parse_screen_line(line, entry);
         if (const auto parsed = parse_line(line, entry); !parsed) return parse_other(line, entry, parsed.error());
         // A line has no length of its own, so only the earlier frames of its id show that it was cut between bytes.

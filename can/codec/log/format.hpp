@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "can/codec/log/log_entry.hpp"
 #include "can/codec/log/measurement.hpp"
@@ -30,6 +31,7 @@ public:
 
     Remarks remarks;
     bool gives_messages = false;
+    std::vector<std::string> events;  ///< comments that begin with a time, if it gives messages
 };
 
 /// A file can be read after each flush.

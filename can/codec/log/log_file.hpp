@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "can/codec/log/candump.hpp"
@@ -23,7 +24,9 @@ public:
 
     /// From now on, an MCAP file's messages that are no frames are entries too.
     void give_messages() noexcept { parser_->gives_messages = true; }
-    /// Null unless the log is such a file.
+    /// After that: a text's comments that begin with a time, from the last call up to the last entry.
+    [[nodiscard]] std::vector<std::string> take_events() noexcept { return std::exchange(parser_->events, {}); }
+    /// Null unless the log is an MCAP file.
     [[nodiscard]] const mcap::Reader* mcap() const noexcept { return parser_->mcap(); }
 
     /// The next entry, valid until the next call; nothing at the end. An error names the place, and ends the log.
