@@ -68,6 +68,15 @@ TEST_F(Mirror, ALagAllowsEarlierValuesOfTheOtherSignalForSoLong) {
     }
 }
 
+TEST_F(Mirror, ALagReachesBackBeforeItsStep) {
+    const auto with = [&](const std::string& lag) {
+        return play({"set: {bus.Job.Value: 0}", "wait: 50ms", "set: {bus.Job.Value: 5}", "wait: 5ms",
+                     "always: {signal: bus.Answer.Value, is: {signal: bus.Job.Value}, for: 30ms, lag: " + lag + "}"});
+    };
+    EXPECT_THAT(with("40ms"), ends_with(0, "1 passed"));
+    EXPECT_THAT(with("20ms"), ends_with(1, "0 beside 5 at 0.080 s"));
+}
+
 TEST_F(Mirror, SendsAndExpectsFramesByIdAndBytes) {
     const std::string log =
         drive({"send: {message: bus.0x101, data: 04 00}", "expect: {message: bus.0x201, data: 05 .., within: 50ms}",

@@ -56,6 +56,33 @@ TEST_F(Recorded, AWatchLastsToTheEndAndNothingPassesBeyondIt) {
                 ends_with(1, "does not show its counters"));
 }
 
+TEST_F(Recorded, NothingPassesOnWhatItLacks) {
+    const std::string stops = folder_.write("stops.log", "(1000.0) can0 102#0202\n" + read_text(beats_));
+    const std::string watch = "always: {signal: bus.Paged.Right, is: 2";
+    EXPECT_THAT(judge(of_node("Mirror", watch + "}"), stops), ends_with(1, "1 skipped", "no frame of bus.Paged from"));
+    EXPECT_THAT(judge(of_node("Mirror", watch + ", allow_silence: true}"), stops), ends_with(0, "1 passed"));
+    EXPECT_THAT(judge(of_node("Mirror", "never: {signal: bus.Job.Value, is: 1}"), beats_), ends_with(1, "1 skipped"));
+    EXPECT_THAT(judge(of_node("Mirror", "never: {message: b.0x1}", "}\n  b: {interface: can1"), beats_),
+                ends_with(1, "no frame of its channel", "1 skipped"));
+    const std::string lossy =
+        "# executor flight recording, format 1\n# start 1000.0\n# end 1001.0\n# missing 3\n# frames\n";
+    EXPECT_THAT(
+        judge(of_node("Mirror", "never: {message: bus.Job}"), folder_.write("a.log", lossy + read_text(beats_))),
+        ends_with(0, "up to 3 inputs are missing"));
+}
+
+TEST_F(Recorded, AStaleValueIsNoAnswerAndAShortFrameHidesNoTrigger) {
+    const std::string late =
+        folder_.write("late.log", read_text(beats_) + "(1002.0) can0 201#0000\n(1004.0) can0 201#00\n");
+    EXPECT_THAT(
+        judge(of_node("Mirror", "expect: {signal: bus.Result.Value, is: {signal: bus.Beat.Value}, within: 3s}"), late),
+        ends_with(1, "no frame with bus.Beat.Value to compare with"));
+    EXPECT_THAT(
+        judge(of_node("Mirror", "whenever: {signal: bus.Result.Value, is: 1, then: {message: bus.Beat}, within: 1s}"),
+              late),
+        ends_with(1, "a frame of 1 bytes instead of 2 at 4.000 s"));
+}
+
 TEST_F(Recorded, SaysWhatIsWrongWithALog) {
     const std::string file = scenario({"period: {message: bus.Beat, is: 50ms}"});
     EXPECT_THAT(judge(file, beats_, {"--interface", "bus=can7"}), ends_with(1, "has no frame on can7", "it has can0"));

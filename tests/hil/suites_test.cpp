@@ -84,6 +84,16 @@ TEST_F(Mirror, RequirementsReachTheReportsWithTheirEvidence) {
         ends_with(1, "1 failed (R1)"));
 }
 
+TEST_F(Mirror, ARequirementDoesNotPassOnPartOfAnInterruptedRun) {
+    const std::string step = "expect: {message: bus.Beat, within: 1s}";
+    const std::string quick = folder_.write("quick.yaml", read_text(scenario({step}, "requirement: R1\n")));
+    Process suite{{build_folder() / "bin/executor-hil", "run", quick, scenario({"wait: 1000h"}), quick, "-j", "1",
+                   "--program", program_, "--logs", folder_ / ""}};
+    ASSERT_TRUE(suite.prints("passed"));
+    suite.signal(SIGINT);
+    EXPECT_THAT(suite.wait(), ends_with(1, "that did not start", "1 failed (R1)"));
+}
+
 /// Unfolds the first scenario, and writes into the title which colours the first chart of each has.
 constexpr std::string_view page_user = R"(<script>addEventListener("load", () => {
   const [passed, failed] = document.querySelectorAll("details"), seen = [passed.querySelector(".charts").group === undefined];

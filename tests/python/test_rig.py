@@ -1,7 +1,9 @@
 import signal
+import socket
 import struct
 import subprocess
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -83,6 +85,23 @@ def test_a_value_equals_its_label_and_its_number_and_a_silent_message_has_none(r
 
 
 @cruise
+def test_no_comparison_with_a_name_passes_in_vain(rig):
+    assert rig.get("vehicle.Display.State") is None
+    rig["vehicle.Ignition.State"] = "Run"
+    rig.wait(0.2)
+    rig.wait(0.2)
+    state, mode = rig["vehicle.Display.State"], rig["mode"]
+    assert state == "Ready" and state.label in {"Ready"} and mode in {"ready"} and repr(mode) == "'ready'"
+    with pytest.raises(Mistake, match="no set or dict"):
+        assert state not in {"Ready"}
+    with pytest.raises(Mistake, match="no label 'redy'"):
+        assert mode != "redy"
+    with pytest.raises(Failed, match="62 00"):
+        rig.request("22 F1 90", answer="62 00")
+    assert rig.request("3E 80", answer="none") is None
+
+
+@cruise
 @pytest.mark.rig(parameters={"brake.deceleration": 7})
 def test_sets_and_reads_parameters_and_the_mode_and_asks_the_server(rig):
     assert (rig["brake.ttc"], rig["brake.deceleration"], rig["far.nearest"]) == (1.2, 7, 10)
@@ -126,6 +145,30 @@ def test_an_expectation_fails_where_it_stands_and_a_watch_when_it_happens(rig):
     with pytest.raises(Failed, match=r"\[R1\]"):
         rig.wait(0.1)
     assert [each.verdict for each in rig.evidence] == ["passed", "failed", "failed"]
+
+
+def test_a_watch_that_fails_in_another_thread_fails_the_test(tmp_path):
+    with pytest.raises(Failed, match="bus.Beat"), Rig(MIRROR, logs=tmp_path) as rig, ThreadPoolExecutor() as pool:
+        rig.step(never={"message": "bus.Beat"})
+        pool.submit(rig.wait, 0.1)
+
+
+def test_a_failed_test_names_the_requirements_of_its_open_watches(tmp_path):
+    with pytest.raises(ZeroDivisionError), Rig(MIRROR, logs=tmp_path) as rig:
+        rig.step(never={"message": "bus.Job"}, requirement="R1")
+        raise ZeroDivisionError
+    assert [(each.verdict, each.requirements) for each in rig.evidence] == [("skipped", ["R1"])]
+
+
+def test_the_rig_does_not_outlive_a_test_that_is_killed_within_a_step():
+    rig = Rig(MIRROR)
+    link = rig._link
+    link._socket.sendall(b'step \t\t{"wait": 1e7}\n')
+    link._socket.shutdown(socket.SHUT_RDWR)
+    try:
+        assert link._process.wait(60) == 0
+    finally:
+        rig._abandon(None)
 
 
 def test_a_watch_that_fails_at_the_end_keeps_the_log_and_the_page(tmp_path):

@@ -14,13 +14,20 @@ namespace {
 
 using Expected = Expectation::Kind;
 
+Meter::Other other_for(Expected kind) {
+    if (kind == Expected::expect) return Meter::Other::any_fresh_value;
+    return kind == Expected::never ? Meter::Other::each_value : Meter::Other::any_value;
+}
+
 /// `expect`, `never` and `always`.
 class ValueCheck final : public Check {
 public:
     explicit ValueCheck(const Context& context)
-        : Check{context}, meter_{condition_, expectation.kind == Expected::never, context.latest} {
+        : Check{context}, meter_{condition_, other_for(expectation.kind), context} {
         const model::Output* output = condition_.message ? output_of(context.system, *condition_.message) : nullptr;
         is_cyclic_output_ = output != nullptr && output->period > Duration::zero();
+        is_of_other_node_ =
+            silences_.is_recording && condition_.message && check_sendable(context.system, *condition_.message);
         const char* const when =
             expectation.kind == Expected::expect ? "" : (expectation.kind == Expected::never ? "never" : "always");
         outcome_.expected = describe(condition_, when) + lasting();
@@ -72,9 +79,13 @@ private:
         if (expectation.kind != Expected::never) return miss(now);
         if (!expectation.allows_silence && silences_.is_ecu && !silences_.has_heard_system)
             return decide(Verdict::skipped, now, "no frame so far shows that an ECU is there");
+        if (!expectation.allows_silence && condition_.message &&
+            silences_.unrecorded.contains(condition_.message->channel))
+            return decide(Verdict::skipped, now, "the recording has no frame of its channel so far");
         // The silence of a cyclic message says nothing of its signal.
-        const bool is_blind = !expectation.allows_silence && condition_.signal && !has_frames_ &&
-                              (is_cyclic_output_ || condition_.message->message->cycle_time > Duration::zero());
+        const bool is_blind =
+            !expectation.allows_silence && condition_.signal && !has_frames_ &&
+            (is_cyclic_output_ || is_of_other_node_ || condition_.message->message->cycle_time > Duration::zero());
         decide(is_blind ? Verdict::skipped : Verdict::passed, now, "no frame with it");
     }
 
@@ -94,7 +105,8 @@ private:
     const Condition& condition_ = expectation.condition;
     Meter meter_;
     bool is_cyclic_output_ = false;
-    bool has_frames_ = false;  // or valid samples
+    bool is_of_other_node_ = false;  // in a recording, which need not have that node
+    bool has_frames_ = false;        // or valid samples
     std::uint64_t samples_ = 0;
     Condition::Value lowest_{"", HUGE_VALL};
     Condition::Value highest_{"", -HUGE_VALL};
@@ -195,7 +207,13 @@ void Check::show(const BusFrame& frame) {
 void Check::pass_time(Duration now) {
     pass(now);
     for (std::size_t i = 0; i < due_.size() && !is_decided_; ++i) {
-        if (auto lapse = due_[i].check(now)) decide(Verdict::failed, lapse->time, std::move(lapse->text));
+        if (due_[i].is_of_other_node() && !gap_.empty()) continue;
+        auto lapse = due_[i].check(now);
+        if (lapse && due_[i].is_of_other_node()) {
+            gap_ = std::move(lapse->text);
+        } else if (lapse) {
+            decide(Verdict::failed, lapse->time, std::move(lapse->text));
+        }
     }
 }
 
@@ -208,9 +226,10 @@ std::string Check::lasting() const {
 void Check::decide(Verdict verdict, Duration time, std::string seen) {
     if (std::exchange(is_decided_, true)) return;
     outcome_.is_open = false;
-    outcome_.verdict = verdict;
+    const bool is_unproven = verdict == Verdict::passed && !gap_.empty();
+    outcome_.verdict = is_unproven ? Verdict::skipped : verdict;
     outcome_.decided = time;
-    outcome_.seen = std::move(seen);
+    outcome_.seen = std::move(is_unproven ? gap_ : seen);
 }
 
 void Check::miss(Duration now) {

@@ -60,6 +60,7 @@ protected:
 
 private:
     std::vector<DueFrames> due_;
+    std::string gap_;  // in another node's frames, which turns a pass into a skip
     bool is_decided_ = false;
 };
 

@@ -33,8 +33,20 @@ model::ModeSet modes_of_routes(const model::System& system, const MessageRef& me
 
 }  // namespace
 
+bool is_overdue(const model::System& system, const SignalRef& signal, Duration age) {
+    // A page of a multiplexed message need not come in each cycle.
+    const Duration cycle = signal.signal->multiplexor ? Duration::zero() : own_cycle_of(system, signal.of);
+    return cycle > Duration::zero() && age > longest_silence(cycle);
+}
+
 std::optional<DueFrames> DueFrames::of(const MessageRef& message, const model::System& system, const Silences& silences,
                                        Duration now) {
+    if (silences.is_recording && check_sendable(system, message) && cycle_of(system, message) > Duration::zero()) {
+        // As for a route, a `silence` excuses it.
+        DueFrames due{message, cycle_of(system, message), true, silences, now};
+        due.is_of_other_node_ = true;
+        return due;
+    }
     const Duration cycle = own_cycle_of(system, message);
     if (cycle == Duration::zero()) return std::nullopt;
     const model::Output* output = output_of(system, message);
@@ -56,16 +68,16 @@ std::vector<DueFrames> DueFrames::of(const Expectation& expectation, const model
     if (!watched) return all;
     const bool wants_none = expectation.kind == Kind::never && !condition.signal && !condition.data;
     const Duration heartbeat = silences.is_ecu ? heartbeat_of(system, *watched) : Duration::zero();
-    if (auto due = wants_none ? std::nullopt : of(*watched, system, silences, now)) {
-        all.push_back(std::move(*due));
-    } else if (heartbeat > Duration::zero()) {
+    auto due = wants_none ? std::nullopt : of(*watched, system, silences, now);
+    if ((!due || due->is_of_other_node_) && heartbeat > Duration::zero())
         all.push_back({std::nullopt, heartbeat, false, silences, now});
-    }
+    if (due) all.push_back(std::move(*due));
     return all;
 }
 
 void DueFrames::see(const BusFrame& seen) {
-    if (seen.is_from_system() && (!message_ || message_->matches_whole(seen.channel, seen.frame)))
+    if ((seen.is_from_system() || is_of_other_node_) &&
+        (!message_ || message_->matches_whole(seen.channel, seen.frame)))
         since_ = std::max(since_, seen.time());
 }
 

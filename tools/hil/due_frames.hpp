@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,11 @@ namespace executor::hil {
 
 /// What a scenario knows about why a bus may be silent. Threads: one.
 struct Silences {
-    std::vector<Duration> channels;  ///< until when each is off or flooded
-    Duration routes{};               ///< until when a route may have nothing to forward
-    bool is_ecu = false;             ///< so that only frames show that the system is there
+    std::vector<Duration> channels;      ///< until when each is off or flooded
+    Duration routes{};                   ///< until when a route may have nothing to forward
+    bool is_ecu = false;                 ///< so that only frames show that the system is there
+    bool is_recording = false;           ///< so that the other nodes' frames are not certain either
+    std::set<std::size_t> unrecorded{};  ///< the channels of which that has had no frame so far
     bool has_heard_system = false;
     model::ModeSet modes = 0;  ///< that the system has lately been in, if it tells
 };
@@ -23,7 +26,10 @@ struct Silences {
     return std::max<Duration>(5 * cycle / 2, std::chrono::milliseconds{20});
 }
 
-/// The cyclic frames of the system that a watch relies on. Without them it would pass on what it has not seen.
+/// Whether a value of that age is stale, since the system should have sent another.
+[[nodiscard]] bool is_overdue(const model::System& system, const SignalRef& signal, Duration age);
+
+/// The cyclic frames that a watch relies on. Without them it would pass on what it has not seen.
 /// Threads: one.
 class DueFrames {
 public:
@@ -39,6 +45,8 @@ public:
     void see(const BusFrame& seen);
     /// Call it for each moment before the frames of that moment are seen, and before `silences` changes.
     [[nodiscard]] std::optional<Lapse> check(Duration now);
+    /// Only in a recording. Their lapse is no fault of the system.
+    [[nodiscard]] bool is_of_other_node() const noexcept { return is_of_other_node_; }
 
 private:
     DueFrames(std::optional<MessageRef> message, Duration cycle, bool is_routed, const Silences& silences, Duration now)
@@ -50,6 +58,7 @@ private:
     std::optional<MessageRef> message_;  // nothing: any of the system's
     Duration cycle_;
     bool is_routed_;
+    bool is_of_other_node_ = false;
     const Silences* silences_;
     Duration since_;
     model::ModeSet modes_ = model::every_mode;  // in which they are due

@@ -17,6 +17,16 @@ LatestValues::Values& LatestValues::values_of(std::size_t channel, const can::db
     return channels_[channel].messages.try_emplace(&message, message.signals.size()).first->second;
 }
 
+void LatestValues::add(History& history, Value value) {
+    history.latest = value;
+    std::vector<Value>& changes = history.changes;
+    if (!changes.empty() && changes.back().raw == value.raw) return;
+    // Half at a time, so that each is moved only once.
+    const auto middle = changes.begin() + std::ssize(changes) / 2;
+    if (!changes.empty() && middle->time < value.time - longest_lag) changes.erase(changes.begin(), middle);
+    changes.push_back(value);
+}
+
 void LatestValues::see(const BusFrame& seen) {
     const auto& database = system_.channels[seen.channel].database;
     if (!database || seen.frame.error || seen.frame.remote) return;
@@ -32,20 +42,33 @@ void LatestValues::see(const BusFrame& seen) {
         for (std::size_t i = 0; i < message->signals.size(); ++i) {
             const can::dbc::Signal& signal = message->signals[i];
             if (can::dbc::is_present(*message, signal, seen.frame))
-                (*values)[i] = {can::detail::read_raw(seen.frame.data.data(), signal.layout), seen.time()};
+                add((*values)[i], {can::detail::read_raw(seen.frame.data.data(), signal.layout), seen.time()});
         }
     }
 }
 
 void LatestValues::assume(const SignalRef& signal, Value value) {
     value.raw &= can::detail::low_bits(signal.signal->layout.bits);
-    values_of(signal.of.channel, *signal.of.message)[position_of(signal)] = value;
+    values_of(signal.of.channel, *signal.of.message)[position_of(signal)].latest = value;
+}
+
+const LatestValues::History* LatestValues::history_of(const SignalRef& signal) const {
+    const auto& messages = channels_[signal.of.channel].messages;
+    const auto found = messages.find(signal.of.message);
+    return found != messages.end() ? &found->second[position_of(signal)] : nullptr;
 }
 
 std::optional<LatestValues::Value> LatestValues::of(const SignalRef& signal) const {
-    const auto& messages = channels_[signal.of.channel].messages;
-    const auto found = messages.find(signal.of.message);
-    return found != messages.end() ? found->second[position_of(signal)] : std::nullopt;
+    const History* const history = history_of(signal);
+    return history != nullptr ? history->latest : std::nullopt;
+}
+
+std::span<const LatestValues::Value> LatestValues::during(const SignalRef& signal, Duration from, Duration to) const {
+    const History* const history = history_of(signal);
+    if (history == nullptr) return {};
+    const std::vector<Value>& changes = history->changes;
+    const auto later = std::ranges::upper_bound(changes, from, {}, &Value::time);
+    return {later == changes.begin() ? later : later - 1, std::ranges::upper_bound(changes, to, {}, &Value::time)};
 }
 
 }  // namespace executor::hil

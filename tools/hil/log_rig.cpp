@@ -4,6 +4,7 @@
 
 #include "can/bus/replay.hpp"
 #include "src/recording/flight_log.hpp"
+#include "src/recording/messages.hpp"
 #include "src/support/text.hpp"
 #include "tools/hil/names.hpp"
 #include "tools/hil/rig.hpp"
@@ -22,10 +23,12 @@ public:
         EXECUTOR_TRY(flight);
         if (*flight) {
             origin_ = (*flight)->start;
+            missing_ = (*flight)->missing;
             stated_end_ = (*flight)->end - (*flight)->start;
         }
         for (const MessageRef& message : inputs_of(system))
             of_others_.emplace(message.channel, can::arbitration_key(message.message->id, message.message->extended));
+        if (reader_.mcap() != nullptr) reader_.give_messages();
         EXECUTOR_TRY(read_next());
         if (next_) return {};
         return Error{fmt::format("'{}' has no frame on {}", path.string(), fmt::join(interfaces_, " or ")),
@@ -48,6 +51,7 @@ public:
 
     [[nodiscard]] std::vector<std::string> notes() const override {
         std::vector<std::string> notes = reader_.warnings();
+        if (missing_ > 0) notes.push_back(fmt::format("up to {} inputs are missing from the recording", missing_));
         for (std::size_t i = 0; i < interfaces_.size(); ++i) {
             if (is_heard_[i] == 0) notes.push_back(fmt::format("the recording had no frame on {}", interfaces_[i]));
         }
@@ -55,6 +59,11 @@ public:
     }
 
 private:
+    void note_losses(const can::mcap::Message& message) {
+        if (can::content_of(*message.channel) != can::Content::run) return;
+        if (const auto run = can::decode_run(message)) missing_ = run->missing;
+    }
+
     Result<void> read_next() {
         constexpr std::size_t most_named = 8;
         next_.reset();
@@ -62,6 +71,10 @@ private:
             const auto has_entry = reader_.next(entry);
             EXECUTOR_TRY(has_entry);
             if (!*has_entry) return {};
+            if (entry.message != nullptr) {
+                note_losses(*entry.message);
+                continue;
+            }
             if (!origin_) origin_ = entry.frame.time;
             const Duration time = entry.frame.time - *origin_;
             if (has_begun_) EXECUTOR_TRY(can::check_time_gap(reader_, time - last_));
@@ -87,6 +100,7 @@ private:
     std::set<std::string> unknown_;
     std::set<std::pair<std::size_t, std::uint32_t>> of_others_;  // what the restbus would have sent
     std::optional<Time> origin_;
+    std::uint64_t missing_ = 0;
     Duration stated_end_{};
     Duration last_{};
     bool has_begun_ = false;

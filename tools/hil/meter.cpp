@@ -10,27 +10,30 @@
 
 namespace executor::hil {
 
-Meter::Meter(const Condition& condition, bool needs_all, const LatestValues& latest)
-    : condition_{condition}, needs_all_{needs_all} {
-    for (const auto* value : {&condition.is, &condition.is_not, &condition.above, &condition.below}) {
-        if (!*value || !(*value)->other) continue;
-        History& history = others_.emplace_back(History{&**value});
-        if (const auto before = latest.of((*value)->other->signal)) history.changes.push_back(*before);
-    }
+Meter::Meter(const Condition& condition, Other other, const Check::Context& context)
+    : condition_{condition},
+      other_{other},
+      system_{context.system},
+      latest_{context.latest},
+      began_{context.outcome.began} {}
+
+std::span<const LatestValues::Value> Meter::values_of(const SignalRef& other) const {
+    return latest_.during(other, compared_at_ - condition_.lag, compared_at_);
 }
 
-void Meter::forget(History& history, Duration now) const {
-    while (history.changes.size() > 1 && history.changes[1].time <= now - condition_.lag) history.changes.pop_front();
+bool Meter::can_compare(Duration now) {
+    compared_at_ = now;
+    const auto lacking = std::ranges::find_if(others_, [&](const SignalRef* other) {
+        const auto latest = latest_.of(*other);
+        return !latest || values_of(*other).empty() ||
+               (other_ == Other::any_fresh_value && is_overdue(system_, *other, now - latest->time));
+    });
+    missing_ = lacking != others_.end() ? *lacking : nullptr;
+    if (missing_ == nullptr && !others_.empty()) beside_ = values_of(*others_[0]).back().raw;
+    return missing_ == nullptr;
 }
 
 std::optional<Meter::Sample> Meter::see(const BusFrame& seen) {
-    for (History& history : others_) {
-        const SignalRef& other = history.value->other->signal;
-        const auto raw = raw_in(other, seen);
-        if (raw && (history.changes.empty() || history.changes.back().raw != *raw))
-            history.changes.push_back({*raw, seen.time()});
-        forget(history, seen.time());
-    }
     if (!condition_.message) return std::nullopt;
     const bool wants_bytes = condition_.data.has_value();
     if (!condition_.message->matches(seen.channel, seen.frame)) return std::nullopt;
@@ -39,25 +42,25 @@ std::optional<Meter::Sample> Meter::see(const BusFrame& seen) {
         return Sample{Sample::Kind::short_frame};
     }
     const auto raw = condition_.signal ? raw_in(*condition_.signal, seen) : 0;
-    if (!raw || missing() != nullptr) return std::nullopt;
+    if (!raw || !can_compare(seen.time())) return std::nullopt;
     frame_ = seen.frame;
     raw_ = *raw;
     if (!condition_.signal)
         return Sample{.holds = !wants_bytes || condition_.data->matches({frame_.data.data(), frame_.length}),
                       .level = 1};
     const Level level = level_of_raw(*condition_.signal->signal, raw_);
-    return Sample{.holds = holds(level, seen.time()), .level = level};
+    return Sample{.holds = holds(level), .level = level};
 }
 
 std::optional<Meter::Sample> Meter::read(const std::string& text, Duration now) {
-    if (missing() != nullptr) return std::nullopt;
+    if (!can_compare(std::max(now, began_))) return std::nullopt;
     text_ = text;
     const Level level = parse_number<Level>(text).value_or(NAN);
     if (!first_) first_ = level;
     // An invalid sample meets only what asks about that.
     if (condition_.field && text == "invalid" && !(condition_.is && condition_.is->text == text))
         return Sample{.kind = Sample::Kind::invalid, .level = level};
-    return Sample{.holds = holds(level, now), .level = level};
+    return Sample{.holds = holds(level), .level = level};
 }
 
 bool Meter::is_equal(Level level, const Condition::Value& value, Level wanted) const {
@@ -82,12 +85,12 @@ bool Meter::meets(const std::optional<Condition::Value>& value, const Compare& c
                                                      : fmt::to_string(static_cast<double>(number)))
                            .value_or(NAN));
     };
-    const auto& changes = std::ranges::find(others_, &*value, &History::value)->changes;
-    return needs_all_ ? std::ranges::all_of(changes, with_other) : std::ranges::any_of(changes, with_other);
+    const auto changes = values_of(value->other->signal);
+    return other_ == Other::each_value ? std::ranges::all_of(changes, with_other)
+                                       : std::ranges::any_of(changes, with_other);
 }
 
-bool Meter::holds(Level level, Duration now) {
-    for (History& history : others_) forget(history, now);
+bool Meter::holds(Level level) const {
     return meets(condition_.is, [&](Level wanted) { return is_equal(level, *condition_.is, wanted); }) &&
            meets(condition_.is_not, [&](Level wanted) { return !is_equal(level, *condition_.is_not, wanted); }) &&
            meets(condition_.above, [&](Level bound) { return level > bound; }) &&
@@ -96,8 +99,8 @@ bool Meter::holds(Level level, Duration now) {
 }
 
 const SignalRef* Meter::missing() const {
-    const auto empty = std::ranges::find_if(others_, [](const History& history) { return history.changes.empty(); });
-    return empty != others_.end() ? &empty->value->other->signal : nullptr;
+    const auto unseen = std::ranges::find_if(others_, [&](const SignalRef* other) { return !latest_.of(*other); });
+    return unseen != others_.end() ? *unseen : missing_;
 }
 
 std::string Meter::number() const { return condition_.signal ? show_number(*condition_.signal->signal, raw_) : text_; }
@@ -108,8 +111,7 @@ std::string Meter::text() const {
         return fmt::format("a frame of {} bytes instead of {}", frame_.length, condition_.message->message->length);
     if (condition_.message && !condition_.signal) return "a frame";
     std::string text = condition_.signal ? show_value(*condition_.signal->signal, raw_) : text_;
-    if (!others_.empty() && !others_[0].changes.empty())
-        text += " beside " + show_value(*others_[0].value->other->signal.signal, others_[0].changes.back().raw);
+    if (beside_) text += " beside " + show_value(*others_[0]->signal, *beside_);
     return text;
 }
 

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <deque>
 #include <string>
 
-#include "tools/hil/latest_values.hpp"
+#include "tools/hil/checks.hpp"
 
 namespace executor::hil {
 
@@ -18,8 +17,14 @@ public:
         Level level = 0;
     };
 
-    /// With a `lag`, another signal has several values. If `needs_all`, the condition must hold for each of them.
-    Meter(const Condition& condition, bool needs_all, const LatestValues& latest);
+    /// How another signal counts. With a `lag`, it has several values.
+    enum class Other : std::uint8_t {
+        each_value,
+        any_value,
+        any_fresh_value  ///< for an answer, which no watch on the other's frames stands behind
+    };
+
+    Meter(const Condition& condition, Other other, const Check::Context& context);
 
     /// Nothing if it is another frame, or there is nothing to compare it with yet.
     [[nodiscard]] std::optional<Sample> see(const BusFrame& seen);
@@ -30,24 +35,26 @@ public:
     [[nodiscard]] std::string text() const;
     /// The latest sample, with no label or unit.
     [[nodiscard]] std::string number() const;
-    /// A signal to compare with that has had no value, or null.
+    /// A signal to compare with that had no value for the latest sample, or has had none at all; or null.
     [[nodiscard]] const SignalRef* missing() const;
 
 private:
-    struct History {
-        const Condition::Value* value;
-        std::deque<LatestValues::Value> changes{};
-    };
-
-    [[nodiscard]] bool holds(Level level, Duration now);
+    [[nodiscard]] bool can_compare(Duration now);
+    [[nodiscard]] std::span<const LatestValues::Value> values_of(const SignalRef& other) const;
+    [[nodiscard]] bool holds(Level level) const;
     [[nodiscard]] bool is_equal(Level level, const Condition::Value& value, Level wanted) const;
     template <class Compare>
     [[nodiscard]] bool meets(const std::optional<Condition::Value>& value, const Compare& compare) const;
-    void forget(History& history, Duration now) const;
 
     const Condition& condition_;
-    bool needs_all_;
-    std::vector<History> others_;
+    Other other_;
+    const model::System& system_;
+    const LatestValues& latest_;
+    Duration began_;
+    std::vector<const SignalRef*> others_ = condition_.other_signals();
+    const SignalRef* missing_ = nullptr;
+    Duration compared_at_{};
+    std::optional<std::uint64_t> beside_;  // the first of the others, then
     std::optional<Level> first_;
     can::Frame frame_{};  // these three: the latest sample
     std::uint64_t raw_ = 0;

@@ -153,11 +153,10 @@ NamedValues::Reading NamedValues::get_signal(const SignalRef& signal) {
     const Duration now = session_.sequencer().now();
     const auto value = session_.sequencer().latest().of(signal);
     if (!value) return {.absence = fmt::format("no frame with {} has come by {}", signal.name, show_time(now))};
-    // A page of a multiplexed message need not come in each cycle.
-    const Duration cycle = signal.signal->multiplexor ? Duration::zero() : own_cycle_of(system_, signal.of);
-    if (cycle > Duration::zero() && now - value->time > longest_silence(cycle)) {
+    if (is_overdue(system_, signal, now - value->time)) {
         return {.absence = fmt::format("no frame with {} from {} to {}, though one is due every {}", signal.name,
-                                       show_time(value->time), show_time(now), format_duration(cycle))};
+                                       show_time(value->time), show_time(now),
+                                       format_duration(own_cycle_of(system_, signal.of)))};
     }
     const bool is_float = signal.signal->layout.coding == can::detail::Coding::ieee_float;
     return {.json = scalar_json(is_float ? fmt::to_string(physical_of(*signal.signal, value->raw))

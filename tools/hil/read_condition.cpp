@@ -122,7 +122,7 @@ bool check_companions(const Mapping& keys, const Condition& condition) {
         keys["data"].error("only a 'message' has 'data'", "write {message: vehicle.0x7A8, data: \"01 ..\"}");
     } else if (keys["lag"] && !has_other) {
         keys["lag"].error("'lag' is for a comparison with another signal", "write 'is: {signal: S}', or remove it");
-    } else if (condition.lag > std::chrono::seconds{10}) {
+    } else if (condition.lag > longest_lag) {
         keys["lag"].error("that is no lag", "give at most 10s");
     } else if (keys["counter"] && has_other) {
         keys["counter"].error("a counter is read too seldom to be compared with a signal", "give a number");

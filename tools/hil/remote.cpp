@@ -1,8 +1,11 @@
 #include "tools/hil/remote.hpp"
 
 #include <fmt/format.h>
+#include <poll.h>
+#include <sys/socket.h>
 
 #include <set>
+#include <thread>
 
 #include "src/support/file.hpp"
 #include "src/support/line_socket.hpp"
@@ -36,8 +39,7 @@ model::Node parse_order(const char* source, std::string_view text, model::Diagno
 /// A session that takes its steps as they are ordered.
 class RemoteSession {
 public:
-    RemoteSession(Scenario scenario, const RunOptions& options, LineSocket& socket)
-        : scenario_{std::move(scenario)}, options_{options}, socket_{socket} {}
+    RemoteSession(Scenario scenario, const RunOptions& options) : scenario_{std::move(scenario)}, options_{options} {}
 
     Members start() {
         EXECUTOR_TRY(session_.start());
@@ -66,7 +68,10 @@ public:
             return with_news("");
         }
         if (verb == "keep") return keep(std::string{order});
-        const Members members = is_running_ ? dispatch(verb, order) : Members{mistake({"the rig is closed"})};
+        const Members members = is_running_
+                                    ? dispatch(verb, order)
+                                    : Members{mistake({"the rig is closed",
+                                                       "it takes no step after its test, its finish() or a RigError"})};
         return conclude(members);
     }
 
@@ -140,6 +145,12 @@ private:
         if (reading.mistake) return mistake(*reading.mistake);
         std::string members = reading.json ? R"(,"value":)" + *reading.json : member("absent", reading.absence);
         if (reading.is_steady && !options_.socketcan) members += R"(,"steady":true)";
+        if (name == "mode" && labelled_.insert(name).second) {
+            std::vector<std::string> modes;
+            for (const auto& mode : scenario_.system->modes)
+                modes.push_back(fmt::format("[{0},{0}]", json_quoted(mode.name)));
+            return fmt::format(R"({},"labels":[{}])", members, fmt::join(modes, ","));
+        }
         if (reading.signal == nullptr || reading.signal->choices.empty() || !labelled_.insert(name).second)
             return members;
         std::vector<std::string> labels;
@@ -176,10 +187,8 @@ private:
         const Duration until =
             (verb == "until" ? 0ns : sequencer.now()) + std::chrono::microseconds{std::llround(*seconds * 1e6)};
         const bool ends_at_frame = verb == "receive";
-        for (std::uint64_t strides = 1; sequencer.now() < until && !(ends_at_frame && frame_count_ > 0); ++strides) {
-            EXECUTOR_TRY(sequencer.pass(std::min<Duration>(until, sequencer.now() + (ends_at_frame ? 1ms : 1000ms))));
-            if (strides > 1 && !socket_.read(Time{}) && socket_.is_closed()) return Error{"its test has gone"};
-        }
+        while (sequencer.now() < until && !(ends_at_frame && frame_count_ > 0))
+            EXECUTOR_TRY(sequencer.pass(ends_at_frame ? std::min<Duration>(until, sequencer.now() + 1ms) : until));
         return get_all(names);
     }
 
@@ -229,13 +238,11 @@ private:
         const Outcome& outcome = session_.outcome();
         std::vector<std::string> verdicts;
         std::erase_if(unreported_, [&](const StepOutcome* step) {
-            if (step->is_open) return false;
+            if (step->is_open && is_running_) return false;
             std::vector<std::string> ids;
             for (const std::string& id : step->requirements) ids.push_back(json_quoted(id));
-            if (!outcome.error || step->verdict != Verdict::skipped) {
-                verdicts.push_back(fmt::format(R"(["{}",{},[{}]])", name_of(step->verdict),
-                                               json_quoted(trim(to_text(outcome, *step))), fmt::join(ids, ",")));
-            }
+            verdicts.push_back(fmt::format(R"(["{}",{},[{}]])", name_of(step->verdict),
+                                           json_quoted(trim(to_text(outcome, *step))), fmt::join(ids, ",")));
             return true;
         });
         if (!verdicts.empty()) members += fmt::format(R"(,"verdicts":[{}])", fmt::join(verdicts, ","));
@@ -266,7 +273,6 @@ private:
 
     const Scenario scenario_;
     const RunOptions& options_;
-    LineSocket& socket_;
     std::deque<Step> steps_;
     Session session_{scenario_, options_, std::bind_front(&RemoteSession::hear, this)};
     NamedValues values_{scenario_, options_, session_};
@@ -282,7 +288,14 @@ private:
 }  // namespace
 
 void serve_remote(UniqueFd socket, const RunOptions& options) {
+    const int descriptor = socket.get();
     LineSocket lines{std::move(socket)};
+    // A step may last for hours, and must not outlive a test that was killed.
+    const std::jthread watcher{[descriptor](const std::stop_token& is_done) {
+        const std::stop_callback wake{is_done, [descriptor] { ::shutdown(descriptor, SHUT_RD); }};
+        for (pollfd end{descriptor, POLLRDHUP, 0}; ::poll(&end, 1, -1) < 0 && errno == EINTR;) continue;
+        stopping = true;
+    }};
     const auto answer = [&](std::string_view members) { lines.write(fmt::format("{{{}}}\n", members), never); };
     std::string_view order = lines.read(never).value_or("");
     if (take_until(order, ' ') != "open" || take_until(order, ' ') != "1")
@@ -294,7 +307,7 @@ void serve_remote(UniqueFd socket, const RunOptions& options) {
     if (diagnostics.errors() > 0 || !scenario.system)
         return answer(R"("now":0)" + member("mistake", trim(diagnostics.text())));
 
-    RemoteSession session{std::move(scenario), options, lines};
+    RemoteSession session{std::move(scenario), options};
     answer(session.conclude(session.start()));
     while (!lines.is_closed()) {
         const bool must_keep_going = session.must_keep_going();

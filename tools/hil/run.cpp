@@ -86,9 +86,21 @@ void run_scenarios(const std::vector<Scenario>& scenarios, const RunOptions& opt
             for (std::size_t i = next++; i < runs.size(); i = next++) runs[i]();
         });
     }
-    for (auto& future : outcomes) {
-        if (auto outcome = future.get()) report(std::move(*outcome));
+    // Or a requirement would pass on the scenarios that came first.
+    Outcome rest{.name = {}, .file = {}, .error = Error{"it was interrupted"}};
+    std::size_t left_out = 0;
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+        if (auto outcome = outcomes[i].get()) {
+            report(std::move(*outcome));
+            continue;
+        }
+        ++left_out;
+        for (const Step& step : scenarios[i].steps) {
+            if (!step.requirements.empty()) rest.steps.emplace_back(row_for(step)).file = scenarios[i].file;
+        }
     }
+    rest.name = fmt::format("the {} that did not start", left_out);
+    if (left_out > 0) report(std::move(rest));
 }
 
 }  // namespace executor::hil

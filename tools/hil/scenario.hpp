@@ -16,6 +16,8 @@ namespace executor::hil {
 
 /// The length of what lasts until the scenario ends.
 inline constexpr Duration to_the_end = std::chrono::hours{24 * 365 * 10};
+/// Of a comparison with another signal.
+inline constexpr Duration longest_lag = std::chrono::seconds{10};
 
 struct MessageRef {
     std::string name;  ///< with its channel

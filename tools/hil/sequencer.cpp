@@ -47,7 +47,10 @@ Sequencer::Sequencer(const Scenario& scenario, IRig& rig, Program* program, Way 
       restbus_{scenario, ask_},
       publisher_{scenario},
       listener_{std::move(listener)},
-      silences_{.channels = std::vector<Duration>(system_.channels.size()), .is_ecu = program == nullptr} {
+      silences_{.channels = std::vector<Duration>(system_.channels.size()),
+                .is_ecu = program == nullptr,
+                .is_recording = way == Way::recording} {
+    for (std::size_t i = 0; way == Way::recording && i < system_.channels.size(); ++i) silences_.unrecorded.insert(i);
     for (const MessageRef& message : inputs_of(system_)) {
         if (program_ == nullptr && way_ != Way::recording && needs_program(message))
             blocked_ = fmt::format("only the system's program can compute the checksum of {}", message.name);
@@ -407,10 +410,11 @@ Result<void> Sequencer::catch_up() {
 
 void Sequencer::show_frame(const BusFrame& seen, const Check* awaited) {
     silences_.has_heard_system = silences_.has_heard_system || seen.is_from_system();
+    if (way_ == Way::recording) silences_.unrecorded.erase(seen.channel);
+    latest_.see(seen);
     if (answered_at_) spare_.push_back(seen);
     for (const Watch& watch : watches_) watch.check->show(seen);
     if (!answered_at_ && awaited != nullptr && awaited->is_decided()) answered_at_ = seen.time();
-    latest_.see(seen);
     listener_(seen);
 }
 

@@ -13,8 +13,8 @@ class WheneverCheck final : public Check {
 public:
     explicit WheneverCheck(const Context& context)
         : Check{context},
-          trigger_{*expectation.trigger, true, context.latest},
-          answer_{expectation.condition, false, context.latest} {
+          trigger_{*expectation.trigger, Meter::Other::each_value, context},
+          answer_{expectation.condition, Meter::Other::any_fresh_value, context} {
         outcome_.expected = fmt::format("whenever {}, then {} within {}{}", describe(*expectation.trigger),
                                         describe(expectation.condition), format_duration(expectation.most), lasting());
     }
@@ -53,6 +53,9 @@ private:
         const auto trigger = trigger_.see(seen);
         if (answer) take_answer(*answer, seen.time());
         if (answer && !expectation.condition.signal) held_at_.reset();
+        if (trigger && trigger->kind == Meter::Sample::Kind::short_frame)
+            return decide(Verdict::failed, seen.time(),
+                          fmt::format("{} at {}", trigger_.text(), show_time(seen.time())));
         if (trigger) take_trigger(*trigger, seen.time());
     }
 

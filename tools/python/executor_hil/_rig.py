@@ -60,6 +60,7 @@ class Rig:
     """
 
     _open: ClassVar[list["Rig"]] = []
+    __iter__ = None  # or `in` would ask for the name 0
 
     def __init__(
         self,
@@ -98,6 +99,7 @@ class Rig:
         self._lock = threading.RLock()
         self._owner = threading.current_thread()
         self._is_finished = False
+        self._elsewhere: Exception | None = None  # raised in another thread, where it fails no test
 
         opening = {
             "format": 1,
@@ -144,11 +146,16 @@ class Rig:
             answer = self._fetched.get(name) or self._ask(f"get {name}")
             if "steady" in answer:
                 self._read[name] = None
-            if "labels" in answer:
-                self._labels[name] = answer["labels"]
+            self._learn_labels({name: answer})
         if "absent" in answer:
             raise NoValue(f"{answer['absent']}\nhint: wait first, or use rig.get(name, default)")
         return labelled(answer["value"], self._labels[name]) if name in self._labels else answer["value"]
+
+    def _learn_labels(self, answers: Mapping[str, Answer]) -> None:
+        """They come only once, and perhaps with a value that nobody reads."""
+        for name, answer in answers.items():
+            if "labels" in answer:
+                self._labels[name] = answer["labels"]
 
     def get(self, name: str, default: Any = None) -> Any:  # noqa: ANN401
         """The same, or `default` if it has no value now."""
@@ -217,14 +224,14 @@ class Rig:
     def step(self, **step: object) -> str:
         """Takes any step of a scenario, and returns what was seen. A number for a duration is in seconds."""
         __tracebackhide__ = True
-        file, line = _caller()
-        seen: str = self._ask(f"step {file}\t{line}\t{_json(step)}").get("seen", "")
+        seen: str = self._take(**step).get("seen", "")
         return seen
 
     def request(self, uds: bytes | str, **keys: object) -> bytes | None:
         """Sends a UDS request, and returns the response, a negative one too. `keys` are those of the step."""
         __tracebackhide__ = True
-        return bytes.fromhex(self._do(request={"uds": uds, **keys})["response"]) or None
+        take = self._take if "answer" in keys else self._do
+        return bytes.fromhex(take(request={"uds": uds, **keys})["response"]) or None
 
     def bus(self, channel: str, **options: Any) -> "RigBus":  # noqa: ANN401
         """A python-can bus on that channel."""
@@ -238,6 +245,9 @@ class Rig:
         if not self._is_finished:
             self._is_finished = True
             self._ask("finish")
+        if (failure := self._elsewhere) and threading.current_thread() is self._owner:
+            self._elsewhere = None
+            raise failure
 
     def close(self, *, keep: bool = False) -> None:
         """Finishes. If that fails, or with `keep`, it writes `log` and `page`."""
@@ -264,7 +274,7 @@ class Rig:
             Rig._open.remove(self)
             try:
                 if failure:
-                    link.ask("abort " + " ".join(failure.split())[:1000])
+                    self._learn_verdicts(link.ask("abort " + " ".join(failure.split())[:1000]))
                 stem = re.sub(r"[^\w=+-]+", "_", self._name, flags=re.ASCII).strip("_")[-200:] or "rig"
                 answer = link.ask(f"keep {stem}") if keep else {}
             except RigError as error:
@@ -294,30 +304,46 @@ class Rig:
             if was_open and self.log:
                 print(f"log: {self.log}\npage: {self.page}", file=sys.stderr)
 
+    def _take(self, **step: object) -> Answer:
+        __tracebackhide__ = True
+        file, line = _caller()
+        return self._ask(f"step {file}\t{line}\t{_json(step)}")
+
     def _do(self, **step: object) -> Answer:
-        """A request or a frame, which the page does not list."""
+        """A request or a frame, which is not judged, and which the page does not list."""
         __tracebackhide__ = True
         return self._ask(f"do \t\t{_json(step)}")
+
+    def _learn_verdicts(self, answer: Answer) -> list[Evidence]:
+        news = [Evidence(*each) for each in answer.get("verdicts", ())]
+        self.evidence += news
+        return news
+
+    def _noted(self, failure: Exception) -> Exception:
+        is_news = self._elsewhere is None or isinstance(self._elsewhere, Skipped)
+        if is_news and threading.current_thread() is not self._owner:
+            self._elsewhere = failure
+        return failure
 
     def _ask(self, order: str) -> Answer:
         __tracebackhide__ = True
         with self._lock:
             if self._link is None:
-                raise Mistake("the rig is closed")
+                raise Mistake("the rig is closed\nhint: it takes no step after its test, or its close()")
             self._fetched = {}
             answer = self._link.ask(order)
             self._now = float(answer["now"])
             if "frames" in answer:
                 for listener in self._listeners:
                     listener(answer)
-            news = [Evidence(*each) for each in answer["verdicts"]] if "verdicts" in answer else []
-            self.evidence += news
+            self._learn_labels(answer.get("values", {}))
+            news = self._learn_verdicts(answer)
         if "error" in answer:
             self._is_finished = True
-            raise RigError(answer["error"].removeprefix("error: "))
+            raise self._noted(RigError(answer["error"].removeprefix("error: ")))
         for verdict, kind in (("failed", Failed), ("skipped", Skipped)) if news else ():
             if texts := [each.text for each in news if each.verdict == verdict]:
-                raise kind("\n".join(texts))
+                raise self._noted(kind("\n".join(texts)))
         if "mistake" in answer:
             raise Mistake(answer["mistake"].removeprefix("error: "))
         if "skipped" in answer:

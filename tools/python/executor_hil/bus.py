@@ -67,8 +67,8 @@ class RigBus(can.BusABC):
                     continue
                 content = bytes.fromhex(data)
                 is_own = is_from_rig and (self._sent[identifier, content] > 0 or self._cyclic.get(identifier, 0) > 0)
-                if is_own:
-                    self._sent -= Counter([(identifier, content)])
+                if is_own and (count := self._sent.pop((identifier, content), 0)) > 1:
+                    self._sent[identifier, content] = count - 1
                 named: dict[str, Any] = dict(zip(_FLAGS, map(bool, flags), strict=True))
                 message = can.Message(
                     time, identifier, channel=channel, dlc=len(content), data=content, is_rx=not is_own, **named
@@ -85,7 +85,7 @@ class RigBus(can.BusABC):
         """Waits by the rig's clock. In a shared rig's virtual time, only the thread that opened it lets time pass."""
         if not (self._owns_rig or self.rig._is_real or threading.current_thread() is self.rig._owner):
             with self._arrival:
-                self._arrival.wait_for(lambda: self._waiting, timeout)
+                self._arrival.wait_for(lambda: self._waiting or self._is_shutdown, timeout)
         elif not self._waiting:
             end = None if timeout is None else self.rig.now + timeout
             # In short turns, so that another thread can send meanwhile.
@@ -141,7 +141,9 @@ class RigBus(can.BusABC):
         try:
             self.stop_all_periodic_tasks()
         finally:
-            self._is_shutdown = True
+            with self._arrival:
+                self._is_shutdown = True
+                self._arrival.notify_all()
             with self.rig._lock:
                 self.rig._listeners.remove(self._hear)
                 if not self.rig._is_finished:
