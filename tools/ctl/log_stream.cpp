@@ -36,11 +36,16 @@ void LogStream::end_with(Input& input, const Error& error) {
     damage_.push_back(error);
 }
 
+void LogStream::queue_events(can::LogReader& reader) {
+    for (const std::string& line : std::exchange(reader.events(), {})) {
+        const auto event = can::parse_event(line);  // or it is just a comment
+        if (event) events_.emplace(event->time, *event);
+    }
+}
+
 void LogStream::advance(Input& input) {
     const auto read = input.reader.next(input.entry);
-    for (const std::string& line : input.reader.take_events()) {
-        if (const auto event = can::parse_event(line)) events_.emplace(event->time, *event);  // or just a comment
-    }
+    if (!input.reader.events().empty()) queue_events(input.reader);
     if (!read) return end_with(input, read.error());
     input.has_entry = *read;
     if (!input.has_entry || times_ == Times::as_logged) return;
@@ -123,11 +128,6 @@ const can::LogEntry* LogStream::next() {
         entry.interface = interface->name;
         if (select(entry.frame)) return &entry;
     }
-}
-
-std::optional<can::Event> LogStream::take_event(Time until) {
-    if (events_.empty() || events_.begin()->first > until || events_.begin()->first >= to_) return std::nullopt;
-    return std::move(events_.extract(events_.begin()).mapped());
 }
 
 std::vector<const can::mcap::Reader*> LogStream::mcap_readers() const {

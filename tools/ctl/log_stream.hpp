@@ -42,8 +42,11 @@ public:
     /// Valid until the next call; null at the end. Damage ends only the log that has it.
     [[nodiscard]] const can::LogEntry* next();
 
-    /// With `messages_too`: the earliest event of the logs' comments, if it is due by then. --to leaves some out.
-    [[nodiscard]] std::optional<can::Event> take_event(Time until);
+    /// With `messages_too`: whether an event of the logs' comments is due by then, and the earliest. --to holds too.
+    [[nodiscard]] bool has_event(Time until) const noexcept {
+        return !events_.empty() && events_.begin()->first <= until && events_.begin()->first < to_;
+    }
+    [[nodiscard]] can::Event take_event() { return std::move(events_.extract(events_.begin()).mapped()); }
 
     /// The stamp of the first frame, selected or not.
     [[nodiscard]] Time start() const noexcept { return start_; }
@@ -73,6 +76,7 @@ private:
 
     LogStream(Selection selection, Times times, Console& console)
         : selection_{std::move(selection)}, times_{times}, console_{&console}, has_id_(selection_.ids.size()) {}
+    void queue_events(can::LogReader& reader);
     void advance(Input& input);
     void end_with(Input& input, const Error& error);
     [[nodiscard]] Input* take_earliest();

@@ -67,15 +67,16 @@ void MessageCopier::write(const can::Event& change) {
 }
 
 void MessageCopier::copy_events(Time until) {
-    while (auto event = stream_.take_event(until)) {
-        const can::Content content = can::content_of(*event);
+    while (stream_.has_event(until)) {
+        can::Event event = stream_.take_event();
+        const can::Content content = can::content_of(event);
         if (content != can::Content::mode && content != can::Content::parameter) {
             ++other_events_;
-        } else if (stream_.is_before_selection(event->time)) {
-            keep_standing(std::move(*event));
+        } else if (stream_.is_before_selection(event.time)) {
+            keep_standing(std::move(event));
         } else {
             write_standing();
-            write(*event);
+            write(event);
         }
     }
 }

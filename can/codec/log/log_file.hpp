@@ -4,7 +4,6 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "can/codec/log/candump.hpp"
@@ -24,8 +23,8 @@ public:
 
     /// From now on, an MCAP file's messages that are no frames are entries too.
     void give_messages() noexcept { parser_->gives_messages = true; }
-    /// After that: a text's comments that begin with a time, from the last call up to the last entry.
-    [[nodiscard]] std::vector<std::string> take_events() noexcept { return std::exchange(parser_->events, {}); }
+    /// After that, a text's comments that begin with a time gather here, for the caller to clear.
+    [[nodiscard]] std::vector<std::string>& events() noexcept { return parser_->events; }
     /// Null unless the log is an MCAP file.
     [[nodiscard]] const mcap::Reader* mcap() const noexcept { return parser_->mcap(); }
 
