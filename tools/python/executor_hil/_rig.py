@@ -231,7 +231,8 @@ class Rig:
         """Sends a UDS request, and returns the response, a negative one too. `keys` are those of the step."""
         __tracebackhide__ = True
         take = self._take if "answer" in keys else self._do
-        return bytes.fromhex(take(request={"uds": uds, **keys})["response"]) or None
+        keys["uds"] = uds
+        return bytes.fromhex(take(request=keys)["response"]) or None
 
     def bus(self, channel: str, **options: Any) -> "RigBus":  # noqa: ANN401
         """A python-can bus on that channel."""

@@ -22,8 +22,8 @@ def _data_of(message: can.Message) -> bytes:
 class RigBus(can.BusABC):
     """One more node on a channel. It hears the system and the restbus, with the rig's times.
 
-    With `system` it starts a rig of its own, from the arguments that Rig takes; with neither that nor `rig`, it joins the
-    one that was opened last. Threads: any.
+    With `system` it starts a rig of its own, from the arguments that Rig takes; with neither that nor `rig`, it joins
+    the one that was opened last. Threads: any.
     """
 
     def __init__(
