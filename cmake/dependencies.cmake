@@ -65,5 +65,18 @@ if(EXECUTOR_ENABLE_ONNX)
     endif()
 endif()
 
-message(STATUS
-    "executor: CUDA backend ${EXECUTOR_HAS_CUDA}, OpenCL backend ${EXECUTOR_HAS_OPENCL}, ONNX ${EXECUTOR_HAS_ONNX}")
+# Its interface for types of one's own changes with each minor version.
+set(EXECUTOR_HAS_DDS OFF)
+if(EXECUTOR_ENABLE_DDS)
+    find_path(EXECUTOR_CYCLONE_INCLUDE_DIR dds/ddsi/q_radmin.h)
+    find_path(EXECUTOR_OPENSSL_INCLUDE_DIR openssl/sha.h)
+    if(EXECUTOR_CYCLONE_INCLUDE_DIR AND EXECUTOR_OPENSSL_INCLUDE_DIR)
+        file(STRINGS ${EXECUTOR_CYCLONE_INCLUDE_DIR}/dds/version.h version REGEX "DDS_VERSION \"0\\.10\\.")
+        if(version)
+            set(EXECUTOR_HAS_DDS ON)
+        endif()
+    endif()
+endif()
+
+message(STATUS "executor: CUDA backend ${EXECUTOR_HAS_CUDA}, OpenCL backend ${EXECUTOR_HAS_OPENCL}, "
+    "ONNX ${EXECUTOR_HAS_ONNX}, DDS ${EXECUTOR_HAS_DDS}")

@@ -93,7 +93,7 @@ function(_executor_add_system_code name)
     elseif(CMAKE_CROSSCOMPILING AND NOT CMAKE_CROSSCOMPILING_EMULATOR)
         message(FATAL_ERROR "A cross-build needs an executor-gen that runs here. Set EXECUTOR_GEN_PROGRAM to its path.")
     endif()
-    set(generated types.h messages.hpp system.hpp tables.cpp main.cpp kernels.cu)
+    set(generated types.h messages.hpp system.hpp tables.cpp main.cpp kernels.cu link.txt)
     list(TRANSFORM generated PREPEND ${folder}/gen/)
     add_custom_command(
         OUTPUT ${stamp}
@@ -114,6 +114,7 @@ function(_executor_add_system_code name)
     target_sources(${name} PRIVATE ${folder}/gen/tables.cpp)
     set_source_files_properties(${folder}/gen/tables.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
     target_link_libraries(${name} PRIVATE ${name}_headers executor::executor)
+    target_link_options(${name} PRIVATE @${folder}/gen/link.txt)  # the libraries that only its file can name
     # With no build type CMake does not optimise, and no budget would hold.
     if(NOT CMAKE_CXX_FLAGS MATCHES "(^| )-O")
         target_compile_options(${name} BEFORE PRIVATE $<$<AND:$<CONFIG:>,$<COMPILE_LANGUAGE:CXX>>:-O2>)

@@ -57,7 +57,7 @@ struct Inlet::Port {
 };
 
 Inlet::Inlet(const detail::ImportConfig& config, bool polls, Topic& topic, const Clock& clock)
-    : config_{config}, polls_{polls}, topic_{topic}, clock_{clock}, slots_(topic.config().slots) {
+    : Importer{config, topic, clock}, polls_{polls}, slots_(topic.config().slots) {
     for (Slot& slot : slots_) {
         slot.origins.resize(topic.chains());
         unused_.push_back(&slot);
@@ -85,23 +85,19 @@ Result<void> Inlet::connect(std::span<const std::span<std::byte>> segments) {
 void Inlet::start(Time now) noexcept {
     port_->subscriber.releaseQueuedChunks();
     static_cast<void>(port_->subscriber.hasLostChunksSinceLastCall());
-    if (config_.timeout > 0ns) silent_at_ = now + std::max<Duration>(config_.timeout, 1s);
+    Importer::start(now);
 }
 
 EXECUTOR_HOT Time Inlet::step() noexcept {
-    if (uncopied_ != nullptr) tap_->copy(*std::exchange(uncopied_, nullptr));
-    if (closed_.load(std::memory_order_relaxed)) return never;
+    if (!begin_step()) return never;
     // One at a time, so that the readers on this thread have their turn, and iceoryx's queue is the one that waits.
     if (take_one()) return Time{};
     release_unused();
-    if (silent_at_ != never && clock_.now() >= silent_at_) {
-        const Time since = std::exchange(silent_at_, never) - config_.timeout;
-        counters_.timeouts.add();
-        received_at_timeout_.store(counters_.received.value(), std::memory_order_relaxed);
-        commit(*unused_.back(), {.first_frame = since, .last_frame = since, .committed = clock_.now()});
+    if (const auto timeout = take_timeout()) {
+        commit_unused(*timeout);
         return Time{};
     }
-    return polls_ ? Time{} : silent_at_;
+    return polls_ ? Time{} : silent_at();
 }
 
 EXECUTOR_HOT bool Inlet::take_one() noexcept {
@@ -137,24 +133,15 @@ EXECUTOR_HOT bool Inlet::take_one() noexcept {
     Slot& slot = *unused_.back();
     slot.payload = const_cast<std::byte*>(payload);
     port_->chunks[static_cast<std::size_t>(&slot - slots_.data())] = &chunk;
-    commit(slot, {or_now(said.first_frame_ns), or_now(said.last_frame_ns), now, said.valid != 0});
-    counters_.received.add();
-    if (config_.timeout > 0ns) silent_at_ = now + config_.timeout;
+    commit_unused({or_now(said.first_frame_ns), or_now(said.last_frame_ns), now, said.valid != 0});
+    count_sample(now);
     return true;
 }
 
-EXECUTOR_HOT void Inlet::commit(Slot& slot, const Stamp& stamp) noexcept {
+EXECUTOR_HOT void Inlet::commit_unused(const Stamp& stamp) noexcept {
+    in_use_.push_back(unused_.back());
     unused_.pop_back();
-    in_use_.push_back(&slot);
-    std::ranges::fill(slot.origins, monitor::Origin{stamp.valid ? stamp.last_frame : never});
-    topic_.commit(slot, stamp);
-    if (tap_ == nullptr) return;
-    // A small one is copied before its readers on this thread can crash on it. A large one would hold them up.
-    if (topic_.config().size <= 16384) {
-        tap_->copy(slot);
-    } else {
-        uncopied_ = &slot;
-    }
+    commit(*in_use_.back(), stamp);
 }
 
 void Inlet::release_unused() noexcept {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <string_view>
 
 namespace executor::monitor {
 
@@ -17,6 +18,13 @@ public:
 
 private:
     std::atomic<std::uint64_t> value_{0};
+};
+
+/// A reading, for a report.
+struct NamedCount {
+    std::string_view name;
+    std::uint64_t value = 0;
+    std::string_view loss{};  ///< what it means, if it is one
 };
 
 }  // namespace executor::monitor

@@ -42,8 +42,12 @@ private:
 /// Gives zeros once it has failed, so one check at the end is enough.
 class CdrReader {
 public:
-    explicit CdrReader(std::string_view bytes) noexcept
-        : bytes_{bytes}, has_failed_{bytes.size() < cdr_header.size() || !bytes.starts_with(cdr_header.substr(0, 2))} {}
+    explicit CdrReader(std::string_view bytes) noexcept : bytes_{bytes}, has_failed_{!is_plain()} {}
+
+    [[nodiscard]] bool is_plain() const noexcept {
+        return bytes_.size() >= cdr_header.size() && bytes_.starts_with(cdr_header.substr(0, 2));
+    }
+    [[nodiscard]] bool has_failed() const noexcept { return has_failed_; }
 
     void get(void* numbers, std::size_t size, std::size_t count) noexcept {
         const std::string_view taken = take(size, count);

@@ -66,6 +66,16 @@ struct AfterStep {
 /// On a thread that is no loop it wakes at once. Threads: any. Realtime: safe.
 void wake_after_step(IWaker& waker) noexcept;
 
+/// Wakes another in that way.
+class LateWaker final : public IWaker {
+public:
+    explicit LateWaker(IWaker& target) noexcept : target_{target} {}
+    void wake() noexcept override { wake_after_step(target_); }
+
+private:
+    IWaker& target_;
+};
+
 /// The calling loop's next sleep does not end for its descriptor. Threads: any. Realtime: safe.
 void ignore_descriptor_once() noexcept;
 

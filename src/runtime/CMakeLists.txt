@@ -33,6 +33,12 @@ set_source_files_properties(serve/diagnosing.cpp serve/fault_file.cpp serve/faul
 target_link_libraries(executor_features PUBLIC executor_runtime executor_service)
 executor_compile_quickly(executor_features)
 
+if(EXECUTOR_HAS_DDS)
+    executor_add_module(bridge bridge/bridging_dds.cpp)
+    target_link_libraries(executor_bridge PUBLIC executor_runtime executor_dds)
+    executor_compile_quickly(executor_bridge)
+endif()
+
 if(EXECUTOR_HAS_CUDA)
     find_path(EXECUTOR_NVTX_INCLUDE_DIR nvtx3/nvToolsExt.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
 endif()

@@ -2,11 +2,15 @@
 
 #include <fmt/format.h>
 
+#include <executor/dds/detail/config.hpp>
+
 #include <algorithm>
 #include <array>
 
 #include "src/recording/flight_log.hpp"
 #include "src/runtime/lookup.hpp"
+#include "src/support/dds_settings.hpp"
+#include "src/support/file.hpp"
 #include "src/support/text.hpp"
 #include "src/support/time_scale.hpp"
 
@@ -15,6 +19,20 @@ namespace executor::runtime {
 Options::Options(const detail::SystemConfig& system) : config{system} {
     for (const auto& channel : config.channels) interfaces.emplace_back(channel.interface);
     for (const auto& import : config.imports) polls.push_back(import.polls);
+    if (config.dds == nullptr) return;
+    dds_interface = config.dds->interface;
+    dds_config = config.dds->cyclone;
+}
+
+Result<void> Options::set_dds(const std::optional<std::string>& interface, const std::filesystem::path& cyclone) {
+    if (config.dds == nullptr && (interface || !cyclone.empty()))
+        return Error{"this system has no 'dds'", "leave out --dds-interface and --dds-config"};
+    if (interface) EXECUTOR_TRY(check_network_interface(dds_interface = *interface));
+    if (cyclone.empty()) return {};
+    auto text = cyclone_config_of(read_file(cyclone, largest_cyclone_config), cyclone);
+    EXECUTOR_TRY(text);
+    dds_config = std::move(*text);
+    return {};
 }
 
 Result<void> Options::set_interface(std::string_view assignment) {

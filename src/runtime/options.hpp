@@ -26,6 +26,8 @@ struct Options {
     /// Takes "TASK.PARAMETER=VALUE".
     Result<void> set_parameter(std::string_view assignment);
     Result<void> load_parameters(const std::filesystem::path& path);
+    /// Each may be left out.
+    Result<void> set_dds(const std::optional<std::string>& interface, const std::filesystem::path& cyclone);
     /// Refuses combinations that make no sense or would destroy a file.
     [[nodiscard]] Result<void> check() const;
 
@@ -39,6 +41,8 @@ struct Options {
     std::vector<std::string> interfaces;  ///< for each channel
     ParameterSet parameters{config.tasks};
     std::vector<bool> polls;  ///< for each import
+    std::string dds_interface;
+    std::string dds_config;  ///< Cyclone's XML
     std::filesystem::path replay;
     std::filesystem::path record;
     std::filesystem::path record_sent;

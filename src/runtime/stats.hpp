@@ -9,6 +9,7 @@
 #include <executor/runtime/detail/config.hpp>
 
 #include "src/core/result.hpp"
+#include "src/dds/status.hpp"
 #include "src/monitor/latency.hpp"
 
 /// The counters of a run. docs/running.md says what each figure means.
@@ -113,6 +114,7 @@ struct ImportStats {
     std::uint64_t refused = 0;
     std::uint64_t timeouts = 0;
     std::uint64_t future_stamps = 0;
+    bool is_over_dds = false;
 };
 
 struct TopicStats {
@@ -165,11 +167,7 @@ struct StoreStats {
 };
 
 struct ServiceStats {
-    struct Counter {
-        std::string_view name;
-        std::uint64_t value = 0;
-        std::string_view loss{};  ///< what it means, if it is one
-    };
+    using Counter = monitor::NamedCount;
 
     std::string name;
     std::vector<Counter> counters;
@@ -211,6 +209,7 @@ struct Stats {
     std::vector<StoreStats> stores{};
     std::vector<ServiceStats> services{};
     std::vector<FaultStats> faults{};
+    std::optional<dds::Status> dds{};
     std::optional<RecordingStats> recording{};
     std::uint64_t watchdog_alarms = 0;
     std::map<std::string, std::uint64_t> page_faults{};  ///< by thread, at the end of a run in real time

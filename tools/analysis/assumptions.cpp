@@ -73,6 +73,18 @@ std::vector<std::string> assumptions_of(const Dataflow& flow, const Traffic& tra
             endpoint.name, format_duration(endpoint.min_gap),
             endpoint.is_j1939 ? ", and a long message is joined within its cycle" : ""));
     }
+    for (const model::Edge& edge : system.edges) {
+        if (!edge.subscription) continue;
+        lines.push_back(fmt::format(
+            "Samples of {} are taken in every {} at most, so the bounds of tasks hold even if its peers flood.",
+            edge.subscription->name, format_duration(edge.subscription->min_gap)));
+    }
+    for (const model::Chain& chain : system.chains) {
+        if (!chain.follows.empty() && !chain.lead)
+            lines.push_back(
+                fmt::format("Chain '{}' counts from its own input, since the file of '{}' is not checked with it.",
+                            chain.name, chain.follows));
+    }
     if (!system.imports.empty())
         lines.emplace_back("Other processes keep the 'period' of their topics, and stamp a sample as they publish it.");
     for (const auto& spin : flow.plan.spins) {

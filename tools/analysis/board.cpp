@@ -31,15 +31,14 @@ public:
                                                   "rename one; only one of a name can run"});
         }
         if (system_.target.name != other_.target.name) {
-            diagnostics_.error(
-                system_.location,
-                {fmt::format("its target is '{}', but that of {} is '{}'", system_.target.name, where(other_),
-                             other_.target.name),
-                 "systems that are checked together are on one board: give them one 'target', or check each alone"});
+            diagnostics_.error(system_.location, {fmt::format("its target is '{}', but that of {} is '{}'",
+                                                              system_.target.name, where(other_), other_.target.name),
+                                                  "systems that are checked together are on one board: give them one "
+                                                  "'target', or each a 'board' of its own"});
         }
         for (const model::Channel& channel : system_.channels) {
             const auto shared = std::ranges::find(other_.channels, channel.interface, &model::Channel::interface);
-            if (shared != other_.channels.end()) check_bus(channel, *shared);
+            if (shared != other_.channels.end()) check_shared_bus(system_, channel, other_, *shared, diagnostics_);
         }
     }
 
@@ -55,26 +54,6 @@ public:
     }
 
 private:
-    void check_bus(const model::Channel& channel, const model::Channel& other) const {
-        if (channel.bitrate != 0 && other.bitrate != 0 && channel.bitrate != other.bitrate) {
-            diagnostics_.error(channel.location, {fmt::format("{} is on '{}' too, with another 'bitrate'", where(other),
-                                                              channel.interface),
-                                                  "give both the bus's"});
-        }
-        for (const model::Output& output : channel.outputs) {
-            const model::Edge& edge = system_.edges[output.edge];
-            for (const model::Output& theirs : other.outputs) {
-                const model::Edge& rival = other_.edges[theirs.edge];
-                if (rival.messages[0]->id != edge.messages[0]->id ||
-                    rival.messages[0]->extended != edge.messages[0]->extended)
-                    continue;
-                diagnostics_.error(edge.location, {fmt::format("{} sends the id 0x{:X} on '{}' too", where(rival),
-                                                               edge.messages[0]->id, channel.interface),
-                                                   "an id has one sender on a bus"});
-            }
-        }
-    }
-
     void check_core(const model::Thread& poller) const {
         const auto check = [&](const auto& threads) {
             for (const model::Thread& thread : threads) {
@@ -197,6 +176,27 @@ void shift_indices(System& part, const System& whole) {
 }
 
 }  // namespace
+
+void check_shared_bus(const System& system, const model::Channel& channel, const System& others,
+                      const model::Channel& other, model::Diagnostics& diagnostics) {
+    if (channel.bitrate != 0 && other.bitrate != 0 && channel.bitrate != other.bitrate) {
+        diagnostics.error(channel.location,
+                          {fmt::format("{} is on '{}' too, with another 'bitrate'", where(other), channel.interface),
+                           "give both the bus's"});
+    }
+    for (const model::Output& output : channel.outputs) {
+        const model::Edge& edge = system.edges[output.edge];
+        for (const model::Output& theirs : other.outputs) {
+            const model::Edge& rival = others.edges[theirs.edge];
+            if (rival.messages[0]->id != edge.messages[0]->id ||
+                rival.messages[0]->extended != edge.messages[0]->extended)
+                continue;
+            diagnostics.error(edge.location, {fmt::format("{} sends the id 0x{:X} on '{}' too", where(rival),
+                                                          edge.messages[0]->id, channel.interface),
+                                              "an id has one sender on a bus"});
+        }
+    }
+}
 
 System join(std::span<const System> systems, model::Diagnostics& diagnostics) {
     std::vector<System> parts{systems.begin(), systems.end()};

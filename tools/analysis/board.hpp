@@ -10,4 +10,8 @@ namespace executor::analysis {
 /// Reports what they cannot share. Threads: any. Realtime: unsafe.
 [[nodiscard]] model::System join(std::span<const model::System> systems, model::Diagnostics& diagnostics);
 
+/// Reports what two channels on one bus disagree about.
+void check_shared_bus(const model::System& system, const model::Channel& channel, const model::System& others,
+                      const model::Channel& other, model::Diagnostics& diagnostics);
+
 }  // namespace executor::analysis

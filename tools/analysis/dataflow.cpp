@@ -40,6 +40,10 @@ Dataflow::Dataflow(const model::System& checked, const plan::Plan& planned, gpu:
         if (plan.tasks[index].stage) add_stage(index, backend, on_fallbacks);
     }
     add_senders();
+    // Its writer wakes the thread that sends it over DDS.
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        if (system.edges[i].publication) activities[*samples[i].making].cost += target.frame;
+    }
     watching = add({"the watchdog", add_thread(plan.watchdog), plan::watchdog_cost(system, plan)});
     activities[watching].releases = Events::from(Arrivals::every(runtime::detail::watch_period(system.watchdog)));
 }
@@ -110,6 +114,9 @@ void Dataflow::add_readings() {
     }
     for (const model::Chain& chain : system.chains) {
         if (chain.input) followed.insert(*chain.input);
+    }
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        if (system.edges[i].publication) followed.insert(i);
     }
     for (const auto& spin : plan.spins) {
         followed.insert(spin.topic);

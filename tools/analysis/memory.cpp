@@ -18,6 +18,7 @@ constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 constexpr std::uint64_t realtime_stack = mebibyte;
 constexpr std::uint64_t ordinary_stack = 8 * mebibyte;
 constexpr std::uint64_t iceoryx_threads = 6;
+constexpr std::uint64_t dds_threads = 9;
 constexpr std::uint64_t iceoryx_management = 64 * mebibyte;
 constexpr std::uint64_t chunk_header = 40;
 constexpr std::uint64_t chunk_bookkeeping = 80;   // in the management segment
@@ -29,7 +30,16 @@ constexpr std::uint64_t malloc_arena = 64 * mebibyte;
 
 bool may_use_host(const model::Gpu& gpu) { return std::ranges::count(gpu.backends, gpu::GpuBackend::HOST) > 0; }
 
-bool uses_iceoryx(const System& system) { return plan::count_shared_topics(system) > 0; }
+/// DDS keeps each sample's message, and puts several large ones together at once.
+std::uint64_t dds_bytes(const System& system) {
+    std::uint64_t bytes = system.dds ? 16 * mebibyte : 0;
+    for (const model::Edge& edge : system.edges) {
+        for (const auto* endpoint : {&edge.publication, &edge.subscription}) {
+            if (*endpoint) bytes += ((*endpoint)->qos.depth + 16) * (system.types[(*endpoint)->type].size + 256);
+        }
+    }
+    return bytes;
+}
 
 /// With the backend that has most.
 std::uint64_t count_realtime_threads(const System& system, const plan::Plan& plan) {
@@ -70,8 +80,9 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
             size =
                 edge.messages.size() * edge.messages[0]->signals.size() * sizeof(double) * (edge.pages.empty() ? 1 : 2);
         }
-        bytes += round_up(
-            round_up(size, ipc::detail::payload_alignment) * (1 + (edge.imported ? 0 : plan.edges[i].slots)), 4096);
+        bytes += round_up(round_up(size, ipc::detail::payload_alignment) *
+                              (1 + (edge.imported && !edge.subscription ? 0 : plan.edges[i].slots)),
+                          4096);
     }
     for (const auto& [index, is_state, slots] : plan.own_topics) {
         const model::Task& task = system.tasks[index];
@@ -93,14 +104,15 @@ std::uint64_t ring_bytes(const System& system, const plan::Plan& plan) {
 
 /// Returns what the process must be allowed to lock, but for shared memory.
 std::uint64_t add_process(Memory& memory, const System& system, const plan::Plan& plan, const std::string& prefix) {
-    const std::uint64_t ordinary =
-        system.pool.threads + (uses_iceoryx(system) ? iceoryx_threads : 0) + (system.has_services() ? 2 : 0);
+    const std::uint64_t ordinary = system.pool.threads + (plan::uses_iceoryx(system) ? iceoryx_threads : 0) +
+                                   (system.has_services() ? 2 : 0) + (system.dds ? dds_threads : 0);
     const std::uint64_t realtime = count_realtime_threads(system, plan);
     std::vector<Region> regions{
         {Region::Kind::stacks, fmt::format("{}stacks of up to {} threads", prefix, realtime + ordinary),
          realtime * realtime_stack + ordinary * ordinary_stack},
         {Region::Kind::rings, prefix + "rings, queues and histograms", ring_bytes(system, plan)},
         {Region::Kind::program, prefix + "code and heap, estimated", program}};
+    if (system.dds) regions.push_back({Region::Kind::program, prefix + "DDS, estimated", dds_bytes(system)});
     std::uint64_t bytes = 0;
     for (const Region& region : regions) bytes += region.bytes;
     for (const model::Gpu& gpu : system.gpus) {
@@ -171,7 +183,8 @@ Memory bound_memory(std::span<const System> systems, model::Diagnostics& diagnos
     add_shared(memory, shared);
     for (std::size_t i = 0; i < own.size(); ++i) {
         // A process that runs RouDi maps each segment twice.
-        memory.lock_limit = std::max(memory.lock_limit, own[i] + (uses_iceoryx(systems[i]) ? 2 * memory.shared : 0));
+        memory.lock_limit =
+            std::max(memory.lock_limit, own[i] + (plan::uses_iceoryx(systems[i]) ? 2 * memory.shared : 0));
     }
     check_limits(memory, systems, diagnostics);
     return memory;

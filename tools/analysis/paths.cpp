@@ -67,9 +67,13 @@ model::ModeSet modes_of(const model::Chain& chain, const model::System& system) 
 Steps steps_of(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
     Steps steps;
     const auto append = [&](Steps more) { std::ranges::move(more, std::back_inserter(steps)); };
+    if (chain.lead) {
+        for (const auto& [what, time] : chain.lead->parts) steps.push_back({what, time, time});
+        steps.push_back({.what = {}, .gap = chain.lead->gap, .guess = chain.lead->guess});
+    }
     if (chain.input) steps.push_back(step_of(flow, *flow.samples[*chain.input].making));
     if (chain.input && flow.system.edges[*chain.input].is_long())
-        steps[0].gap = {"an ordinary thread joins its frames", "start the chain at a message of 8 bytes"};
+        steps.back().gap = {"an ordinary thread joins its frames", "start the chain at a message of 8 bytes"};
     std::optional<std::size_t> previous;
     for (const auto& [index, is_triggered] : chain.hops) {
         const std::size_t task = flow.system.tasks[index].leader.value_or(index);
@@ -111,6 +115,7 @@ Steps steps_from_release(std::size_t task, const Dataflow& flow) {
 }
 
 Error find_loss(const model::Chain& chain, const Dataflow& flow, const Traffic& traffic) {
+    if (chain.lead && !chain.lead->loss.message.empty()) return chain.lead->loss;
     for (const auto& [index, is_triggered] : chain.hops) {
         const model::Task& task = flow.system.tasks[index];
         if (task.leader) continue;

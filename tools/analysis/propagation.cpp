@@ -78,11 +78,16 @@ void propagate_from_imports(Dataflow& flow) {
         Dataflow::Samples& samples = flow.samples[import.edge];
         Activity& taking = flow.activities[*samples.making];
         const bool has_source = import.source && flow.samples[*import.source].events.arrivals.is_known();
+        // However a peer over DDS sends, its samples are taken in no faster than this.
+        const auto& subscription = flow.system.edges[import.edge].subscription;
+        const Duration period = subscription ? subscription->min_gap : import.period;
         taking.releases =
-            Events::from(has_source ? flow.samples[*import.source].events.arrivals : Arrivals::every(import.period));
+            Events::from(has_source ? flow.samples[*import.source].events.arrivals : Arrivals::every(period));
         samples.events = taking.releases.after(taking.response);
         samples.pause = has_source ? flow.samples[*import.source].pause : Pause{import.period};
-        samples.pause.time = plus(samples.pause.time, taking.response);
+        const Duration on_the_way =
+            !subscription ? 0ns : (import.period > 0ns ? subscription->network_delay : unbounded);
+        samples.pause.time = plus(plus(samples.pause.time, on_the_way), taking.response);
     }
 }
 

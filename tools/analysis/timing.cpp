@@ -77,7 +77,9 @@ void add_bus(Timing& timing, const Bus& bus, const Dataflow& flow) {
         const Flow& frames = bus.flows[i];
         if (!frames.is_ours && !frames.arrivals.is_known()) continue;
         load.parts[frames.is_ours ? 0 : 1].second += Demand{&frames.arrivals, frames.time}.share();
-        if (bus.senders[i].endpoint != nullptr) continue;
+        if (frames.is_ours) timing.sent.push_back(frames);
+        const Sender& sender = bus.senders[i];
+        if (sender.is_remote || (sender.message == nullptr && sender.route == nullptr)) continue;
         timing.bounds.push_back(frames.is_ours ? bound_of_ours(bus, i, flow) : bound_of_another_node(bus, i, flow));
     }
     if (bus.wire.bitrate != 0) timing.buses.push_back(std::move(load));
@@ -124,6 +126,9 @@ Timing analyse_with(const model::System& system, const plan::Plan& plan, Traffic
     find_responses(flow, traffic);
     Timing timing{.cores = core_loads(flow), .assumptions = assumptions_of(flow, traffic)};
     for (const Bus& bus : traffic.buses()) add_bus(timing, bus, flow);
+    for (std::size_t i = 0; i < system.edges.size(); ++i) {
+        if (system.edges[i].publication) timing.published[i] = flow.samples[i].events.arrivals;
+    }
     for (const model::Gpu& gpu : system.gpus) timing.gpus.push_back({gpu.name});
     for (std::size_t i = 0; i < system.tasks.size(); ++i) add_task(timing, i, flow);
     for (const model::Chain& chain : system.chains) {
@@ -139,7 +144,24 @@ Timing analyse_with(const model::System& system, const plan::Plan& plan, Traffic
     return timing;
 }
 
+/// With another backend the same events come, with another jitter.
+void keep_worse(Arrivals& worst, const Arrivals& other) {
+    const auto is_alike = [](const Arrivals::Stream& left, const Arrivals::Stream& right) {
+        return left.period == right.period && left.count == right.count;
+    };
+    if (!std::ranges::equal(worst.streams, other.streams, is_alike)) return worst.add(other);
+    for (std::size_t i = 0; i < worst.streams.size(); ++i)
+        worst.streams[i].jitter = std::max(worst.streams[i].jitter, other.streams[i].jitter);
+    worst.gap = std::min(worst.gap, other.gap);
+    worst.gap_jitter = std::max(worst.gap_jitter, other.gap_jitter);
+}
+
 void keep_worse(Timing& worst, Timing other) {
+    for (std::size_t i = 0; i < worst.sent.size(); ++i) {
+        keep_worse(worst.sent[i].arrivals, other.sent[i].arrivals);
+        worst.sent[i].response = std::max(worst.sent[i].response, other.sent[i].response);
+    }
+    for (auto& [edge, arrivals] : worst.published) keep_worse(arrivals, other.published[edge]);
     for (std::size_t i = 0; i < worst.bounds.size(); ++i) {
         Bound& kept = worst.bounds[i];
         Bound& bound = other.bounds[i];

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/analysis/workload.hpp"
+#include "tools/analysis/bus.hpp"
 #include "tools/plan/plan.hpp"
 
 /// The worst-case timing of a system. Threads: any. Realtime: unsafe.
@@ -69,6 +69,9 @@ struct Timing {
     std::vector<std::pair<model::Location, Error>> starvations{};
     /// From a switch until no run or frame of the old mode is left. Nothing without modes, or if it is not known.
     std::optional<Duration> mode_switch{};
+    /// What other boards get: the frames, and by their edges the samples over DDS.
+    std::vector<Flow> sent{};
+    std::map<std::size_t, Arrivals> published{};
 };
 
 /// With all that any mode has active at once, which holds however it switches.

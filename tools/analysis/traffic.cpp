@@ -53,6 +53,7 @@ Traffic::Traffic(const model::System& system) : system_{system} {
         if (system.channels[i].database) add_others(i, system.channels[i].database->messages);
         if (system.channels[i].unlisted) add_others(i, *system.channels[i].unlisted);
     }
+    for (std::size_t i = 0; i < system.channels.size(); ++i) add_remote(i);
     for (const model::Route& route : system.routes) add_route(route);
     for (const model::Endpoint& endpoint : system.endpoints) add_endpoint(endpoint);
     for (std::size_t i = 0; i < system.channels.size(); ++i) find_shortest_frame(i);
@@ -65,6 +66,24 @@ void Traffic::add_others(std::size_t channel, const std::vector<Message>& messag
         };
         if (can_be_sent(message) && std::ranges::none_of(system_.routes, sends_it))
             add_message(channel, message, nullptr);
+    }
+}
+
+void Traffic::add_remote(std::size_t channel) {
+    Bus& bus = buses_[bus_of_channel_[channel]];
+    for (const model::RemoteFlow& remote : system_.channels[channel].remote) {
+        Arrivals arrivals;
+        for (const auto& [period, jitter, count] : remote.streams) arrivals.streams.push_back({period, jitter, count});
+        const auto known = flow_by_key_.find({bus_of_channel_[channel], remote.key});
+        if (known == flow_by_key_.end() || bus.flows[known->second].is_ours) {
+            bus.flows.push_back({remote.key, remote.key, remote.time, false, arrivals, channel});
+            bus.senders.push_back({{"another board"}, channel});
+        } else if (arrivals.is_known()) {
+            Flow& flow = bus.flows[known->second];
+            flow.arrivals = arrivals;
+            flow.time = std::max(flow.time, remote.time);
+            bus.senders[known->second].is_remote = true;
+        }
     }
 }
 

@@ -18,6 +18,7 @@ struct Sender : model::Named {
     const model::Output* output = nullptr;
     const model::Route* route = nullptr;
     const model::Endpoint* endpoint = nullptr;  ///< of a service's frames, and of its peer's
+    bool is_remote = false;                     ///< a board that is checked too, and bounds this flow itself
 };
 
 /// The channels of several systems may share one.
@@ -58,6 +59,7 @@ public:
 private:
     void add_message(std::size_t channel, const can::dbc::Message& message, const model::Output* output);
     void add_others(std::size_t channel, const std::vector<can::dbc::Message>& messages);
+    void add_remote(std::size_t channel);
     void find_shortest_frame(std::size_t channel);
     void add_route(const model::Route& route);
     void add_endpoint(const model::Endpoint& endpoint);

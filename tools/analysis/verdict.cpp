@@ -7,6 +7,7 @@
 
 #include "src/support/text.hpp"
 #include "tools/analysis/board.hpp"
+#include "tools/analysis/crossings.hpp"
 #include "tools/analysis/remedy.hpp"
 
 namespace executor::analysis {
@@ -142,12 +143,39 @@ Summary summarise(const Timing& timing) {
     return {Summary::Kind::met, "Every deadline is met."};
 }
 
+std::vector<Verdict> judge_boards(std::span<const model::System> systems, model::Diagnostics& diagnostics) {
+    constexpr int most_rounds = 30;
+    std::vector<Verdict> boards;
+    for (const model::System& system : systems) {
+        const auto board =
+            std::ranges::find(boards, system.board, [](const Verdict& each) { return each.systems[0].board; });
+        (board != boards.end() ? *board : boards.emplace_back()).systems.push_back(system);
+    }
+    for (Verdict& board : boards) {
+        board.whole = join(board.systems, diagnostics);
+        board.memory = bound_memory(board.systems, diagnostics);
+    }
+    const std::size_t errors = diagnostics.errors();
+    check_crossings(boards, diagnostics);
+    const bool can_cross = diagnostics.errors() == errors;
+    match_dds(systems, diagnostics);
+    for (int round = 1; round <= most_rounds; ++round) {
+        for (Verdict& board : boards) board.timing = analyse_timing(board.whole);
+        if (!can_cross || !exchange(boards)) break;
+        if (round < most_rounds) continue;
+        diagnostics.error(systems[0].location,
+                          {"the boards delay each other's frames more and more, so these bounds do not hold",
+                           "lower the load of the buses that they share"});
+    }
+    for (const Verdict& board : boards) {
+        report_misses(board, diagnostics);
+        report_doubts(board, diagnostics);
+    }
+    return boards;
+}
+
 Verdict judge(std::span<const model::System> systems, model::Diagnostics& diagnostics) {
-    Verdict verdict{join(systems, diagnostics), {}, bound_memory(systems, diagnostics)};
-    verdict.timing = analyse_timing(verdict.whole);
-    report_misses(verdict, diagnostics);
-    report_doubts(verdict, diagnostics);
-    return verdict;
+    return std::move(judge_boards(systems, diagnostics)[0]);
 }
 
 }  // namespace executor::analysis

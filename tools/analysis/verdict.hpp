@@ -13,9 +13,14 @@ struct Verdict {
     model::System whole;
     Timing timing;
     Memory memory;
+    std::vector<model::System> systems{};  ///< that it is made of
 };
 
-/// Analyses the systems of one board, of which there is at least one, and reports each miss with a remedy.
+/// Analyses the systems, of which there is at least one, and reports each miss with a remedy. Gives a verdict for each
+/// board.
+[[nodiscard]] std::vector<Verdict> judge_boards(std::span<const model::System> systems,
+                                                model::Diagnostics& diagnostics);
+/// The same for those of one board.
 [[nodiscard]] Verdict judge(std::span<const model::System> systems, model::Diagnostics& diagnostics);
 
 struct Summary {

@@ -347,6 +347,8 @@ void add_doctor(CLI::App& app, Work& work) {
     const auto length = std::make_shared<std::string>("10s");
     app.add_option("FILE", options->file, "The system file")->required();
     add_list(app, "--interface", options->interfaces, "CHANNEL=NAME", "Put a channel on another interface; repeatable");
+    app.add_option("--dds-interface", options->dds_interface, "Put DDS on another network interface")
+        ->type_name("NAME");
     CLI::Option* const measure =
         app.add_flag("--measure")->description("Print this machine's overheads, for its target file");
     app.add_option("--duration", *length, "How long to measure (10s)")->type_name("TIME")->needs(measure);

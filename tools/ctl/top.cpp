@@ -5,6 +5,7 @@
 #include "src/support/text.hpp"
 #include "tools/ctl/attachment.hpp"
 #include "tools/ctl/live.hpp"
+#include "tools/ctl/peer_notes.hpp"
 #include "tools/ctl/screen.hpp"
 
 namespace executor::ctl {
@@ -126,6 +127,28 @@ std::string service_tables(const Json& stats) {
     return services.text() + faults.text();
 }
 
+std::string dds_tables(const Json& stats, std::size_t width) {
+    if (!stats.contains("dds")) return {};
+    const Json& dds = stats["dds"];
+    Table publications{"published", "matched", "sent", "dropped", "unsent", "withheld"};
+    Table subscriptions{"subscribed", "matched", "received", "lost", "limited", "refused", "late", "timeouts"};
+    for (const Json& each : dds.at("publish")) {
+        const Cells row{each};
+        publications.add(row.text("name"), row.text("matched"), row.text("sent"), row.text("dropped"),
+                         row.text("unsent"), row.text("withheld"));
+    }
+    for (const Json& each : dds.at("subscribe")) {
+        const Cells row{each};
+        subscriptions.add(row.text("name"), row.text("matched"), row.text("received"), row.text("lost"),
+                          row.text("limited"), row.text("refused"), row.text("late"), row.text("timeouts"));
+    }
+    std::string notes;
+    for (const PeerNote& note : notes_on_peers(dds)) notes += fmt::format("{}: {}\n", note.topic, note.text);
+    return fmt::format("\nDDS on {} is {}{}\n", Cells{dds}.text("interface"), Cells{dds}.text("state"),
+                       dds.at("secure") == true ? ", with security" : "") +
+           publications.text() + subscriptions.fit(width, {"timeouts"}).text() + "\n" + notes;
+}
+
 std::string memory_tables(const Json& stats) {
     Table gpus{"gpu", "backend", "pool used", "of", "device"};
     for (const auto& item : stats.at("gpus").items()) {
@@ -160,7 +183,8 @@ std::string view_of(const Json& stats, std::size_t width) {
     return fmt::format("{} has run for {:.0f} s {}{}\n", Cells{stats}.text("system"), seconds_of(stats),
                        stats.at("virtual_time") == true ? "in virtual time" : mode,
                        stats.contains("mode") ? ", and is in the mode " + Cells{stats}.text("mode") : "") +
-           bus_tables(stats, width) + task_tables(stats, width) + service_tables(stats) + memory_tables(stats);
+           bus_tables(stats, width) + task_tables(stats, width) + service_tables(stats) + dds_tables(stats, width) +
+           memory_tables(stats);
 }
 
 }  // namespace

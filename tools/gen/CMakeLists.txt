@@ -1,5 +1,5 @@
 executor_add_module(gen INTERNAL
-    a2l.cpp emit_service_tables.cpp
+    a2l.cpp emit_dds_tables.cpp emit_service_tables.cpp interfaces.cpp
     cpp_text.cpp emit.cpp emit_kernels.cpp emit_messages.cpp emit_ports.cpp emit_service.cpp emit_tables.cpp
     emit_task_table.cpp emit_types.cpp generate.cpp names.cpp parameters.cpp ports.cpp present_html.cpp present_svg.cpp
     present_text.cpp protection_literal.cpp)

@@ -71,7 +71,7 @@ std::string main_unit(const model::System& system, const std::string& program) {
     return notice(system) + fmt::format(R"([Unit]
 Description={0}
 Wants={1}-can.service
-After={1}-can.service{6}
+After={1}-can.service{6}{8}
 # So the safe values are out before a restart of that unit takes an interface down.
 PartOf={1}-can.service
 StartLimitIntervalSec=0
@@ -110,7 +110,8 @@ WantedBy=multi-user.target
                                         std::ranges::any_of(system.gpus, may_use_cuda)
                                             ? " nvidia-persistenced.service nv.service nvpmodel.service"
                                             : "",
-                                        further_settings(system));
+                                        further_settings(system),
+                                        system.dds ? "\nWants=network-online.target\nAfter=network-online.target" : "");
 }
 
 std::string after_install(const model::System& system, const std::string& program) {
@@ -163,6 +164,8 @@ std::vector<std::pair<std::string, std::string>> emit_service(const model::Syste
             {program + "-can.service", can_unit(system, program)},
             {"can-setup", can_setup(system, program)},
             {"postinst", after_install(system, program)},
+            // For a cross-build, in which dpkg cannot find it.
+            {"depends", system.dds ? ", libddsc0debian (>= 0.10) | libddsc0 (>= 0.10)" : ""},
             {"prerm", before_removal(system, program)}};
 }
 

@@ -5,6 +5,7 @@
 #include "tools/gen/protection_literal.hpp"
 #include "tools/gen/tables.hpp"
 #include "tools/model/enum_names.hpp"
+#include "tools/model/wire_types.hpp"
 #include "tools/plan/shared_memory.hpp"
 
 namespace executor::gen {
@@ -150,6 +151,10 @@ private:
         if (!stores.empty()) features.emplace_back("&storing");
         fields.add("modes", table("ModeConfig", "modes", modes)).add("stores", table("StoreConfig", "stores", stores));
         add_services(*this, system_, fields, features);
+        if (system_.dds) {
+            fields.add("dds", add_dds(*this, system_, names_));
+            features.emplace_back("&bridging_dds");
+        }
         fields.add("features", table("const Feature*", "features", features));
     }
 
@@ -189,24 +194,20 @@ private:
     }
 
     [[nodiscard]] Rows field_rows() const {
-        Rows rows;
-        for (const model::Type& type : system_.types) {
-            for (const model::Field& field : type.fields) {
-                std::size_t count = field.extents.empty() ? 0 : 1;
-                for (const std::size_t extent : field.extents) count *= extent;
-                const model::Type* nested = field.type ? &system_.types[*field.type] : nullptr;
-                rows.push_back(Fields{}
-                                   .add("owner", string_literal(type.name))
-                                   .add("name", string_literal(field.name))
-                                   .add("type", string_literal(nested != nullptr ? nested->name : field.scalar))
-                                   .number("offset", field.offset)
-                                   .add("count", count > 0 ? fmt::to_string(count) : "")
-                                   .add("size", nested != nullptr ? fmt::to_string(nested->size) : "")
-                                   .flag("is_bounded", type.capacity > 0 && count > 0)
-                                   .text());
-            }
-        }
-        return rows;
+        const auto text = [](std::string_view value) { return value.empty() ? "" : string_literal(value); };
+        return rows_of(field_configs(system_), [&](const ipc::detail::FieldConfig& field) {
+            return Fields{}
+                .add("owner", text(field.owner))
+                .add("name", text(field.name))
+                .add("type", text(field.type))
+                .number("offset", field.offset)
+                .add("count", field.count > 0 ? fmt::to_string(field.count) : "")
+                .add("size", field.size > 0 ? fmt::to_string(field.size) : "")
+                .flag("is_bounded", field.is_bounded)
+                .add("ros_owner", text(field.ros_owner))
+                .add("declared", text(field.declared))
+                .text();
+        });
     }
 
     [[nodiscard]] std::string topic(const model::Edge& edge) const {
@@ -226,7 +227,7 @@ private:
             .add("layout_hash", type != nullptr ? fmt::format("::{}_layout_hash", type->name) : "")
             .add("type", type != nullptr ? string_literal(type->name) : "")
             .flag("exported", edge.is_shared() && !edge.imported)
-            .add("has_own_slots", edge.imported ? "false" : "")
+            .add("has_own_slots", edge.imported && !edge.subscription ? "false" : "")
             .flag("on_device", edge.on_device)
             .text();
     }
@@ -242,6 +243,7 @@ private:
             .flag("polls", import.polls)
             .add("timeout", import.timeout)
             .add("has_sound_lists", system_.types[type].has_lists ? fmt::format("has_sound_lists_{}", type) : "")
+            .flag("is_over_dds", system_.edges[import.edge].subscription.has_value())
             .text();
     }
 
@@ -383,6 +385,13 @@ std::string emit_tables(const model::System& system, const Names& names, const U
                         const std::string& opencl_source) {
     Code code{system};
     if (system.has_services()) code.line("#include <executor/service/detail/config.hpp>");
+    if (system.dds) {
+        code.line(
+            "#ifndef EXECUTOR_HAS_DDS\n#error \"this system has 'dds', and executor was built without it: install "
+            "cyclonedds-dev "
+            "and libssl-dev, and build executor again\"\n#endif");
+        code.line("#include <executor/dds/detail/config.hpp>\n#include <executor/dds/detail/forwarder.hpp>");
+    }
     code.line("#include <executor/runtime/detail/adapters.hpp>\n\n#include \"gen/system.hpp\"\n");
     for (const auto& header : user.headers) code.line("#include \"{}\"", header.string());
     // Inside the runtime's own namespace, no name of the user's can hide one of the tables' types.

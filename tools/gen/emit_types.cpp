@@ -36,6 +36,32 @@ void emit_list_functions(const model::System& system, const model::Type& type, C
               (type.fields[1].type ? "::" : "") + type_of(system, type.fields[1]), type.capacity);
 }
 
+void emit_text_functions(const model::Type& type, Code& code) {
+    code.line(R"(#ifdef __cplusplus
+    /// Returns false if it is too long, and keeps its start.
+    constexpr bool assign(const char* text) {{
+        for (count = 0; text[count] != 0 && count < {0}; ++count) items[count] = static_cast<uint8_t>(text[count]);
+        return text[count] == 0;
+    }}
+    constexpr bool operator==(const char* text) const {{
+        uint32_t same = 0;
+        while (same < size() && text[same] != 0 && items[same] == static_cast<uint8_t>(text[same])) ++same;
+        return same == size() && text[same] == 0;
+    }}
+#endif)",
+              type.capacity);
+}
+
+void emit_constants(const model::System& system, const model::Type& type, Code& code) {
+    const std::vector<std::string> fields = field_names(system, type);
+    Scope scope{{fields.begin(), fields.end()}};
+    code.line("#ifdef __cplusplus");
+    for (const auto& [name, c_type, literal] : type.constants)
+        code.line("    static constexpr {0} {1} = static_cast<{0}>({2});", c_type, scope.claim(snake_case(name)),
+                  literal);
+    code.line("#endif");
+}
+
 }  // namespace
 
 std::vector<std::string> field_names(const model::System& system, const model::Type& type) {
@@ -83,6 +109,8 @@ typedef long int64_t;
             code.line("typedef struct {} {{", name);
             emit_fields(system, type, code);
             if (type.capacity > 0) emit_list_functions(system, type, code);
+            if (type.is_text()) emit_text_functions(type, code);
+            if (!type.constants.empty()) emit_constants(system, type, code);
             code.line("}} {};", name);
         } else {
             code.line("#include \"{}\"", type.header);

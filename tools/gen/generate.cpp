@@ -70,6 +70,10 @@ Result<void> generate(model::System system, const UserCode& user, const fs::path
     EXECUTOR_TRY(update_file(folder / "gen/main.cpp", emit_main(system)));
     EXECUTOR_TRY(update_file(folder / "gen/kernels.cu", emit_cuda_kernels(system, user)));
 
+    // Only a system with 'dds' then needs that library, to be linked or to run.
+    EXECUTOR_TRY(update_file(folder / "gen/link.txt",
+                             system.dds ? "-Wl,--push-state,--no-as-needed,-lddsc,-lcrypto,--pop-state\n" : "\n"));
+
     fs::create_directories(folder / "deploy", code);
     for (const auto& [name, text] : emit_service(system, user.program.empty() ? system.name : user.program))
         EXECUTOR_TRY(update_file(folder / "deploy" / name, text));

@@ -9,6 +9,7 @@
 #include "tools/gen/a2l.hpp"
 #include "tools/gen/emit_service.hpp"
 #include "tools/gen/generate.hpp"
+#include "tools/gen/interfaces.hpp"
 #include "tools/gen/present.hpp"
 #include "tools/gen/starter.hpp"
 
@@ -33,14 +34,20 @@ struct Arguments {
     network::Inquiry inquiry;
 };
 
-/// The systems of one board. There is no verdict if a file has a mistake.
-struct Board {
-    explicit Board(const std::vector<std::string>& files) {
+/// The files that were named. There is no verdict if one has a mistake.
+struct Checked {
+    explicit Checked(const std::vector<std::string>& files, bool is_judged = true) {
         for (const std::string& file : files) {
             if (auto system = model::read_system(file, model::data_folder() / "targets", diagnostics))
                 systems.push_back(std::move(*system));
         }
-        if (systems.size() == files.size()) verdict = analysis::judge(systems, diagnostics);
+        if (is_judged && systems.size() == files.size()) boards = analysis::judge_boards(systems, diagnostics);
+    }
+
+    /// For what is written for one board.
+    [[nodiscard]] const analysis::Verdict* only_board() {
+        if (boards.size() > 1) diagnostics.error({}, {"this is written for one board", "name only that board's files"});
+        return boards.size() == 1 ? boards.data() : nullptr;
     }
 
     /// Prints the diagnostics.
@@ -58,55 +65,74 @@ struct Board {
 
     model::Diagnostics diagnostics;
     std::vector<model::System> systems;
-    std::optional<analysis::Verdict> verdict;
+    std::vector<analysis::Verdict> boards;
 };
 
+/// Each run's figures go to the board that has its system.
+std::vector<std::vector<Measurement>> read_runs(const std::vector<std::string>& runs, Checked& checked) {
+    std::vector<std::vector<Measurement>> measured(checked.boards.size());
+    for (const std::string& stats : runs) {
+        std::optional<Error> error;
+        for (std::size_t i = 0; i < measured.size(); ++i) {
+            const auto rows = read_measured(stats, checked.boards[i].systems, checked.boards[i], checked.diagnostics);
+            error = rows ? std::nullopt : std::optional{rows.error()};
+            if (!rows) continue;
+            measured[i].insert(measured[i].end(), rows->begin(), rows->end());
+            break;
+        }
+        if (error) checked.diagnostics.error({}, *error);
+    }
+    return measured;
+}
+
 int check(const Arguments& arguments) {
-    Board board{arguments.files};
-    const analysis::Verdict* verdict = board.verdict ? &*board.verdict : nullptr;
-    std::vector<Measurement> measured;
-    if (verdict != nullptr) {
-        for (const std::string& stats : arguments.measured) {
-            const auto rows = read_measured(stats, board.systems, *verdict, board.diagnostics);
-            rows ? void(measured.insert(measured.end(), rows->begin(), rows->end()))
-                 : board.diagnostics.error({}, rows.error());
-        }
-        if (!arguments.output.empty()) board.write(arguments.output, roudi_file, roudi_config(verdict->memory));
-    }
+    Checked checked{arguments.files};
+    const auto measured = read_runs(arguments.measured, checked);
+    if (const auto* board = arguments.output.empty() ? nullptr : checked.only_board())
+        checked.write(arguments.output, roudi_file, roudi_config(board->memory));
     if (arguments.json) {
-        fmt::print("{}",
-                   to_json(verdict, board.systems, gpu::backend_named(arguments.backend), measured, board.diagnostics));
-    } else if (verdict != nullptr) {
-        fmt::print("{} on {}\n{}\n", verdict->whole.name, excerpt(verdict->whole.target.name),
-                   to_text(*verdict, measured));
-        for (std::size_t i = 0; i < board.systems.size() && board.diagnostics.errors() == 0; ++i) {
-            fmt::print("{}: the system '{}' is valid\n", arguments.files[i], board.systems[i].name);
-        }
+        fmt::print("{}", to_json(checked.boards, gpu::backend_named(arguments.backend), measured, checked.diagnostics));
+        return checked.status();
     }
-    return board.status();
+    for (std::size_t i = 0; i < measured.size(); ++i) {
+        const model::System& whole = checked.boards[i].whole;
+        fmt::print("{}{} on {}\n{}\n", measured.size() > 1 ? "board '" + excerpt(whole.board) + "': " : "", whole.name,
+                   excerpt(whole.target.name), to_text(checked.boards[i], measured[i]));
+    }
+    for (std::size_t i = 0; i < checked.systems.size() && checked.diagnostics.errors() == 0; ++i)
+        fmt::print("{}: the system '{}' is valid\n", arguments.files[i], checked.systems[i].name);
+    return checked.status();
 }
 
 int report(const Arguments& arguments) {
-    Board board{arguments.files};
-    if (board.verdict) board.write(arguments.output, html_page, to_html(*board.verdict));
-    return board.status();
+    Checked checked{arguments.files};
+    if (const auto* board = checked.only_board()) checked.write(arguments.output, html_page, to_html(*board));
+    return checked.status();
+}
+
+int describe_for_ros(const Arguments& arguments) {
+    Checked checked{arguments.files, false};
+    if (checked.diagnostics.errors() > 0) return checked.status();
+    if (const auto written = write_interfaces(checked.systems, arguments.output); !written)
+        checked.diagnostics.error({}, written.error());
+    return checked.status();
 }
 
 int describe_for_xcp(const Arguments& arguments) {
-    Board board{arguments.files};
-    if (board.systems.empty()) return board.status();
-    if (const model::System& system = board.systems[0]; system.services.xcp) {
-        board.write(arguments.output, a2l_file, to_a2l(system));
+    Checked checked{arguments.files};
+    if (checked.systems.empty()) return checked.status();
+    if (const model::System& system = checked.systems[0]; system.services.xcp) {
+        checked.write(arguments.output, a2l_file, to_a2l(system));
     } else {
-        board.diagnostics.error(system.location, {"this system has no 'xcp'",
-                                                  "add 'xcp: {channel: vehicle, command: 0x7F0, response: 0x7F1}'"});
+        checked.diagnostics.error(system.location, {"this system has no 'xcp'",
+                                                    "add 'xcp: {channel: vehicle, command: 0x7F0, response: 0x7F1}'"});
     }
-    return board.status();
+    return checked.status();
 }
 
 int generate_code(const Arguments& arguments) {
-    Board board{arguments.files};
-    if (board.diagnostics.errors() > 0) return board.status();
+    Checked checked{arguments.files};
+    if (checked.diagnostics.errors() > 0) return checked.status();
     UserCode user{{},
                   {},
                   {arguments.include_folders.begin(), arguments.include_folders.end()},
@@ -115,12 +141,12 @@ int generate_code(const Arguments& arguments) {
     for (const std::string& header : arguments.headers) {
         (header.ends_with("kernels.h") ? user.kernel_files : user.headers).push_back(fs::absolute(header));
     }
-    if (const auto generated = generate(board.systems[0], user, arguments.output); !generated) {
-        board.diagnostics.error({}, generated.error());
+    if (const auto generated = generate(checked.systems[0], user, arguments.output); !generated) {
+        checked.diagnostics.error({}, generated.error());
     } else {
-        board.write(fs::path{arguments.output} / "roudi.toml", roudi_file, roudi_config(board.verdict->memory));
+        checked.write(fs::path{arguments.output} / "roudi.toml", roudi_file, roudi_config(checked.boards[0].memory));
     }
-    return board.status();
+    return checked.status();
 }
 
 int start_project(const Arguments& arguments) {
@@ -168,7 +194,7 @@ int run(int argc, const char* const* argv) {
     };
 
     CLI::App* checking = app.add_subcommand("check", "Report every mistake, and bound timing and memory");
-    checking->add_option("FILE", arguments.files, "The systems of one board")->required();
+    checking->add_option("FILE", arguments.files, "Systems, of one board or several")->required();
     checking->add_flag("--json", arguments.json, "Print every figure as JSON");
     checking->add_option("--backend", arguments.backend, "List the threads that a run with this --backend has")
         ->check(CLI::IsMember(stage_backend_names()))
@@ -206,6 +232,11 @@ int run(int argc, const char* const* argv) {
         ->expected(1)
         ->allow_extra_args(false);
     describing->add_option("-o,--output", arguments.output, "The description")->type_name("X.a2l")->required();
+
+    CLI::App* exporting =
+        app.add_subcommand("interfaces", "Write what goes over DDS as a package of ROS 2, and as IDL");
+    exporting->add_option("FILE", arguments.files, "The systems")->required();
+    exporting->add_option("-o,--output", arguments.output, "Where they go")->type_name("DIR")->required();
     CLI::App* inquiring = add_network_command(app, arguments.inquiry);
 
     CLI::App* starting = app.add_subcommand("new", "Make a starter project");
@@ -219,6 +250,7 @@ int run(int argc, const char* const* argv) {
     if (generating->parsed()) return generate_code(arguments);
     if (reporting->parsed()) return report(arguments);
     if (describing->parsed()) return describe_for_xcp(arguments);
+    if (exporting->parsed()) return describe_for_ros(arguments);
     if (inquiring->parsed()) return network::answer(arguments.inquiry);
     if (starting->parsed()) return start_project(arguments);
     fmt::print("{}", schema(arguments.of_target));

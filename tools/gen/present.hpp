@@ -32,9 +32,10 @@ struct Measurement {
 [[nodiscard]] std::string format_load(const analysis::Load& load);
 
 [[nodiscard]] std::string to_text(const analysis::Verdict& verdict, std::span<const Measurement> measured);
-/// `verdict` is null if a file could not be read. The threads are those with `backend`, or else with each GPU's first.
-[[nodiscard]] std::string to_json(const analysis::Verdict* verdict, std::span<const model::System> systems,
-                                  std::optional<gpu::GpuBackend> backend, std::span<const Measurement> measured,
+/// There is no board if a file could not be read, and `measured` has a list for each. The threads are those with
+/// `backend`, or else with each GPU's first.
+[[nodiscard]] std::string to_json(std::span<const analysis::Verdict> boards, std::optional<gpu::GpuBackend> backend,
+                                  std::span<const std::vector<Measurement>> measured,
                                   const model::Diagnostics& diagnostics);
 /// One page that needs no other file and runs no script.
 [[nodiscard]] std::string to_html(const analysis::Verdict& verdict);

@@ -138,17 +138,16 @@ std::vector<Measurement> compare(const model::System& system, const Json& stats,
     return rows;
 }
 
-}  // namespace
-
-std::string to_json(const analysis::Verdict* verdict, std::span<const model::System> systems,
-                    std::optional<gpu::GpuBackend> backend, std::span<const Measurement> measured,
-                    const model::Diagnostics& diagnostics) {
-    Json json{{"ok", diagnostics.errors() == 0}, {"diagnostics", diagnostics.text()}};
+void add_lists(Json& json) {
     for (const char* list : {"messages", "routes", "tasks", "chains", "buses", "cores", "gpus", "threads"})
         json[list] = Json::object();
-    if (verdict == nullptr) return text_of(json);
-    json["threads"] = threads_of(systems, backend);
-    const analysis::Timing& timing = verdict->timing;
+}
+
+void add_board(Json& json, const analysis::Verdict& verdict, std::optional<gpu::GpuBackend> backend,
+               std::span<const Measurement> measured) {
+    add_lists(json);
+    json["threads"] = threads_of(verdict.systems, backend);
+    const analysis::Timing& timing = verdict.timing;
     for (const Bound& bound : timing.bounds) json[std::string{name_of(bound.kind)} + "s"][bound.name] = json_of(bound);
     for (const auto& [list, loads] :
          {std::pair{"buses", &timing.buses}, {"cores", &timing.cores}, {"gpus", &timing.gpus}}) {
@@ -166,7 +165,7 @@ std::string to_json(const analysis::Verdict* verdict, std::span<const model::Sys
             {"lost", row.lost},
             {"exceeded", row.exceeds() || row.lost > 0}};
     }
-    const analysis::Memory& memory = verdict->memory;
+    const analysis::Memory& memory = verdict.memory;
     json["memory"] = {{"host_bytes", memory.total},
                       {"shared_bytes", memory.shared},
                       {"gpu_bytes", memory.gpu},
@@ -174,6 +173,16 @@ std::string to_json(const analysis::Verdict* verdict, std::span<const model::Sys
     for (const analysis::Region& region : memory.regions)
         json["memory"]["regions"].push_back({{"what", region.name}, {"bytes", region.bytes}});
     json["assumptions"] = timing.assumptions;
+}
+
+}  // namespace
+
+std::string to_json(std::span<const analysis::Verdict> boards, std::optional<gpu::GpuBackend> backend,
+                    std::span<const std::vector<Measurement>> measured, const model::Diagnostics& diagnostics) {
+    Json json{{"ok", diagnostics.errors() == 0}, {"diagnostics", diagnostics.text()}};
+    if (boards.empty()) add_lists(json);
+    for (std::size_t i = 0; i < boards.size(); ++i)
+        add_board(boards.size() > 1 ? json["boards"][boards[i].whole.board] : json, boards[i], backend, measured[i]);
     return text_of(json);
 }
 

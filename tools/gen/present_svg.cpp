@@ -73,13 +73,15 @@ private:
         if (edge.writer) box.trigger = system_.edges.size() + *edge.writer;
         if (edge.kind == Kind::topic) {
             box.style = "topic";
-            box.note = format_size(system_.types[edge.type].size) + (edge.imported    ? ", from outside"
-                                                                     : edge.on_device ? ", on the GPU"
-                                                                                      : "");
+            box.note = format_size(system_.types[edge.type].size) + (edge.subscription ? ", from DDS"
+                                                                     : edge.imported   ? ", from outside"
+                                                                     : edge.on_device  ? ", on the GPU"
+                                                                                       : "");
         } else if (!edge.messages.empty()) {
             box.note = edge.kind == Kind::scan ? fmt::format("{} frames", edge.messages.size())
                                                : fmt::format("0x{:X}", edge.messages[0]->id);
         }
+        if (edge.publication) box.note += ", to DDS";
     }
 
     void add_task(const model::Task& task) {

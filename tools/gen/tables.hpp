@@ -60,6 +60,9 @@ struct Tables {
 [[nodiscard]] std::string task_row(Tables& tables, const model::System& system, const Names& names,
                                    const plan::Plan& plan, std::size_t task);
 
+/// Writes those of a system's `dds`, and returns the name of the first.
+[[nodiscard]] std::string add_dds(Tables& tables, const model::System& system, const Names& names);
+
 /// Writes the tables of the transports and services, and adds them and their features.
 void add_services(Tables& tables, const model::System& system, Fields& fields, Rows& features);
 

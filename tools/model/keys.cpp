@@ -95,6 +95,7 @@ void fill_channels(Keys& all) {
     KeyTable{all.channel}
         .add("interface", text, "The SocketCAN interface")
         .required("can0")
+        .add("bus", text, "Channels of several boards with one 'bus' are on one wire; by default the channel's name")
         .add("bitrate", bitrate, "The bus's rate")
         .add("data_bitrate", bitrate, "The rate of CAN FD's data phase")
         .add("fd", boolean, "Whether any node sends CAN FD; by default, whether 'data_bitrate' or the DBC says so")
@@ -203,7 +204,8 @@ void fill_dataflow(Keys& all) {
         .add("path", text, "An input, the tasks in order, and a transmitted message")
         .or_list()
         .required("[radar.tracks, track, vehicle.Warning]")
-        .add("deadline", duration, "From the input's last frame to the output's");
+        .add("deadline", duration, "From the input's last frame to the output's")
+        .add("follows", text, "SYSTEM.CHAIN, which leads to its input, and from whose start it then counts");
 }
 
 void fill_system(Keys& all) {
@@ -241,6 +243,7 @@ void fill_system(Keys& all) {
         .add("extends", text, "A system file whose keys this one changes")
         .add("modes", text, "Its modes; it starts in the first")
         .or_list()
+        .add("board", text, "Systems that are checked together are on one board if they have one name here")
         .add("target", text, "A built-in target, or a folder with a target.yaml")
         .add("timing", choice, "Whether a deadline that can be missed, or cannot be checked, fails the build")
         .among(names_of(strictnesses))
@@ -253,7 +256,7 @@ void fill_system(Keys& all) {
         .nest("pool", section, all.pool, "The thread pool")
         .nest("gpus", named, all.gpu, "GPUs, each with a thread")
         .nest("gpu_groups", named, all.gpu_group, "GPUs that share the run-time API's jobs")
-        .nest("types", values, all.own_type, "Structs, as {field: f32} or {header, size, align}")
+        .nest("types", values, all.own_type, "Structs, as {field: f32}, {header, size, align} or {ros, search, bounds}")
         .nest("topics", named, all.topic, "What tasks exchange")
         .nest("tasks", named, all.task, "The work")
         .nest("chains", named, all.chain, "Paths that are bounded and measured");
@@ -299,7 +302,8 @@ void fill_target(Keys& all) {
 const Keys& all_keys() {
     static Keys all;
     [[maybe_unused]] static const bool is_filled = [] {
-        for (const auto fill : {fill_messages, fill_channels, fill_dataflow, fill_system, fill_services, fill_target})
+        for (const auto fill :
+             {fill_messages, fill_channels, fill_dataflow, fill_system, fill_services, fill_dds, fill_target})
             fill(all);
         return true;
     }();

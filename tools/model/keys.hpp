@@ -42,11 +42,13 @@ struct Keys {
         topic, budgets, task, chain, watchdog, system;
     Section device_filter, gpu_group, mode_switch, raw, persist, port, parameter;
     Section connection, j1939, j1939_port, diagnostics, access, data, routine, unlock, fault, xcp;
+    Section ros_type, dds, publication, subscription;
     Section overheads, throttling, watts, target;
 };
 
 /// For all_keys(), after those of a channel and a system.
 void fill_services(Keys& all);
+void fill_dds(Keys& all);
 
 [[nodiscard]] const Keys& all_keys();
 

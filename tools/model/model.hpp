@@ -10,6 +10,7 @@
 #include <vector>
 
 #include <executor/codec/frame.hpp>
+#include <executor/dds/detail/config.hpp>
 #include <executor/gpu/types.hpp>
 #include <executor/ipc/detail/config.hpp>
 #include <executor/runtime/detail/config.hpp>
@@ -56,6 +57,26 @@ struct Thread : Named {
     int cpu = -1;
 };
 
+/// A publication or a subscription. Its name is as ROS 2 writes it.
+struct DdsEndpoint : Named {
+    std::uint32_t domain = 0;
+    std::size_t type = 0;  ///< in its own system, also once several are joined
+    dds::detail::Qos qos{};
+    std::size_t queue = 0;     ///< of a publication
+    Duration min_gap{};        ///< these two: of a subscription
+    Duration network_delay{};  ///< as its file states it
+};
+
+struct Dds {
+    std::string interface;
+    std::uint32_t domain = 0;
+    std::string package = "executor_interfaces";  ///< the same by default, so that two systems' types match
+    std::string cyclone{};
+};
+
+/// Of the task that sends a subscription's samples as a CAN message.
+inline constexpr std::string_view forwarder_class = "executor::dds::detail::Forwarder";
+
 /// Whatever carries samples from one writer to its readers. Its name is the one that tasks use.
 struct Edge : Named {
     enum class Kind : std::uint8_t { topic, received, scan, transmitted, status };
@@ -75,6 +96,8 @@ struct Edge : Named {
     std::vector<can::detail::MessageId> raw_ids{};  ///< of a raw port, whose one message is made up
     std::optional<std::size_t> endpoint{};  ///< of a port, which is two topics of one name: to the tasks, and from them
     std::vector<std::size_t> service_queues{};  ///< the depth of each with which a service reads it
+    std::optional<DdsEndpoint> publication{};
+    std::optional<DdsEndpoint> subscription{};  ///< of an imported topic
 
     [[nodiscard]] bool is_raw() const noexcept { return !raw_ids.empty(); }
     /// Whether its samples lie where other processes can see them.
@@ -142,8 +165,19 @@ struct ChannelIndex {
     std::map<const can::dbc::Message*, std::pair<std::size_t, std::size_t>> protection_of{};  ///< an input, and its own
 };
 
+/// Frames that another board sends, once several are checked together.
+struct RemoteFlow {
+    std::uint32_t key = 0;  ///< in arbitration
+    Duration time{};
+    std::vector<std::tuple<Duration, Duration, std::int64_t>> streams{};  ///< period, jitter and count
+
+    friend bool operator==(const RemoteFlow&, const RemoteFlow&) = default;
+};
+
 struct Channel : Thread {
     std::string interface {};
+    std::string bus{};  ///< which the channels of other boards share
+    std::vector<RemoteFlow> remote{};
     std::uint64_t bitrate = 0;
     std::uint64_t data_bitrate = 0;
     BitTiming timing{};
@@ -210,7 +244,22 @@ struct Field {
     std::vector<std::size_t> extents{};
     std::string scalar{};  ///< as the file names it; empty for one of the system's types
     std::size_t offset = 0;
+    std::string declared{};  ///< its type for ROS 2, if the above do not tell
 };
+
+/// What ROS 2 gives a message with no field.
+inline constexpr std::string_view placeholder_field = "structure_needs_at_least_one_member";
+
+struct Constant {
+    std::string name;
+    std::string c_type;
+    std::string literal;
+};
+
+/// Nothing unless `text` is a number of that scalar type.
+[[nodiscard]] std::optional<Constant> make_constant(std::string name, std::string_view scalar, std::string_view text);
+/// "sensor_msgs/msg/Imu" gives "sensor_msgs/Imu". Nothing unless ROS 2 allows it.
+[[nodiscard]] std::optional<std::string> message_name_of(std::string_view text);
 
 inline constexpr std::size_t largest_type = std::size_t{256} << 20U;
 
@@ -222,6 +271,10 @@ struct Type : Named {
     std::uint64_t layout_hash = 0;
     std::size_t capacity = 0;  ///< of a bounded list, whose fields are `count` and `items`
     bool has_lists = false;    ///< it is one, or holds one
+    std::string ros_name{};    ///< if that is fixed; with a package, it is from a .msg file
+    std::vector<Constant> constants{};
+
+    [[nodiscard]] bool is_text() const { return capacity > 0 && fields[1].declared == "string"; }
 };
 
 struct Parameter : Named {
@@ -303,11 +356,22 @@ struct Hop {
     bool is_triggered = true;  ///< otherwise the sample waits for its next run
 };
 
+/// The way of a chain's sample before its input, once it is checked together with the chain that it follows.
+struct Lead {
+    std::vector<std::pair<std::string, Duration>> parts{};
+    Error gap{};  ///< these three: as of a bound
+    Error guess{};
+    Error loss{};
+};
+
 struct Chain : Named {
     Duration deadline{};
     std::optional<std::size_t> input{};  ///< edges
     std::optional<std::size_t> output{};
     std::vector<Hop> hops{};
+    std::string id{};       ///< SYSTEM.CHAIN
+    std::string follows{};  ///< another's
+    std::optional<Lead> lead{};
 };
 
 /// What fails a build: nothing, a deadline that can be missed, or also one that cannot be checked.
@@ -318,6 +382,7 @@ struct System : Named {
     Strictness timing = Strictness::enforce;
     std::vector<std::filesystem::path> files{};  ///< all that were read
     std::uint64_t hash = 0;                      ///< of the files, but for the target's
+    std::string board{};
     std::string node{};  ///< in the DBC files, of an ECU that is not ours. Then there are only channels
     std::string group{};
     bool only_joins_roudi = false;
@@ -337,6 +402,7 @@ struct System : Named {
     std::vector<Chain> chains{};
     std::vector<Endpoint> endpoints{};
     Services services{};
+    std::optional<Dds> dds{};
 
     /// With no `modes`, it has one.
     [[nodiscard]] ModeSet all_modes() const noexcept {

@@ -85,6 +85,11 @@ void read_chains(const Node& node, System& system) {
     for (const Entry& entry : node.entries()) {
         const Mapping keys{entry.value, fmt::format("chain '{}'", entry.name), all_keys().chain};
         system.chains.push_back({{entry.identifier(), entry.key.location()}, keys["deadline"].duration()});
+        Chain& chain = system.chains.back();
+        chain.id = system.name + "." + chain.name;
+        chain.follows = keys["follows"].text();
+        if (keys["follows"] && std::ranges::count(chain.follows, '.') != 1)
+            keys["follows"].error("this names no chain of another system", "write SYSTEM.CHAIN");
         if (const Node path = keys["path"]) PathReader{system}.read(path);
     }
 }

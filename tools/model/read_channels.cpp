@@ -67,6 +67,7 @@ public:
 
     Channel read() {
         read_interface(keys_["interface"]);
+        channel_.bus = keys_["bus"].text(channel_.name);
         read_bit_timing(keys_, channel_);
         if (keys_["tx_depth"]) channel_.tx_depth = static_cast<unsigned>(keys_["tx_depth"].integer(1));
         channel_.listen_only = keys_["listen_only"].boolean(false);

@@ -207,6 +207,7 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     const Mapping file{*root, "the system", all_keys().system};
     check_format(file);
     read_name(file["name"], system);
+    system.board = file["board"].text();
     read_modes(file["modes"], system);
     read_target(file["target"], targets, system, diagnostics);
     system.timing = value_in(strictnesses, file["timing"].choice()).value_or(system.timing);
@@ -217,8 +218,9 @@ std::optional<System> read_system(const std::filesystem::path& path, const std::
     read_threads(file["threads"], system);
     read_gpus(file["gpus"], system);
     read_gpu_groups(file["gpu_groups"], system);
-    read_types(file["types"], system);
+    read_types(file["types"], system, diagnostics);
     read_topics(file["topics"], system);
+    read_dds(file["dds"], system);
     const Mapping diagnostic_keys{file["diagnostics"], "'diagnostics'", all_keys().diagnostics};
     read_uds(diagnostic_keys, system);
     read_tasks(file["tasks"], system, diagnostics);

@@ -46,6 +46,9 @@ public:
             entry_.key.error(fmt::format("the name '{}' is taken by a channel", task_.name),
                              "rename one of them; each gets a namespace in the generated code");
         }
+        if (index_named(system_.tasks, task_.name))
+            entry_.key.error(fmt::format("the name '{}' is taken by a subscription's task", task_.name),
+                             "rename this one");
         if (!keys_["network"]) read_class(keys_.require("class", "my::Task"));
         const bool is_known = read_runs_on(keys_["runs_on"]);
         read_release();
@@ -163,6 +166,9 @@ private:
         if (std::ranges::count(task_.outputs, *index) > 0 ||
             (std::ranges::count(task_.inputs, *index) > 0 && !reads_it_back))
             return refuse_twice(port.edge);
+        if (edge.subscription || (edge.writer && system_.tasks[*edge.writer].class_name.starts_with(forwarder_class)))
+            return port.edge.error(fmt::format("'{}' comes from DDS", edge.name),
+                                   "remove it from 'subscribe', or write another");
         if (edge.imported) {
             return port.edge.error(fmt::format("'{}' is written by another process", edge.name),
                                    "remove the topic's 'receive', or write another");

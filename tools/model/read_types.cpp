@@ -2,10 +2,12 @@
 
 #include <array>
 #include <bit>
+#include <cmath>
 
 #include "src/core/memory.hpp"
 #include "src/support/text.hpp"
 #include "tools/model/sections.hpp"
+#include "tools/model/type_builder.hpp"
 
 namespace executor::model {
 namespace {
@@ -37,68 +39,21 @@ std::vector<std::size_t> read_extents(const Node& node, std::string_view text) {
     return extents;
 }
 
-/// Builds a struct, a field at a time.
-class TypeBuilder {
-public:
-    TypeBuilder(Named named, System& system) : type_{std::move(named)}, system_{system} {}
-
-    /// Returns false if there is no type `element`.
-    bool add(std::string name, std::string element, std::vector<std::size_t> extents = {}) {
-        Field field{std::move(name), element, index_named(system_.types, element), std::move(extents)};
-        std::size_t size = 1;
-        std::size_t alignment = 1;
-        const auto* scalar = std::ranges::find(scalars, element, &Scalar::name);
-        if (scalar != scalars.end()) {
-            field.c_type = scalar->c_type;
-            field.type.reset();
-            size = alignment = scalar->size;
-        } else if (field.type) {
-            const Type& nested = system_.types[*field.type];
-            size = nested.size;
-            alignment = nested.alignment;
-            element = fmt::format("{:016x}", nested.layout_hash);
-            type_.has_lists = type_.has_lists || nested.has_lists;
-        }
-        field.offset = round_up(type_.size, alignment);
-        field.scalar = field.type ? "" : element;
-        for (const std::size_t extent : field.extents) {
-            size = std::min(size * extent, largest_type + 1);
-            element += fmt::format("[{}]", extent);
-        }
-        type_.size = std::min(field.offset + size, largest_type + 1);
-        type_.alignment = std::max(type_.alignment, alignment);
-        description_ += fmt::format("{}:{};", field.name, element);
-        return type_.fields.emplace_back(std::move(field)).type || scalar != scalars.end();
-    }
-
-    Type& finish() {
-        type_.size = round_up(type_.size, type_.alignment);
-        type_.layout_hash = hash_of(description_);
-        return system_.types.emplace_back(std::move(type_));
-    }
-
-private:
-    Type type_;
-    System& system_;
-    std::string description_;  // being part of the sample format, this text must not change
-};
-
 void refuse_element(const Node& node, const std::string& element) {
     node.error(fmt::format("there is no type '{}'", element),
-               "use u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, or a type declared above this one");
+               "use bool, u8, u16, u32, u64, i8, i16, i32, i64, f32, f64, or a type declared above this one");
 }
 
-/// Returns the name of the type that "Object[<=64]" stands for, which all such fields share.
-std::string add_list(const Node& node, const std::string& element, std::size_t capacity, System& system) {
-    std::string name = fmt::format("{}_list{}", element, capacity);
+std::string add_bounded(const Node& at, const std::string& name, const std::string& element, std::size_t capacity,
+                        const char* declared, System& system) {
     if (const auto known = index_named(system.types, name)) {
         if (system.types[*known].capacity == 0)
-            node.error(fmt::format("this list needs the name '{}'", name), "rename the type that has it");
+            at.error(fmt::format("this list needs the name '{}'", name), "rename the type that has it");
         return name;
     }
-    TypeBuilder builder{{name, node.location()}, system};
+    TypeBuilder builder{{name, at.location()}, system};
     builder.add("count", "u32");
-    if (!builder.add("items", element, {capacity})) refuse_element(node, element);
+    if (!builder.add("items", element, {capacity}, declared)) refuse_element(at, element);
     Type& list = builder.finish();
     list.capacity = capacity;
     list.has_lists = true;
@@ -117,6 +72,12 @@ void read_field(const Entry& entry, System& system, TypeBuilder& builder) {
         entry.value.error("a bounded list has one dimension", "declare a type for its element");
     if (is_list && !extents.empty()) element = add_list(entry.value, element, std::exchange(extents, {})[0], system);
     if (!builder.add(entry.identifier(), element, std::move(extents))) refuse_element(entry.value, element);
+}
+
+bool is_of_ros(const std::vector<Entry>& entries) {
+    // A field may be called "ros", but no type has a slash in its name.
+    const auto ros = index_named(entries, "ros");
+    return ros && (entries[*ros].value.text().find('/') != std::string::npos);
 }
 
 bool is_users_own(const std::vector<Entry>& entries) {
@@ -141,13 +102,74 @@ void read_users_own(const Entry& entry, Type& type) {
 
 }  // namespace
 
-void read_types(const Node& node, System& system) {
+bool TypeBuilder::add(std::string name, std::string element, std::vector<std::size_t> extents, std::string declared) {
+    if (element == "bool" && !index_named(system_.types, element)) {
+        element = "u8";  // since OpenCL allows no bool in a buffer
+        if (declared.empty()) declared = "bool";
+    }
+    Field field{std::move(name), element, index_named(system_.types, element), std::move(extents)};
+    field.declared = std::move(declared);
+    std::size_t size = 1;
+    std::size_t alignment = 1;
+    const auto* scalar = std::ranges::find(scalars, element, &Scalar::name);
+    if (scalar != scalars.end()) {
+        field.c_type = scalar->c_type;
+        field.type.reset();
+        size = alignment = scalar->size;
+    } else if (field.type) {
+        const Type& nested = system_.types[*field.type];
+        size = nested.size;
+        alignment = nested.alignment;
+        element = fmt::format("{:016x}", nested.layout_hash);
+        type_.has_lists = type_.has_lists || nested.has_lists;
+    }
+    field.offset = round_up(type_.size, alignment);
+    field.scalar = field.type ? "" : element;
+    for (const std::size_t extent : field.extents) {
+        size = std::min(size * extent, largest_type + 1);
+        element += fmt::format("[{}]", extent);
+    }
+    type_.size = std::min(field.offset + size, largest_type + 1);
+    type_.alignment = std::max(type_.alignment, alignment);
+    description_ += fmt::format("{}:{};", field.name, element);
+    return type_.fields.emplace_back(std::move(field)).type || scalar != scalars.end();
+}
+
+Type& TypeBuilder::finish() {
+    type_.size = round_up(type_.size, type_.alignment);
+    type_.layout_hash = hash_of(description_);
+    return system_.types.emplace_back(std::move(type_));
+}
+
+std::string add_list(const Node& at, const std::string& element, std::size_t capacity, System& system) {
+    return add_bounded(at, fmt::format("{}_list{}", element, capacity), element, capacity, "", system);
+}
+
+std::string add_text(const Node& at, std::size_t capacity, System& system) {
+    return add_bounded(at, fmt::format("string{}", capacity), "u8", capacity, "string", system);
+}
+
+std::optional<Constant> make_constant(std::string name, std::string_view scalar, std::string_view text) {
+    const Scalar& type = *std::ranges::find(scalars, scalar, &Scalar::name);
+    const auto number = parse_typed_number<long double>(text);
+    const long double span = std::ldexp(1.0L, static_cast<int>(8 * type.size) - (scalar[0] == 'i' ? 1 : 0));
+    if (!number || !std::isfinite(*number)) return std::nullopt;
+    if (scalar[0] != 'f' &&
+        (*number != std::floor(*number) || *number >= span || *number < (scalar[0] == 'i' ? -span : 0)))
+        return std::nullopt;
+    return Constant{std::move(name), std::string{type.c_type}, fmt::format("{:#}L", *number)};
+}
+
+void read_types(const Node& node, System& system, Diagnostics& diagnostics) {
     for (const Entry& entry : node.entries()) {
         const Named named{entry.identifier(), entry.key.location()};
         if (index_named(system.types, entry.name))
             entry.key.error(fmt::format("the name '{}' is taken by a bounded list or a port", entry.name),
                             "rename this type");
-        if (const auto fields = entry.value.entries(); is_users_own(fields)) {
+        const auto fields = entry.value.entries();
+        if (is_of_ros(fields)) {
+            read_ros_type(entry, system, diagnostics);
+        } else if (is_users_own(fields)) {
             read_users_own(entry, system.types.emplace_back(Type{named}));
         } else {
             if (fields.empty())

@@ -15,8 +15,9 @@ void read_modes(const Node& node, System& system);
 void read_target(const Node& node, const std::filesystem::path& built_in, System& system, Diagnostics& diagnostics);
 void read_channels(const Node& node, System& system, Diagnostics& diagnostics);
 void read_routes(const Node& node, System& system, Diagnostics& diagnostics);
-void read_types(const Node& node, System& system);
+void read_types(const Node& node, System& system, Diagnostics& diagnostics);
 void read_topics(const Node& node, System& system);
+void read_dds(const Node& node, System& system);
 void read_tasks(const Node& node, System& system, Diagnostics& diagnostics);
 void read_chains(const Node& node, System& system);
 /// The server and its routines, which come before the tasks.

@@ -173,6 +173,7 @@ void add_own_topics(Plan& plan, const System& system) {
 std::size_t slots_without_tasks(const model::Edge& edge) {
     std::size_t slots = ipc::detail::slots_for_writer;
     for (const std::size_t depth : edge.service_queues) slots += ipc::detail::slots_for_reader(depth);
+    if (edge.subscription) slots += dds::detail::lent_slots;
     if (edge.kind == model::Edge::Kind::transmitted || edge.stored_every > Duration::zero())
         slots += ipc::detail::slots_for_reader(edge.burst > 0 ? edge.depth : 1);
     return slots;

@@ -20,6 +20,8 @@ constexpr std::size_t most_pinned = 256;
 /// What an outside publisher may ask for, since a GPU reads in lines of 128 bytes.
 constexpr std::size_t roomiest_alignment = 256;
 
+bool is_in_iceoryx(const model::Edge& edge) { return edge.is_shared() && !edge.subscription; }
+
 /// Outside subscribers choose their own queues. Small topics get room for one that is stuck with the largest.
 std::size_t chunks_for_outsiders(std::size_t size) {
     return std::clamp<std::size_t>((std::size_t{4} << 20U) / size, 8, 514);
@@ -39,7 +41,8 @@ std::size_t status_size(const System& system) {
                        512 * (system.routes.size() + system.chains.size() + system.services.faults.size()) +
                        1024 * system.endpoints.size();
     for (const model::Edge& edge : system.edges)
-        size += (edge.kind == model::Edge::Kind::topic ? 1024 : 352) + 200 * edge.messages.size();
+        size += (edge.kind == model::Edge::Kind::topic ? 1024 : 352) + 200 * edge.messages.size() +
+                (edge.publication ? 6144U : 0U) + (edge.subscription ? 6144U : 0U);
     for (const model::Type& type : system.types) size += 128 + 200 * type.fields.size();
     return round_up(size, 4096);
 }
@@ -51,7 +54,7 @@ SharedMemory plan_shared_memory(const System& system, const Plan& plan) {
     std::vector<sizing::ChunkPoolConfig> least_imports;
     for (std::size_t index = 0; index < system.edges.size(); ++index) {
         const model::Edge& edge = system.edges[index];
-        if (!edge.is_shared()) continue;
+        if (!is_in_iceoryx(edge)) continue;
         const model::Type& type = system.types[edge.type];
         const std::size_t alignment = edge.imported ? roomiest_alignment : sizing::payload_alignment;
         const std::size_t size = sizing::pool_size_for(type.size, std::max(type.alignment, alignment));
@@ -61,7 +64,7 @@ SharedMemory plan_shared_memory(const System& system, const Plan& plan) {
         if (edge.imported) least_imports.push_back({type.size, count});
     }
     const std::size_t for_status = status_size(system);
-    if (!counts.empty()) counts[for_status] += sizing::status_chunks;
+    if (uses_iceoryx(system)) counts[for_status] += sizing::status_chunks;
     // A publisher that asks for less header or alignment gets the smallest pool that fits, which may be another
     // topic's.
     for (const auto& [size, count] : least_imports) {
@@ -81,9 +84,7 @@ std::vector<sizing::ChunkPoolConfig> merge_pools(std::span<const SharedMemory> p
     return pools_of(counts, counts.size() > most_pools || std::ranges::any_of(parts, &SharedMemory::has_coarse_pools));
 }
 
-std::size_t count_shared_topics(const System& system) {
-    return static_cast<std::size_t>(std::ranges::count_if(system.edges, &model::Edge::is_shared));
-}
+bool uses_iceoryx(const System& system) { return system.dds || std::ranges::any_of(system.edges, is_in_iceoryx); }
 
 void check_iceoryx_limits(std::span<const System> systems, model::Diagnostics& diagnostics) {
     std::size_t topics = 0;
@@ -91,7 +92,7 @@ void check_iceoryx_limits(std::span<const System> systems, model::Diagnostics& d
         const Plan plan = make_plan(system);
         for (std::size_t index = 0; index < system.edges.size(); ++index) {
             const model::Edge& edge = system.edges[index];
-            if (!edge.is_shared()) continue;
+            if (!is_in_iceoryx(edge)) continue;
             if (++topics == most_topics + 1) {
                 diagnostics.error(edge.location, {fmt::format("iceoryx has room for {} topics on a board", most_topics),
                                                   "merge some"});

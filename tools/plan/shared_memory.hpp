@@ -19,8 +19,8 @@ struct SharedMemory {
 /// The pools of one RouDi for all of them.
 [[nodiscard]] std::vector<ipc::detail::ChunkPoolConfig> merge_pools(std::span<const SharedMemory> parts);
 
-/// The topics that go through iceoryx.
-[[nodiscard]] std::size_t count_shared_topics(const model::System& system);
+/// For its topics, or with `dds` at least for its status.
+[[nodiscard]] bool uses_iceoryx(const model::System& system);
 
 /// Reports what iceoryx has no room for, with these systems on one board.
 void check_iceoryx_limits(std::span<const model::System> systems, model::Diagnostics& diagnostics);

@@ -53,9 +53,10 @@ std::vector<Thread> list_threads(const model::System& system, const Plan& plan,
     const auto add_ordinary = [&](const std::string& name) { threads.push_back({{{name}}, name}); };
     for (unsigned i = 0; i < system.pool.threads; ++i) add_ordinary(fmt::format("pool-{}", i));
     if (std::ranges::any_of(plan.workers, is_pooled)) add_ordinary("pool-timer");
-    if (count_shared_topics(system) > 0) add_ordinary(exporter_name);
+    if (uses_iceoryx(system)) add_ordinary(exporter_name);
     if (!system.tasks.empty()) add_ordinary(observer_name);
     if (system.has_services()) add_ordinary("services");
+    if (system.dds) add_ordinary("dds");
     add_ordinary(sentinel_name);
     return threads;
 }

@@ -9,7 +9,7 @@ Result<void> Exports::open(const Options& options, const Dataflow& dataflow, con
     const detail::SystemConfig& config = options.config;
     auto topics = dataflow.topics();
     std::erase_if(topics, [](const auto& topic) { return !topic->config().exported; });
-    const bool has_topics = !topics.empty() || !config.imports.empty();
+    const bool has_topics = !topics.empty() || !config.imports.empty() || config.dds != nullptr;
     // A replay in virtual time leaves iceoryx alone unless asked, and then goes no faster than it can publish.
     const Pace pace = options.virtual_time() ? Pace::lockstep : Pace::free;
     if (!(pace == Pace::lockstep ? has_topics && options.export_topics : has_topics || options.export_topics))

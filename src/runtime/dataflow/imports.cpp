@@ -7,12 +7,15 @@
 namespace executor::runtime {
 
 Result<void> Imports::open(const Options& options, Dataflow& dataflow, std::span<const std::span<std::byte>> segments) {
-    for (const ipc::detail::ImportConfig& config : options.config.imports) {
-        const bool polls = options.polls[inlets_.size()];
+    for (std::size_t i = 0; i < options.config.imports.size(); ++i) {
+        const ipc::detail::ImportConfig& config = options.config.imports[i];
+        if (config.is_over_dds) continue;
+        const bool polls = options.polls[i];
         ipc::Inlet& inlet = inlets_.emplace_back(config, polls, *dataflow.topics()[config.topic], dataflow.clock());
         EXECUTOR_TRY(inlet.connect(segments));
         Worker& worker = dataflow.workers()[*options.config.topics[config.topic].writer];
         worker.add(inlet);
+        add(inlet);
         if (!polls) worker.semaphore = &inlet;
     }
     refusal_told_.resize(inlets_.size());
@@ -20,7 +23,12 @@ Result<void> Imports::open(const Options& options, Dataflow& dataflow, std::span
     return {};
 }
 
-void Imports::warn_of_throttling(const detail::SystemConfig& config, const Notify& notify) const {
+ipc::Importer* Imports::of(const ipc::Topic& topic) const noexcept {
+    const auto found = std::ranges::find(importers_, &topic, [](const ipc::Importer* each) { return &each->topic(); });
+    return found != importers_.end() ? *found : nullptr;
+}
+
+void Imports::warn_of_throttling(const Notify& notify) const {
     long runtime = -1;
     long period = 0;
     std::ifstream{"/proc/sys/kernel/sched_rt_runtime_us"} >> runtime;
@@ -30,12 +38,12 @@ void Imports::warn_of_throttling(const detail::SystemConfig& config, const Notif
         notify(
             fmt::format("warning: the kernel may stop the thread that polls '{}' for {} ms in each {}; "
                         "prevent it with `sysctl kernel.sched_rt_runtime_us=-1`",
-                        config.topics[config.imports[i].topic].name, (period - runtime) / 1000, period / 1000));
+                        inlets_[i].topic().config().name, (period - runtime) / 1000, period / 1000));
     }
 }
 
 void Imports::start(Time now) {
-    for (ipc::Inlet& inlet : inlets_) inlet.start(now);
+    for (ipc::Importer* importer : importers_) importer->start(now);
 }
 
 void Imports::watch(const Notify& notify) {
@@ -57,17 +65,18 @@ void Imports::watch(const Notify& notify) {
 }
 
 void Imports::close() {
-    for (ipc::Inlet& inlet : inlets_) inlet.close();
+    for (ipc::Importer* importer : importers_) importer->close();
 }
 
 void Imports::fill(Stats& stats) const {
-    for (const ipc::Inlet& inlet : inlets_) {
-        const ipc::Inlet::Counters& counters = inlet.counters();
+    for (const ipc::Importer* importer : importers_) {
+        const ipc::Importer& inlet = *importer;
+        const ipc::Importer::Counters& counters = inlet.counters();
         stats.topics.push_back({.name = std::string{inlet.topic().config().name},
                                 .written = inlet.topic().written(),
                                 .imported = ImportStats{inlet.polls(), counters.received.value(), counters.lost.value(),
                                                         counters.refused.value(), counters.timeouts.value(),
-                                                        counters.future_stamps.value()}});
+                                                        counters.future_stamps.value(), inlet.config().is_over_dds}});
     }
 }
 

@@ -24,6 +24,8 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
     add_path("--record", options_.record, "LOG", "Record the frames received and sent; in an .mcap, the topics too");
     add_path("--record-sent", options_.record_sent, "LOG", "Record the frames sent");
     app.add_option("--interface", interfaces_, "Put a channel on another interface")->type_name("CHANNEL=NAME");
+    app.add_option("--dds-interface", dds_interface_, "Put DDS on another network interface")->type_name("NAME");
+    add_path("--dds-config", dds_config_, "FILE", "Give Cyclone DDS this configuration, in place of the built-in one");
     app.add_option("--receive", receives_, "Wait for a polled topic's samples instead")->type_name("TOPIC=wait");
     app.add_option("--set", settings_, "Give a parameter another value")->type_name("TASK.PARAMETER=VALUE");
     add_path("--parameters", parameter_file_, "FILE",
@@ -63,6 +65,7 @@ std::optional<int> CommandLine::parse(int argc, const char* const* argv) {
 Result<void> CommandLine::apply() {
     for (const std::string& assignment : interfaces_) EXECUTOR_TRY(options_.set_interface(assignment));
     for (const std::string& assignment : receives_) EXECUTOR_TRY(options_.set_receive(assignment));
+    EXECUTOR_TRY(options_.set_dds(dds_interface_, dds_config_));
     if (!parameter_file_.empty()) EXECUTOR_TRY(options_.load_parameters(parameter_file_));
     for (const std::string& assignment : settings_) EXECUTOR_TRY(options_.set_parameter(assignment));
     if (backend_) {

@@ -25,6 +25,8 @@ private:
     std::vector<std::string> interfaces_;
     std::vector<std::string> receives_;
     std::vector<std::string> settings_;
+    std::optional<std::string> dds_interface_;
+    std::filesystem::path dds_config_;
     std::filesystem::path parameter_file_;
     std::optional<std::string> backend_;
     std::optional<std::string> duration_;

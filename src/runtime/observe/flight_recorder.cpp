@@ -51,7 +51,7 @@ Result<std::unique_ptr<FlightRecorder>> FlightRecorder::create(const Options& op
 
     std::unique_ptr<FlightRecorder> recorder{new FlightRecorder{options, dataflow, std::move(notify)}};
     for (Channel& channel : dataflow.channels()) recorder->watch_channel(channel);
-    for (ipc::Inlet& inlet : imports.inlets()) recorder->watch_import(inlet);
+    for (ipc::Importer* importer : imports.importers()) recorder->watch_import(*importer);
     for (std::size_t i = 0; i < options.config.chains.size(); ++i) {
         recorder->alarms_.push_back({fmt::format("chain '{}' missed its deadline", options.config.chains[i].name),
                                      &dataflow.chains()[i].deadline_misses});
@@ -76,7 +76,7 @@ void FlightRecorder::watch_channel(Channel& channel) {
     }
 }
 
-void FlightRecorder::watch_import(ipc::Inlet& inlet) {
+void FlightRecorder::watch_import(ipc::Importer& inlet) {
     const ipc::detail::TopicConfig& topic = inlet.topic().config();
     const std::size_t capacity = std::bit_floor(std::clamp<std::size_t>(most_bytes / 4 / topic.size, 2, 4096));
     sample_taps_.emplace_back(std::piecewise_construct, std::tuple{topic.name}, std::tuple{topic.size, capacity});

@@ -56,7 +56,7 @@ private:
         : options_{options}, dataflow_{dataflow}, notify_{std::move(notify)} {}
 
     void watch_channel(Channel& channel);
-    void watch_import(ipc::Inlet& inlet);
+    void watch_import(ipc::Importer& inlet);
     void collect(Time now);
     void forget(Time now);
     void raise(const std::string& reason, Time now);

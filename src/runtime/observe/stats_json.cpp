@@ -121,6 +121,16 @@ Json json_of(const FaultStats& fault) {
     return json;
 }
 
+Json json_of(const dds::EndpointStatus& endpoint) {
+    Json json{{"name", endpoint.ros_name}, {"type", endpoint.type}, {"matched", endpoint.matched}};
+    for (const monitor::NamedCount& counter : endpoint.counters) json[std::string{counter.name}] = counter.value;
+    if (!endpoint.refusal.empty()) json["refusal"] = endpoint.refusal;
+    json["peers"] = Json::array();
+    for (const auto& [name, mismatch] : endpoint.peers)
+        json["peers"].push_back({{"name", name}, {"mismatch", mismatch}});
+    return json;
+}
+
 Json json_of(const ChannelStats& channel);
 
 template <class Entry>
@@ -175,6 +185,17 @@ Json json_of(const Stats& stats) {
     if (!stats.stores.empty()) json["stores"] = by_name(stats.stores);
     if (!stats.services.empty()) json["services"] = by_name(stats.services);
     if (!stats.faults.empty()) json["faults"] = by_name(stats.faults);
+    if (const auto& dds = stats.dds) {
+        json["dds"] = {{"interface", dds->interface},
+                       {"state", dds->state},
+                       {"address", dds->address},
+                       {"secure", dds->is_secure},
+                       {"link_losses", dds->link_losses},
+                       {"warnings", dds->warnings},
+                       {"last_warning", dds->last_warning},
+                       {"publish", by_name(dds->publications)},
+                       {"subscribe", by_name(dds->subscriptions)}};
+    }
     return json;
 }
 
@@ -194,8 +215,10 @@ std::string to_status(const Stats& stats, const detail::SystemConfig& config) {
     for (const auto& topic : config.topics) {
         if (topic.exported) describe(topic, {"executor", config.name, topic.name});
     }
-    for (const auto& import : config.imports) describe(config.topics[import.topic], import.service);
-    for (const auto& [owner, name, type, offset, count, size, is_bounded] : config.fields) {
+    for (const auto& import : config.imports) {
+        if (!import.is_over_dds) describe(config.topics[import.topic], import.service);
+    }
+    for (const auto& [owner, name, type, offset, count, size, is_bounded, ros_owner, declared] : config.fields) {
         status["types"][std::string{owner}].push_back(
             {{"name", name}, {"type", type}, {"offset", offset}, {"count", count}, {"size", size}});
     }

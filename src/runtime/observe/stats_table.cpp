@@ -69,6 +69,22 @@ std::string list_losses(const ChannelStats& channel) {
     return lines.text;
 }
 
+std::string list_losses(const dds::Status& dds) {
+    LossLines lines;
+    if (dds.state != "up") lines.text += fmt::format("dds: '{}' ended as {}\n", dds.interface, dds.state);
+    lines.add("dds", dds.link_losses, "times down or unplugged");
+    lines.add("dds", dds.warnings, "warnings of Cyclone, the last: " + dds.last_warning);
+    for (const auto* endpoints : {&dds.publications, &dds.subscriptions}) {
+        for (const dds::EndpointStatus& endpoint : *endpoints) {
+            for (const auto& [name, value, loss] : endpoint.counters)
+                lines.add(endpoint.ros_name, loss.empty() ? 0 : value, loss);
+            if (!endpoint.refusal.empty())
+                lines.text += fmt::format("{}: the last refusal: {}\n", endpoint.ros_name, endpoint.refusal);
+        }
+    }
+    return lines.text;
+}
+
 /// A line for each loss that the tables have no column for, and only if it happened.
 std::string list_losses(const Stats& stats) {
     LossLines lines;
@@ -117,11 +133,13 @@ std::string list_losses(const Stats& stats) {
         lines.add(topic.name, topic.not_exported, "samples not exported");
         if (!topic.imported) continue;
         if (topic.imported->received == 0) lines.text += topic.name + ": never received\n";
+        if (topic.imported->is_over_dds) continue;
         lines.add(topic.name, topic.imported->lost, "samples lost in iceoryx's queue");
         lines.add(topic.name, topic.imported->refused, "samples refused");
         lines.add(topic.name, topic.imported->timeouts, "timeouts");
         lines.add(topic.name, topic.imported->future_stamps, "samples were stamped in the future");
     }
+    if (stats.dds) lines.text += list_losses(*stats.dds);
     return lines.text.empty() ? lines.text : "\n" + lines.text;
 }
 

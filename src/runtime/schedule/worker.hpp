@@ -61,6 +61,7 @@ public:
     }
     void leave() noexcept override {
         page_faults_.store(faults_so_far() - faults_at_start_, std::memory_order_relaxed);
+        for (IRunnable* activity : activities_) activity->leave();
     }
 
     /// These: any thread.

@@ -1,7 +1,5 @@
 #include "src/runtime/serve/endpoint.hpp"
 
-#include "src/rt/loop.hpp"
-
 namespace executor::runtime {
 namespace {
 
@@ -15,8 +13,6 @@ Worker& services_worker(Parts& parts) {
     parts.dataflow->modes().wake_at_switch(parts.services->waker);
     return *parts.services;
 }
-
-void LateWaker::wake() noexcept { rt::wake_after_step(target_); }
 
 Endpoint::Endpoint(Parts& parts, std::size_t index)
     : dataflow_{*parts.dataflow},

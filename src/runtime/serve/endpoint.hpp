@@ -1,6 +1,7 @@
 #pragma once
 
 #include "can/transport/protocol.hpp"
+#include "src/rt/loop.hpp"
 #include "src/runtime/system/parts.hpp"
 
 /// What the services share. Threads: the services' own, unless noted. Realtime: unsafe.
@@ -8,16 +9,6 @@ namespace executor::runtime {
 
 /// The ordinary thread of all services. Threads: set-up.
 [[nodiscard]] Worker& services_worker(Parts& parts);
-
-/// Wakes it once the caller's chain is through.
-class LateWaker final : public IWaker {
-public:
-    explicit LateWaker(IWaker& target) noexcept : target_{target} {}
-    void wake() noexcept override;
-
-private:
-    IWaker& target_;
-};
 
 /// A service's frames to and from its channel, whose thread only copies them. One at a time is on its way out, and
 /// none within `min_gap` of the last, which is what the analysis allows for.
@@ -55,7 +46,7 @@ private:
     can::detail::RouteConfig out_config_;
     can::Route in_{in_config_};
     can::Route out_{out_config_};
-    LateWaker waker_;
+    rt::LateWaker waker_;
     std::atomic<bool> looks_soon_{false};  // so a flood costs its channel no wake-up for each frame
     can::IFrameSource* sender_ = nullptr;
     std::uint64_t sent_before_ = 0;

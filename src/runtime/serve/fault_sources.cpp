@@ -8,7 +8,9 @@ FaultSource::FaultSource(Parts& parts, const can::detail::FaultConfig& config) :
 }
 
 FaultSource::Reading FaultSource::read_import(Parts& parts) {
-    if (parts.imports.inlets().empty()) {
+    const std::size_t topic = parts.options.config.imports[config_.subject].topic;
+    const ipc::Importer* const importer = parts.imports.of(*parts.dataflow->topics()[topic]);
+    if (importer == nullptr) {
         // A rig or a replay feeds the topic, and gives an invalid sample for a timeout.
         Reading reading = before_;
         if (!fed_->next()) return reading;
@@ -16,8 +18,7 @@ FaultSource::Reading FaultSource::read_import(Parts& parts) {
         ++(*reading.fails_now ? reading.failures : reading.passes);
         return reading;
     }
-    const ipc::Inlet& inlet = parts.imports.inlets()[config_.subject];
-    return {inlet.counters().timeouts.value(), inlet.counters().received.value(), inlet.is_timed_out()};
+    return {importer->counters().timeouts.value(), importer->counters().received.value(), importer->is_timed_out()};
 }
 
 FaultSource::Reading FaultSource::read(Parts& parts) {

@@ -79,7 +79,7 @@ private:
 
     const can::detail::PortConfig& config_;
     ipc::Topic& in_;
-    LateWaker waker_;
+    rt::LateWaker waker_;
     TopicReader out_;
 };
 

@@ -45,7 +45,7 @@ public:
 
 private:
     can::Receiver& receiver_;
-    LateWaker services_;
+    rt::LateWaker services_;
 };
 
 /// A port whose tasks get no more than a message in each gap, while the node goes on.

@@ -96,20 +96,19 @@ Result<void> open_iceoryx(Parts& parts) {
         parts.notify("warning: topics from other processes get no samples in virtual time; add --speed 1");
         return {};
     }
+    if (std::ranges::all_of(parts.options.config.imports, &ipc::detail::ImportConfig::is_over_dds)) return {};
     parts.segments = ipc::payload_segments();
     return parts.imports.open(parts.options, *parts.dataflow, parts.segments);
 }
 
-/// An inlet copies a large sample after the chain, which a topic cannot.
+/// An importer copies a large sample after the chain, which a topic cannot.
 void tap_topics(Parts& parts) {
     for (const auto& topic : parts.dataflow->topics()) {
         const ipc::detail::TopicConfig& config = topic->config();
         ipc::SampleTap* const tap = config.type.empty() || config.on_device ? nullptr : parts.recorder->tap(config);
         if (tap == nullptr) continue;
-        auto& inlets = parts.imports.inlets();
-        const auto inlet = std::ranges::find(inlets, topic.get(), [](const ipc::Inlet& each) { return &each.topic(); });
-        if (inlet != inlets.end()) {
-            inlet->copy_to(*tap);
+        if (ipc::Importer* const importer = parts.imports.of(*topic)) {
+            importer->copy_to(*tap);
         } else {
             topic->copy_to(*tap);
         }
@@ -205,7 +204,7 @@ Result<void> assemble(Parts& parts, const System::Environment& environment) {
         EXECUTOR_TRY(parts.observer->attach(parts.imports, parts.watchdog ? &parts.watchdog->alarms() : nullptr));
     if (environment.crashed) EXECUTOR_TRY(guard_against_crashes(parts, environment));
     EXECUTOR_TRY(scheduler.lock_memory());
-    if (scheduler.is_realtime()) parts.imports.warn_of_throttling(options.config, parts.notify);
+    if (scheduler.is_realtime()) parts.imports.warn_of_throttling(parts.notify);
     EXECUTOR_TRY(parts.gpus.arm());
     return open_files(parts);
 }

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "src/support/dds_settings.hpp"
 #include "src/support/text.hpp"
 #include "tools/ctl/doctor/finding.hpp"
 #include "tools/ctl/doctor/overheads.hpp"
@@ -36,6 +37,10 @@ Result<void> doctor(const DoctorOptions& options, const Print& print) {
         return Error{fmt::format("'{}' cannot be used", options.file), "`executor-gen check` shows the same"};
     }
     EXECUTOR_TRY(move_channels(*system, options.interfaces));
+    if (options.dds_interface) {
+        if (!system->dds) return Error{"this system has no 'dds'", "leave out --dds-interface"};
+        EXECUTOR_TRY(check_network_interface(system->dds->interface = *options.dds_interface));
+    }
     if (options.measure) {
         const auto overheads = measure_overheads(*system, *options.measure);
         EXECUTOR_TRY(overheads);
@@ -46,6 +51,7 @@ Result<void> doctor(const DoctorOptions& options, const Print& print) {
     check_scheduling(*system, "/", findings);
     check_memory(analysis::bound_memory({&*system, 1}, diagnostics), *system, findings);
     check_buses(*system, "/", findings);
+    check_dds(*system, "/", findings);
     check_gpus(*system, findings);
 
     std::string text;

@@ -11,6 +11,7 @@ namespace executor::ctl {
 struct DoctorOptions {
     std::string file;
     std::vector<std::string> interfaces;  ///< CHANNEL=NAME
+    std::optional<std::string> dds_interface;
     std::optional<Duration> measure;
 };
 

@@ -29,6 +29,8 @@ using Findings = std::vector<Finding>;
 void check_scheduling(const model::System& system, const std::filesystem::path& root, Findings& findings);
 void check_memory(const analysis::Memory& memory, const model::System& system, Findings& findings);
 void check_buses(const model::System& system, const std::filesystem::path& root, Findings& findings);
+/// Its peers are those of the running system.
+void check_dds(const model::System& system, const std::filesystem::path& root, Findings& findings);
 void check_gpus(const model::System& system, Findings& findings);
 
 /// Of a file of the kernel's. Empty if there is none.

@@ -61,6 +61,9 @@ struct FieldConfig {
     std::size_t count = 0;    ///< of an array, over all its dimensions
     std::size_t size = 0;     ///< of an element that is a declared type
     bool is_bounded = false;  ///< the items of a bounded list, which follow its count
+    std::string_view
+        ros_owner{};  ///< its owner's name for ROS 2, if that is fixed; with a package, it is from a .msg file
+    std::string_view declared{};  ///< its type for ROS 2, if the layout does not tell
 };
 
 /// A topic that another process writes.
@@ -71,6 +74,7 @@ struct ImportConfig {
     bool polls = false;
     Duration timeout{};
     bool (*has_sound_lists)(const std::byte* sample) noexcept = nullptr;
+    bool is_over_dds = false;  ///< and so has no service
 };
 
 struct ChunkPoolConfig {

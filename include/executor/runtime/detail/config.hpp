@@ -15,6 +15,10 @@
 #include <executor/runtime/detail/cells.hpp>
 #include <executor/runtime/detail/parameter.hpp>
 
+namespace executor::dds::detail {
+struct DdsConfig;
+}
+
 /// The constant tables that executor-gen writes. Indices refer to the lists of SystemConfig.
 namespace executor::runtime::detail {
 
@@ -179,6 +183,7 @@ extern const Feature serving_uds;
 extern const Feature serving_xcp;
 extern const Feature serving_isotp;
 extern const Feature serving_j1939;
+extern const Feature bridging_dds;
 
 struct ChainConfig {
     std::string_view name;
@@ -235,6 +240,7 @@ struct SystemConfig {
     std::span<const StoreConfig> stores{};
     std::span<const can::detail::EndpointConfig> endpoints{};
     const can::detail::ServicesConfig* services = nullptr;
+    const dds::detail::DdsConfig* dds = nullptr;
     std::span<const Feature* const> features{};
     std::string_view opencl_source{};
 };
