@@ -33,6 +33,7 @@ endfunction()
 
 add_subdirectory(analysis)
 add_subdirectory(codec)
+add_subdirectory(dds)
 add_subdirectory(docs)
 add_subdirectory(ecu)
 add_subdirectory(faults)

@@ -1,6 +1,7 @@
 set(system
     CONFIG ${PROJECT_SOURCE_DIR}/config/collision_warning/system.yaml
-    SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/tasks.hpp ${CMAKE_CURRENT_SOURCE_DIR}/risk_kernels.h)
+    SOURCES ${CMAKE_CURRENT_SOURCE_DIR}/tasks.hpp ${CMAKE_CURRENT_SOURCE_DIR}/warner.hpp
+        ${CMAKE_CURRENT_SOURCE_DIR}/risk_kernels.h)
 set(_EXECUTOR_GENERATOR executor-gen-without-onnx)
 executor_add_system(collision_warning ${system})
 executor_set_options(collision_warning)
