@@ -1,6 +1,6 @@
 executor_add_program(executor-bench bin
-    can_suite.cpp chain_run.cpp chain_suite.cpp comparison.cpp gpu_suite.cpp logs_suite.cpp main.cpp networks_suite.cpp
-    observe_suite.cpp placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp rig_suite.cpp
+    can_suite.cpp chain_run.cpp chain_suite.cpp comparison.cpp disturbance.cpp gpu_suite.cpp logs_suite.cpp main.cpp
+    networks_suite.cpp observe_suite.cpp placement_suite.cpp plot.cpp pool_suite.cpp realtime_suite.cpp rig_suite.cpp
     services_suite.cpp stage_suite.cpp)
 get_property(system GLOBAL PROPERTY EXECUTOR_COLLISION_WARNING)
 _executor_add_system_code(executor-bench ${system})
@@ -13,6 +13,12 @@ add_dependencies(executor-bench executor-bench-channels executor-ctl executor-hi
 executor_skip_optimising(main.cpp networks_suite.cpp stage_suite.cpp)
 set_source_files_properties(main.cpp PROPERTIES
     COMPILE_DEFINITIONS "EXECUTOR_BUILD=\"${CMAKE_BUILD_TYPE}, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+
+if(EXECUTOR_HAS_DDS)
+    add_subdirectory(crossing)
+    target_sources(executor-bench PRIVATE dds_suite.cpp)
+    target_link_libraries(executor-bench PRIVATE receiving_system)
+endif()
 
 find_package(TBB 2021 QUIET)
 if(TBB_FOUND)

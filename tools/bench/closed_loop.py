@@ -37,7 +37,7 @@ def main() -> None:
     line, theirs = socket.socketpair()
     with (
         Rig(PROJECT / "config/cruise/system.yaml", PROGRAM) as rig,
-        subprocess.Popen("cat", stdin=theirs, stdout=theirs),
+        subprocess.Popen("cat", stdin=theirs.fileno(), stdout=theirs.fileno()),
     ):
         road.engage(rig)
 

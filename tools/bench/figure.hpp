@@ -47,8 +47,11 @@ Result<void> run_logs_suite(const Settings& settings, const Report& report);
 Result<void> run_rig_suite(const Settings& settings, const Report& report);
 /// What tracing and viewing cost the reference chain.
 Result<void> run_observe_suite(const Settings& settings, const Report& report);
-/// The run-time API: the thread pool, a realtime task, and a CUDA executor.
+/// What a flood of diagnostic requests costs it.
 Result<void> run_services_suite(const Settings& settings, const Report& report);
+/// Samples from one process to another, and what publishing costs a chain.
+Result<void> run_dds_suite(const Settings& settings, const Report& report);
+/// The run-time API: the thread pool, a realtime task, and a CUDA executor.
 Result<void> run_pool_suite(const Settings& settings, const Report& report);
 Result<void> run_realtime_suite(const Settings& settings, const Report& report);
 Result<void> run_gpu_suite(const Settings& settings, const Report& report);

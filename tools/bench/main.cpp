@@ -11,6 +11,14 @@
 #include "tools/bench/figure.hpp"
 
 namespace executor::bench {
+
+#ifndef EXECUTOR_HAS_DDS
+Result<void> run_dds_suite(const Settings& /*settings*/, const Report& report) {
+    report({.name = "every figure", .note = "needs Cyclone DDS 0.10"});
+    return {};
+}
+#endif
+
 namespace {
 
 struct Suite {
@@ -18,12 +26,19 @@ struct Suite {
     Result<void> (*run)(const Settings&, const Report&);
 };
 
-constexpr std::array suites{Suite{"pool", run_pool_suite},         Suite{"realtime", run_realtime_suite},
-                            Suite{"gpu", run_gpu_suite},           Suite{"chain", run_chain_suite},
-                            Suite{"stage", run_stage_suite},       Suite{"services", run_services_suite},
-                            Suite{"can", run_can_suite},           Suite{"logs", run_logs_suite},
-                            Suite{"observe", run_observe_suite},   Suite{"placement", run_placement_suite},
-                            Suite{"networks", run_networks_suite}, Suite{"rig", run_rig_suite}};
+constexpr std::array suites{Suite{"pool", run_pool_suite},
+                            Suite{"realtime", run_realtime_suite},
+                            Suite{"gpu", run_gpu_suite},
+                            Suite{"chain", run_chain_suite},
+                            Suite{"stage", run_stage_suite},
+                            Suite{"services", run_services_suite},
+                            Suite{"can", run_can_suite},
+                            Suite{"logs", run_logs_suite},
+                            Suite{"observe", run_observe_suite},
+                            Suite{"placement", run_placement_suite},
+                            Suite{"networks", run_networks_suite},
+                            Suite{"rig", run_rig_suite},
+                            Suite{"dds", run_dds_suite}};
 
 void print_json(const Suite& suite, const Figure& figure) {
     using Json = nlohmann::ordered_json;

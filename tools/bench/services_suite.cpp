@@ -5,10 +5,8 @@
 #include <executor/service/detail/config.hpp>
 
 #include "can/codec/log/log_file.hpp"
-#include "examples/collision_warning/simulated_drive.hpp"
-#include "gpu/backends.hpp"
 #include "src/support/scratch.hpp"
-#include "tools/bench/chain_run.hpp"
+#include "tools/bench/disturbance.hpp"
 #include "tools/ctl/convert.hpp"
 
 namespace executor::bench {
@@ -63,56 +61,23 @@ Result<void> add_flood(const Recording& drive, std::string_view interface, const
     return ctl::convert({.inputs = {drive.log, folder / "requests.log"}, .output = folder / "flooded.log"}, console);
 }
 
-/// The two sides take turns, so that a change of the machine's mood hits both.
-Result<void> report_flood(const char* name, const runtime::detail::SystemConfig& system, Recording drive,
+Result<void> report_flood(const Figure& figure, const runtime::detail::SystemConfig& system, const Recording& drive,
                           const Report& report) {
-    constexpr int rounds = 3;
     const Scratch folder;
     const WithServer served{system};
-    drive.length /= rounds;
     EXECUTOR_TRY(add_flood(drive, served.interface(), folder));
-    std::array<ChainRun, 2> sides;
-    for (int turn = 0; turn < 2 * rounds; ++turn) {
-        const bool is_flooded = (turn + turn / 2) % 2 == 0;
-        const ChainRun run =
-            run_system(served.config, is_flooded ? Recording{folder / "flooded.log", drive.length} : drive);
-        ChainRun& side = sides[is_flooded ? 0 : 1];
-        side.from_arrival.insert(side.from_arrival.end(), run.from_arrival.begin(), run.from_arrival.end());
-        side.offered += run.offered;
-        side.completed += run.completed;
-        side.cpu += run.cpu / rounds;
-        side.conditions = run.conditions;
-    }
-    const auto& [flooded, idle] = sides;
-    const std::string note = fmt::format(
-        "4049 frames a second to its UDS server; {}; {}; {} of {} samples with {:.1f} % of a core, against {} of {} "
-        "with {:.1f} %",
-        describe_cpu(), idle.conditions, flooded.completed, flooded.offered, 100 * flooded.cpu, idle.completed,
-        idle.offered, 100 * idle.cpu);
-    report_latency(
-        report, {.name = name, .baseline_name = "with no request", .note = note},
-        Comparison{summarise(flooded.from_arrival), summarise(idle.from_arrival), flooded.offered - flooded.completed},
-        {at_most(&LatencySummary::p99, 1.1)});
+    report_disturbance(figure, drive.length, report, [&](bool is_flooded, Duration length) {
+        return run_system(served.config, {is_flooded ? folder / "flooded.log" : drive.log, length});
+    });
     return {};
 }
 
 }  // namespace
 
 Result<void> run_services_suite(const Settings& settings, const Report& report) {
-    const Scratch folder;
-    constexpr const char* name = "scan to warning, flooded";
-    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
-        report_latency(
-            report,
-            {.name = name, .baseline_name = "with no request", .note = "needs CUDA: " + devices.error().message},
-            std::nullopt, {at_most(&LatencySummary::p99, 1.1)});
-    } else {
-        const Recording drive{settings.drive.empty() ? folder / "drive.log" : settings.drive, settings.length};
-        if (settings.drive.empty()) EXECUTOR_TRY(fcw::Drive::write(drive.log, drive.length));
-        EXECUTOR_TRY(report_flood(name, runtime::detail::generated_system, drive, report));
-    }
-    return report_flood("frame to frame, flooded", runtime::detail::echo_system,
-                        write_questions(folder / "questions.log", settings.length / 2), report);
+    return disturb_both_chains(
+        {.name = "flooded", .baseline_name = "with no request", .note = "4049 frames a second to its UDS server"},
+        settings, report, report_flood);
 }
 
 }  // namespace executor::bench

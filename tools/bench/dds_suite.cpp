@@ -1,0 +1,130 @@
+#include <fmt/format.h>
+
+#include <thread>
+
+#include <executor/dds/detail/config.hpp>
+
+#include "src/ros/wire_type.hpp"
+#include "src/runtime/system/system.hpp"
+#include "tools/bench/child.hpp"
+#include "tools/bench/crossing/bare_cyclone.hpp"
+#include "tools/bench/disturbance.hpp"
+
+namespace executor::runtime::detail {
+extern const SystemConfig receiving_system;
+}
+
+namespace executor::bench {
+namespace {
+
+std::string whole_seconds(Duration length) {
+    return std::to_string(std::chrono::ceil<std::chrono::seconds>(length).count());
+}
+
+void receive_as_a_system(Duration length, crossing::Arrivals& arrivals) {
+    // The sender has the RouDi.
+    std::this_thread::sleep_for(std::chrono::milliseconds{500});
+    runtime::Options options{runtime::detail::receiving_system};
+    options.duration = length;
+    options.best_effort = true;
+    crossing::arrivals = &arrivals;
+    const auto system = runtime::System::create(options, [](const std::string&) {});
+    if (!system) throw std::runtime_error{system.error().message};
+    static_cast<void>((*system)->run([] { return false; }));
+    crossing::arrivals = nullptr;
+}
+
+/// From a realtime thread of one process to one of another. The two sides take turns.
+void report_crossing(const char* name, std::size_t topic, Duration length, const std::vector<Goal>& goals,
+                     const Report& report) {
+    constexpr int rounds = 3;
+    constexpr std::ptrdiff_t warm_up = 10;
+    const runtime::detail::SystemConfig& system = runtime::detail::receiving_system;
+    const ipc::detail::TopicConfig& config = system.topics[topic];
+    std::array<crossing::Arrivals, 2> sides;
+    for (int turn = 0; turn < 2 * rounds; ++turn) {
+        const bool is_ours = (turn + turn / 2) % 2 == 0;
+        const Duration block = length / rounds;
+        crossing::Arrivals arrivals;
+        arrivals.delays.reserve(static_cast<std::size_t>(block / std::chrono::milliseconds{1}));
+        Child sender{{"bin/executor-bench-peer", whole_seconds(block + std::chrono::seconds{1}),
+                      is_ours ? "ours" : "bare", std::string{config.name}}};
+        if (is_ours) {
+            receive_as_a_system(block, arrivals);
+        } else {
+            crossing::BareCyclone bare{static_cast<std::uint32_t>(config.size)};
+            run_on_thread(system.workers[*config.writer].thread, [&] { bare.read_for(block, arrivals); });
+        }
+        if (!sender.succeeds() || std::ssize(arrivals.delays) <= warm_up)
+            throw std::runtime_error{"too few samples came over DDS"};
+        crossing::Arrivals& side = sides[is_ours ? 0 : 1];
+        side.delays.insert(side.delays.end(), arrivals.delays.begin() + warm_up, arrivals.delays.end());
+        side.lost += arrivals.lost;
+    }
+    const auto& [ours, bare] = sides;
+    const std::string note = fmt::format("reliable, over loopback; {}; {} samples with {} lost, against {} with {}",
+                                         describe_cpu(), ours.delays.size(), ours.lost, bare.delays.size(), bare.lost);
+    report_latency(report, {.name = name, .baseline_name = "bare Cyclone DDS", .note = note},
+                   Comparison{summarise(ours.delays), summarise(bare.delays), ours.lost}, goals);
+    report({fmt::format("{}, lost", name), "", "bare Cyclone DDS", "none", static_cast<double>(ours.lost),
+            static_cast<double>(bare.lost), ours.lost == 0, note});
+}
+
+/// The tables that `dds` adds to a system, to publish what triggers the last task of its chain.
+class Publishing {
+public:
+    explicit Publishing(const runtime::detail::SystemConfig& system)
+        : config{system}, topics_{system.topics.begin(), system.topics.end()} {
+        for (const runtime::detail::TaskConfig& task : config.tasks) {
+            if (!task.links.empty()) endpoint_.topic = task.inputs[0];
+        }
+        ipc::detail::TopicConfig& topic = topics_[endpoint_.topic];
+        topic.slots += ipc::detail::slots_for_reader(endpoint_.queue);
+        endpoint_.type = topic.type.empty() ? "Message" : topic.type;
+        endpoint_.size = topic.size;
+        config.topics = topics_;
+        config.dds = &dds_;
+        config.features = {&feature_, 1};
+    }
+    Publishing(const Publishing&) = delete;
+    Publishing& operator=(const Publishing&) = delete;
+
+    [[nodiscard]] std::string type_name() const {
+        return ros::WireType{ros::Layouts::in_package(dds_.package, config.fields).of(endpoint_.type, endpoint_.size)}
+            .dds_name();
+    }
+
+    runtime::detail::SystemConfig config;
+
+private:
+    std::vector<ipc::detail::TopicConfig> topics_;
+    dds::detail::EndpointConfig endpoint_{.name = "/bench/chain", .type = {}, .queue = 32};
+    dds::detail::DdsConfig dds_{.interface = "lo",
+                                .domain = crossing::BareCyclone::domain,
+                                .package = "bench",
+                                .publications = {&endpoint_, 1}};
+    const runtime::detail::Feature* feature_ = &runtime::detail::bridging_dds;
+};
+
+Result<void> report_publishing(const Figure& figure, const runtime::detail::SystemConfig& system,
+                               const Recording& drive, const Report& report) {
+    const Publishing publishing{system};
+    const Child reader{{"bin/executor-bench-peer", whole_seconds(3 * drive.length + std::chrono::seconds{30}), "read",
+                        "rt/bench/chain", publishing.type_name()}};
+    report_disturbance(figure, drive.length, report, [&](bool publishes, Duration length) {
+        return run_system(publishes ? publishing.config : system, {drive.log, length});
+    });
+    return {};
+}
+
+}  // namespace
+
+Result<void> run_dds_suite(const Settings& settings, const Report& report) {
+    report_crossing("64 bytes every 10 ms", 0, settings.length / 4, {at_most(&LatencySummary::p50, 1.25)}, report);
+    report_crossing("1 MiB at 30 Hz", 1, settings.length / 4, {}, report);
+    return disturb_both_chains(
+        {.name = "publishing", .baseline_name = "without DDS", .note = "each sample to a reliable reader on loopback"},
+        settings, report, report_publishing);
+}
+
+}  // namespace executor::bench

@@ -1,0 +1,56 @@
+#include "tools/bench/disturbance.hpp"
+
+#include <fmt/format.h>
+
+#include "examples/collision_warning/simulated_drive.hpp"
+#include "gpu/backends.hpp"
+#include "src/support/scratch.hpp"
+
+namespace executor::bench {
+
+void report_disturbance(Figure figure, Duration length, const Report& report,
+                        const std::function<ChainRun(bool is_disturbed, Duration length)>& run) {
+    constexpr int rounds = 3;
+    std::array<ChainRun, 2> sides;
+    for (int turn = 0; turn < 2 * rounds; ++turn) {
+        const bool is_disturbed = (turn + turn / 2) % 2 == 0;
+        const ChainRun part = run(is_disturbed, length / rounds);
+        ChainRun& side = sides[is_disturbed ? 0 : 1];
+        side.from_arrival.insert(side.from_arrival.end(), part.from_arrival.begin(), part.from_arrival.end());
+        side.offered += part.offered;
+        side.completed += part.completed;
+        side.cpu += part.cpu / rounds;
+        side.conditions = part.conditions;
+    }
+    const auto& [disturbed, idle] = sides;
+    figure.note += fmt::format("; {}; {}; {} of {} samples with {:.1f} % of a core, against {} of {} with {:.1f} %",
+                               describe_cpu(), idle.conditions, disturbed.completed, disturbed.offered,
+                               100 * disturbed.cpu, idle.completed, idle.offered, 100 * idle.cpu);
+    report_latency(report, figure,
+                   Comparison{summarise(disturbed.from_arrival), summarise(idle.from_arrival),
+                              disturbed.offered - disturbed.completed},
+                   {at_most(&LatencySummary::p99, 1.1)});
+}
+
+Result<void> disturb_both_chains(const Figure& figure, const Settings& settings, const Report& report,
+                                 Disturb disturb) {
+    const Scratch folder;
+    Figure named = figure;
+    named.name = "scan to warning, " + figure.name;
+    if (const auto devices = gpu::count_devices(gpu::GpuBackend::CUDA); !devices) {
+        report_latency(report,
+                       {.name = named.name,
+                        .baseline_name = figure.baseline_name,
+                        .note = "needs CUDA: " + devices.error().message},
+                       std::nullopt, {at_most(&LatencySummary::p99, 1.1)});
+    } else {
+        const Recording drive{settings.drive.empty() ? folder / "drive.log" : settings.drive, settings.length};
+        if (settings.drive.empty()) EXECUTOR_TRY(fcw::Drive::write(drive.log, drive.length));
+        EXECUTOR_TRY(disturb(named, runtime::detail::generated_system, drive, report));
+    }
+    named.name = "frame to frame, " + figure.name;
+    return disturb(named, runtime::detail::echo_system, write_questions(folder / "questions.log", settings.length / 2),
+                   report);
+}
+
+}  // namespace executor::bench
