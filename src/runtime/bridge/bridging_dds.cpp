@@ -5,6 +5,18 @@
 namespace executor::runtime {
 namespace {
 
+dds::Participant::Settings settings_of(const Options& options) {
+    const detail::SystemConfig& system = options.config;
+    dds::Participant::Settings settings{std::string{system.name}, options.dds_interface, system.dds->domain,
+                                        options.dds_config};
+    // Their timers and packets would interrupt a channel's thread.
+    for (const can::detail::ChannelConfig& channel : system.channels) {
+        if (const int core = system.workers[channel.worker].thread.cpu; core >= 0)
+            settings.avoided_cores.push_back(core);
+    }
+    return settings;
+}
+
 /// Ties a system's topics to DDS.
 class Bridging final : public IFeature {
 public:
@@ -12,9 +24,7 @@ public:
         : config_{*parts.options.config.dds},
           layouts_{ros::Layouts::in_package(config_.package, parts.options.config.fields)},
           worker_{parts.dataflow->add_helper("dds")},
-          link_{{std::string{parts.options.config.name}, parts.options.dds_interface, config_.domain,
-                 parts.options.dds_config},
-                parts.clock,
+          link_{settings_of(parts.options), parts.clock,
                 [&parts](const std::string& text) { parts.notify("warning: " + text); }} {
         for (const dds::detail::EndpointConfig& each : config_.publications)
             link_.publishers.emplace_back(each, layouts_.of(each.type, each.size),

@@ -56,6 +56,7 @@ public:
     }
 
     void enter() noexcept override {
+        for (IRunnable* activity : activities_) activity->enter();
         if (is_confined) confine_this_thread(config.name);
         faults_at_start_ = faults_so_far();
     }
