@@ -21,6 +21,26 @@ std::string whole_seconds(Duration length) {
     return std::to_string(std::chrono::ceil<std::chrono::seconds>(length).count());
 }
 
+/// While it lasts no core sleeps, which otherwise costs more than DDS itself, and differs with each side's timers.
+class AwakeCores {
+public:
+    AwakeCores() {
+        for (unsigned core = 0; core < 2; ++core) {
+            threads_.emplace_back([core](const std::stop_token& stop) {
+                cpu_set_t only{};
+                CPU_SET(core, &only);
+                const sched_param none{};
+                ::sched_setaffinity(0, sizeof only, &only);
+                ::sched_setscheduler(0, SCHED_IDLE, &none);
+                while (!stop.stop_requested()) std::this_thread::yield();
+            });
+        }
+    }
+
+private:
+    std::vector<std::jthread> threads_;
+};
+
 void receive_as_a_system(Duration length, crossing::Arrivals& arrivals) {
     // The sender has the RouDi.
     std::this_thread::sleep_for(std::chrono::milliseconds{500});
@@ -121,6 +141,11 @@ Result<void> report_publishing(const Figure& figure, const runtime::detail::Syst
 
 Result<void> run_dds_suite(const Settings& settings, const Report& report) {
     report_crossing("64 bytes every 10 ms", 0, settings.length / 4, {at_most(&LatencySummary::p50, 1.25)}, report);
+    {
+        const AwakeCores awake;
+        report_crossing("64 bytes, cores 0 and 1 kept awake", 0, settings.length / 4,
+                        {at_most(&LatencySummary::p50, 1.25)}, report);
+    }
     report_crossing("1 MiB at 30 Hz", 1, settings.length / 4, {}, report);
     return disturb_both_chains(
         {.name = "publishing", .baseline_name = "without DDS", .note = "each sample to a reliable reader on loopback"},
