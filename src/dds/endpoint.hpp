@@ -24,6 +24,8 @@ public:
     Result<void> attach(dds_entity_t participant, Discovery& discovery);
     /// Once the participant has gone.
     virtual void detach() { entity_ = 0; }
+    /// Once that has gone for good, and its topic's threads have ended.
+    virtual void count_leftovers() = 0;
     /// Returns when to call it again.
     virtual Time step() = 0;
     /// Looks who is there now. Returns what is new and worth a warning.

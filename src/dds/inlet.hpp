@@ -20,6 +20,7 @@ public:
     [[nodiscard]] ipc::Slot* borrow() const noexcept { return empty_.front() != nullptr ? *empty_.front() : nullptr; }
     /// Of the borrowed slot. `taken` is when its data was new.
     void deliver(Time taken, bool is_valid) noexcept;
+    [[nodiscard]] std::size_t uncommitted() const noexcept { return filled_.size(); }
     void count_lost(std::uint64_t count) noexcept { miss(counters_.lost, count); }
     void count_refused() noexcept { miss(counters_.refused, 1); }
     void miss(monitor::Counter& reason, std::uint64_t count) noexcept {

@@ -101,7 +101,7 @@ void Link::leave() noexcept {
     for (const Publisher& publisher : publishers) publisher.linger(limit);
     survey();
     close();
-    for (Publisher& publisher : publishers) publisher.count_leftovers();
+    for (Endpoint* endpoint : endpoints_) endpoint->count_leftovers();
 }
 
 Result<void> Link::finish() { return failure_ ? *failure_ : Result<void>{}; }

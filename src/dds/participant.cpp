@@ -47,28 +47,28 @@ std::string take_first_line() {
 std::string configuration_of(const Participant::Settings& settings) {
     // Peers find each other soon after a long outage. The receive buffer is as large as the kernel allows.
     constexpr std::string_view defaults = R"(<Discovery><SPDPInterval>1s</SPDPInterval></Discovery>
-<Internal><SocketReceiveBufferSize max="16MiB"/><WriterLingerDuration>100ms</WriterLingerDuration></Internal>)";
+<Internal><SocketReceiveBufferSize max="16MiB"/><WriterLingerDuration>0s</WriterLingerDuration></Internal>)";
     // Further receiving threads are ended by a packet, which never comes once the interface has gone.
-    const std::string fixed =
-        fmt::format(R"(<General><Interfaces><NetworkInterface name="{}"/></Interfaces></General>
+    const std::string fixed = fmt::format(
+        R"(<General><Transport>udp</Transport><Interfaces><NetworkInterface name="{}"/></Interfaces></General>
 <SharedMemory><Enable>false</Enable></SharedMemory>
 <Internal><MultipleReceiveThreads>false</MultipleReceiveThreads><MaxSampleSize>{}B</MaxSampleSize></Internal>)",
-                    settings.interface, std::max<std::size_t>(settings.largest_message, 1U << 17U));
+        settings.interface, std::max<std::size_t>(settings.largest_message, 1U << 17U));
     constexpr std::string_view whole = "<CycloneDDS><Domain>{}</Domain></CycloneDDS>";
     return fmt::format(whole, defaults) + ',' + (settings.cyclone.empty() ? "" : settings.cyclone + ',') +
            fmt::format(whole, fixed);
 }
 
 /// The descriptor of each, by its inode.
-std::map<ino_t, int> internet_sockets() {
+std::map<ino_t, int> udp_sockets() {
     std::map<ino_t, int> sockets;
     std::error_code ignored;
     for (const auto& entry : std::filesystem::directory_iterator{"/proc/self/fd", ignored}) {
         const int fd = std::stoi(entry.path().filename());
-        int family = 0;
-        socklen_t size = sizeof family;
+        int protocol = 0;
+        socklen_t size = sizeof protocol;
         struct stat status {};
-        if (::getsockopt(fd, SOL_SOCKET, SO_DOMAIN, &family, &size) == 0 && (family == AF_INET || family == AF_INET6) &&
+        if (::getsockopt(fd, SOL_SOCKET, SO_PROTOCOL, &protocol, &size) == 0 && protocol == IPPROTO_UDP &&
             ::fstat(fd, &status) == 0)
             sockets[status.st_ino] = fd;
     }
@@ -77,7 +77,7 @@ std::map<ino_t, int> internet_sockets() {
 
 /// Cyclone sends through the interface that it is given, but listens on all.
 Result<void> bind_new_sockets(const std::map<ino_t, int>& earlier, const std::string& interface) {
-    for (const auto& [inode, fd] : internet_sockets()) {
+    for (const auto& [inode, fd] : udp_sockets()) {
         if (earlier.contains(inode)) continue;
         if (::setsockopt(fd, SOL_SOCKET, SO_BINDTODEVICE, interface.data(), static_cast<socklen_t>(interface.size())) !=
             0) {
@@ -110,7 +110,7 @@ Result<std::unique_ptr<Participant>> Participant::create(const Settings& setting
                                               : "check the configuration that it was given"};
     };
     std::unique_ptr<Participant> made{new Participant};
-    const auto earlier = internet_sockets();
+    const auto earlier = udp_sockets();
     const cpu_set_t own_cores = avoid_cores(settings.avoided_cores);  // which new threads inherit
     made->domain_ = dds_create_domain(settings.domain, configuration_of(settings).c_str());
     ::sched_setaffinity(0, sizeof own_cores, &own_cores);

@@ -15,8 +15,7 @@ public:
     Time step() override;
     /// Gives its readers until `limit` to confirm what was sent.
     void linger(Time limit) const;
-    /// Once nothing is written or stepped any more.
-    void count_leftovers();
+    void count_leftovers() override;
     [[nodiscard]] EndpointStatus status() const override;
 
 private:

@@ -124,6 +124,11 @@ Time Subscriber::step() {
     return hand_over();
 }
 
+void Subscriber::count_leftovers() {
+    const std::lock_guard lock{mutex_};
+    limited_.add(std::exchange(waiting_, {}).size() + inlet_.uncommitted());
+}
+
 std::vector<std::string> Subscriber::survey() {
     std::vector<std::string> news = Endpoint::survey();
     const std::lock_guard lock{mutex_};
@@ -141,7 +146,7 @@ EndpointStatus Subscriber::status() const {
     status.counters = {
         {"received", counters.received.value()},
         {"lost", counters.lost.value(), "samples were lost on the way"},
-        {"limited", limited_.value(), "samples came too fast, and gave way to newer ones"},
+        {"limited", limited_.value(), "samples came too fast, or still waited at the stop"},
         {"refused", counters.refused.value(), "samples were refused"},
         {"late", late_.value(), "samples were older than the timeout"},
         {"unsynchronised", unsynchronised_.value(), "samples came from a clock that is not synchronised"},

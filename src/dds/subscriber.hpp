@@ -17,6 +17,7 @@ public:
                IWaker& waker);
 
     Time step() override;
+    void count_leftovers() override;
     [[nodiscard]] std::vector<std::string> survey() override;
     [[nodiscard]] EndpointStatus status() const override;
 

@@ -4,6 +4,10 @@ if(NOT EXECUTOR_HAS_DDS)
     return()
 endif()
 
+set(boards ${PROJECT_SOURCE_DIR}/config/two_boards)
+executor_add_scenario(acting ${boards}/scenarios/silent_peer.yaml ${boards}/acting.yaml)
+executor_add_scenario(ros_gateway ${PROJECT_SOURCE_DIR}/config/ros_gateway/system.yaml)
+
 executor_add_system(dds_relay CONFIG relay.yaml SOURCES relay_tasks.hpp)
 executor_set_options(dds_relay)
 set_target_properties(dds_relay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -15,7 +19,7 @@ find_program(EXECUTOR_FASTDDSGEN fastddsgen)
 find_library(EXECUTOR_FASTDDS_LIBRARY fastrtps)
 if(EXECUTOR_FASTDDSGEN AND EXECUTOR_FASTDDS_LIBRARY AND NOT CMAKE_CROSSCOMPILING)
     set(folder ${CMAKE_CURRENT_BINARY_DIR}/fast_peer.generated)
-    set(systems ${PROJECT_SOURCE_DIR}/config/two_boards/acting.yaml ${PROJECT_SOURCE_DIR}/config/ros_gateway/system.yaml
+    set(systems ${boards}/acting.yaml ${PROJECT_SOURCE_DIR}/config/ros_gateway/system.yaml
         ${CMAKE_CURRENT_SOURCE_DIR}/relay.yaml)
     set(sources ${folder}/executor_interfaces.cxx ${folder}/executor_interfacesPubSubTypes.cxx)
     add_custom_command(OUTPUT ${sources}
