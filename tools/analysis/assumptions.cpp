@@ -73,6 +73,11 @@ std::vector<std::string> assumptions_of(const Dataflow& flow, const Traffic& tra
             endpoint.name, format_duration(endpoint.min_gap),
             endpoint.is_j1939 ? ", and a long message is joined within its cycle" : ""));
     }
+    const auto is_shared = [](const model::Channel& each) {
+        return !each.remote.empty() || !each.known_elsewhere.empty();
+    };
+    if (std::ranges::any_of(system.channels, is_shared))
+        lines.emplace_back("A bus that other boards share also has the frames that their files name.");
     for (const model::Edge& edge : system.edges) {
         if (!edge.subscription) continue;
         lines.push_back(fmt::format(

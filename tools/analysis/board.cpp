@@ -179,10 +179,17 @@ void shift_indices(System& part, const System& whole) {
 
 void check_shared_bus(const System& system, const model::Channel& channel, const System& others,
                       const model::Channel& other, model::Diagnostics& diagnostics) {
-    if (channel.bitrate != 0 && other.bitrate != 0 && channel.bitrate != other.bitrate) {
-        diagnostics.error(channel.location,
-                          {fmt::format("{} is on '{}' too, with another 'bitrate'", where(other), channel.interface),
-                           "give both the bus's"});
+    const auto differ = [](std::uint64_t one, std::uint64_t another) {
+        return one != 0 && another != 0 && one != another;
+    };
+    if (const bool in_bitrate = differ(channel.bitrate, other.bitrate);
+        in_bitrate || differ(channel.data_bitrate, other.data_bitrate)) {
+        diagnostics.error(
+            channel.location,
+            {fmt::format("{} is on '{}' too, with another '{}'", where(other), channel.interface,
+                         in_bitrate ? "bitrate" : "data_bitrate"),
+             system.board == others.board ? "give both the bus's"
+                                          : "give both the bus's; if these are two buses, give one another 'bus'"});
     }
     for (const model::Output& output : channel.outputs) {
         const model::Edge& edge = system.edges[output.edge];
@@ -191,9 +198,12 @@ void check_shared_bus(const System& system, const model::Channel& channel, const
             if (rival.messages[0]->id != edge.messages[0]->id ||
                 rival.messages[0]->extended != edge.messages[0]->extended)
                 continue;
-            diagnostics.error(edge.location, {fmt::format("{} sends the id 0x{:X} on '{}' too", where(rival),
-                                                          edge.messages[0]->id, channel.interface),
-                                              "an id has one sender on a bus"});
+            diagnostics.error(edge.location,
+                              {fmt::format("{} sends the id 0x{:X} on '{}' too", where(rival), edge.messages[0]->id,
+                                           channel.interface),
+                               system.board == others.board
+                                   ? "an id has one sender on a bus"
+                                   : "an id has one sender on a bus; if these are two buses, give one another 'bus'"});
         }
     }
 }

@@ -56,6 +56,7 @@ struct Flow {
     Duration without_holdups = unbounded;  ///< with the queue's holdups added, this too bounds the response
     bool is_queued = false;                ///< a message has only its latest frame waiting in the channel
     bool can_wait_for_room = false;        ///< in the channel's queue
+    bool can_pause = false;                ///< from board to board: its arrivals are the most, and nothing promises any
 
     [[nodiscard]] Duration wait() const noexcept {
         return response >= unbounded ? unbounded : std::max(response, time) - time;

@@ -28,6 +28,22 @@ std::string first_difference(const ros::Layout& ours, const ros::Layout& theirs)
     return {};
 }
 
+/// The path of the first string or sequence that the writer can fill beyond the reader's bound. They have one type.
+// NOLINTNEXTLINE(misc-no-recursion): as deep as the type
+std::optional<std::string> find_tighter_bound(const ros::Layout& ours, const ros::Layout& theirs,
+                                              const std::string& path) {
+    for (std::size_t i = 0; i < std::min(ours.fields.size(), theirs.fields.size()); ++i) {
+        const ros::Layout::Field& field = ours.fields[i];
+        const ros::Layout::Field& other = theirs.fields[i];
+        if (field.count < other.count) return path;
+        if (field.nested == nullptr || other.nested == nullptr) continue;
+        const std::string inner =
+            ours.is_list ? path + (field.nested->is_text ? "[]" : "") : path + (path.empty() ? "" : ".") + field.name;
+        if (auto found = find_tighter_bound(*field.nested, *other.nested, inner)) return found;
+    }
+    return std::nullopt;
+}
+
 Result<void> match(const End& reader, const End& writer) {
     const ros::Layout& ours = reader.type.message();
     const ros::Layout& theirs = writer.type.message();
@@ -62,14 +78,27 @@ void match_dds(std::span<const model::System> systems, model::Diagnostics& diagn
         }
     }
     for (const End& reader : readers) {
-        for (auto [each, last] = writers.equal_range(reader.endpoint.name); each != last; ++each) {
-            const auto matched = match(reader, each->second);
-            if (matched) continue;
-            const model::Location& there = each->second.endpoint.location;
-            diagnostics.error(reader.endpoint.location,
-                              {fmt::format("the publication of {} ({}:{}) {}", reader.endpoint.name,
-                                           there.file->path.string(), there.line, matched.error().message),
-                               matched.error().hint});
+        const auto [first, last] = writers.equal_range(reader.endpoint.name);
+        const auto is_in_domain = [&](const auto& each) {
+            return each.second.endpoint.domain == reader.endpoint.domain;
+        };
+        const bool has_writer = std::any_of(first, last, is_in_domain);
+        for (auto each = first; each != last; ++each) {
+            if (has_writer && !is_in_domain(*each)) continue;  // domains are there to keep like names apart
+            const End& writer = each->second;
+            const model::Location& there = writer.endpoint.location;
+            const std::string subject = fmt::format("the publication of {} ({}:{})", reader.endpoint.name,
+                                                    there.file->path.string(), there.line);
+            if (const auto matched = match(reader, writer); !matched) {
+                diagnostics.error(reader.endpoint.location,
+                                  {subject + ' ' + matched.error().message, matched.error().hint});
+            } else if (const auto path = find_tighter_bound(reader.type.message(), writer.type.message(), "")) {
+                diagnostics.warning(
+                    reader.endpoint.location,
+                    {fmt::format("{} can have more in '{}' than this takes, and such a sample is refused", subject,
+                                 *path),
+                     "give both types the same 'bounds'"});
+            }
         }
     }
 }

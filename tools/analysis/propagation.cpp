@@ -55,6 +55,9 @@ void receive(Dataflow& flow, const Traffic& traffic, const model::Input& input, 
     samples.pause = {plus(times(std::max<std::int64_t>(std::ssize(edge.pages), 1), pause), reading.response)};
     // The period of the one is only the shortest, and the other passes an ordinary thread.
     if (edge.is_raw() || edge.is_long()) samples.pause = {unbounded};
+    for (const can::dbc::Message* message : edge.messages) {
+        if (traffic.flow_of(edge.channel, *message).can_pause) samples.pause = {unbounded};
+    }
 }
 
 void propagate_from_buses(Dataflow& flow, const Traffic& traffic) {
@@ -85,6 +88,7 @@ void propagate_from_imports(Dataflow& flow) {
             Events::from(has_source ? flow.samples[*import.source].events.arrivals : Arrivals::every(period));
         samples.events = taking.releases.after(taking.response);
         samples.pause = has_source ? flow.samples[*import.source].pause : Pause{import.period};
+        if (subscription) samples.pause.time = std::max(samples.pause.time, subscription->longest_pause);
         const Duration on_the_way =
             !subscription ? 0ns : (import.period > 0ns ? subscription->network_delay : unbounded);
         samples.pause.time = plus(plus(samples.pause.time, on_the_way), taking.response);

@@ -70,6 +70,14 @@ Bound bound_of_ours(const Bus& bus, std::size_t index, const Dataflow& flow) {
     return bound;
 }
 
+bool can_pause(const Sender& sender, const Dataflow& flow) {
+    const model::Output* output = sender.output;
+    if (output == nullptr || (flow.system.all_modes() & ~output->modes) != 0) return true;
+    const Pause& pause = flow.samples[output->edge].pause;
+    return output->period == 0ns && (pause.sparse || !pause.unpromised.empty() || pause.time >= unbounded ||
+                                     (flow.system.all_modes() & ~pause.modes) != 0);
+}
+
 void add_bus(Timing& timing, const Bus& bus, const Dataflow& flow) {
     Load load{bus.name, {{"this node", 0}, {"other nodes", 0}}, count_unrated(bus)};
     load.location = std::ranges::find(flow.system.channels, bus.name, &model::Channel::name)->location;
@@ -77,8 +85,8 @@ void add_bus(Timing& timing, const Bus& bus, const Dataflow& flow) {
         const Flow& frames = bus.flows[i];
         if (!frames.is_ours && !frames.arrivals.is_known()) continue;
         load.parts[frames.is_ours ? 0 : 1].second += Demand{&frames.arrivals, frames.time}.share();
-        if (frames.is_ours) timing.sent.push_back(frames);
         const Sender& sender = bus.senders[i];
+        if (frames.is_ours) timing.sent.emplace_back(frames).can_pause = can_pause(sender, flow);
         if (sender.is_remote || (sender.message == nullptr && sender.route == nullptr)) continue;
         timing.bounds.push_back(frames.is_ours ? bound_of_ours(bus, i, flow) : bound_of_another_node(bus, i, flow));
     }
@@ -156,12 +164,16 @@ void keep_worse(Arrivals& worst, const Arrivals& other) {
     worst.gap_jitter = std::max(worst.gap_jitter, other.gap_jitter);
 }
 
-void keep_worse(Timing& worst, Timing other) {
+void keep_worse_for_others(Timing& worst, const Timing& other) {
     for (std::size_t i = 0; i < worst.sent.size(); ++i) {
         keep_worse(worst.sent[i].arrivals, other.sent[i].arrivals);
         worst.sent[i].response = std::max(worst.sent[i].response, other.sent[i].response);
     }
-    for (auto& [edge, arrivals] : worst.published) keep_worse(arrivals, other.published[edge]);
+    for (auto& [edge, arrivals] : worst.published) keep_worse(arrivals, other.published.at(edge));
+}
+
+void keep_worse(Timing& worst, Timing other) {
+    keep_worse_for_others(worst, other);
     for (std::size_t i = 0; i < worst.bounds.size(); ++i) {
         Bound& kept = worst.bounds[i];
         Bound& bound = other.bounds[i];
@@ -205,10 +217,17 @@ Timing analyse_plan(const model::System& system, const plan::Plan& plan) {
         const auto is_same = [&](const auto& entry) { return entry.second == bound.time; };
         if (std::ranges::all_of(bound.by_backend, is_same)) bound.backend.clear();
     }
-    if (std::ranges::none_of(system.tasks, [](const model::Task& task) { return task.fallback_budget > 0ns; }))
-        return timing;
-    const Timing degraded = with_each_backend(true);
-    for (std::size_t i = 0; i < timing.bounds.size(); ++i) timing.bounds[i].on_fallbacks = degraded.bounds[i].time;
+    if (std::ranges::any_of(system.tasks, [](const model::Task& task) { return task.fallback_budget > 0ns; })) {
+        const Timing degraded = with_each_backend(true);
+        for (std::size_t i = 0; i < timing.bounds.size(); ++i) timing.bounds[i].on_fallbacks = degraded.bounds[i].time;
+        keep_worse_for_others(timing, degraded);
+    }
+    for (std::size_t i = 0; i < system.chains.size(); ++i) {
+        const auto& lead = system.chains[i].lead;
+        Bound& bound = timing.bounds[timing.bounds.size() - system.chains.size() + i];
+        if (lead && lead->more_on_fallbacks > 0ns && bound.time)
+            bound.on_fallbacks = plus(bound.on_fallbacks.value_or(*bound.time), lead->more_on_fallbacks);
+    }
     return timing;
 }
 

@@ -53,6 +53,7 @@ Traffic::Traffic(const model::System& system) : system_{system} {
         if (system.channels[i].database) add_others(i, system.channels[i].database->messages);
         if (system.channels[i].unlisted) add_others(i, *system.channels[i].unlisted);
     }
+    for (std::size_t i = 0; i < system.channels.size(); ++i) add_others(i, system.channels[i].known_elsewhere);
     for (std::size_t i = 0; i < system.channels.size(); ++i) add_remote(i);
     for (const model::Route& route : system.routes) add_route(route);
     for (const model::Endpoint& endpoint : system.endpoints) add_endpoint(endpoint);
@@ -75,11 +76,12 @@ void Traffic::add_remote(std::size_t channel) {
         Arrivals arrivals;
         for (const auto& [period, jitter, count] : remote.streams) arrivals.streams.push_back({period, jitter, count});
         const auto known = flow_by_key_.find({bus_of_channel_[channel], remote.key});
-        if (known == flow_by_key_.end() || bus.flows[known->second].is_ours) {
+        if (known == flow_by_key_.end() || bus.flows[known->second].is_ours || bus.senders[known->second].is_remote) {
             bus.flows.push_back({remote.key, remote.key, remote.time, false, arrivals, channel});
             bus.senders.push_back({{"another board"}, channel});
         } else if (arrivals.is_known()) {
             Flow& flow = bus.flows[known->second];
+            flow.can_pause = remote.can_pause && !flow.arrivals.is_known();  // a stated period is a promise
             flow.arrivals = arrivals;
             flow.time = std::max(flow.time, remote.time);
             bus.senders[known->second].is_remote = true;
@@ -102,7 +104,14 @@ void Traffic::find_shortest_frame(std::size_t channel) {
 
 void Traffic::add_message(std::size_t channel, const Message& message, const model::Output* output) {
     Bus& bus = buses_[bus_of_channel_[channel]];
-    if (!flow_by_key_.emplace(std::pair{bus_of_channel_[channel], key_of(message)}, bus.flows.size()).second) return;
+    const auto [known, is_new] =
+        flow_by_key_.emplace(std::pair{bus_of_channel_[channel], key_of(message)}, bus.flows.size());
+    if (!is_new) {
+        // Another system's file may know its rate.
+        Flow& flow = bus.flows[known->second];
+        if (!flow.is_ours && !flow.arrivals.is_known()) flow.arrivals = Arrivals::every(message.cycle_time);
+        return;
+    }
     // The other frames of a long message are among its endpoint's.
     const FrameShape shape{message.is_long() ? 8 : message.length, message.extended, message.fd,
                            message.bit_rate_switch};

@@ -159,6 +159,7 @@ std::vector<Verdict> judge_boards(std::span<const model::System> systems, model:
     check_crossings(boards, diagnostics);
     const bool can_cross = diagnostics.errors() == errors;
     match_dds(systems, diagnostics);
+    share_buses(boards);
     for (int round = 1; round <= most_rounds; ++round) {
         for (Verdict& board : boards) board.timing = analyse_timing(board.whole);
         if (!can_cross || !exchange(boards)) break;

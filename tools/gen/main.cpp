@@ -68,19 +68,11 @@ struct Checked {
     std::vector<analysis::Verdict> boards;
 };
 
-/// Each run's figures go to the board that has its system.
 std::vector<std::vector<Measurement>> read_runs(const std::vector<std::string>& runs, Checked& checked) {
     std::vector<std::vector<Measurement>> measured(checked.boards.size());
-    for (const std::string& stats : runs) {
-        std::optional<Error> error;
-        for (std::size_t i = 0; i < measured.size(); ++i) {
-            const auto rows = read_measured(stats, checked.boards[i].systems, checked.boards[i], checked.diagnostics);
-            error = rows ? std::nullopt : std::optional{rows.error()};
-            if (!rows) continue;
-            measured[i].insert(measured[i].end(), rows->begin(), rows->end());
-            break;
-        }
-        if (error) checked.diagnostics.error({}, *error);
+    for (const std::string& stats : measured.empty() ? std::span<const std::string>{} : std::span{runs}) {
+        if (const auto read = read_measured(stats, checked.boards, measured, checked.diagnostics); !read)
+            checked.diagnostics.error({}, read.error());
     }
     return measured;
 }

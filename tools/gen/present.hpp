@@ -22,11 +22,10 @@ struct Measurement {
     [[nodiscard]] bool exceeds() const noexcept { return limit > Duration::zero() && max > limit; }
 };
 
-/// Reads the `--stats` of a run of `system`, and reports what took too long.
-[[nodiscard]] Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stats,
-                                                             std::span<const model::System> systems,
-                                                             const analysis::Verdict& verdict,
-                                                             model::Diagnostics& diagnostics);
+/// Reads the `--stats` of a run, and reports what took too long.
+/// The rows go to that list in `measured` whose board has the run's system.
+Result<void> read_measured(const std::filesystem::path& stats, std::span<const analysis::Verdict> boards,
+                           std::span<std::vector<Measurement>> measured, model::Diagnostics& diagnostics);
 
 /// A bus with messages of no known rate has at least that.
 [[nodiscard]] std::string format_load(const analysis::Load& load);

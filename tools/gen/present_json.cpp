@@ -89,7 +89,15 @@ Duration bound_of(const model::Chain& chain, const analysis::Verdict& verdict, c
         const auto own = bound->by_backend.find(gpus.front().at("backend").get<std::string>());
         if (own != bound->by_backend.end()) time = own->second;
     }
-    return time < analysis::unbounded ? time : Duration::zero();
+    if (time >= analysis::unbounded || !bound->time) return Duration::zero();
+    const model::Chain& joined = *std::ranges::find(verdict.whole.chains, chain.id, &model::Chain::id);
+    const model::Edge* input = joined.input ? &verdict.whole.edges[*joined.input] : nullptr;
+    // A run counts a sample over DDS from its origin on the other board, and a frame from its arrival.
+    if (!joined.lead) return input != nullptr && input->subscription ? Duration::zero() : time;
+    if (input != nullptr && !input->imported) {
+        for (const auto& part : joined.lead->parts) time -= part.second;
+    }
+    return time;
 }
 
 std::vector<Measurement> compare(const model::System& system, const Json& stats, const analysis::Verdict& verdict,
@@ -186,16 +194,16 @@ std::string to_json(std::span<const analysis::Verdict> boards, std::optional<gpu
     return text_of(json);
 }
 
-Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stats,
-                                               std::span<const model::System> systems, const analysis::Verdict& verdict,
-                                               model::Diagnostics& diagnostics) {
+Result<void> read_measured(const std::filesystem::path& stats, std::span<const analysis::Verdict> boards,
+                           std::span<std::vector<Measurement>> measured, model::Diagnostics& diagnostics) {
     const auto text = read_file(stats, std::size_t{64} << 20U);
     EXECUTOR_TRY(text);
     try {
         const Json json = Json::parse(*text);
         const std::string name = json.at("system").get<std::string>();
-        const auto system = std::ranges::find(systems, name, &model::System::name);
-        if (system == systems.end()) {
+        const auto system_on = [&](const analysis::Verdict& each) { return model::index_named(each.systems, name); };
+        const auto board = std::ranges::find_if(boards, [&](const auto& each) { return system_on(each).has_value(); });
+        if (board == boards.end()) {
             return Error{fmt::format("'{}' is from the system '{}'", stats.string(), excerpt(name)),
                          "check that system's file with it"};
         }
@@ -208,7 +216,9 @@ Result<std::vector<Measurement>> read_measured(const std::filesystem::path& stat
             diagnostics.warning({}, {fmt::format("'{}' is from a run without realtime rights", stats.string()),
                                      "its times may be far too long"});
         }
-        return compare(*system, json, verdict, diagnostics);
+        std::ranges::move(compare(board->systems[*system_on(*board)], json, *board, diagnostics),
+                          std::back_inserter(measured[static_cast<std::size_t>(board - boards.begin())]));
+        return {};
     } catch (const Json::exception& error) {
         const std::string_view reason = error.what();
         return Error{

@@ -65,6 +65,7 @@ struct DdsEndpoint : Named {
     std::size_t queue = 0;     ///< of a publication
     Duration min_gap{};        ///< these two: of a subscription
     Duration network_delay{};  ///< as its file states it
+    Duration longest_pause{};  ///< of its publishers, once they are checked with it
 };
 
 struct Dds {
@@ -170,6 +171,7 @@ struct RemoteFlow {
     std::uint32_t key = 0;  ///< in arbitration
     Duration time{};
     std::vector<std::tuple<Duration, Duration, std::int64_t>> streams{};  ///< period, jitter and count
+    bool can_pause = false;                                               ///< for longer than those say
 
     friend bool operator==(const RemoteFlow&, const RemoteFlow&) = default;
 };
@@ -178,6 +180,7 @@ struct Channel : Thread {
     std::string interface {};
     std::string bus{};  ///< which the channels of other boards share
     std::vector<RemoteFlow> remote{};
+    std::vector<can::dbc::Message> known_elsewhere{};  ///< what the other boards' files say is on the bus
     std::uint64_t bitrate = 0;
     std::uint64_t data_bitrate = 0;
     BitTiming timing{};
@@ -362,6 +365,7 @@ struct Lead {
     Error gap{};  ///< these three: as of a bound
     Error guess{};
     Error loss{};
+    Duration more_on_fallbacks{};
 };
 
 struct Chain : Named {
