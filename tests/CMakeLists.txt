@@ -44,7 +44,9 @@ add_subdirectory(python)
 add_subdirectory(service)
 add_subdirectory(timing)
 
-executor_add_tests(file_tests support/text_test.cpp model/channel_keys_test.cpp model/read_system_test.cpp gen/generate_test.cpp)
+executor_add_tests(file_tests
+    support/text_test.cpp model/channel_keys_test.cpp model/dds_keys_test.cpp model/read_system_test.cpp
+    gen/generate_test.cpp gen/interfaces_test.cpp dds/peer_clock_test.cpp)
 target_link_libraries(file_tests PRIVATE executor_gen)
 add_dependencies(file_tests executor-gen)
 

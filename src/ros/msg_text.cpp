@@ -7,7 +7,8 @@ namespace {
 
 /// A field that is one bounded list is written as that list's items, since ROS 2 has such lists itself.
 const Layout::Field* written_as(const Layout::Field* field) {
-    const bool is_list = field->nested != nullptr && field->nested->is_list && field->count == 0;
+    const bool is_list =
+        field->nested != nullptr && field->nested->is_list && !field->nested->is_text && field->count == 0;
     return is_list ? field->nested->fields.data() : field;
 }
 
@@ -21,7 +22,9 @@ Declaration declaration_of(const Layout& layout, const Layout::Field& field) {
     using enum Declaration::Shape;
     if (auto declared = field.declared.empty() ? std::nullopt : Declaration::parse(field.declared)) return *declared;
     const Layout::Field& shape = *written_as(&field);
-    return {.element = shape.nested != nullptr ? part_name(*shape.nested) : shape.scalar,
+    const bool is_text = shape.nested != nullptr && shape.nested->is_text;
+    return {.element = is_text ? "string" : (shape.nested != nullptr ? part_name(*shape.nested) : shape.scalar),
+            .longest_string = is_text ? shape.nested->fields[0].count : 0,
             .shape = shape.count == 0 ? single : (layout.is_list || &shape != &field ? bounded : array),
             .count = shape.count};
 }

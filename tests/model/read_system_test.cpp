@@ -188,7 +188,7 @@ constexpr std::array mistakes{
     Mistake{"SubstituteOutOfRange", "{State: 2}", "{State: 4}", "'State' cannot be '4'", "give a number from 0 to 3"},
     Mistake{"UnlistedMessage", "Speed: {", "# {", "no topic, message or scan 'vehicle.Speed'",
             "list 'Speed' under 'receive'"},
-    Mistake{"UnknownType", "speed: f32", "speed: float", "no type 'float'", "use u8"},
+    Mistake{"UnknownType", "speed: f32", "speed: float", "no type 'float'", "use bool, u8"},
     Mistake{"HugeType", "\"f32[16]\"", "\"f32[99999999][99999999][99999999]\"", "larger than 256 MiB", "shrink"},
     Mistake{"TwoWriters", "writes: [status]", "writes: [scene]", "also written by task 'track'", "give each writer"},
     Mistake{"NoWriter", "    writes: [status]\n", "", "no task writes the topic 'status'",

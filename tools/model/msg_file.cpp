@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <cmath>
-
 #include "src/support/text.hpp"
 #include "src/support/text_file.hpp"
 
@@ -22,15 +20,19 @@ std::optional<std::string> built_in_msg(std::string_view name) {
     return std::nullopt;
 }
 
-std::optional<fs::path> find_msg(const std::string& name, std::span<const fs::path> folders) {
+/// Several packages have a Point or a Header, so a file whose path names no package counts only for the outermost
+/// message's.
+std::optional<fs::path> find_msg(const std::string& name, const MsgSearch& search) {
     const fs::path package = name.substr(0, name.find('/'));
     const std::string file = name.substr(name.find('/') + 1) + ".msg";
-    // First where the package is named, since several have a Header or a Time.
+    const bool is_outermost = package == search.package && !built_in_msg(name);
     for (const fs::path& below : {package / "msg", "share" / package / "msg", package, fs::path{"msg"}, fs::path{}}) {
-        if ((below == "msg" || below.empty()) && built_in_msg(name)) break;
-        for (const fs::path& folder : folders) {
-            if (std::error_code ignored; fs::is_regular_file(folder / below / file, ignored))
-                return folder / below / file;
+        for (const fs::path& folder : search.folders) {
+            const fs::path path = folder / below / file;
+            const fs::path holder = path.lexically_normal().parent_path();
+            const bool names_it = holder.filename() == package ||
+                                  (holder.filename() == "msg" && holder.parent_path().filename() == package);
+            if (std::error_code ignored; (names_it || is_outermost) && fs::is_regular_file(path, ignored)) return path;
         }
     }
     return std::nullopt;
@@ -69,7 +71,7 @@ Result<void> read_msg_line(std::string_view line, const std::string& package, co
     auto type = ros::Declaration::parse(word);
     if (!type || line.empty() || line.starts_with('#'))
         return Error{"this declares no field", "write it as in 'float64[3] position'"};
-    if (type->element == "time" || type->element == "duration" || type->element == "Header")
+    if (type->element == "time" || type->element == "duration")
         return Error{fmt::format("'{}' is a type of ROS 1", type->element), "use the .msg files of ROS 2"};
     if (type->element.starts_with("wstring"))
         return Error{"wide strings are not supported", "use a message with 'string'"};
@@ -102,13 +104,16 @@ std::optional<std::string> message_name_of(std::string_view text) {
     return fmt::format("{}/{}", package, text);
 }
 
-std::optional<MsgFile> read_msg_file(const std::string& name, std::span<const fs::path> folders,
-                                     const Location& named_at, System& system, Diagnostics& diagnostics) {
-    const auto path = find_msg(name, folders);
+std::optional<MsgFile> read_msg_file(const std::string& name, const MsgSearch& search, const Location& named_at,
+                                     System& system, Diagnostics& diagnostics) {
+    const auto path = find_msg(name, search);
     Result<std::string> text =
         Error{fmt::format("the file of '{}' was not found", name),
               fmt::format("add the folder that holds {}/msg/{}.msg to 'search', such as /opt/ros/jazzy",
                           name.substr(0, name.find('/')), name.substr(name.find('/') + 1))};
+    if (name.ends_with("/Header"))
+        text = Error{text.error().message,
+                     "ROS 2 writes std_msgs/Header in full; if this is of ROS 1, use the .msg files of ROS 2"};
     if (auto known = built_in_msg(name)) text = std::move(*known);
     if (path) text = read_text_file(*path, largest_msg_file);
     if (!text) {

@@ -2,7 +2,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <vector>
 
 #include "src/ros/declaration.hpp"
@@ -24,10 +23,14 @@ struct MsgFile {
     std::vector<Constant> constants{};  ///< those that are numbers
 };
 
+struct MsgSearch {
+    std::vector<std::filesystem::path> folders{};
+    std::string package{};  ///< of the outermost message
+};
+
 /// `name` is "package/Type". Nothing after an error; one that is not about a line of the file is reported at
 /// `named_at`.
-[[nodiscard]] std::optional<MsgFile> read_msg_file(const std::string& name,
-                                                   std::span<const std::filesystem::path> folders,
+[[nodiscard]] std::optional<MsgFile> read_msg_file(const std::string& name, const MsgSearch& search,
                                                    const Location& named_at, System& system, Diagnostics& diagnostics);
 
 }  // namespace executor::model

@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-#include <set>
-
 #include "src/support/text.hpp"
 #include "tools/model/msg_file.hpp"
 #include "tools/model/sections.hpp"
@@ -20,7 +18,7 @@ public:
           keys_{entry.value, fmt::format("type '{}'", entry.name), all_keys().ros_type},
           bounds_{keys_["bounds"].entries()} {
         for (const Node& item : keys_["search"].items()) {
-            const std::filesystem::path& folder = folders_.emplace_back(path_beside(item, item.text()));
+            const std::filesystem::path& folder = search_.folders.emplace_back(path_beside(item, item.text()));
             if (std::error_code ignored; !std::filesystem::is_directory(folder, ignored))
                 item.error(fmt::format("there is no folder '{}'", folder.string()),
                            "the path counts from this file's folder");
@@ -32,6 +30,7 @@ public:
         const Node node = keys_["ros"];
         const auto name = message_name_of(node.text());
         if (!name) node.error("this names no message of ROS 2", "write it as in sensor_msgs/msg/Imu");
+        if (name) search_.package = name->substr(0, name->find('/'));
         if (!name || add_message(*name, "", node.location()).empty())
             TypeBuilder{{entry_.name, entry_.key.location()}, system_}.finish();
         if (diagnostics_.errors() == errors) check_bounds();
@@ -103,7 +102,7 @@ private:
                  "such a message has no fixed size"});
             return {};
         }
-        const auto file = read_msg_file(message, folders_, named_at, system_, diagnostics_);
+        const auto file = read_msg_file(message, search_, named_at, system_, diagnostics_);
         if (!file) return {};
         std::string suffix;
         std::vector<std::string> elements;
@@ -144,7 +143,7 @@ private:
     Diagnostics& diagnostics_;
     Mapping keys_;
     std::vector<Entry> bounds_;
-    std::vector<std::filesystem::path> folders_;
+    MsgSearch search_;
     std::vector<std::string> paths_;  // of every string and sequence
     std::vector<std::string> unbounded_;
     std::size_t fields_ = 0;

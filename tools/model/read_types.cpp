@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <limits>
 
 #include "src/core/memory.hpp"
 #include "src/support/text.hpp"
@@ -154,6 +155,10 @@ std::optional<Constant> make_constant(std::string name, std::string_view scalar,
     const auto number = parse_typed_number<long double>(text);
     const long double span = std::ldexp(1.0L, static_cast<int>(8 * type.size) - (scalar[0] == 'i' ? 1 : 0));
     if (!number || !std::isfinite(*number)) return std::nullopt;
+    if (scalar[0] == 'f' &&
+        std::abs(*number) > (type.size == 4 ? static_cast<long double>(std::numeric_limits<float>::max())
+                                            : static_cast<long double>(std::numeric_limits<double>::max())))
+        return std::nullopt;
     if (scalar[0] != 'f' &&
         (*number != std::floor(*number) || *number >= span || *number < (scalar[0] == 'i' ? -span : 0)))
         return std::nullopt;
