@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 
 #include "tests/support/files.hpp"
-#include "tools/gen/present.hpp"
+#include "tests/support/process.hpp"
+#include "tools/analysis/verdict.hpp"
 
 namespace executor::analysis {
 namespace {
@@ -80,10 +82,13 @@ chains: {second: {follows: dds_a.first, path: [x, use], deadline: 200ms}})");
                                    {"gpus", nlohmann::json::object()},
                                    {"tasks", {{"use", {{"run_time", times}, {"budget_overruns", 0}}}}},
                                    {"chains", {{"second", times}}}};
-        std::vector<std::vector<gen::Measurement>> rows(boards_.size());
-        model::Diagnostics diagnostics;
-        test::must(gen::read_measured(folder_.write("stats.json", stats.dump()), boards_, rows, diagnostics));
-        return rows.back().at(1).limit;
+        std::vector<std::string> command{test::build_folder() / "bin/executor-gen", "check", "--json", "--measured",
+                                         folder_.write("stats.json", stats.dump())};
+        for (std::size_t i = 0; i < boards_.size(); ++i) command.push_back(folder_ / fmt::format("{}.yaml", i));
+        const auto all = nlohmann::json::parse(test::run(command).output);
+        const auto& board = boards_.size() > 1 ? all.at("boards").at(boards_.back().whole.board) : all;
+        const auto& limit = board.at("measured").at("chains").at("second").at("limit_us");
+        return limit.is_null() ? 0ns : Duration{std::llround(limit.get<double>() * 1000)};
     }
 
     test::TempDir folder_;
@@ -107,7 +112,7 @@ TEST_F(Boards, WhatOneFileSaysOfABusHoldsForEachBoardOnIt) {
     const Duration plain = own_part("cpu: 1");
     EXPECT_EQ(own_part("bitrate: null"), plain);
     EXPECT_GT(own_part("bus_errors: {every: 5ms}"), plain);
-    EXPECT_GT(own_part("dbc: [bus.dbc, more.dbc], receive: {Busy: {period: 500us}}"), plain);
+    EXPECT_GT(own_part("dbc: [bus.dbc, more.dbc], receive: {Busy: {period: 1ms}}"), plain);
 }
 
 TEST_F(Boards, AMessageThatAnotherBoardMayLeaveOutReleasesNothingInTime) {
@@ -168,7 +173,7 @@ TEST_F(Boards, AFallbackOnOneBoardCountsInTheChainOfTheNext) {
 topics: {y: {type: T}}
 tasks:
   make: {period: 1s, writes: y}
-  stage: {class: S, runs_on: g, trigger: y, writes: x, budget: {cuda: 1ms, host: 300ms}, fallback: host}
+  stage: {class: S, runs_on: g, trigger: y, writes: x, budget: {cuda: 1ms, host: 300ms}, fallback: host, deadline: 900ms}
 chains: {first: {path: [make, stage]}})"),
                 AllOf(HasSubstr("once a fallback stands in for its GPU, chain 'second'"), Not(HasSubstr("error"))));
 }
