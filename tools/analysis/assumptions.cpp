@@ -47,6 +47,26 @@ std::set<std::size_t> assumed_writers(const Dataflow& flow) {
     return tasks;
 }
 
+void add_crossings(const model::System& system, std::vector<std::string>& lines) {
+    const auto is_shared = [](const model::Channel& each) {
+        return !each.remote.empty() || !each.known_elsewhere.empty();
+    };
+    if (std::ranges::any_of(system.channels, is_shared))
+        lines.emplace_back("A bus that other boards share also has the frames that their files name.");
+    for (const model::Edge& edge : system.edges) {
+        if (!edge.subscription) continue;
+        lines.push_back(fmt::format(
+            "Samples of {} are taken in every {} at most, so the bounds of tasks hold even if its peers flood.",
+            edge.subscription->name, format_duration(edge.subscription->min_gap)));
+    }
+    for (const model::Chain& chain : system.chains) {
+        if (!chain.follows.empty() && !chain.lead)
+            lines.push_back(
+                fmt::format("Chain '{}' counts from its own input, since the file of '{}' is not checked with it.",
+                            chain.name, chain.follows));
+    }
+}
+
 }  // namespace
 
 std::size_t count_unrated(const Bus& bus) {
@@ -73,23 +93,7 @@ std::vector<std::string> assumptions_of(const Dataflow& flow, const Traffic& tra
             endpoint.name, format_duration(endpoint.min_gap),
             endpoint.is_j1939 ? ", and a long message is joined within its cycle" : ""));
     }
-    const auto is_shared = [](const model::Channel& each) {
-        return !each.remote.empty() || !each.known_elsewhere.empty();
-    };
-    if (std::ranges::any_of(system.channels, is_shared))
-        lines.emplace_back("A bus that other boards share also has the frames that their files name.");
-    for (const model::Edge& edge : system.edges) {
-        if (!edge.subscription) continue;
-        lines.push_back(fmt::format(
-            "Samples of {} are taken in every {} at most, so the bounds of tasks hold even if its peers flood.",
-            edge.subscription->name, format_duration(edge.subscription->min_gap)));
-    }
-    for (const model::Chain& chain : system.chains) {
-        if (!chain.follows.empty() && !chain.lead)
-            lines.push_back(
-                fmt::format("Chain '{}' counts from its own input, since the file of '{}' is not checked with it.",
-                            chain.name, chain.follows));
-    }
+    add_crossings(system, lines);
     if (!system.imports.empty())
         lines.emplace_back("Other processes keep the 'period' of their topics, and stamp a sample as they publish it.");
     for (const auto& spin : flow.plan.spins) {

@@ -28,7 +28,7 @@ std::optional<fs::path> find_msg(const std::string& name, const MsgSearch& searc
     const bool is_outermost = package == search.package && !built_in_msg(name);
     for (const fs::path& below : {package / "msg", "share" / package / "msg", package, fs::path{"msg"}, fs::path{}}) {
         for (const fs::path& folder : search.folders) {
-            const fs::path path = folder / below / file;
+            fs::path path = folder / below / file;
             const fs::path holder = path.lexically_normal().parent_path();
             const bool names_it = holder.filename() == package ||
                                   (holder.filename() == "msg" && holder.parent_path().filename() == package);
