@@ -93,7 +93,8 @@ void Discovery::catch_up() {
         take_changes<dds_builtintopic_endpoint_t>(endpoints->reader, [&](auto handle, const auto* endpoint) {
             endpoints->known.erase(handle);
             if (endpoint == nullptr || !topics_.contains(endpoint->topic_name)) return;
-            endpoints->known[handle] = remote_of(*endpoint, handle, names_[endpoint->participant_instance_handle]);
+            const auto owner = names_.find(endpoint->participant_instance_handle);
+            endpoints->known[handle] = remote_of(*endpoint, handle, owner != names_.end() ? owner->second : "");
         });
     }
 }

@@ -48,7 +48,7 @@ Subscriber::Source* Subscriber::source_of(dds_instance_handle_t handle) {
         known->handle = handle;
         return &*known;
     }
-    if (sources_.size() == most_sources) sources_.pop_front();
+    if (sources_.size() == most_sources) sources_.erase(std::ranges::min_element(sources_, {}, &Source::last_arrival));
     return &sources_.emplace_back(
         Source{remote->guid, handle, remote->owner, type_mismatch(*remote), PeerClock{inlet_.config().timeout}});
 }
@@ -59,11 +59,12 @@ void Subscriber::admit(RawMessage::Handle message, const dds_sample_info_t& info
     if (source->sequence != 0 && message->sequence > source->sequence)
         inlet_.count_lost(message->sequence - source->sequence - 1);
     source->sequence = std::max(source->sequence, message->sequence);
+    source->last_arrival = monotonic_now();
     if (!source->mismatch.empty()) return refuse(source->mismatch);
     if (message->bytes.size() > largest_message())
         return refuse(fmt::format("it has {} bytes, far more than its bounds allow", message->bytes.size()));
 
-    Arrival arrival{std::move(message), monotonic_now()};
+    Arrival arrival{std::move(message), source->last_arrival};
     const Duration written{std::max<dds_time_t>(info.source_timestamp, 0)};
     if (const Duration delay = wall_now() - written; source->clock.agrees(delay, arrival.time)) {
         arrival.written = written;

@@ -30,6 +30,7 @@ private:
         std::string mismatch;
         PeerClock clock;
         std::uint64_t sequence = 0;
+        Time last_arrival{};
     };
     struct Arrival {
         RawMessage::Handle message;

@@ -18,8 +18,14 @@ struct Excess {
     std::size_t bound = 0;
 };
 
-std::optional<Excess> get_struct(const Layout& layout, std::byte* sample,
-                                 CdrReader& reader) {  // NOLINT(misc-no-recursion)
+void get_scalars(const Layout::Field& field, std::size_t count, std::byte* first, CdrReader& reader) {
+    reader.get(first, field.size, count);
+    if (field.scalar != "bool") return;
+    for (std::byte& flag : std::span{first, count}) flag = std::byte{flag != std::byte{0}};
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+std::optional<Excess> get_struct(const Layout& layout, std::byte* sample, CdrReader& reader) {
     for (const Layout::Field& field : layout.fields) {
         std::byte* const first = sample + field.offset;
         const std::string_view text = layout.is_text ? reader.get_text() : "";
@@ -33,10 +39,8 @@ std::optional<Excess> get_struct(const Layout& layout, std::byte* sample,
         if (layout.is_text) {
             std::ranges::copy(std::as_bytes(std::span{text}), first);
         } else if (field.nested == nullptr) {
-            reader.get(first, field.size, count);
+            get_scalars(field, count, first, reader);
         }
-        for (std::size_t i = 0; field.scalar == "bool" && i < count; ++i)
-            first[i] = std::byte{first[i] != std::byte{0}};
         for (std::size_t i = 0; field.nested != nullptr && i < count; ++i) {
             auto excess = get_struct(*field.nested, first + i * field.size, reader);
             if (!excess) continue;
