@@ -16,6 +16,8 @@ struct Excess {
     std::string path;
     std::size_t count = 0;
     std::size_t bound = 0;
+
+    void place_in(const std::string& field) { path.insert(0, path.empty() ? field : field + '.'); }
 };
 
 void get_scalars(const Layout::Field& field, std::size_t count, std::byte* first, CdrReader& reader) {
@@ -44,7 +46,7 @@ std::optional<Excess> get_struct(const Layout& layout, std::byte* sample, CdrRea
         for (std::size_t i = 0; field.nested != nullptr && i < count; ++i) {
             auto excess = get_struct(*field.nested, first + i * field.size, reader);
             if (!excess) continue;
-            if (!layout.is_list) excess->path.insert(0, excess->path.empty() ? field.name : field.name + '.');
+            if (!layout.is_list) excess->place_in(field.name);
             return excess;
         }
     }

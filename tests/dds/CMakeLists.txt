@@ -30,5 +30,6 @@ if(EXECUTOR_FASTDDSGEN AND EXECUTOR_FASTDDS_LIBRARY AND NOT CMAKE_CROSSCOMPILING
     target_include_directories(fast_peer SYSTEM PRIVATE ${folder})
     target_link_libraries(fast_peer PRIVATE fastrtps fastcdr)
     target_compile_options(fast_peer PRIVATE -O0)
-    set_target_properties(fast_peer PROPERTIES UNITY_BUILD ON RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+    set_target_properties(fast_peer PROPERTIES CXX_STANDARD 20 CXX_EXTENSIONS OFF UNITY_BUILD ON
+        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endif()

@@ -56,7 +56,7 @@ void drain(DataReader& reader, const Print& print) {
     for (SampleInfo info; reader.take_next_sample(&message, &info) == ReturnCode_t::RETCODE_OK;) {
         if (!info.valid_data) continue;
         print(message);
-        std::cout << std::endl;
+        std::cout << '\n' << std::flush;
     }
 }
 

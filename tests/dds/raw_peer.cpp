@@ -20,7 +20,7 @@ using namespace std::chrono_literals;
 
 void write_lines(dds_entity_t writer, const ddsi_sertype& type) {
     std::string hex;
-    for (std::int64_t times = 0, shift = 0; std::cin >> hex >> times >> shift; std::cout << "written" << std::endl) {
+    for (std::int64_t times = 0, shift = 0; std::cin >> hex >> times >> shift; std::cout << "written\n") {
         std::string bytes;
         for (std::size_t i = 0; i < hex.size(); i += 2)
             bytes += static_cast<char>(std::stoi(hex.substr(i, 2), nullptr, 16));
@@ -38,7 +38,7 @@ void print_samples(dds_entity_t reader) {
          std::this_thread::sleep_for(2ms)) {
         while (const auto message = take_raw(reader, info)) {
             const std::span bytes{reinterpret_cast<const unsigned char*>(message->bytes.data()), message->bytes.size()};
-            std::cout << fmt::format("{:02x}", fmt::join(bytes, "")) << std::endl;
+            std::cout << fmt::format("{:02x}\n", fmt::join(bytes, ""));
         }
     }
 }
@@ -46,6 +46,7 @@ void print_samples(dds_entity_t reader) {
 }  // namespace
 
 int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
+    std::cout << std::unitbuf;
     const std::vector<std::string> words{argv, argv + argc};
     const auto has = [&](const char* word) { return std::ranges::count(words, word) > 0; };
     const auto participant = Participant::create({"raw_peer", words.at(1), 0, words.at(2), 8U << 20U});

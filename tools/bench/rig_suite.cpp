@@ -101,8 +101,8 @@ Result<void> report_judging(const Report& report) {
 Result<void> report_closed_loop(const Report& report) {
     const Scratch folder;
     Figure figure{.name = "a step of a closed loop", .baseline_name = "a bare exchange with cat"};
-    if (!Child{{"/usr/bin/env", "python3", "-B", EXECUTOR_SOURCE_DIR "/tools/bench/closed_loop.py",
-                build_folder() / "examples/cruise", folder / "steps.json"}}
+    const std::string script = EXECUTOR_SOURCE_DIR "/tools/bench/closed_loop.py";
+    if (!Child{{"/usr/bin/env", "python3", "-B", script, build_folder() / "examples/cruise", folder / "steps.json"}}
              .succeeds()) {
         figure.note = "tools/bench/closed_loop.py failed; it needs Python 3.10";
         report_latency(report, figure, std::nullopt, {});

@@ -85,6 +85,25 @@ std::string list_losses(const dds::Status& dds) {
     return lines.text;
 }
 
+std::string list_losses(const TaskStats& task) {
+    if (task.stage && !task.stage->leader.empty())
+        return fmt::format("{}: runs in one pass with '{}', and has its figures\n", task.name, task.stage->leader);
+    LossLines lines;
+    lines.add(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
+    lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
+    lines.add(task.name, task.replaced_sends, "sends were replaced by a later one of the same run");
+    lines.add(task.name, task.nan_sends, "writes had a NaN, and so were invalid");
+    lines.add(task.name, task.refused_sends, "sends were beyond a run's burst, or did not fit their raw port");
+    lines.add(task.name, task.stale_reads, "runs found an input too old");
+    lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");
+    const StageStats stage = task.stage.value_or(StageStats{});
+    lines.add(task.name, stage.unarmed, "samples found the stage not armed");
+    lines.add(task.name, stage.abandoned, "samples were abandoned on the device");
+    lines.add(task.name, stage.fallbacks, "results came from the fallback");
+    lines.add(task.name, stage.staged, "samples were copied through pinned staging");
+    return lines.text;
+}
+
 /// A line for each loss that the tables have no column for, and only if it happened.
 std::string list_losses(const Stats& stats) {
     LossLines lines;
@@ -94,25 +113,7 @@ std::string list_losses(const Stats& stats) {
         lines.add(route.name, route.expired, "frames grew too old, or still waited at the stop");
         lines.add(route.name, route.failed, "frames refused by the bus");
     }
-    for (const TaskStats& task : stats.tasks) {
-        if (task.stage && !task.stage->leader.empty()) {
-            lines.text +=
-                fmt::format("{}: runs in one pass with '{}', and has its figures\n", task.name, task.stage->leader);
-            continue;
-        }
-        lines.add(task.name, task.failures, "runs failed, the first with: " + task.first_failure);
-        lines.add(task.name, task.skipped, "runs skipped for an invalid input or a lost device");
-        lines.add(task.name, task.replaced_sends, "sends were replaced by a later one of the same run");
-        lines.add(task.name, task.nan_sends, "writes had a NaN, and so were invalid");
-        lines.add(task.name, task.refused_sends, "sends were beyond a run's burst, or did not fit their raw port");
-        lines.add(task.name, task.stale_reads, "runs found an input too old");
-        lines.add(task.name, task.log_lines_lost, "log lines came too fast to be printed");
-        const StageStats stage = task.stage.value_or(StageStats{});
-        lines.add(task.name, stage.unarmed, "samples found the stage not armed");
-        lines.add(task.name, stage.abandoned, "samples were abandoned on the device");
-        lines.add(task.name, stage.fallbacks, "results came from the fallback");
-        lines.add(task.name, stage.staged, "samples were copied through pinned staging");
-    }
+    for (const TaskStats& task : stats.tasks) lines.text += list_losses(task);
     for (const ChainStats& chain : stats.chains) {
         lines.add("chain " + chain.name, chain.superseded, "samples superseded");
         lines.add("chain " + chain.name, chain.dropped, "samples dropped");
