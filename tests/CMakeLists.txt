@@ -31,6 +31,7 @@ function(executor_add_tests name)
     gtest_discover_tests(${name} TEST_FILTER "*Live.*" NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 RESOURCE_LOCK roudi)
 endfunction()
 
+add_subdirectory(timing)  # first, or a first run ends with its long tests on one core
 add_subdirectory(analysis)
 add_subdirectory(codec)
 add_subdirectory(dds)
@@ -42,7 +43,6 @@ add_subdirectory(log)
 add_subdirectory(network)
 add_subdirectory(python)
 add_subdirectory(service)
-add_subdirectory(timing)
 
 executor_add_tests(file_tests
     support/text_test.cpp model/channel_keys_test.cpp model/dds_keys_test.cpp model/read_system_test.cpp
