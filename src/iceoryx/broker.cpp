@@ -45,6 +45,21 @@ private:
     static inline Runtime* current = nullptr;
 };
 
+/// iceoryx never forgets where it mapped a segment, so a later runtime of this process would go by the old addresses.
+class SegmentAddresses {
+public:
+    SegmentAddresses() = default;
+    SegmentAddresses(const SegmentAddresses&) = delete;
+    SegmentAddresses& operator=(const SegmentAddresses&) = delete;
+    ~SegmentAddresses() {
+        if (are_ours_) iox::rp::BaseRelativePointer::unregisterAll();
+    }
+
+private:
+    /// Or else a runtime that the program made by itself still needs them.
+    bool are_ours_ = iox::rp::BaseRelativePointer::getBasePtr(1) == nullptr;
+};
+
 /// RouDi announces its memory and its readiness on the standard streams, whatever the log level.
 class Hush {
 public:
@@ -180,6 +195,7 @@ Result<void> check_access() {
 }  // namespace
 
 struct Broker::Parts {
+    SegmentAddresses addresses;
     std::unique_ptr<iox::roudi::IceOryxRouDiComponents> components;
     std::unique_ptr<iox::roudi::RouDi> roudi;
     std::unique_ptr<Runtime> runtime;

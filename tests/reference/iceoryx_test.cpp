@@ -1,5 +1,8 @@
+#include <sys/mman.h>
+
 #include <csignal>
 
+#include "src/core/memory.hpp"
 #include "src/iceoryx/broker.hpp"
 #include "tests/reference/reference.hpp"
 
@@ -50,6 +53,23 @@ TEST_F(IceoryxLive, JoinsARunningRouDiWhosePoolsFit) {
 
     EXPECT_EQ(stats()["topics"]["scene"]["exported"], 160);
     EXPECT_TRUE(ipc::roudi_is_running());
+}
+
+TEST_F(IceoryxLive, AProcessJoinsAgainThoughTheMemoryThenLiesElsewhere) {
+    SKIP_IF(start_roudi(1024, 100));
+    for (int round = 0; round < 2; ++round) {
+        auto broker = ipc::Broker::connect("again", {});
+        ASSERT_TRUE(broker) << broker.error().message;
+        EXPECT_EQ(ipc::payload_segments().size(), 1U);
+        const std::vector<MappedRange> before = mapped_ranges();
+        broker->reset();
+        for (const MappedRange& range : before) {
+            if (!range.path.starts_with("/dev/shm")) continue;
+            ASSERT_EQ(::mmap(range.pages.data(), range.pages.size(), PROT_NONE,
+                             MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0),
+                      range.pages.data());
+        }
+    }
 }
 
 TEST_F(IceoryxLive, RefusesARouDiWhoseChunksAreTooSmall) {
