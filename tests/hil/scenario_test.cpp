@@ -1,4 +1,5 @@
 #include "tests/hil/mirror.hpp"
+#include "tools/chart/chart.hpp"
 
 namespace executor::test {
 namespace {
@@ -188,9 +189,10 @@ TEST_F(Mirror, ReportsMarkTheFailureAndKeepNamesAsText) {
     EXPECT_THAT(xml, HasSubstr(R"(name="a &#34;test&#34;  " tests="3" failures="1" errors="0" skipped="1")"));
     EXPECT_THAT(xml, HasSubstr(R"(<failure message="expected bus.Answer.Value is 9 within 30 ms; seen 0 at 0.020 s)"));
     const std::string html = read_text(folder_ / "a.html");
-    EXPECT_THAT(html, testing::AllOf(HasSubstr(R"("text":"line 4 failed")"), HasSubstr("period of bus.Beat"),
-                                     HasSubstr("&#60;script&#62;&#38;")));
+    EXPECT_THAT(html, testing::AllOf(HasSubstr("period of bus.Beat"), HasSubstr("&#60;script&#62;&#38;")));
     EXPECT_THAT(xml + html, Not(HasSubstr("<script>&")));
+    if (const auto head = chart::head_html(); !head) GTEST_SKIP() << head.error().report();
+    EXPECT_THAT(html, HasSubstr(R"("text":"line 4 failed")"));
 }
 
 TEST_F(Mirror, TheRestbusFeedsTheRoutesOfAGateway) {
