@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "src/core/memory.hpp"
+
 namespace executor {
 
 /// Carries pointers from one thread to one other. When it is full the producer gets the oldest one back.
@@ -48,8 +50,11 @@ public:
         return tail_.load(std::memory_order_relaxed) - head_.load(std::memory_order_acquire) == capacity();
     }
 
-    /// Threads: any.
-    void warm_up() const noexcept { __builtin_prefetch(cells_.data()); }
+    /// For the next push. Threads: any.
+    void warm_up() const noexcept {
+        prefetch_for_write(&tail_);
+        prefetch_for_write(&cells_[tail_.load(std::memory_order_relaxed) % cells_.size()]);
+    }
 
 private:
     [[nodiscard]] std::size_t capacity() const noexcept { return cells_.size() - 1; }

@@ -4,6 +4,7 @@
 
 #include <executor/dds/detail/config.hpp>
 
+#include "src/dds/participant.hpp"
 #include "src/ros/wire_type.hpp"
 #include "src/runtime/system/system.hpp"
 #include "tools/bench/child.hpp"
@@ -129,8 +130,11 @@ private:
 Result<void> report_publishing(const Figure& figure, const runtime::detail::SystemConfig& system,
                                const Recording& drive, const Report& report) {
     const Publishing publishing{system};
+    // A peer is on another board, so it does not get the chain's core.
+    const cpu_set_t own_cores = dds::avoid_cores({system.workers[system.channels[0].worker].thread.cpu});
     const Child reader{{"bin/executor-bench-peer", whole_seconds(3 * drive.length + std::chrono::seconds{30}), "read",
                         "rt/bench/chain", publishing.type_name()}};
+    ::sched_setaffinity(0, sizeof own_cores, &own_cores);
     report_disturbance(figure, drive.length, report, [&](bool publishes, Duration length) {
         return run_system(publishes ? publishing.config : system, {drive.log, length});
     });
