@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "src/rt/this_thread.hpp"
+
 namespace executor::dds {
 
 using namespace std::chrono_literals;
@@ -77,6 +79,11 @@ void Link::set_state(const NetworkInterface& interface) {
 
 void Link::survey() {
     for (Endpoint* endpoint : endpoints_) std::ranges::for_each(endpoint->survey(), warn_);
+}
+
+void Link::enter() noexcept {
+    rt::move_to(settings_.cores);
+    rt::ask_for_short_slice();  // the thread that exports the same sample wakes with it
 }
 
 Time Link::step() noexcept {

@@ -22,7 +22,7 @@ public:
 
     /// Once it has its endpoints. An interface that cannot be used yet is no error. Threads: set-up.
     Result<void> open();
-    void enter() noexcept override { avoid_cores(settings_.avoided_cores); }
+    void enter() noexcept override;
     Time step() noexcept override;
     void leave() noexcept override;
     /// Fails if it ended with an interface, but no participant. Threads: any, after its own has ended.

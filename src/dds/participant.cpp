@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "src/dds/peers.hpp"
+#include "src/rt/this_thread.hpp"
 #include "src/support/text.hpp"
 
 namespace executor::dds {
@@ -91,15 +92,6 @@ Result<void> bind_new_sockets(const std::map<ino_t, int>& earlier, const std::st
 
 }  // namespace
 
-cpu_set_t avoid_cores(const std::vector<int>& cores) {
-    cpu_set_t before{};
-    ::sched_getaffinity(0, sizeof before, &before);
-    cpu_set_t left = before;
-    for (const int core : cores) CPU_CLR(static_cast<std::size_t>(core), &left);
-    if (CPU_COUNT(&left) > 0) ::sched_setaffinity(0, sizeof left, &left);
-    return before;
-}
-
 Result<std::unique_ptr<Participant>> Participant::create(const Settings& settings) {
     dds_set_log_sink(keep_line, nullptr);
     take_first_line();
@@ -111,9 +103,8 @@ Result<std::unique_ptr<Participant>> Participant::create(const Settings& setting
     };
     std::unique_ptr<Participant> made{new Participant};
     const auto earlier = udp_sockets();
-    const cpu_set_t own_cores = avoid_cores(settings.avoided_cores);  // which new threads inherit
+    const rt::OnCores inherited{settings.cores};
     made->domain_ = dds_create_domain(settings.domain, configuration_of(settings).c_str());
-    ::sched_setaffinity(0, sizeof own_cores, &own_cores);
     if (made->domain_ < 0) return failure(made->domain_);
     EXECUTOR_TRY(bind_new_sockets(earlier, settings.interface));
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sched.h>
-
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,9 +13,6 @@ namespace executor::dds {
 using QosHandle = std::unique_ptr<dds_qos_t, decltype(&dds_delete_qos)>;
 [[nodiscard]] inline QosHandle make_qos() { return {dds_create_qos(), dds_delete_qos}; }
 
-/// Moves the calling thread off these, if another is left. Returns those that it had.
-cpu_set_t avoid_cores(const std::vector<int>& cores);
-
 /// Cyclone, with its threads and sockets, on one interface. Threads: one at a time. Realtime: unsafe.
 class Participant {
 public:
@@ -25,9 +20,9 @@ public:
         std::string name;
         std::string interface;
         std::uint32_t domain = 0;
-        std::string cyclone{};             ///< the user's XML
-        std::size_t largest_message = 0;   ///< Cyclone drops a larger one before it puts it together
-        std::vector<int> avoided_cores{};  ///< by its threads, if another is left
+        std::string cyclone{};            ///< the user's XML
+        std::size_t largest_message = 0;  ///< Cyclone drops a larger one before it puts it together
+        std::vector<int> cores{};         ///< of its threads; with none, the caller's
     };
     struct Warnings {
         std::uint64_t count = 0;

@@ -249,6 +249,8 @@ TEST_F(Analysing, TreatsTheProcessesOfABoardAsAWhole) {
 
     EXPECT_THAT(check({writer, reader("u16", "receive: poll")}),
                 AllOf(HasSubstr("whose layout differs"), HasSubstr("a core of its own")));
+    const std::string bridge = "dds: {interface: lo, cpu: 0, publish: {out: {name: /out}}}\n";
+    EXPECT_THAT(check({bridge + writer, reader("u8", "receive: poll")}), HasSubstr("but 'dds' ("));
     EXPECT_THAT(check({"", reader("u8", "receive: wait")}), HasSubstr("publishes no topic 'out'"));
     EXPECT_THAT(check({stages("dispatch: armed", "period: 1s"), "gpus: {other: }"}),
                 HasSubstr("of another process also uses"));

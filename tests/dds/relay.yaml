@@ -22,6 +22,7 @@ topics:
 
 dds:
   interface: lo
+  cpu: 0
   subscribe:
     imu_in: {name: /in/imu, timeout: 500ms}
     tracks_in: {name: /in/tracks, reliability: best_effort}

@@ -1,6 +1,8 @@
 """Two boards on one wire."""
 
+import os
 import re
+from pathlib import Path
 
 import pytest
 from boards import BUILD, COUNT, Program, System, count, wait_for
@@ -67,6 +69,21 @@ def test_an_interface_may_come_late_and_be_replaced(board, other):
         board.ip("link delete eth0")
         relay.until(lambda dds: dds["state"] == "missing")
     assert relay.finish()["dds"]["link_losses"] == 2
+
+
+def cores_of_dds(system):
+    """Those of the link's thread, and of Cyclone's for receiving and for timers."""
+    system.until(lambda dds: dds["state"] == "up")
+    threads = Path(f"/proc/{system.process.pid}/task").iterdir()
+    ours = [thread for thread in threads if (thread / "comm").read_text().strip() in ("dds", "recv", "tev")]
+    return [os.sched_getaffinity(int(thread.name)) for thread in ours]
+
+
+@pytest.mark.skipif(not os.sched_getaffinity(0) >= {0, 1}, reason="it needs the cores 0 and 1")
+def test_its_threads_have_their_cpu_or_else_leave_that_of_the_channels(board, other, drive):
+    assert cores_of_dds(board.relay()) == 3 * [{0}]
+    sensing = System(other, "examples/sensing", *drive, "--backend", "host", "--dds-interface", "lo")
+    assert cores_of_dds(sensing) == 3 * [os.sched_getaffinity(0) - {1}]
 
 
 def test_it_listens_only_on_its_own_interface(board, other):

@@ -19,13 +19,13 @@ protected:
     }
 
     /// Returns the diagnostics.
-    std::string read(std::string_view types, std::string_view dds) {
+    std::string read(std::string_view types, std::string_view dds, std::string_view topic = "") {
         Diagnostics diagnostics;
         const std::string yaml = fmt::format(
-            "format: 1\nname: s\ntypes: {{{}}}\ntopics: {{x: {{type: T}}}}\ndds: {{interface: lo, {}}}\nchannels: "
+            "format: 1\nname: s\ntypes: {{{}}}\ntopics: {{x: {{type: T{}}}}}\ndds: {{interface: lo, {}}}\nchannels: "
             "{{bus: "
             "{{interface: can0, dbc: bus.dbc, receive: {{In: {{}}}}, transmit: {{Out: {{period: 1s}}}}}}}}",
-            types, dds);
+            types, topic, dds);
         system_ = read_system(folder_.write("s.yaml", yaml), test::source_folder() / "targets", diagnostics);
         return diagnostics.text();
     }
@@ -49,6 +49,7 @@ protected:
 TEST_F(DdsKeys, NameEachMistake) {
     for (const auto& [keys, message] :
          KeysAndErrors{{"domain: 1", "carries nothing"},
+                       {"cpu: -1", "from 0 to 1023"},
                        {"package: My_Msgs", "cannot be a package"},
                        {"config: none.xml", "cannot read"},
                        {"subscribe: {x: {name: x}}", "cannot be a topic"},
@@ -62,6 +63,8 @@ TEST_F(DdsKeys, NameEachMistake) {
         EXPECT_THAT(read("T: {x: u8}", keys), HasSubstr(message));
     }
     EXPECT_THAT(read("T: {x: 'u8[17000000]'}", "subscribe: {x: {name: /x}}"), HasSubstr("at most 16 MiB"));
+    EXPECT_THAT(read("T: {x: u8}", "cpu: 1, publish: {x: {name: /x}}", ", receive: poll, cpu: 1"),
+                HasSubstr("'x' is polled on cpu 1"));
 }
 
 TEST_F(DdsKeys, AMessageKeepsItsDeclarationsWhateverElseItsFileHas) {

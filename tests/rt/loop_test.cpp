@@ -3,9 +3,12 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 
+#include <fstream>
 #include <thread>
 
+#include "src/rt/this_thread.hpp"
 #include "tests/support/process.hpp"
 #include "tests/support/threads.hpp"
 
@@ -109,6 +112,23 @@ TEST(Thread, NamesACoreThatDoesNotExist) {
     const int cpu = 1000;
     EXPECT_THAT(must(Loop::create("lost"))->thread().set_affinity({&cpu, 1}).error().report(),
                 testing::HasSubstr("cannot pin 'lost' to cpu 1000"));
+}
+
+TEST(Thread, KeepsItsNicenessWithAShortSlice) {
+    std::string state;
+    std::thread{[&] {
+        ::setpriority(PRIO_PROCESS, 0, 19);
+        ask_for_short_slice();
+        EXPECT_EQ(::getpriority(PRIO_PROCESS, 0), 19);
+        std::getline(std::ifstream{"/proc/thread-self/sched"}, state, '\0');
+    }}.join();
+    int major = 0;
+    int minor = 0;
+    char dot = 0;
+    std::ifstream{"/proc/sys/kernel/osrelease"} >> major >> dot >> minor;
+    if (std::pair{major, minor} < std::pair{6, 12} || state.empty())
+        GTEST_SKIP() << "this kernel grants or shows no slice";
+    EXPECT_THAT(state, testing::ContainsRegex("se.slice *: *100000\n"));
 }
 
 }  // namespace

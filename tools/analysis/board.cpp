@@ -67,6 +67,7 @@ private:
         check(other_.channels);
         check(other_.threads);
         check(other_.gpus);
+        if (other_.dds) check(std::span{&other_.dds->thread, 1});
     }
 
     void check_source(const model::Import& import) const {

@@ -4,8 +4,8 @@
 
 #include <executor/dds/detail/config.hpp>
 
-#include "src/dds/participant.hpp"
 #include "src/ros/wire_type.hpp"
+#include "src/rt/this_thread.hpp"
 #include "src/runtime/system/system.hpp"
 #include "tools/bench/child.hpp"
 #include "tools/bench/crossing/bare_cyclone.hpp"
@@ -26,12 +26,10 @@ std::string whole_seconds(Duration length) {
 class AwakeCores {
 public:
     AwakeCores() {
-        for (unsigned core = 0; core < 2; ++core) {
+        for (int core = 0; core < 2; ++core) {
             threads_.emplace_back([core](const std::stop_token& stop) {
-                cpu_set_t only{};
-                CPU_SET(core, &only);
+                rt::move_to({core});
                 const sched_param none{};
-                ::sched_setaffinity(0, sizeof only, &only);
                 ::sched_setscheduler(0, SCHED_IDLE, &none);
                 while (!stop.stop_requested()) std::this_thread::yield();
             });
@@ -42,10 +40,13 @@ private:
     std::vector<std::jthread> threads_;
 };
 
-void receive_as_a_system(Duration length, crossing::Arrivals& arrivals) {
+void receive_as_a_system(Duration length, int cpu, crossing::Arrivals& arrivals) {
     // The sender has the RouDi.
     std::this_thread::sleep_for(std::chrono::milliseconds{500});
     runtime::Options options{runtime::detail::receiving_system};
+    dds::detail::DdsConfig dds = *options.config.dds;
+    dds.cpu = cpu;
+    options.config.dds = &dds;
     options.duration = length;
     options.best_effort = true;
     crossing::arrivals = &arrivals;
@@ -55,13 +56,31 @@ void receive_as_a_system(Duration length, crossing::Arrivals& arrivals) {
     crossing::arrivals = nullptr;
 }
 
-/// From a realtime thread of one process to one of another. The two sides take turns.
-void report_crossing(const char* name, std::size_t topic, Duration length, const std::vector<Goal>& goals,
-                     const Report& report) {
-    constexpr int rounds = 3;
+void receive_bare(Duration length, int cpu, std::size_t size, const rt::detail::ThreadConfig& thread,
+                  crossing::Arrivals& arrivals) {
+    const rt::OnCores inherited{cpu < 0 ? std::vector<int>{} : std::vector{cpu}};
+    crossing::BareCyclone bare{static_cast<std::uint32_t>(size)};
+    run_on_thread(thread, [&] { bare.read_for(length, arrivals); });
+}
+
+struct Crossing {
+    const char* name = nullptr;
+    std::size_t topic = 0;
+    std::vector<Goal> goals{};
+    bool is_pinned = false;  ///< at each end of both sides, DDS's threads have the core of the realtime one
+    Duration shortest_turn = std::chrono::seconds{1};
+};
+
+/// From a realtime thread of one process to one of another. The two sides take many turns, since each start puts the
+/// timers of the two processes in another phase, and that decides which cores are awake.
+void report_crossing(const Crossing& row, Duration length, const Report& report) {
+    const auto& [name, topic, goals, is_pinned, shortest_turn] = row;
+    const int rounds = std::max(static_cast<int>(length / shortest_turn), 1);
     constexpr std::ptrdiff_t warm_up = 10;
     const runtime::detail::SystemConfig& system = runtime::detail::receiving_system;
     const ipc::detail::TopicConfig& config = system.topics[topic];
+    const rt::detail::ThreadConfig& reader = system.workers[*config.writer].thread;
+    const int cpu = is_pinned ? reader.cpu : -1;
     std::array<crossing::Arrivals, 2> sides;
     for (int turn = 0; turn < 2 * rounds; ++turn) {
         const bool is_ours = (turn + turn / 2) % 2 == 0;
@@ -69,12 +88,11 @@ void report_crossing(const char* name, std::size_t topic, Duration length, const
         crossing::Arrivals arrivals;
         arrivals.delays.reserve(static_cast<std::size_t>(block / std::chrono::milliseconds{1}));
         Child sender{{"bin/executor-bench-peer", whole_seconds(block + std::chrono::seconds{1}),
-                      is_ours ? "ours" : "bare", std::string{config.name}}};
+                      is_ours ? "ours" : "bare", std::string{config.name}, is_pinned ? "pinned" : "free"}};
         if (is_ours) {
-            receive_as_a_system(block, arrivals);
+            receive_as_a_system(block, cpu, arrivals);
         } else {
-            crossing::BareCyclone bare{static_cast<std::uint32_t>(config.size)};
-            run_on_thread(system.workers[*config.writer].thread, [&] { bare.read_for(block, arrivals); });
+            receive_bare(block, cpu, config.size, reader, arrivals);
         }
         if (!sender.succeeds() || std::ssize(arrivals.delays) <= warm_up)
             throw std::runtime_error{"too few samples came over DDS"};
@@ -131,10 +149,10 @@ Result<void> report_publishing(const Figure& figure, const runtime::detail::Syst
                                const Recording& drive, const Report& report) {
     const Publishing publishing{system};
     // A peer is on another board, so it does not get the chain's core.
-    const cpu_set_t own_cores = dds::avoid_cores({system.workers[system.channels[0].worker].thread.cpu});
+    std::optional<rt::OnCores> elsewhere{rt::cores_other_than({system.workers[system.channels[0].worker].thread.cpu})};
     const Child reader{{"bin/executor-bench-peer", whole_seconds(3 * drive.length + std::chrono::seconds{30}), "read",
                         "rt/bench/chain", publishing.type_name()}};
-    ::sched_setaffinity(0, sizeof own_cores, &own_cores);
+    elsewhere.reset();
     report_disturbance(figure, drive.length, report, [&](bool publishes, Duration length) {
         return run_system(publishes ? publishing.config : system, {drive.log, length});
     });
@@ -144,13 +162,15 @@ Result<void> report_publishing(const Figure& figure, const runtime::detail::Syst
 }  // namespace
 
 Result<void> run_dds_suite(const Settings& settings, const Report& report) {
-    report_crossing("64 bytes every 10 ms", 0, settings.length / 4, {at_most(&LatencySummary::p50, 1.25)}, report);
+    const Duration length = settings.length / 4;
+    const std::vector goals{at_most(&LatencySummary::p50, 1.25)};
+    report_crossing({"64 bytes every 10 ms", 0, goals}, length, report);
+    report_crossing({"64 bytes, DDS on each task's core", 0, goals, true}, length, report);
     {
         const AwakeCores awake;
-        report_crossing("64 bytes, cores 0 and 1 kept awake", 0, settings.length / 4,
-                        {at_most(&LatencySummary::p50, 1.25)}, report);
+        report_crossing({"64 bytes, cores 0 and 1 kept awake", 0, goals}, length, report);
     }
-    report_crossing("1 MiB at 30 Hz", 1, settings.length / 4, {}, report);
+    report_crossing({.name = "1 MiB at 30 Hz", .topic = 1, .shortest_turn = std::chrono::seconds{5}}, length, report);
     return disturb_both_chains(
         {.name = "publishing", .baseline_name = "without DDS", .note = "each sample to a reliable reader on loopback"},
         settings, report, report_publishing);

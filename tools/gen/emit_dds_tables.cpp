@@ -40,6 +40,7 @@ std::string add_dds(Tables& tables, const model::System& system, const Names& na
             .number("domain", dds.domain)
             .add("package", string_literal(dds.package))
             .add("cyclone", dds.cyclone.empty() ? "" : string_literal(dds.cyclone))
+            .add("cpu", dds.thread.cpu < 0 ? "" : fmt::to_string(dds.thread.cpu))
             .add("publications", tables.table("dds::detail::EndpointConfig", "publications", publications))
             .add("subscriptions", tables.table("dds::detail::EndpointConfig", "subscriptions", subscriptions))
             .text();

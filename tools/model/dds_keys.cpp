@@ -29,6 +29,7 @@ void fill_dds(Keys& all) {
         .number("domain", 0, 232, "As ROS_DOMAIN_ID")
         .add("package", text, "Of the system's own message types")
         .add("config", text, "A configuration of Cyclone DDS, such as for fixed peers or security")
+        .number("cpu", 0, 1023, "The core to pin its ordinary threads to")
         .add("network_delay", duration,
              "The longest that a sample takes from its writer to this board, for the analysis")
         .nest("publish", named, all.publication, "Topics, received messages and scans that other boards get")

@@ -73,6 +73,7 @@ struct Dds {
     std::uint32_t domain = 0;
     std::string package = "executor_interfaces";  ///< the same by default, so that two systems' types match
     std::string cyclone{};
+    Thread thread{};  ///< stands for all its ordinary ones
 };
 
 /// Of the task that sends a subscription's samples as a CAN message.

@@ -46,6 +46,7 @@ public:
             keys_["package"].error("this cannot be a package of ROS 2",
                                    "use small letters and digits, with single underscores between");
         if (const Node config = keys_["config"]; !config.text().empty()) read_config(config, dds);
+        dds.thread = {{"dds", node.location()}, 0, read_core(keys_["cpu"])};
         for (const Entry& entry : keys_["subscribe"].entries()) read_subscription(entry);
         for (const Entry& entry : keys_["publish"].entries()) read_publication(entry);
         if (keys_["subscribe"].entries().empty() && keys_["publish"].entries().empty() && !keys_.has_unknown_key())
@@ -53,6 +54,17 @@ public:
     }
 
 private:
+    [[nodiscard]] int read_core(const Node& node) const {
+        const int cpu = read_cpu(node, system_);
+        for (const Import& import : system_.imports) {
+            const Thread& poller = system_.threads[import.thread];
+            if (!node || !import.polls || poller.cpu != cpu) continue;
+            node.error(fmt::format("'{}' is polled on cpu {}, so DDS would never run", poller.name, cpu),
+                       "move one of them, or use 'receive: wait'");
+        }
+        return cpu;
+    }
+
     void read_config(const Node& node, Dds& dds) {
         const std::filesystem::path path = path_beside(node, node.text());
         auto text = cyclone_config_of(read_text_file(path, largest_cyclone_config), path);

@@ -170,6 +170,15 @@ std::optional<Node> load_system_file(const std::filesystem::path& path, System& 
 
 }  // namespace
 
+int read_cpu(const Node& node, const System& system) {
+    const auto cpu = static_cast<int>(node.integer(-1));
+    if (const auto cores = system.target.cores; cores && cpu >= *cores) {
+        node.error(fmt::format("the target '{}' has no cpu {}", system.target.name, cpu),
+                   fmt::format("choose from 0 to {}", *cores - 1));
+    }
+    return cpu;
+}
+
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system) {
     const auto taken = names_of(system.channels, system.threads, system.gpus);
     if (entry.name == "pool" || std::ranges::count(taken, entry.name) > 0) {
@@ -177,14 +186,9 @@ Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority
             fmt::format("the name '{}' is taken", entry.name),
             "channels, threads, GPUs and the pool need different names, since 'runs_on' can be any of them");
     }
-    Thread thread{{entry.identifier(), entry.key.location()},
-                  static_cast<int>(keys["priority"].integer(default_priority)),
-                  static_cast<int>(keys["cpu"].integer(-1))};
-    if (const auto cores = system.target.cores; cores && thread.cpu >= *cores) {
-        keys["cpu"].error(fmt::format("the target '{}' has no cpu {}", system.target.name, thread.cpu),
-                          fmt::format("choose from 0 to {}", *cores - 1));
-    }
-    return thread;
+    return {{entry.identifier(), entry.key.location()},
+            static_cast<int>(keys["priority"].integer(default_priority)),
+            read_cpu(keys["cpu"], system)};
 }
 
 void check_format(const Mapping& file) {

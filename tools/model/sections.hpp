@@ -61,6 +61,9 @@ void choose_offsets(Channel& channel);
 /// Limits the frames in the kernel to one where that helps, and no adapter is too slow for it.
 void choose_tx_depth(Channel& channel, const System& system);
 
+/// Negative if there is none.
+int read_cpu(const Node& node, const System& system);
+
 /// Reads `priority` and `cpu`, and checks that no other thread has the name.
 Thread read_thread(const Entry& entry, const Mapping& keys, int default_priority, const System& system);
 

@@ -56,7 +56,7 @@ std::vector<Thread> list_threads(const model::System& system, const Plan& plan,
     if (uses_iceoryx(system)) add_ordinary(exporter_name);
     if (!system.tasks.empty()) add_ordinary(observer_name);
     if (system.has_services()) add_ordinary("services");
-    if (system.dds) add_ordinary("dds");
+    if (system.dds) threads.push_back({system.dds->thread, "dds"});
     add_ordinary(sentinel_name);
     return threads;
 }

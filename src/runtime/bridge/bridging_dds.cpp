@@ -1,20 +1,26 @@
 #include "src/dds/link.hpp"
 #include "src/rt/loop.hpp"
+#include "src/rt/this_thread.hpp"
 #include "src/runtime/system/parts.hpp"
 
 namespace executor::runtime {
 namespace {
 
-dds::Participant::Settings settings_of(const Options& options) {
-    const detail::SystemConfig& system = options.config;
-    dds::Participant::Settings settings{std::string{system.name}, options.dds_interface, system.dds->domain,
-                                        options.dds_config};
+std::vector<int> cores_for_dds(const detail::SystemConfig& system) {
+    if (system.dds->cpu >= 0) return {system.dds->cpu};
     // Their timers and packets would interrupt a channel's thread.
-    for (const can::detail::ChannelConfig& channel : system.channels) {
-        if (const int core = system.workers[channel.worker].thread.cpu; core >= 0)
-            settings.avoided_cores.push_back(core);
-    }
-    return settings;
+    std::vector<int> avoided;
+    for (const can::detail::ChannelConfig& channel : system.channels)
+        avoided.push_back(system.workers[channel.worker].thread.cpu);
+    return rt::cores_other_than(avoided);
+}
+
+dds::Participant::Settings settings_of(const Options& options) {
+    return {.name = std::string{options.config.name},
+            .interface = options.dds_interface,
+            .domain = options.config.dds->domain,
+            .cyclone = options.dds_config,
+            .cores = cores_for_dds(options.config)};
 }
 
 /// Ties a system's topics to DDS.
@@ -23,7 +29,7 @@ public:
     explicit Bridging(Parts& parts)
         : config_{*parts.options.config.dds},
           layouts_{ros::Layouts::in_package(config_.package, parts.options.config.fields)},
-          worker_{parts.dataflow->add_helper("dds")},
+          worker_{parts.dataflow->add_helper("dds", config_.cpu)},
           link_{settings_of(parts.options), parts.clock,
                 [&parts](const std::string& text) { parts.notify("warning: " + text); }} {
         for (const dds::detail::EndpointConfig& each : config_.publications)

@@ -28,8 +28,8 @@ public:
     /// Third.
     void add_spinners();
     /// An ordinary thread beside those of the tables. `name` must outlive it.
-    Worker& add_helper(std::string_view name) {
-        return workers_.emplace_back(detail::WorkerConfig{.name = name, .thread = {name}}, clock_);
+    Worker& add_helper(std::string_view name, int cpu = -1) {
+        return workers_.emplace_back(detail::WorkerConfig{.name = name, .thread = {name, 0, cpu}}, clock_);
     }
 
     /// `helper` is woken when is_idle() changes.

@@ -1,5 +1,5 @@
 // The other process of `executor-bench dds`. It ends after the seconds that it is given.
-//   executor-bench-peer SECONDS ours|bare small|large
+//   executor-bench-peer SECONDS ours|bare small|large pinned|free
 //   executor-bench-peer SECONDS read TOPIC TYPE
 #include <pthread.h>
 
@@ -10,6 +10,7 @@
 
 #include "src/dds/participant.hpp"
 #include "src/dds/raw_message.hpp"
+#include "src/rt/this_thread.hpp"
 #include "src/support/argv.hpp"
 #include "tools/bench/crossing/bare_cyclone.hpp"
 
@@ -18,26 +19,27 @@ namespace {
 using namespace std::chrono_literals;
 using executor::runtime::detail::generated_system;
 
-int send_as_a_system(std::size_t task, const std::string& seconds) {
+const auto& writer() { return generated_system.workers[generated_system.tasks[0].worker].thread; }
+
+int send_as_a_system(std::size_t task, bool is_pinned, const std::string& seconds) {
     auto config = generated_system;
     std::vector tasks(config.tasks.begin(), config.tasks.end());
     tasks[1 - task].period = 24h;
     config.tasks = tasks;
     auto dds = *config.dds;
     dds.publications = dds.publications.subspan(task, 1);
+    if (is_pinned) dds.cpu = writer().cpu;
     config.dds = &dds;
     std::vector<std::string> words{"peer", "--best-effort", "--duration", seconds + "s"};
     return executor::runtime::detail::run_main(config, static_cast<int>(words.size()), executor::argv_of(words).data());
 }
 
-void send_bare(std::size_t task, executor::Time end) {
+void send_bare(std::size_t task, bool is_pinned, executor::Time end) {
+    if (is_pinned) executor::rt::move_to({writer().cpu});
     crossing::BareCyclone bare{static_cast<std::uint32_t>(generated_system.topics[task].size)};
-    const auto& thread = generated_system.workers[generated_system.tasks[task].worker].thread;
-    const sched_param priority{thread.priority};
+    const sched_param priority{writer().priority};
     ::pthread_setschedparam(::pthread_self(), SCHED_FIFO, &priority);
-    cpu_set_t core{};
-    CPU_SET(static_cast<std::size_t>(thread.cpu), &core);
-    ::sched_setaffinity(0, sizeof core, &core);
+    executor::rt::move_to({writer().cpu});
     for (auto due = std::chrono::steady_clock::now(); due < end;
          std::this_thread::sleep_until(due += generated_system.tasks[task].period))
         bare.write();
@@ -63,6 +65,7 @@ int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape)
     const executor::Time end = std::chrono::steady_clock::now() + std::chrono::seconds{std::stoi(words.at(1))};
     const std::size_t task = words.at(3) == "large" ? 1 : 0;
     if (words[2] == "read") return read_until(words[3], words.at(4), end);
-    if (words[2] == "ours") return send_as_a_system(task, words[1]);
-    send_bare(task, end);
+    const bool is_pinned = words.at(4) == "pinned";
+    if (words[2] == "ours") return send_as_a_system(task, is_pinned, words[1]);
+    send_bare(task, is_pinned, end);
 }

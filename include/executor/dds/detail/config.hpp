@@ -35,6 +35,7 @@ struct DdsConfig {
     std::uint32_t domain = 0;
     std::string_view package;
     std::string_view cyclone{};  ///< the user's XML
+    int cpu = -1;                ///< of its ordinary threads
     std::span<const EndpointConfig> publications{};
     std::span<const EndpointConfig> subscriptions{};
 };
