@@ -49,6 +49,7 @@ private:
 struct WarningRuns {
     ChainRun ours;
     ChainRun ours_asleep;
+    ChainRun ours_alone;
     ChainRun floor;
     ChainRun usual;
     ChainRun usual_spinning;
@@ -57,12 +58,23 @@ struct WarningRuns {
 
 #ifdef EXECUTOR_HAS_CUDA
 
+/// As with `cpu: 0` for the channel that sends, whose own frames otherwise preempt the chain.
+ChainRun run_alone_on_its_core(SystemConfig config, const Recording& drive) {
+    std::vector workers(config.workers.begin(), config.workers.end());
+    workers[config.channels[0].worker].thread.cpu = 0;
+    config.workers = workers;
+    return run_system(config, drive);
+}
+
 /// One after the other, since a waiting gate and a launching thread would disturb each other.
 WarningRuns run_warning(const Recording& drive) {
     const SystemConfig& config = runtime::detail::generated_system;
     const auto predict = std::ranges::find(config.tasks, "predict", &runtime::detail::TaskConfig::name);
     const auto futures = std::get<std::uint32_t>(predict->parameters[0].value);
-    WarningRuns runs{run_system(config, drive), run_system(without_spinning(config), drive), {}, {}, {}, {}};
+    WarningRuns runs;
+    runs.ours_asleep = run_system(without_spinning(config), drive);
+    runs.ours = run_system(config, drive);
+    runs.ours_alone = run_alone_on_its_core(config, drive);
     if (runs.ours.completed < 2) throw std::runtime_error{"the drive has no scans of the reference car's radar"};
     runs.note = fmt::format("{} futures; {}; {}", futures, runs.ours.conditions, UsualCuda::driver());
     {
@@ -106,9 +118,11 @@ Result<void> report_warning(const Settings& settings, const Report& report) {
     constexpr auto arrival = &ChainRun::from_arrival;
     const char* const floor = "the bare armed round trip";
     const ChainRows rows{report, runs.note};
-    rows.add("scan to warning, from the read", runs.ours, &ChainRun::from_read, floor, runs.floor,
-             {at_most(p50, 1.25), at_most(&LatencySummary::p99, 2)});
+    const std::vector from_read{at_most(p50, 1.25), at_most(&LatencySummary::p99, 2)};
+    rows.add("scan to warning, from the read", runs.ours, &ChainRun::from_read, floor, runs.floor, from_read);
     rows.add("scan to warning", runs.ours, arrival, floor, runs.floor, {at_most(p50, 1.5)});
+    rows.add("alone on its core, from the read", runs.ours_alone, &ChainRun::from_read, floor, runs.floor, from_read);
+    rows.add("alone on its core", runs.ours_alone, arrival, floor, runs.floor, {at_most(p50, 1.5)});
     rows.add("scan to warning, against usual", runs.ours, arrival, "usual CUDA, asleep", runs.usual,
              {at_most(p50, 0.1)});
     rows.add("scan to warning, both spinning", runs.ours, arrival, "usual CUDA", runs.usual_spinning, {});

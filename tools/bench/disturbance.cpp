@@ -10,7 +10,7 @@ namespace executor::bench {
 
 void report_disturbance(Figure figure, Duration length, const Report& report,
                         const std::function<ChainRun(bool is_disturbed, Duration length)>& run) {
-    constexpr int rounds = 3;
+    const int rounds = std::max(static_cast<int>(length / std::chrono::seconds{6}), 1);
     std::array<ChainRun, 2> sides;
     for (int turn = 0; turn < 2 * rounds; ++turn) {
         const bool is_disturbed = (turn + turn / 2) % 2 == 0;
