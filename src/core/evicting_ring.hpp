@@ -5,8 +5,6 @@
 #include <cstdint>
 #include <vector>
 
-#include "src/core/memory.hpp"
-
 namespace executor {
 
 /// Carries pointers from one thread to one other. When it is full the producer gets the oldest one back.
@@ -50,11 +48,8 @@ public:
         return tail_.load(std::memory_order_relaxed) - head_.load(std::memory_order_acquire) == capacity();
     }
 
-    /// For the next push. Threads: any.
-    void warm_up() const noexcept {
-        prefetch_for_write(&tail_);
-        prefetch_for_write(&cells_[tail_.load(std::memory_order_relaxed) % cells_.size()]);
-    }
+    /// Threads: any.
+    void warm_up() const noexcept { __builtin_prefetch(cells_.data()); }
 
 private:
     [[nodiscard]] std::size_t capacity() const noexcept { return cells_.size() - 1; }

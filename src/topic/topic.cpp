@@ -114,7 +114,6 @@ void Topic::feed_watchers(const Slot& slot) noexcept {
 EXECUTOR_HOT void Topic::warm_up() const noexcept {
     prefetch(this, sizeof *this);
     for (const Subscription& subscription : subscriptions_) {
-        prefetch_for_write(&subscription.offered_);
         subscription.queue_.warm_up();
         if (subscription.waker_ != nullptr) subscription.waker_->warm_up();
     }
