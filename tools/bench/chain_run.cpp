@@ -142,7 +142,7 @@ Recording write_questions(const std::filesystem::path& path, Duration length) {
     std::ofstream log{path};
     for (Duration time{}; time < length; time += 20ms)
         log << fmt::format("({:.6f}) can0 100#{:016X}\n", 1 + time / 1.0s, time.count());
-    return {path, length};
+    return {path, length, 3};
 }
 
 ChainRun run_system(const tables::SystemConfig& config, const Recording& drive) {

@@ -33,6 +33,7 @@ struct ChainRun {
 struct Recording {
     std::filesystem::path log;
     Duration length{};
+    std::ptrdiff_t unpredicted = 0;  ///< samples after the first that come before `spin` knows their period
 };
 
 /// For the system in echo/: a frame every 20 ms.

@@ -153,7 +153,7 @@ Result<void> report_publishing(const Figure& figure, const runtime::detail::Syst
     const Child reader{{"bin/executor-bench-peer", whole_seconds(3 * drive.length + std::chrono::seconds{30}), "read",
                         "rt/bench/chain", publishing.type_name()}};
     elsewhere.reset();
-    report_disturbance(figure, drive.length, report, [&](bool publishes, Duration length) {
+    report_disturbance(figure, drive, report, [&](bool publishes, Duration length) {
         return run_system(publishes ? publishing.config : system, {drive.log, length});
     });
     return {};

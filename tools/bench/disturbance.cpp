@@ -8,15 +8,17 @@
 
 namespace executor::bench {
 
-void report_disturbance(Figure figure, Duration length, const Report& report,
+void report_disturbance(Figure figure, const Recording& drive, const Report& report,
                         const std::function<ChainRun(bool is_disturbed, Duration length)>& run) {
-    const int rounds = std::max(static_cast<int>(length / std::chrono::seconds{6}), 1);
+    const int rounds = std::max(static_cast<int>(drive.length / std::chrono::seconds{6}), 1);
     std::array<ChainRun, 2> sides;
     for (int turn = 0; turn < 2 * rounds; ++turn) {
         const bool is_disturbed = (turn + turn / 2) % 2 == 0;
-        const ChainRun part = run(is_disturbed, length / rounds);
+        const ChainRun part = run(is_disturbed, drive.length / rounds);
         ChainRun& side = sides[is_disturbed ? 0 : 1];
-        side.from_arrival.insert(side.from_arrival.end(), part.from_arrival.begin(), part.from_arrival.end());
+        // The unpredicted samples are a hundredth of a turn, and would make its p99.
+        const auto settled = std::ranges::next(part.from_arrival.begin(), drive.unpredicted, part.from_arrival.end());
+        side.from_arrival.insert(side.from_arrival.end(), settled, part.from_arrival.end());
         side.offered += part.offered;
         side.completed += part.completed;
         side.cpu += part.cpu / rounds;

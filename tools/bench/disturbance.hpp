@@ -5,8 +5,9 @@
 /// What something beside a chain costs its p99, which may be a tenth. Threads: one.
 namespace executor::bench {
 
-/// The two sides take short turns, so that a change of the machine's mood hits both. Each gets `length` in all.
-void report_disturbance(Figure figure, Duration length, const Report& report,
+/// The two sides take short turns, so that a change of the machine's mood hits both. Each gets the drive's length in
+/// all.
+void report_disturbance(Figure figure, const Recording& drive, const Report& report,
                         const std::function<ChainRun(bool is_disturbed, Duration length)>& run);
 
 using Disturb = Result<void> (*)(const Figure&, const runtime::detail::SystemConfig&, const Recording&, const Report&);

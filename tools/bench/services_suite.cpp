@@ -66,7 +66,7 @@ Result<void> report_flood(const Figure& figure, const runtime::detail::SystemCon
     const Scratch folder;
     const WithServer served{system};
     EXECUTOR_TRY(add_flood(drive, served.interface(), folder));
-    report_disturbance(figure, drive.length, report, [&](bool is_flooded, Duration length) {
+    report_disturbance(figure, drive, report, [&](bool is_flooded, Duration length) {
         return run_system(served.config, {is_flooded ? folder / "flooded.log" : drive.log, length});
     });
     return {};
