@@ -115,6 +115,7 @@ TEST(Thread, NamesACoreThatDoesNotExist) {
 }
 
 TEST(Thread, KeepsItsNicenessWithAShortSlice) {
+    if (::sched_getscheduler(0) != SCHED_OTHER) GTEST_SKIP() << "this is for ordinary scheduling";
     std::string state;
     std::thread{[&] {
         ::setpriority(PRIO_PROCESS, 0, 19);
