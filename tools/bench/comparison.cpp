@@ -48,6 +48,12 @@ Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
     return {summarise(std::move(our_samples)), summarise(std::move(baseline_samples)), 0, our_cpu, baseline_cpu};
 }
 
+int take_turns(Duration length, Duration shortest_turn, const std::function<void(std::size_t side, Duration)>& run) {
+    const int rounds = std::max(static_cast<int>(length / shortest_turn), 1);
+    for (int turn = 0; turn < 2 * rounds; ++turn) run((turn + turn / 2) % 2 == 0 ? 0 : 1, length / rounds);
+    return rounds;
+}
+
 void run_on_thread(const rt::detail::ThreadConfig& config, const std::function<void()>& work) {
     std::promise<void> configured;
     std::packaged_task<void()> task{[&] {

@@ -34,6 +34,10 @@ double cpu_during(const std::function<void()>& work);
 [[nodiscard]] Comparison alternate(int blocks, const std::function<void(Samples&)>& ours,
                                    const std::function<void(Samples&)>& baseline);
 
+/// Gives each of two sides `length` in all, in equal turns of at least `shortest_turn` if it is that long. The order is
+/// 0 1 1 0 and so on, so that a drift favours neither. Returns how many turns a side had.
+int take_turns(Duration length, Duration shortest_turn, const std::function<void(std::size_t side, Duration)>& run);
+
 /// Runs `work` on a thread with that priority and core, as far as they are granted, and passes on what it throws.
 void run_on_thread(const rt::detail::ThreadConfig& config, const std::function<void()>& work);
 

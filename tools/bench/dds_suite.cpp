@@ -74,21 +74,18 @@ struct Crossing {
 /// From a realtime thread of one process to one of another. The two sides take many turns, since each start puts the
 /// timers of the two processes in another phase, and that decides which cores are awake.
 void report_crossing(const Crossing& row, Duration length, const Report& report) {
-    const auto& [name, topic, goals, is_pinned, shortest_turn] = row;
-    const int rounds = std::max(static_cast<int>(length / shortest_turn), 1);
     constexpr std::ptrdiff_t warm_up = 10;
     const runtime::detail::SystemConfig& system = runtime::detail::receiving_system;
-    const ipc::detail::TopicConfig& config = system.topics[topic];
+    const ipc::detail::TopicConfig& config = system.topics[row.topic];
     const rt::detail::ThreadConfig& reader = system.workers[*config.writer].thread;
-    const int cpu = is_pinned ? reader.cpu : -1;
+    const int cpu = row.is_pinned ? reader.cpu : -1;
     std::array<crossing::Arrivals, 2> sides;
-    for (int turn = 0; turn < 2 * rounds; ++turn) {
-        const bool is_ours = (turn + turn / 2) % 2 == 0;
-        const Duration block = length / rounds;
+    take_turns(length, row.shortest_turn, [&](std::size_t index, Duration block) {
+        const bool is_ours = index == 0;
         crossing::Arrivals arrivals;
         arrivals.delays.reserve(static_cast<std::size_t>(block / std::chrono::milliseconds{1}));
         Child sender{{"bin/executor-bench-peer", whole_seconds(block + std::chrono::seconds{1}),
-                      is_ours ? "ours" : "bare", std::string{config.name}, is_pinned ? "pinned" : "free"}};
+                      is_ours ? "ours" : "bare", std::string{config.name}, row.is_pinned ? "pinned" : "free"}};
         if (is_ours) {
             receive_as_a_system(block, cpu, arrivals);
         } else {
@@ -96,16 +93,16 @@ void report_crossing(const Crossing& row, Duration length, const Report& report)
         }
         if (!sender.succeeds() || std::ssize(arrivals.delays) <= warm_up)
             throw std::runtime_error{"too few samples came over DDS"};
-        crossing::Arrivals& side = sides[is_ours ? 0 : 1];
+        crossing::Arrivals& side = sides[index];
         side.delays.insert(side.delays.end(), arrivals.delays.begin() + warm_up, arrivals.delays.end());
         side.lost += arrivals.lost;
-    }
+    });
     const auto& [ours, bare] = sides;
     const std::string note = fmt::format("reliable, over loopback; {}; {} samples with {} lost, against {} with {}",
                                          describe_cpu(), ours.delays.size(), ours.lost, bare.delays.size(), bare.lost);
-    report_latency(report, {.name = name, .baseline_name = "bare Cyclone DDS", .note = note},
-                   Comparison{summarise(ours.delays), summarise(bare.delays), ours.lost}, goals);
-    report({fmt::format("{}, lost", name), "", "bare Cyclone DDS", "none", static_cast<double>(ours.lost),
+    report_latency(report, {.name = row.name, .baseline_name = "bare Cyclone DDS", .note = note},
+                   Comparison{summarise(ours.delays), summarise(bare.delays), ours.lost}, row.goals);
+    report({fmt::format("{}, lost", row.name), "", "bare Cyclone DDS", "none", static_cast<double>(ours.lost),
             static_cast<double>(bare.lost), ours.lost == 0, note});
 }
 

@@ -10,20 +10,19 @@ namespace executor::bench {
 
 void report_disturbance(Figure figure, const Recording& drive, const Report& report,
                         const std::function<ChainRun(bool is_disturbed, Duration length)>& run) {
-    const int rounds = std::max(static_cast<int>(drive.length / std::chrono::seconds{6}), 1);
     std::array<ChainRun, 2> sides;
-    for (int turn = 0; turn < 2 * rounds; ++turn) {
-        const bool is_disturbed = (turn + turn / 2) % 2 == 0;
-        const ChainRun part = run(is_disturbed, drive.length / rounds);
-        ChainRun& side = sides[is_disturbed ? 0 : 1];
+    const int turns = take_turns(drive.length, std::chrono::seconds{6}, [&](std::size_t index, Duration length) {
+        const ChainRun part = run(index == 0, length);
+        ChainRun& side = sides[index];
         // The unpredicted samples are a hundredth of a turn, and would make its p99.
         const auto settled = std::ranges::next(part.from_arrival.begin(), drive.unpredicted, part.from_arrival.end());
         side.from_arrival.insert(side.from_arrival.end(), settled, part.from_arrival.end());
         side.offered += part.offered;
         side.completed += part.completed;
-        side.cpu += part.cpu / rounds;
+        side.cpu += part.cpu;
         side.conditions = part.conditions;
-    }
+    });
+    for (ChainRun& side : sides) side.cpu /= turns;
     const auto& [disturbed, idle] = sides;
     figure.note += fmt::format("; {}; {}; {} of {} samples with {:.1f} % of a core, against {} of {} with {:.1f} %",
                                describe_cpu(), idle.conditions, disturbed.completed, disturbed.offered,
